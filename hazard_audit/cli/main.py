@@ -68,7 +68,7 @@ def _stop(ctx: click.Context, message: str, code: int) -> None:
 def _discard_stdout() -> None:
     """Keep the interpreter's final flush from failing a second time."""
     if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

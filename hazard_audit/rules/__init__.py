@@ -1,0 +1,1 @@
+"""sfpi pin -> sfpi-gcc commit -> compiler sources -> rule table."""
