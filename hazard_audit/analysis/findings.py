@@ -1,0 +1,97 @@
+"""What the analysis reports. These structs are also the `findings` of the JSON report."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from hazard_audit.isa.arch import Arch
+
+Verdict = Literal["SAFE", "UNCERTAIN", "LATENCY-HAZARD"]
+SAFE: Verdict = "SAFE"
+UNCERTAIN: Verdict = "UNCERTAIN"
+HAZARD: Verdict = "LATENCY-HAZARD"
+SEVERITY: dict[Verdict, int] = {SAFE: 0, UNCERTAIN: 1, HAZARD: 2}
+
+Basis = Literal["both", "compiler", "isa", "comment", "none"]
+Provenance = Literal["raw", "sfpi", "mixed", "assembled"]
+
+
+class SourceLine(Struct, frozen=True):
+    path: str
+    line: int
+
+
+class Location(Struct, frozen=True, cache_hash=True):
+    """Where an instruction is written. In ELF input `line` is None and `offset` counts from the function's start."""
+
+    path: str
+    line: int | None
+    instruction: str
+    function: str = ""
+    column: int | None = None  # from 1, in characters
+    offset: int | None = None
+    provenance: Provenance = "raw"  # `assembled`: the input no longer shows who wrote the instruction
+    expanded_at: SourceLine | None = None  # the use of the macro whose body holds the instruction
+    source: SourceLine | None = None  # the C++ line behind an assembly instruction
+
+    @property
+    def site(self) -> tuple[str, int, int, str, int]:
+        """Identifies the site, whichever function a macro was expanded in."""
+        if self.offset is None:
+            return self.path, self.line or 0, self.column or 0, "", 0
+        return self.path, self.line or 0, 0, self.function, self.offset
+
+
+class Recording(Struct, frozen=True):
+    """A stretch of the replay buffer, and the REPLAY that filled it."""
+
+    start: int
+    length: int
+    location: Location
+
+
+class Slot(Struct, frozen=True):
+    """One cycle of a finding's pipeline picture: what is issued, and what a macro runs on each sub-unit."""
+
+    issued: str
+    scheduled: tuple[tuple[str, str], ...] = ()
+
+
+class Finding(Struct, frozen=True, cache_hash=True):
+    """A hazard or an undecided pair. With the verdict SAFE it is a conflict between the compiler and the ISA pages."""
+
+    rule: str
+    arch: Arch
+    verdict: Verdict
+    basis: Basis
+    producer: Location
+    consumer: Location | None  # None when what follows is out of sight
+    present: int | None
+    required: int | None  # None when no count of slots is enough
+    message: str
+    fix: str
+    reason_code: str | None = None  # why it is UNCERTAIN: a key of `isa.catalog.REASONS`
+    resource: str | None = None
+    delay_class: str = "none"
+    latency: int = 1
+    provenance: Provenance = "raw"
+    filler: str | None = None  # the instruction to pad with; None when padding does not help
+    dispute: str | None = None
+    configuration: tuple[str, ...] = ()  # macros that differ from the default build
+    conditions: tuple[str, ...] = ()
+    call_path: tuple[Location, ...] = ()  # outermost call first; `instruction` names the callee
+    slots: tuple[Slot, ...] = ()
+    producer_recording: Recording | None = None  # set when the instruction came through the replay buffer
+    consumer_recording: Recording | None = None
+
+
+class Clearance(Struct, frozen=True):
+    """Why a producer is safe on one path: the instruction that ended its shadow."""
+
+    producer: Location
+    follower: Location | None
+    why: Literal["interlocked", "independent", "drained", "padded", "scheduled"]
+    rule: str
+    present: int | None
+    required: int | None
+    delay_class: str

@@ -1,0 +1,18 @@
+"""Bounds on the work spent on one input. Past one, the sites concerned are UNCERTAIN and name it."""
+
+FILE_BYTES = 16 << 20
+NESTING = 200
+INCLUDE_DEPTH = 64
+MACRO_TOKENS = 200_000
+CALL_DEPTH = 128
+EVALUATION_STEPS = 400_000
+PATHS = 512
+ANALYSIS_STEPS = 3_000_000
+CONDITION_STEPS = 200_000
+CONFIGURATIONS = 64
+CALLER_DEPTH = 12
+
+
+class LimitExceededError(Exception):
+    def __init__(self, what: str, limit: int) -> None:
+        super().__init__(f"more than the limit of {limit:,} {what}")

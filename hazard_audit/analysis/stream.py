@@ -1,0 +1,107 @@
+"""The instruction stream that every front end produces: routines of blocks, with conditions on the edges."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct, field
+
+from hazard_audit.analysis.conditions import Condition
+from hazard_audit.analysis.findings import Location
+from hazard_audit.analysis.terms import Atom, Integer, Term, derive
+
+
+class UnknownField(Struct, frozen=True):
+    shift: int
+    width: int
+    value: Term
+
+
+class Instruction(Struct, eq=False):
+    """One Tensix word. Its `unknown` fields are zero in `word`."""
+
+    mnemonic: str
+    word: int
+    location: Location
+    unknown: tuple[UnknownField, ...] = ()
+    pushed: bool = False  # stored to the instruction buffer at run time, not inline in the RISC-V code
+    stale: bool = False  # issued in an earlier pass of a loop
+
+    def field(self, shift: int, width: int) -> Integer:
+        for part in self.unknown:
+            if part.shift < shift + width and shift < part.shift + part.width:
+                if part.shift == shift and part.width <= width and not (self.word >> shift) & ((1 << width) - 1):
+                    return part.value
+                operands = [part.value, part.shift, self.word >> shift, width]
+                return derive(f"bits {shift}+ of {{}}", operands, 0, (1 << width) - 1)
+        return (self.word >> shift) & ((1 << width) - 1)
+
+
+class Opaque(Struct, frozen=True):
+    """Code that may issue anything, or nothing. `reason_code` is a key of `isa.catalog.REASONS`."""
+
+    reason_code: str
+    detail: str
+    location: Location
+
+
+class Compiled(Struct, frozen=True):
+    """An sfpi expression. It may issue nothing, so it is no padding. `reads` are the LRegs it took from `l_reg`."""
+
+    location: Location
+    reads: tuple[Integer, ...] = ()
+
+
+class Handover(Struct, frozen=True):
+    """An `l_reg` write of what `producer`, a compiled multiply-add, has just computed."""
+
+    producer: Instruction
+    certain: bool
+
+
+class MopWrite(Struct, frozen=True):
+    """A store to one of the nine MOP configuration words. An index of None may be any of them."""
+
+    index: int | None
+    value: Integer | Instruction
+    location: Location
+
+
+class Forget(Struct, frozen=True):
+    """These symbols take new values from here on. `counter`, if given, merely goes up by one."""
+
+    symbols: frozenset[Atom]
+    counter: Atom | None = None
+
+
+class Call(Struct, frozen=True):
+    routine: "Routine"
+    location: Location | None = None  # None for a loop body
+    times: int = 1
+
+
+Op = Instruction | Opaque | Compiled | Handover | MopWrite | Forget | Call
+
+
+class Block(Struct, eq=False):
+    """`edges` lead to blocks by index. Several may be open at once; with none open the path ends without returning."""
+
+    ops: list[Op] = field(default_factory=list)
+    edges: list[tuple[Condition, int]] = field(default_factory=list)
+
+
+class Preparation(Struct, frozen=True):
+    """A routine that may have run earlier and left recordings or configuration behind."""
+
+    routine: "Routine"
+    own_symbols: frozenset[Atom] = frozenset()  # its arguments that have no counterpart in the routine prepared for
+    shared_symbols: frozenset[Atom] = frozenset()
+    rank: int = 0  # those of a lower rank, if any of them fits, rule out the others
+
+
+class Routine(Struct, eq=False):
+    """Runs from the first block and returns from the last. No routine calls itself, directly or not.
+
+    `preparations` is consulted only when the routine uses a recording or configuration that its path did not make.
+    """
+
+    blocks: list[Block]
+    preparations: Callable[[], Sequence[Preparation]] | None = None

@@ -1,0 +1,26 @@
+"""What to audit, and how."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from hazard_audit.isa.arch import Arch
+
+Authority = Literal["isa", "compiler"]
+
+
+class AuditOptions(Struct, frozen=True):
+    paths: tuple[Path, ...] = (Path(),)
+    arches: tuple[Arch, ...] = ()  # empty: every architecture that a file is built for
+    sfpi: str | None = None
+    gcc_src: Path | None = None
+    offline: bool = False
+    authority: Authority = "isa"
+    defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
+    undefines: tuple[str, ...] = ()
+    excludes: tuple[str, ...] = ()  # globs, matched against paths relative to `base` and against their folders
+    include_tests: bool = False
+    base: Path = Path()  # relative `paths` start here, and so do the paths in the result
+    jobs: int | None = None  # None: one for each core
+    use_cache: bool = True

@@ -1,0 +1,1 @@
+"""C++ to instruction stream: preprocess, parse, resolve names, evaluate."""
