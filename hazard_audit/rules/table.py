@@ -8,6 +8,7 @@ from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.encoding import Encoding
 
 FORMAT_VERSION = 1
+ANY_INSTRUCTION = "*"
 
 
 class Entry(Struct, frozen=True):
@@ -16,6 +17,7 @@ class Entry(Struct, frozen=True):
     mnemonic: str
     mods: tuple[int, ...]  # the values 0 to 15 of the modifier field that the entry covers
     patterns: tuple[str, ...]
+    locations: tuple[str, ...] = ()  # `rvtt.md:LINE` for each pattern
 
 
 class ArchRules(Struct, frozen=True):
@@ -27,6 +29,7 @@ class ArchRules(Struct, frozen=True):
     unknown_delay: tuple[Entry, ...] = ()
     unknown_errata: tuple[Entry, ...] = ()
     encodings: tuple[Encoding, ...] = ()
+    undelayed: tuple[str, ...] = ()  # instructions that have a pattern, and no delay in any form
 
 
 class Source(Struct, frozen=True):
