@@ -1,0 +1,1 @@
+"""Where the time of a PyPTO run went, from per-task timing of a whole Ascend chip."""

@@ -1,0 +1,1 @@
+"""Finds the files of a run tree and reads each layout into one `Capture`."""
