@@ -1,0 +1,1 @@
+"""Qualcomm HTP cycle counts, each with the field, shape and scenario that make it comparable."""

@@ -1,0 +1,1 @@
+"""One module for each command, turning its result into blocks for text, Markdown and HTML."""
