@@ -105,6 +105,14 @@ def test_search_puts_the_exact_match_first(page, show):
     assert page.inner_text(".facts h3") == "store"
 
 
+def test_the_search_box_takes_keystrokes(page, show):
+    show(pipeline())
+    page.locator("input").press_sequentially("stores")
+    assert page.inner_text(".matches") == "0 found"
+    page.press("input", "Backspace")
+    assert page.inner_text(".matches") == "1 found"
+
+
 def test_next_steps_through_the_marked_items(page, show):
     show(pipeline())
     visited = []

@@ -154,7 +154,7 @@ class TimelineCanvas {
 
   drawSelection() {
     const { item, sources, targets } = this.selection;
-    this.outline(this.model.spansOf(item), "ink", 2.5);
+    this.outline(this.model.spansOf(item), "ink", this.laneHeight / 10);
     sources.slice(0, MOST_ARROWS).forEach((source) => this.drawArrow(source, item));
     targets.slice(0, MOST_ARROWS).forEach((target) => this.drawArrow(item, target));
   }

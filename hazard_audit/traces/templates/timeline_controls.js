@@ -78,7 +78,7 @@ class TimelineControls {
     marks.append(...this.model.marks.map(([label]) => new Option(label)), new Option("Mark nothing"));
     marks.hidden = !this.model.marks.length;
     marks.onchange = search.oninput = () => this.filter();
-    search.onkeydown = (event) => event.key === "Enter" && this.step(event.shiftKey ? -1 : 1);
+    search.addEventListener("keydown", (event) => event.key === "Enter" && this.step(event.shiftKey ? -1 : 1));
   }
 
   connectPointer() {
