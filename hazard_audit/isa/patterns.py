@@ -25,7 +25,7 @@ FAMILIES = (
     Family("SFPIADD|SFPSHFT|SFPSET(EXP|MAN|SGN)", "sfp[a-z]+_v", _EVEN, _BUILTINS),
     Family("SFPIADD|SFPSHFT|SFPSET(EXP|MAN|SGN)", "sfp[a-z]+_i", _ODD, _BUILTINS),
     Family("SFPAND|SFPOR", "sfp(and|or)(_lv)?_bh", (1,), _BUILTINS),
-    Family("SFPCONFIG", "sfpwriteconfig_v", (0, 2, 4, 6), _BUILTINS, ends_with_mod=True),
+    Family("SFPCONFIG", "sfpwriteconfig_v", _EVEN, _BUILTINS, ends_with_mod=True),
     Family("SFPCONFIG", "sfpwriteconfig_i", _ODD, _BUILTINS, ends_with_mod=True),
     Family("SFPMOV", "sfpassign|sfpreadconfig", ALL_MODS, "sfpi-gcc rvtt.md@48ba201", ends_with_mod=True),
     Family("SFPLUTFP32", "sfplutfp32_3r", ALL_MODS[8:], _CONSTANTS),

@@ -24,6 +24,7 @@ _DELAY = "xtt_delay"
 _ERRATA = "xtt_dynamic_bug"
 _PER_ARCH_DELAY = {arch: f"{_DELAY}_{arch}" for arch in ARCHES}
 _RULE_ATTRIBUTES = {_DELAY, _ERRATA, *_PER_ARCH_DELAY.values()}
+_FILES_WITHOUT_RULES = re.compile(r"-(predicates|constraints|tune)\.md$")
 
 
 class _Row(NamedTuple):
@@ -46,7 +47,13 @@ def derive_table(read_file: ReadFile, gcc_commit: str | None, derived_from: str)
     patterns = list(expand_patterns(forms, iterators))
     _require_rules(declarations, patterns, forms)
 
-    masks, notes = _scoreboards(sources.text(NOP_PASS), declarations)
+    notes = [
+        f"{source.path} is included but missing; any rule in it is not applied"
+        for source in sources.record.values()
+        if source.status == "missing" and not _FILES_WITHOUT_RULES.search(source.path)
+    ]
+    masks, scoreboard_notes = _scoreboards(sources.text(NOP_PASS), declarations)
+    notes += scoreboard_notes
     if ignored := sorted({name for name in declarations.attributes if name.startswith("xtt_")} - _RULE_ATTRIBUTES):
         notes.append(f"attributes that are not interpreted: {', '.join(ignored)}")
     arches = {}
@@ -128,7 +135,7 @@ class _ArchReader:
 
     def _named_instruction(self, pattern: Pattern) -> list[Printed]:
         """For want of a template: the instruction that the pattern is named after, if one of that name exists."""
-        name = re.match(r"\*?rvtt_([a-z0-9]+)", pattern.name)
+        name = re.match(r"\*?rvtt_([a-z0-9]+)(_|$)", pattern.name)
         mnemonic = macro_suffix(name[1]) if name else ""
         return [Printed(mnemonic, "")] if mnemonic in builtin_encodings(self._arch) else []
 

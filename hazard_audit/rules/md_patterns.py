@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hazard_audit.rules.md_iterators import Iterators, conjunction
-from hazard_audit.rules.md_syntax import Form, Node, walk
+from hazard_audit.rules.md_syntax import DescriptionError, Form, Node, walk
 from hazard_audit.rules.md_templates import template_alternatives
+
+MAX_ALTERNATIVES = 64
 
 # The attribute vector is optional, and a split has another vector that must not be taken for it.
 _FIELDS_BEFORE_ATTRIBUTES = {"define_insn": 4, "define_insn_and_split": 6, "define_insn_and_rewrite": 5}
@@ -36,6 +38,9 @@ def expand_patterns(forms: Iterable[Form], iterators: Iterators) -> Iterator[Pat
 def _pattern(form: Form, iterator_condition: str) -> Pattern:
     name, rtl, condition, template = form.operands[:4]
     assert isinstance(name, str) and isinstance(condition, str) and isinstance(template, str)
+    alternatives = max(template_alternatives(template), _constraint_alternatives(rtl))
+    if alternatives > MAX_ALTERNATIVES:
+        raise DescriptionError(f"{form.location}: more than {MAX_ALTERNATIVES} alternatives")
     trailing = form.operands[_FIELDS_BEFORE_ATTRIBUTES[form.code] :]
     vectors = [field if isinstance(field, list) else [field] for field in trailing if not isinstance(field, str)]
     return Pattern(
@@ -43,7 +48,7 @@ def _pattern(form: Form, iterator_condition: str) -> Pattern:
         location=form.location,
         condition=conjunction([condition, iterator_condition]),
         template=template,
-        alternatives=max(template_alternatives(template), _constraint_alternatives(rtl)),
+        alternatives=alternatives,
         settings=[setting for vector in vectors for setting in vector],
     )
 

@@ -25,7 +25,7 @@ class Printed(NamedTuple):
 def printed_instructions(template: str, scope: Scope) -> list[Printed] | None:
     """Empty for a marker, or a pattern that is split before output. None if the template cannot be read."""
     if template.startswith("@"):
-        lines = [line.strip() for line in template[1:].split("\n") if line.strip()]
+        lines = _alternative_lines(template)
         if scope.alternative is None or scope.alternative >= len(lines):
             return None
         template = lines[scope.alternative]
@@ -35,7 +35,11 @@ def printed_instructions(template: str, scope: Scope) -> list[Printed] | None:
 
 
 def template_alternatives(template: str) -> int:
-    return sum(1 for line in template[1:].split("\n") if line.strip()) if template.startswith("@") else 1
+    return len(_alternative_lines(template)) if template.startswith("@") else 1
+
+
+def _alternative_lines(template: str) -> list[str]:
+    return [line.strip() for line in template[1:].split("\n") if line.strip()]
 
 
 def _printed_by_text(text: str) -> list[Printed] | None:
@@ -56,6 +60,8 @@ def _printed_by_code(code: str, scope: Scope) -> list[Printed] | None:
     root = parse_cpp(f"const char *f() {{ {code}\n}}")
     literals: list[str] = []
     try:
+        if _returns_text_from_elsewhere(root):
+            return None
         _collect_literals(root, scope, literals)
     except RecursionError:
         return None
@@ -66,6 +72,26 @@ def _printed_by_code(code: str, scope: Scope) -> list[Printed] | None:
     if not literals or any(not printed or text.lstrip().upper().startswith(_NAME_PREFIXES) for text in unread):
         return None
     return printed
+
+
+def _returns_text_from_elsewhere(root: Node) -> bool:
+    """Whether some path returns the result of a call that is given none of the block's own strings."""
+    nodes = list(descendants(root))
+    holders = [node for node in nodes if node.type in ("init_declarator", "assignment_expression")]
+    own_text = {word for node in holders if '"' in text_of(node) for word in _words(node)}
+    calls = [call for node in nodes if node.type == "return_statement" for call in _result_calls(node)]
+    return any('"' not in text_of(call) and not own_text & _words(call) for call in calls)
+
+
+def _words(node: Node) -> set[str]:
+    return {text_of(inner) for inner in descendants(node) if inner.type == "identifier"}
+
+
+def _result_calls(node: Node) -> list[Node]:
+    if node.type in ("return_statement", "parenthesized_expression", "conditional_expression"):
+        results = [child for child in operands(node) if child != node.child_by_field_name("condition")]
+        return [call for result in results for call in _result_calls(result)]
+    return [node] if node.type == "call_expression" else []
 
 
 def _collect_literals(node: Node | None, scope: Scope, literals: list[str]) -> bool:

@@ -40,7 +40,9 @@ def find_checkout_root(path: Path) -> Path | None:
         if os.path.isdir(start / "ttnn/tt_metal") and not os.path.isdir(start / "tt_metal"):
             return start / "ttnn"
         if root := _outermost_root(start):
-            return root
+            # Seen through a link, tt_metal/ looks like a root because it holds a pin.
+            real = Path(os.path.realpath(root))
+            return real.parent if root.is_symlink() and real.name == "tt_metal" else root
     return None
 
 
