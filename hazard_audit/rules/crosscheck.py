@@ -20,5 +20,4 @@ def encoding_differences(compiler: Iterable[Encoding], tree: Mapping[str, Encodi
 
 def _layout(encoding: Encoding) -> str:
     shifts = ", ".join(str(shift) for shift in encoding.shifts if shift != UNUSED)
-    fixed = f", fixed bits {encoding.fixed_bits:#x}" if encoding.fixed_bits else ""
-    return f"opcode {encoding.opcode:#04x}, {f'fields at bits {shifts}' if shifts else 'no fields'}{fixed}"
+    return f"opcode {encoding.opcode:#04x}, {f'fields at bits {shifts}' if shifts else 'no fields'}"

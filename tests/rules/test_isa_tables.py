@@ -46,7 +46,7 @@ def test_the_cross_check_names_moved_fields_and_opcodes_but_not_renamed_or_absen
     compiler = [
         Encoding("SFPLOAD", 0x70, ("a", "b", "c", "d"), (20, 16, 14, 0)),
         Encoding("SFPNOP", 0x8E, (), ()),
-        Encoding("SFPCAST", 0x90, ("a", "b", "c"), (8, 4, 0)),
+        Encoding("SFPCAST", 0x90, ("a", "b", "c"), (8, 4, 0), fixed_bits=0x9000),
         Encoding("SFPFUTURE", 0x9F, (), ()),
     ]
     assert encoding_differences(compiler, tree) == [
