@@ -76,12 +76,14 @@ def qhas(ops: Sequence[Op], graph_execute_us: int | None = None, types: Mapping[
         "time_us": (graph_execute_us or 0) + 200,
         "inf_per_s": 1e6 / ((graph_execute_us or 0) + 200),
     } | ({"graph_execute_us": graph_execute_us} if graph_execute_us else {})
+    slices = [*zip((op.name for op in ops), credited, strict=True), ("Accumulated Idle", wall - sum(credited))]
     tables = {
         "htp_overall_summary": {"data": [summary]},
         "qnn_op_types": totals("layer", "op", "num_htp_ops"),
         "qnn_op_instances_nodes": totals("layer", "qnn_op", "num_htp_ops"),
         "htp_op_types": totals("name", "op", "instances"),
         "htp_op_instances": {"data": [_instance(index, op, credited[index]) for index, op in enumerate(ops)]},
+        "dominant_path_htp_0": {"data": [{"htp_op": name, "dp_cycles": share} for name, share in slices if share]},
     }
     return {"header": header("QHAS"), "model_id": "synthetic", "data": tables}
 

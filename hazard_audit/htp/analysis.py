@@ -72,6 +72,8 @@ def _add_native(report: Report, clock_range: Range) -> None:
 def _add_capture(report: Report, capture: Capture, clock_range: Range) -> None:
     run = report.run
     report.checks += capture.checks
+    if not run.qhas and not capture.has_all_instances:
+        report.unsound = "a trimmed op trace"
     detailed = capture
     if run.qhas and run.op_trace:
         same = _same_execution(run.qhas, run.op_trace)
@@ -94,7 +96,8 @@ def _add_capture(report: Report, capture: Capture, clock_range: Range) -> None:
 
 def _check_one_run(report: Report, check: Check) -> None:
     report.checks.append(check)
-    report.mixes_runs |= not check.passed
+    if not check.passed:
+        report.unsound = "files of several runs"
 
 
 def _same_execution(summary: Capture, trace: Capture) -> bool:

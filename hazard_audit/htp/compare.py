@@ -74,7 +74,7 @@ def compare(a: Report, b: Report, field: str | None = None, category: str | None
     pairs = list(_like_pairs(left, right))
     if not pairs and left and right:
         pairs = [_closest(left[:1], right)]
-    if disproof := [*_disproved_shape(a, b), *_mixed_runs(a, b)]:
+    if disproof := [*_disproved_shape(a, b), *_unsound(a, b)]:
         pairs = [replace(pair, mismatches=pair.mismatches + disproof) for pair in pairs]
     paired_a, paired_b = {id(pair.a) for pair in pairs}, {id(pair.b) for pair in pairs}
     only_a, only_b = [m for m in left if id(m) not in paired_a], [m for m in right if id(m) not in paired_b]
@@ -154,8 +154,7 @@ def _disproved_shape(a: Report, b: Report) -> Iterator[Mismatch]:
         yield Mismatch("shape", f"H={heads[0]}", f"H={heads[1]}", "Measure both with the same number of heads.")
 
 
-def _mixed_runs(a: Report, b: Report) -> Iterator[Mismatch]:
-    """One declaration cannot vouch for files that come from different runs."""
-    if a.mixes_runs or b.mixes_runs:
-        sides = ("files of several runs" if report.mixes_runs else "one run" for report in (a, b))
-        yield Mismatch("integrity", next(sides), next(sides), "Keep each run's files apart; `htp report` shows which.")
+def _unsound(a: Report, b: Report) -> Iterator[Mismatch]:
+    if a.unsound or b.unsound:
+        remedy = "Use the whole files of one run; `htp report` lists the failed checks."
+        yield Mismatch("integrity", a.unsound or "sound", b.unsound or "sound", remedy)

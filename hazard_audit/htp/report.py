@@ -49,7 +49,8 @@ class Report:
     series: list[Series] = field(default_factory=list)
     roofline: Roofline | None = None
     checks: list[Check] = field(default_factory=list)
-    mixes_runs: bool = False
+    unsound: str | None = None
+    """Why no figure of this run may enter a ratio."""
     warnings: list[str] = field(default_factory=list)
     measurements: list[Measurement] = field(default_factory=list)
     instances: Instances | None = None

@@ -12,14 +12,24 @@ from hazard_audit.htp.instances import Instances, Unit, credit_cycles, grouped, 
 from hazard_audit.htp.measurement import DOMINANT_PATH
 from hazard_audit.htp.model import Capture, Check, Core, Thread
 from hazard_audit.htp.readers.qhas_integrity import check_sum
-from hazard_audit.htp.readers.values import MAX_STAMP, Cycles, Index, Stamp, convert, decode, limit_threads
-from hazard_audit.traces.chrome import Event, TrackId, parse_trace
+from hazard_audit.htp.readers.values import (
+    MAX_STAMP,
+    Cycles,
+    Index,
+    LenientEvent,
+    Stamp,
+    convert,
+    decode,
+    limit_threads,
+)
+from hazard_audit.traces.chrome import TrackId, parse_trace
 from hazard_audit.traces.intervals import as_ticks
 
 _WHAT = "an op trace"
 _OVERVIEW = re.compile(r"Core:? ?([0-9]{1,4}) Overview", re.IGNORECASE)
 _THREAD_TYPE = re.compile(r"Type: ?(\w+)")
 _NOT_EXECUTED = "non executed tensors"
+_UNKNOWN_TYPE = "unknown"
 _FLAGS = {
     "dma_wait": Unit.DMA_WAIT,
     "hmx": Unit.HMX,
@@ -31,9 +41,7 @@ _FLAGS = {
 _CHECKPOINTS = {"DmaCheckpointWait": Unit.DMA_WAIT, "DmaCheckpointSet": Unit.DMA_SET}
 
 
-class _Event(Event, gc=False):
-    ts: int | float | str | None = None  # type: ignore[assignment]
-    dur: int | float | str | None = None  # type: ignore[assignment]
+class _Event(LenientEvent, gc=False):
     args: msgspec.Raw = msgspec.Raw(b"{}")
 
 
@@ -81,7 +89,7 @@ class _Contents:
 
     def thread_type(self, pid: TrackId, tid: TrackId) -> str:
         found = _THREAD_TYPE.search(self.threads.get((pid, str(tid)), ""))
-        return found[1].upper() if found else "unknown"
+        return found[1].upper() if found else _UNKNOWN_TYPE
 
 
 def read_op_trace(data: bytes, name: object) -> Capture:
@@ -102,7 +110,9 @@ def read_op_trace(data: bytes, name: object) -> Capture:
     args = decode(b"[%b]" % b",".join([event.args for event in ops]), list[_Args], name, _WHAT)
     instances = _instances(ops, args, core_of, types, name)
     cores = _cores(instances, types, name)
-    checks = list(_checks(instances, len(executed) - len(ops), args[0].credited is not None))
+    checks = list(_check_copies(ops, [event for event in executed if event.pid not in core_of], contents))
+    if args[0].credited is not None:
+        checks.append(_check_credit(instances))
     return Capture(
         cores,
         instances,
@@ -184,11 +194,15 @@ def _cores(instances: Instances, types: dict[tuple[int, int], str], name: object
     return cores
 
 
-def _checks(instances: Instances, copies: int, states_credit: bool) -> Iterator[Check]:
-    if copies:
-        yield check_sum("the overview holds every op that the per-layer tracks hold", len(instances), copies)
-    if states_credit:
-        busy = instances.busy_cycles()
-        # Workers that share one op may each repeat its figure, so only a shortfall shows missing ops.
-        credited = min(int(instances.credited.sum()), busy)
-        yield check_sum(f"{DOMINANT_PATH} covers every cycle in which an op runs", credited, busy)
+def _check_copies(ops: list[_Event], others: list[_Event], contents: _Contents) -> Iterator[Check]:
+    hardware = {tid for pid, tid in contents.threads if contents.thread_type(pid, tid) != _UNKNOWN_TYPE}
+    if copies := {(event.tid, event.ts) for event in others if str(event.tid) in hardware}:
+        kept = len(copies.intersection((event.tid, event.ts) for event in ops))
+        yield check_sum("the overview holds every op that the per-layer tracks hold", kept, len(copies))
+
+
+def _check_credit(instances: Instances) -> Check:
+    busy = instances.busy_cycles()
+    # Workers that share one op may each repeat its figure, so only a shortfall shows missing ops.
+    credited = min(int(instances.credited.sum()), busy)
+    return check_sum(f"{DOMINANT_PATH} covers every cycle in which an op runs", credited, busy)

@@ -1,20 +1,22 @@
 """The QHAS analysis summary."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.htp.instances import Instances, Unit, credit_cycles, objects, packets_of
-from hazard_audit.htp.model import Capture, Core, OpRow, OpTables, Thread
-from hazard_audit.htp.readers.qhas_integrity import check_qhas, check_sum
-from hazard_audit.htp.readers.qhas_schema import Document, Instance, OpTotal, Summary
+from hazard_audit.htp.model import Capture, Check, Core, OpRow, OpTables, Thread
+from hazard_audit.htp.readers.qhas_integrity import check_qhas, check_sum, check_wall
+from hazard_audit.htp.readers.qhas_schema import Document, Instance, OpTotal, PathSlice, RawDocument, Rows, Summary
 from hazard_audit.htp.readers.values import convert, decode, limit_threads
 from hazard_audit.traces.intervals import as_ticks
 
 _WHAT = "a QHAS summary"
 _OP_TABLES = ("htp_op_types", "qnn_op_types", "qnn_op_instances_nodes")
+_IDLE_ROW = "Accumulated Idle"
 _PER_CORE = re.compile(r"(num|percent)_dominant_path_cycles_htp_([0-9]{1,4})")
 
 
@@ -34,9 +36,18 @@ def read_qhas(data: bytes, name: object) -> Capture:
         cores,
         instances,
         has_all_instances=complete.passed and len(instances) > 0,
-        checks=[complete, *check_qhas(summaries, cores, tables)],
+        checks=[complete, *check_qhas(summaries, cores, tables), *_check_path_tables(data, cores, name)],
         tables=OpTables(*([_op_row(row) for row in rows] for rows in tables.values())),
     )
+
+
+def _check_path_tables(data: bytes, cores: list[Core], name: object) -> Iterator[Check]:
+    tables = decode(data, RawDocument, name, _WHAT).data
+    for core in cores:
+        table = f"dominant_path_htp_{core.number}"
+        if table in tables and core.idle is not None:
+            slices = decode(tables[table], Rows[PathSlice], f"{name}: {table}", "a table of slices").data
+            yield check_wall(table, sum(row.dp_cycles for row in slices if row.htp_op != _IDLE_ROW) + core.idle, core)
 
 
 def _core(summary: Summary, name: object) -> Core:

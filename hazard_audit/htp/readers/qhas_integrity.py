@@ -15,6 +15,12 @@ def check_sum(name: str, found: int, expected: int, slack: int = 0) -> Check:
     return Check(name, passed, f"{number(found)} of {number(expected)} ({percent(found, expected)})")
 
 
+def check_wall(what: str, with_idle: int, core: Core) -> Check:
+    """Idle comes from a percentage, which may be rounded."""
+    wall = core.graph_wall
+    return check_sum(f"{what} and idle add up to the graph wall", with_idle, wall, slack=1 + wall // 10_000)
+
+
 def check_qhas(summaries: list[Summary], cores: list[Core], tables: Mapping[str, list[OpTotal]]) -> Iterator[Check]:
     volume = sum(core.work_volume for core in cores)
     for table, rows in tables.items():
@@ -40,8 +46,7 @@ def _check_core(summary: Summary, core: Core, op_types: list[OpTotal], every_row
     )
     if core.idle is not None:
         credited = sum(row.dominant.get(core.number, 0) for row in op_types)
-        name = f"{DOMINANT_PATH} and idle add up to the graph wall"
-        yield check_sum(name, credited + core.idle, wall, slack=1 + wall // 10_000)
+        yield check_wall(DOMINANT_PATH, credited + core.idle, core)
         yield from _check_shares(
             f"percent_dominant_path_cycles is {DOMINANT_PATH} / (graph wall - idle)",
             (

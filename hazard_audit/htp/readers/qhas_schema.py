@@ -77,5 +77,16 @@ class Tables(msgspec.Struct):
     qnn_op_instances_nodes: Rows[dict[str, Any]] = msgspec.field(default_factory=Rows)
 
 
+class PathSlice(msgspec.Struct, gc=False):
+    dp_cycles: Cycles
+    htp_op: str = ""
+
+
+class RawDocument(msgspec.Struct):
+    """For the tables that are named for their core."""
+
+    data: dict[str, msgspec.Raw]
+
+
 class Document(msgspec.Struct):
     data: Tables

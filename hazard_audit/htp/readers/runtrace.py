@@ -1,14 +1,15 @@
 """Run traces, versions 1.0 and 1.1. The unit of `ts` differs between them, so only the arguments are used."""
 
 import re
+from typing import Any
 
 import msgspec
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.htp.clock import TICKS_PER_US
 from hazard_audit.htp.model import RUN_TRACE, Execution
-from hazard_audit.htp.readers.values import Stamp, convert
-from hazard_audit.traces.chrome import AnyEvent, TrackId, parse_trace
+from hazard_audit.htp.readers.values import LenientEvent, Stamp, convert
+from hazard_audit.traces.chrome import TrackId, parse_trace
 
 VTCM_ACQUIRE = "VTCM acquire"
 POWER_ON = "power on"
@@ -23,6 +24,10 @@ _PHASES = {
 }
 
 
+class _Event(LenientEvent, gc=False):
+    args: dict[str, Any] | None = None
+
+
 class _Phase(msgspec.Struct):
     name: str
     start_cycles: Stamp
@@ -34,7 +39,7 @@ class _Phase(msgspec.Struct):
 def read_run_trace(data: bytes, name: object) -> list[Execution]:
     lanes: dict[tuple[TrackId, TrackId], list[_Phase]] = {}
     graph_names: dict[TrackId, str] = {}
-    for event in parse_trace(data, name).events(AnyEvent):
+    for event in parse_trace(data, name).events(_Event):
         args = {key.removeprefix("stat_"): value for key, value in (event.args or {}).items()}
         if event.ph == "M" and event.name == "process_name":
             graph_names[event.pid] = re.sub(" Runtraces$", "", str(args.get("name", "")))

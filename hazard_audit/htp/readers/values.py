@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from hazard_audit.common.errors import UserError
+from hazard_audit.traces.chrome import Event
 from hazard_audit.traces.jsonfile import WrongShapeError, decode_json
 
 T = TypeVar("T")
@@ -19,6 +20,11 @@ Stamp = Annotated[int, msgspec.Meta(ge=0, le=MAX_STAMP)]
 Cycles = Annotated[int, msgspec.Meta(ge=0, le=MAX_CYCLES)]
 Index = Annotated[int, msgspec.Meta(ge=0, le=2**32)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=float(MAX_STAMP))]
+
+
+class LenientEvent(Event, gc=False):
+    ts: int | float | str | None = None  # type: ignore[assignment]
+    dur: int | float | str | None = None  # type: ignore[assignment]
 
 
 def decode(data: bytes | msgspec.Raw, shape: type[T], name: object, what: str) -> T:

@@ -21,7 +21,7 @@ from hazard_audit.traces.chrome import assign_lanes
 from hazard_audit.traces.text import Heading
 from hazard_audit.traces.timeline import Bars, PageBlock, Timeline, html_page
 
-_MOST_MARKS = 20
+_MOST_MARKS = 5
 
 
 def report_page(report: Report, top: int) -> str:
@@ -40,8 +40,8 @@ def report_page(report: Report, top: int) -> str:
 
 def _category_bars(core: CoreReport) -> Iterator[Bars]:
     rows = {
-        CYCLES_USED: [row.cycles_used for row in core.categories],
-        DOMINANT_PATH: [row.num_dominant_path_cycles for row in core.categories],
+        f"{CYCLES_USED}, all threads": [row.cycles_used for row in core.categories],
+        f"{DOMINANT_PATH} and idle": [row.num_dominant_path_cycles for row in core.categories],
     }
     if len(core.categories) > 1:
         known = {label: values for label, values in rows.items() if any(values)}
@@ -81,7 +81,12 @@ def comparison_page(comparison: Comparison) -> str:
     valid = [p for p in comparison.pairs if not p.mismatches and p.a.category != ALL and p.a.statistic == TOTAL]
     for (field, part), rows in grouped((pair.a.field, pair.a.part) for pair in valid):
         pairs = [valid[row] for row in rows]
-        values = {"A": [pair.a.value for pair in pairs], "B": [pair.b.value for pair in pairs]}
+        # A bar for each category, since the total of a stack would merge compute with its feed.
+        values = {
+            f"{side.category}: {letter}": [side.value if other is pair else None for other in pairs]
+            for pair in pairs
+            for letter, side in (("A", pair.a), ("B", pair.b))
+        }
         blocks.append(Heading(f"{field} of the comparable categories {part}".strip(), 3))
         blocks.append(Bars([pair.a.category for pair in pairs], values, "cycles", colours=COLOURS))
     return html_page(compare_view.TITLE, blocks)
