@@ -35,7 +35,7 @@ class AnyEvent(Event, gc=False):
     args: dict[str, Any] | None = None
 
 
-E = TypeVar("E", bound=Event)
+E = TypeVar("E", bound=msgspec.Struct)
 
 
 class _Document(msgspec.Struct, rename="camel"):

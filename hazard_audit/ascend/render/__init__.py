@@ -1,0 +1,1 @@
+"""Reports as text, JSON, HTML and Perfetto traces."""

@@ -1,0 +1,1 @@
+"""What instruction traces show: bubbles, tiles, and findings within and across subcores."""

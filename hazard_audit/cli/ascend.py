@@ -1,0 +1,175 @@
+"""`hazard-audit ascend`: Ascend simulator traces and summary.json."""
+
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from hazard_audit.ascend.feasibility import Sizes
+from hazard_audit.ascend.thresholds import Thresholds, load_thresholds, to_toml
+from hazard_audit.cli.output import emit, warn
+from hazard_audit.common.errors import UserError
+
+if TYPE_CHECKING:
+    from hazard_audit.ascend.diagnosis import Report
+    from hazard_audit.ascend.model import Launch
+
+F = TypeVar("F", bound=Callable[..., Any])
+_INPUT = click.Path(exists=True, path_type=Path)
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_COUNT = click.IntRange(1, 2**40)
+_CLOCK_RANGE = (10, 100_000)
+
+
+def _options(*options: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def _parse_bytes(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"([1-9]\d{0,11}) ?(K(?:i?B)?|B)?", text.strip(), re.IGNORECASE)
+    if not found:
+        raise click.BadParameter("expected a size such as 196608 or 192KB")
+    return int(found[1]) * (1024 if (found[2] or "B").upper() != "B" else 1)
+
+
+def _check_clock(context: click.Context, option: click.Parameter, mhz: float | None) -> float | None:
+    if mhz is not None and (math.isnan(mhz) or not _CLOCK_RANGE[0] <= mhz <= _CLOCK_RANGE[1]):
+        raise click.BadParameter("expected megahertz, such as 1650")
+    return mhz
+
+
+_threshold_options = _options(
+    click.option("--thresholds", "threshold_file", type=_FILE, help="A TOML file of thresholds to change."),
+    click.option("--set", "assignments", multiple=True, metavar="NAME=VALUE", help="Change one threshold."),
+)
+_common_options = _options(
+    click.option("--clock-mhz", type=float, callback=_check_clock, help="The core clock, which no trace states."),
+    _threshold_options,
+    click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."),
+)
+_report_options = _options(
+    click.option("--format", "form", type=click.Choice(["text", "json", "html"]), default="text", show_default=True),
+    click.option("--details", is_flag=True, help="In text, show everything after the short form."),
+    _common_options,
+)
+_size_options = _options(
+    click.option("--ub-bytes", metavar="SIZE", callback=_parse_bytes, help="Size of UB, such as 192KB."),
+    click.option("--tile-elements", type=_COUNT, metavar="N", help="Elements in a tile."),
+    click.option("--element-bytes", type=_COUNT, metavar="N", help="Bytes in an element."),
+    click.option("--queues", type=_COUNT, metavar="N", help="Tile-sized queues in UB, inputs and outputs together."),
+    click.option("--buffers", type=_COUNT, metavar="N", help="Buffers that each queue has now."),
+    click.option("--total-elements", type=_COUNT, metavar="N", help="Elements per core, to check the remainder."),
+    click.option(
+        "--larger-tile", type=_COUNT, metavar="N", help="The larger tile to check.  [default: twice the tile]"
+    ),
+)
+
+
+def _diagnose(launch: "Launch", limits: Thresholds, sizes: Sizes, output: Path | None) -> "Report":
+    from hazard_audit.ascend.diagnosis import diagnose
+
+    inputs = [*(launch.traces.files if launch.traces else ()), launch.summary.path if launch.summary else launch.path]
+    if output and output.exists() and any(map(output.samefile, inputs)):
+        raise UserError(f"{output}: is one of the inputs; write to another file")
+    for warning in launch.warnings:
+        warn(warning)
+    return diagnose(launch, limits, sizes)
+
+
+@click.group()
+def command() -> None:
+    """Find why an Ascend kernel's main pipe is idle, and what to fix first."""
+
+
+@command.command()
+@click.argument("path", type=_INPUT)
+@_report_options
+@click.option("--conflicts", type=_FILE, help="ResourceConflictRatio.csv from a hardware run.")
+@_size_options
+def report(
+    path: Path,
+    form: str,
+    details: bool,
+    clock_mhz: float | None,
+    threshold_file: Path | None,
+    assignments: tuple[str, ...],
+    output: Path | None,
+    conflicts: Path | None,
+    **sizes: int | None,
+) -> None:
+    """Analyse a trace, a summary.json, or a simulator's whole output folder."""
+    from hazard_audit.ascend.read.launches import read_launches
+    from hazard_audit.ascend.render import json, text
+
+    limits = load_thresholds(threshold_file, assignments)
+    reports = [_diagnose(each, limits, Sizes(**sizes), output) for each in read_launches(path, clock_mhz, conflicts)]
+    if form == "html":
+        from hazard_audit.ascend.render.html import report_html
+
+        emit(report_html(reports), output)
+    else:
+        emit(json.report_json(reports) if form == "json" else text.report_text(reports, details), output)
+
+
+@command.command()
+@click.argument("before", type=_INPUT)
+@click.argument("after", type=_INPUT)
+@_report_options
+def compare(
+    before: Path,
+    after: Path,
+    form: str,
+    details: bool,
+    clock_mhz: float | None,
+    threshold_file: Path | None,
+    assignments: tuple[str, ...],
+    output: Path | None,
+) -> None:
+    """Judge a change by total clocks, and show which metrics moved and which findings came and went."""
+    from hazard_audit.ascend import comparison
+    from hazard_audit.ascend.read.launches import read_launch
+    from hazard_audit.ascend.render import json, text
+    from hazard_audit.traces.text import to_text
+
+    limits = load_thresholds(threshold_file, assignments)
+    sides = (_diagnose(read_launch(path, clock_mhz), limits, Sizes(), output) for path in (before, after))
+    result = comparison.compare(*sides)
+    if form == "html":
+        from hazard_audit.ascend.render.html import comparison_html
+
+        emit(comparison_html(result), output)
+    else:
+        emit(
+            json.comparison_json(result) if form == "json" else to_text(text.comparison_blocks(result, details)), output
+        )
+
+
+@command.command()
+@click.argument("path", type=_INPUT)
+@_common_options
+def export(
+    path: Path, clock_mhz: float | None, threshold_file: Path | None, assignments: tuple[str, ...], output: Path | None
+) -> None:
+    """Write the trace for Perfetto, with the bubbles as an extra track."""
+    from hazard_audit.ascend.read.launches import read_launch
+    from hazard_audit.ascend.render.perfetto import export_trace
+
+    limits = load_thresholds(threshold_file, assignments)
+    emit(export_trace(_diagnose(read_launch(path, clock_mhz), limits, Sizes(), output)), output)
+
+
+@command.command()
+@_threshold_options
+def thresholds(threshold_file: Path | None, assignments: tuple[str, ...]) -> None:
+    """Print every threshold, as a file for --thresholds."""
+    emit(to_toml(load_thresholds(threshold_file, assignments)))
