@@ -1,0 +1,173 @@
+"""The configuration file: finding it, checking it, and merging it with the command line."""
+
+import difflib
+import glob
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Verdict
+from hazard_audit.audit.options import AuditOptions, Authority
+from hazard_audit.common.errors import UserError
+from hazard_audit.common.files import read_toml
+from hazard_audit.isa.arch import ARCHES, Arch
+from hazard_audit.isa.catalog import catalog
+from hazard_audit.review.options import ReviewOptions
+from hazard_audit.review.scope import is_excluded, relative
+
+CONFIG_NAME = "hazard-audit.toml"
+VERSION = 1
+
+
+class FailPolicy(Struct, frozen=True, rename="kebab"):
+    """A finding fails the run if every list admits it. Otherwise it only warns."""
+
+    verdicts: tuple[Verdict, ...] = (HAZARD,)
+    architectures: tuple[Arch, ...] = ARCHES
+    rules: tuple[str, ...] = ("*",)
+    except_rules: tuple[str, ...] = ()
+
+    def fails(self, finding: Finding) -> bool:
+        return (
+            finding.verdict in self.verdicts
+            and finding.arch in self.architectures
+            and any(fnmatchcase(finding.rule, pattern) for pattern in self.rules)
+            and not any(fnmatchcase(finding.rule, pattern) for pattern in self.except_rules)
+        )
+
+
+class Config(Struct, frozen=True, rename="kebab"):
+    """The file's keys. `paths`, `excludes` and `baseline` start at the file's folder."""
+
+    version: int = VERSION
+    paths: tuple[str, ...] = ()
+    excludes: tuple[str, ...] = ()
+    include_tests: bool = False
+    architectures: tuple[Arch, ...] = ()
+    defines: tuple[str, ...] = ()
+    undefines: tuple[str, ...] = ()
+    sfpi: str | None = None
+    authority: Authority = "isa"
+    baseline: str | None = None
+    fail: FailPolicy = FailPolicy()
+
+
+class Settings(Struct, frozen=True):
+    """The command line and the configuration file, merged."""
+
+    options: AuditOptions
+    policy: FailPolicy
+    baseline: Path | None
+
+
+def configure(options: AuditOptions, review: ReviewOptions, folder: Path | None = None) -> Settings:
+    """The command line wins; its defines and excludes add to the file's. `folder` stands in for the file's own."""
+    path = (review.config or _nearest_config(options)) if review.use_config else None
+    config = read_config(path) if path else Config()
+    folder = folder or (path.parent if path else options.base)
+    merged = _merge(options, config, folder, review.explicit)
+    policy = config.fail if review.fail_on is None else replace(config.fail, verdicts=review.fail_on)
+    baseline = review.baseline or (folder / config.baseline if config.baseline else None)
+    return Settings(merged, policy, baseline)
+
+
+def _nearest_config(options: AuditOptions) -> Path | None:
+    """At or above what is audited, within its git repository."""
+    start = Path(os.path.commonpath([os.path.abspath(options.base / path) for path in options.paths]))
+    for folder in (start, *start.parents):
+        if os.path.lexists(folder / CONFIG_NAME):
+            return folder / CONFIG_NAME
+        if os.path.lexists(folder / ".git"):
+            break
+    return None
+
+
+def _merge(options: AuditOptions, config: Config, folder: Path, explicit: Collection[str]) -> AuditOptions:
+    stored = {
+        "paths": tuple(Path(relative(folder / path, options.base)) for path in config.paths),
+        "arches": tuple(arch for arch in ARCHES if arch in config.architectures),
+        "sfpi": None if options.gcc_src else config.sfpi,
+        "authority": config.authority,
+        "include_tests": config.include_tests,
+    }
+    defaults = AuditOptions()
+    unset = {name for name in stored if name not in explicit and getattr(options, name) == getattr(defaults, name)}
+    options = replace(options, **{name: stored[name] for name in unset if stored[name]})
+    overridden = {macro.partition("=")[0] for macro in (*options.defines, *options.undefines)}
+    return replace(
+        options,
+        defines=(*(macro for macro in config.defines if macro.partition("=")[0] not in overridden), *options.defines),
+        undefines=(*(macro for macro in config.undefines if macro not in overridden), *options.undefines),
+        excludes=(*_rebased_excludes(config.excludes, folder, options), *options.excludes),
+    )
+
+
+def _rebased_excludes(globs: tuple[str, ...], folder: Path, options: AuditOptions) -> Iterator[str]:
+    """Globs that start at `folder` mean something else in another folder, so from there their matches are listed."""
+    if not globs or relative(folder, options.base) == ".":
+        yield from globs
+        return
+    pending = [options.base / path for path in options.paths]
+    while pending:
+        path = pending.pop()
+        if is_excluded(relative(path, folder), globs):
+            yield glob.escape(relative(path, options.base))
+        elif path.is_dir():
+            inside = (child for child in sorted(path.iterdir()) if not child.name.startswith("."))
+            pending += (child for child in inside if not (child.is_symlink() and child.is_dir()))
+
+
+def read_config(path: Path) -> Config:
+    table = read_toml(path)
+    try:
+        _check_table(table)
+        config = msgspec.convert(table, Config)
+        _check_values(config)
+    except (msgspec.ValidationError, ValueError) as error:
+        raise UserError(f"{path}: {str(error).replace('`$.', '`')}") from error
+    return config
+
+
+def _check_table(table: dict[str, Any]) -> None:
+    """What msgspec would also refuse, but without naming the choices."""
+    if (version := table.get("version", VERSION)) != VERSION:
+        raise ValueError(f"this release reads version {VERSION}, not {version!r}; upgrade hazard-audit")
+    _require_known("key", table, Config.__struct_encode_fields__)
+    fail = table["fail"] if isinstance(table.get("fail"), dict) else {}
+    _require_known("key in [fail]", fail, FailPolicy.__struct_encode_fields__)
+    for kind, values, known in (
+        ("architecture", table.get("architectures"), ARCHES),
+        ("architecture", fail.get("architectures"), ARCHES),
+        ("verdict", fail.get("verdicts"), (HAZARD, UNCERTAIN)),
+        ("authority", [table.get("authority", "isa")], ("isa", "compiler")),
+    ):
+        if isinstance(values, list):
+            _require_known(kind, map(str, values), known)
+
+
+def _require_known(kind: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            close = difflib.get_close_matches(name, known, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else f"expected one of {', '.join(known)}"
+            raise ValueError(f"unknown {kind}: {name!r}; {hint}")
+
+
+def _check_values(config: Config) -> None:
+    for pattern in (*config.fail.rules, *config.fail.except_rules):
+        if not any(fnmatchcase(rule, pattern) for rule in catalog()):
+            raise ValueError(f"no rule matches {pattern!r} in [fail]; `hazard-audit explain` lists the rules")
+    for macros, form, pattern in ((config.defines, "NAME[=VALUE]", "(=.*)?"), (config.undefines, "NAME", "")):
+        for macro in macros:
+            if not re.fullmatch(r"[A-Za-z_]\w*" + pattern, macro):
+                raise ValueError(f"the macro {macro!r} is not {form}")
+    for text in (*config.paths, *config.excludes, *([] if config.baseline is None else [config.baseline])):
+        if not text or "\0" in text:
+            raise ValueError(f"{text!r} is not a path")

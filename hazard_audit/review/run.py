@@ -1,0 +1,80 @@
+"""From options to a report: the configuration, the audit, suppressions, the baseline, the base, and what fails."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
+
+from hazard_audit.audit.options import AuditOptions
+from hazard_audit.audit.results import Audit
+from hazard_audit.audit.run import audit
+from hazard_audit.common.errors import UserError
+from hazard_audit.report.model import Base, Report, Reported, Suppressed, SuppressionKind
+from hazard_audit.review.base import BaseTree, Progress, compare, exported_base, find_repository
+from hazard_audit.review.baseline import Baseline, read_baseline
+from hazard_audit.review.config import Settings, configure
+from hazard_audit.review.identity import AuditedCode, fingerprints
+from hazard_audit.review.options import ReviewOptions
+from hazard_audit.review.suppressions import apply_suppressions
+
+OpenBase = Callable[[Audit], AbstractContextManager[BaseTree]]
+
+
+def review(options: AuditOptions, request: ReviewOptions, progress: Progress = None) -> Report:
+    """Audit the working tree. Raises `UserError` for bad input, and `NoVerdictError` for nothing to audit."""
+    settings = configure(options, request)
+    open_base = None
+    if request.base is not None:
+        repository = find_repository(settings.options)
+        commit = repository.merge_base(request.base)
+        open_base = partial(exported_base, repository, request.base, commit, settings.options)
+    return review_configured(settings, request, open_base, progress)
+
+
+def review_configured(
+    settings: Settings, request: ReviewOptions, open_base: OpenBase | None, progress: Progress = None
+) -> Report:
+    options = settings.options
+    baseline = _open_baseline(settings, request)
+    result = audit(options, progress)
+    has_rules = result.rules.table is not None
+    code = AuditedCode(result, options.base)
+    prints = fingerprints(code.identities)
+    report = Report(result, [])
+
+    accepted: dict[int, tuple[SuppressionKind, str]] = {}
+    if request.use_suppressions:
+        reasons, report.unused = apply_suppressions(code, options)
+        accepted = {index: ("inline", reason) for index, reason in reasons.items()}
+    if baseline:
+        rest = [index for index in range(len(prints)) if index not in accepted]
+        if request.baseline_action != "read" and has_rules:
+            baseline.rewrite(code, rest, add_new=request.baseline_action == "write")
+        reasons, unused = baseline.accepted(code, rest)
+        accepted |= {index: ("baseline", reason) for index, reason in reasons.items()}
+        report.unused += unused
+    if not has_rules:  # nothing can be called unused, fixed or fit for a baseline
+        report.unused = []
+        if request.baseline_action != "read":
+            result.warnings.append("the baseline was left as it is, because there are no compiler rules")
+
+    old: set[int] = set()
+    if open_base and has_rules:
+        with open_base(result) as tree:
+            old, fixed = compare(code, options, tree, progress)
+        report.base = Base(tree.revision, tree.commit, fixed, unchanged=len(old - accepted.keys()))
+
+    for index, (finding, fingerprint) in enumerate(zip(result.findings, prints, strict=True)):
+        if index in accepted:
+            report.suppressed.append(Suppressed(finding, fingerprint, *accepted[index]))
+        elif index not in old:
+            report.findings.append(Reported(finding, fingerprint, settings.policy.fails(finding)))
+    return report
+
+
+def _open_baseline(settings: Settings, request: ReviewOptions) -> Baseline | None:
+    path, action = settings.baseline, request.baseline_action
+    if path is None and action != "read":
+        raise UserError(f"--{action}-baseline needs --baseline FILE, or `baseline` in the configuration")
+    if path is None or not request.use_suppressions:
+        return None
+    return Baseline(path, [] if action == "write" and not path.exists() else read_baseline(path), settings.options)
