@@ -48,7 +48,8 @@ class Analysis:
 
     def title_of(self, task: int) -> str:
         """`matmul(r2t5)`, as the upstream viewers write it."""
-        return f"{self.name_of(task)}({self.tasks.labels[task]})"
+        has_kernel = task < self.tasks.timed or self.tasks.kernels[task].max() >= 0
+        return f"{self.name_of(task) if has_kernel else 'untimed'}({self.tasks.labels[task]})"
 
 
 def analyse(capture: Capture, upstream: bool = False, tolerance: int | None = None) -> Analysis:

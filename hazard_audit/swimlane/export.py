@@ -142,7 +142,7 @@ class _Exporter:
         passed = tasks.last_record(capture.phases, of_kinds(capture, MARKER_KINDS))
         moment = np.where(passed > NEVER, passed, graph.ready)
         placed = [task for task in range(tasks.timed, len(tasks)) if moment[task] > NEVER]
-        titles = [f"untimed({tasks.labels[task]})" for task in placed]
+        titles = [self._analysis.title_of(task) for task in placed]
         arguments: list[dict[str, object]] = [
             {"task_id": str(tasks.ids[task]), "fanout-hint": self._fanout_hint(task)} for task in placed
         ]

@@ -41,6 +41,7 @@ class _Arguments(msgspec.Struct, gc=False):
     loop_iter: int = 0
     tasks_processed: int = 0
     task_id: RawId | None = None
+    run_epoch: int | None = None
 
 
 class _Event(Event, gc=False):
@@ -67,6 +68,8 @@ def read_merged(trace: Trace, path: Path) -> list[Capture]:
     worker_bars = _task_bars(bars["worker"])
     if not worker_bars:
         return []
+    if len({(bar.pid, bar.args.run_epoch) for bar in worker_bars}) > 1:
+        raise BadValueError("this trace mixes several chips or runs; give their records files instead")
     blocks = [_block(bar, lanes) for bar in worker_bars]
     _add_dispatch_times(blocks, _task_bars(bars["dispatch"]))
     names = _kernel_names(blocks, worker_bars)
