@@ -75,6 +75,7 @@ def test_a_profile_whose_numbers_read_two_ways_is_refused(error, write):
         (STOCK_LOG[:-30], "of its 12 values"),
         (STOCK_LOG.replace("rc=0x0", "rc=0x4e"), "line 1: the call failed with rc=0x4e"),
         (STOCK_LOG * 2, "a second run starts at line 21"),
+        ("Msg Timestamp,Message,Time\n", "no header row with the columns Message, Time, Event Identifier"),
         ("", "the file is empty"),
         (b"\x7fELF\0\0\0", "a binary file"),
         ("name,age\nAda,36\n", "not a QHAS summary"),

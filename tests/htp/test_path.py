@@ -22,8 +22,9 @@ def test_the_path_the_resource_floor_and_the_schedule(htp):
     assert (path["dependency_critical_path"], path["resource_floor"], path["greedy_schedule"]) == (780, 800, 1080)
 
 
-def test_a_table_with_a_second_vector_thread(htp, write):
-    path = htp("path", write("g.csv", TABLE), "--scenario", "threads=2")
+@pytest.mark.parametrize("total_row", ["", "Total,1180,,\n"])
+def test_a_table_with_a_second_vector_thread(htp, write, total_row):
+    path = htp("path", write("g.csv", TABLE + total_row), "--scenario", "threads=2")
     assert (path["dependency_critical_path"], path["resource_floor"], path["greedy_schedule"]) == (780, 400, 780)
 
 

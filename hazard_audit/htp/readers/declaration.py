@@ -65,7 +65,7 @@ def read_versioned(path: Path, shape: type[T], what: str) -> T:
 
 
 def versioned(document: dict[str, Any], shape: type[T], path: Path, what: str) -> T:
-    if (version := document.pop("version", VERSION)) != VERSION:
+    if str(version := document.pop("version", VERSION)) != str(VERSION):
         raise UserError(f"{path}: this release reads version {VERSION}, not {version!r}; upgrade hazard-audit")
     return convert(document, shape, path, what)
 

@@ -17,7 +17,7 @@ from hazard_audit.htp.readers.declaration import Count, Declares, read_declarati
 from hazard_audit.htp.readers.run import kind_of, load_run
 from hazard_audit.htp.readers.values import MAX_CYCLES, Cycles
 from hazard_audit.traces.jsonfile import decode_json, read_json
-from hazard_audit.traces.spreadsheet import has_header, parse_sheet
+from hazard_audit.traces.spreadsheet import column_key, has_header, parse_sheet
 
 _WHAT = "an op graph"
 _NAME = ("name", "op")
@@ -52,7 +52,7 @@ def read_op_graph(path: Path, flags: Declaration) -> OpGraph:
     else:
         raise UserError(f"{path}: not a QHAS summary, an op trace, a list of [[op]] tables or a table of name, cycles")
     conditions = document.conditions(read_declaration([path], flags).conditions, path)
-    threads = {unit.lower(): count for unit, count in document.threads.items()}
+    threads = {column_key(unit): count for unit, count in document.threads.items()}
     if count := conditions.count("threads"):
         threads.setdefault("hvx", count)
     return OpGraph(str(path), conditions, _by_name(document.op, path), threads)
@@ -71,7 +71,9 @@ def _table_ops(text: str, path: Path) -> list[_Op]:
         ops.append(_Op(row.text(_NAME), cycles, tuple(inputs), row.text("unit")))
     if not ops:
         raise UserError(f"{path}: the table has no rows")
-    return ops
+    *others, last = ops
+    is_total_row = column_key(last.name) in ("", "total", "sum") and not last.inputs
+    return others if others and is_total_row and last.cycles == sum(op.cycles for op in others) else ops
 
 
 def _by_name(ops: Sequence[_Op], path: Path) -> dict[str, Op]:
@@ -79,7 +81,7 @@ def _by_name(ops: Sequence[_Op], path: Path) -> dict[str, Op]:
     for op in ops:
         if op.name in found or not op.name:
             raise UserError(f"{path}: " + (f"two ops are named {op.name!r}" if op.name else "an op has no name"))
-        found[op.name] = Op(op.name, op.cycles, op.inputs, op.unit.lower() or None)
+        found[op.name] = Op(op.name, op.cycles, op.inputs, column_key(op.unit) or None)
     return found
 
 

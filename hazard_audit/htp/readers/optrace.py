@@ -27,7 +27,7 @@ from hazard_audit.traces.intervals import as_ticks
 
 _WHAT = "an op trace"
 _OVERVIEW = re.compile(r"Core:? ?([0-9]{1,4}) Overview", re.IGNORECASE)
-_THREAD_TYPE = re.compile(r"Type: ?(\w+)")
+_THREAD_TYPE = re.compile(r"Type:\s*(\w+)")
 _NOT_EXECUTED = "non executed tensors"
 _UNKNOWN_TYPE = "unknown"
 _FLAGS = {

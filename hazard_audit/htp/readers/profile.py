@@ -35,12 +35,17 @@ class _Rows:
 
 
 def is_profile(text: str) -> bool:
-    return has_header(text, _COLUMNS) or re.search(r"Accelerator \(execute\) time[^\n:]{0,12} : ", text) is not None
+    return _is_csv(text) or re.search(r"Accelerator \(execute\) time[^\n:]{0,12} : ", text) is not None
+
+
+def _is_csv(text: str) -> bool:
+    """One telling column is enough, so that the error for a missing one names it."""
+    return has_header(text, [("Msg Timestamp", "Event Identifier")])
 
 
 def read_profile(text: str, name: object) -> list[Execution]:
     groups: list[_Rows] = []
-    for identifier, value in _csv_rows(text, name) if has_header(text, _COLUMNS) else _text_rows(text):
+    for identifier, value in _csv_rows(text, name) if _is_csv(text) else _text_rows(text):
         key = column_key(identifier)
         if key in _EVENTS:
             if not groups or key == _THREADS or key in groups[-1].events:
@@ -63,7 +68,8 @@ def _csv_rows(text: str, name: object) -> Iterator[tuple[str, int]]:
     for row in parse_sheet(text, name, _COLUMNS).rows:
         identifier = row.text("Event Identifier")
         in_cycles = row.text("Unit of Measurement").lower() in ("cycles", "")
-        if (row.text("Message").lower() == "node" and in_cycles) or column_key(identifier) in _EVENTS:
+        is_layer = row.text("Message").lower() == "node" or "opid_" in identifier.lower()
+        if (is_layer and in_cycles) or column_key(identifier) in _EVENTS:
             value = row.integer("Time")
             if value is None or not 0 <= value <= MAX_STAMP:
                 raise row.error("Time", "is not a count of cycles or microseconds")

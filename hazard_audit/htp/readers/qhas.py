@@ -57,7 +57,9 @@ def _core(summary: Summary, name: object) -> Core:
     for row in rows:
         if row.cycles_used and row.end_cycle < row.start_cycle:
             raise UserError(f"{name}: thread {row.tid} ends before it starts")
-    threads = [Thread(row.type.upper(), row.tid, row.start_cycle, row.end_cycle, row.cycles_used) for row in rows]
+    threads = [
+        Thread(row.type.strip().upper(), row.tid, row.start_cycle, row.end_cycle, row.cycles_used) for row in rows
+    ]
     core = Core(summary.htp, threads, summary.percent_idle, summary.graph_execute_us)
     if core.graph_wall <= 0:
         raise UserError(f"{name}: core {summary.htp} ran for no cycles")

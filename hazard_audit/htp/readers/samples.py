@@ -13,7 +13,7 @@ from hazard_audit.traces.spreadsheet import MAX_BYTES, Column, Row, has_header, 
 
 _PRODUCERS = ("P", "producers", "producer count", "threads")
 _WALL = ("wall", "graph wall", "wall cycles", "wall (that rep)")
-_FEED = ("feed", "feed cycles", "feed total", "total feed")
+_FEED = ("feed", "feed cycles", "feed sum", "feed total", "total feed")
 _CONSUMER = ("consumer", "consumer cycles", "cons")
 _STEADY_WALL = ("median wall", "wall median", "steady wall", "wall (median of reps)")
 _REP = "rep"
