@@ -1,4 +1,4 @@
-"""The options that say what to audit, shared by `check`, `table`, `fix` and `pr`, and the progress display."""
+"""The options that say what to audit, for `check`, `table`, `fix` and `pr`, and how their runs start and end."""
 
 import functools
 import os
@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -16,7 +16,10 @@ from hazard_audit.audit.options import AuditOptions
 from hazard_audit.audit.results import Audit
 from hazard_audit.cli.output import warn
 from hazard_audit.cli.rule_options import rule_options
+from hazard_audit.common.errors import NoVerdictError
 from hazard_audit.isa.arch import ARCHES
+from hazard_audit.report.model import Report
+from hazard_audit.review.options import ReviewOptions
 
 _Callback = Callable[..., Any]
 _BAR_WIDTH = 24
@@ -99,5 +102,22 @@ def progress_display() -> Iterator[Callable[[int, int], None] | None]:
 
 
 def print_warnings(audit: Audit) -> None:
-    for warning in dict.fromkeys([*audit.rules.warnings, *audit.warnings]):
+    unread = [f"{gap.path}: not audited: {gap.reason}" for gap in audit.coverage.skipped_files]
+    for warning in dict.fromkeys([*audit.rules.warnings, *audit.warnings, *unread]):
         warn(warning)
+
+
+def run_review(options: AuditOptions, request: ReviewOptions) -> Report:
+    """Audit and review the working tree, with progress and warnings on stderr."""
+    from hazard_audit.review.run import review
+
+    with progress_display() as progress:
+        report = review(options, request, progress)
+    print_warnings(report.audit)
+    return report
+
+
+def finish(report: Report) -> NoReturn:
+    if report.audit.rules.table is None:
+        raise NoVerdictError(report.audit.rules.problem)
+    click.get_current_context().exit(report.exit_code)

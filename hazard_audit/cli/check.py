@@ -1,29 +1,87 @@
 """`hazard-audit check`."""
 
+import os
+import sys
+from collections.abc import Collection
 from pathlib import Path
 
 import click
 
 from hazard_audit.audit.options import AuditOptions
-from hazard_audit.cli.audit_options import audit_options, print_warnings, progress_display
-from hazard_audit.cli.output import emit
-from hazard_audit.common.errors import NoVerdictError
-from hazard_audit.report.json_report import render_json
+from hazard_audit.cli.audit_options import audit_options, finish, run_review
+from hazard_audit.cli.destinations import Destination, destinations, format_options, write_all
+from hazard_audit.cli.output import warn
+from hazard_audit.cli.review_options import review_options
 from hazard_audit.report.model import Report
+from hazard_audit.review.options import ReviewOptions
+
+_FORMATS = ("text", "concise", "json", "sarif", "github")
+_LINE_FORMATS = ("text", "concise", "github")
+_LISTS = ("uncertain", "conflicts", "suppressed", "gaps")
 
 
 @click.command("check")
 @audit_options
-@click.option("--format", "output_format", type=click.Choice(["json"]), default="json", show_default=True)
-@click.option("--output", "-o", metavar="FILE", type=click.Path(path_type=Path), help="Write here instead of stdout.")
-def command(options: AuditOptions, output_format: str, output: Path | None) -> None:
+@review_options
+@format_options(_FORMATS)
+@click.option(
+    "--show",
+    type=click.Choice([*_LISTS, "all"]),
+    multiple=True,
+    help="List these too, instead of only counting them. Repeatable.",
+)
+def command(
+    options: AuditOptions,
+    request: ReviewOptions,
+    formats: tuple[str, ...],
+    outputs: tuple[str, ...],
+    show: tuple[str, ...],
+) -> None:
     """Audit a checkout, folders or files for latency hazards. PATH defaults to the current folder."""
-    from hazard_audit.audit.run import audit
+    chosen = destinations(formats, outputs, _FORMATS, _LINE_FORMATS)
+    show = _LISTS if "all" in show else show
+    report = run_review(options, request)
+    if any(destination.format == "github" for destination in chosen):
+        append_job_summary(report, show)
+    write_all(chosen, lambda destination: _render(report, destination, show), [*options.paths, *report.audit.texts])
+    finish(report)
 
-    with progress_display() as progress:
-        report = Report.plain(audit(options, progress))
-    print_warnings(report.audit)
-    emit(render_json(report), output)
-    if problem := report.audit.rules.problem:
-        raise NoVerdictError(problem)
-    raise SystemExit(report.exit_code)
+
+def append_job_summary(report: Report, show: Collection[str] = ()) -> None:
+    """Add to the file that GitHub Actions names. The verdict stands even if that fails."""
+    from hazard_audit.report.github import MAX_SUMMARY_BYTES, render_job_summary
+
+    if name := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with Path(name).open("ab") as stream:
+                separator = b"\n\n" if (used := os.fstat(stream.fileno()).st_size) else b""
+                if summary := render_job_summary(report, show, MAX_SUMMARY_BYTES - used - len(separator)):
+                    stream.write(separator + summary.encode())
+                else:
+                    warn(f"{name}: the job summary is already full")
+        except OSError as error:
+            warn(f"{name}: cannot write the job summary: {error.strerror}")
+
+
+def _render(report: Report, destination: Destination, show: Collection[str]) -> str:
+    """Each renderer is imported only when it is used, to keep a run on one file quick."""
+    if destination.format == "json":
+        from hazard_audit.report.json_report import render_json
+
+        return render_json(report)
+    if destination.format == "concise":
+        from hazard_audit.report.concise import render_concise
+
+        return render_concise(report, show)
+    if destination.format == "sarif":
+        from hazard_audit.report.sarif import render_sarif
+
+        return render_sarif(report)
+    if destination.format == "github":
+        from hazard_audit.report.github import render_annotations
+
+        return render_annotations(report, show)
+    from hazard_audit.report.text import render_text
+
+    is_terminal = destination.path is None and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return render_text(report, show, colour=is_terminal and not os.environ.get("NO_COLOR"))

@@ -1,0 +1,155 @@
+"""How every human-readable report closes: totals, undecided sites, conflicts, coverage and the outcome."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Finding
+from hazard_audit.audit.results import Audit, Gap, totals
+from hazard_audit.isa.arch import ARCH_NAMES, Arch
+from hazard_audit.isa.catalog import REASONS
+from hazard_audit.report.model import Report
+from hazard_audit.report.wording import one_line, place, primary
+from hazard_audit.traces.text import Block, Bullets, Cell, Heading, Table, counted
+
+_MAX_NAMED_GAPS = 10
+
+
+def closing_blocks(report: Report, show: Collection[str] = ()) -> list[Block]:
+    audit = report.audit
+    return [
+        *_uncertain(audit, show),
+        *_conflicts(audit, show),
+        *_coverage(audit, show),
+        Heading("Totals"),
+        totals_table(audit),
+    ]
+
+
+def review_blocks(report: Report, show: Collection[str] = ()) -> list[Block]:
+    """What was fixed, what is suppressed, and the advice."""
+    fixed = [_located(finding) for finding in report.base.fixed] if report.base else []
+    suppressed = [f"{_located(item.finding)}; {item.kind}: {item.reason}" for item in report.suppressed]
+    advice = [
+        f"{place(item)}: {item.arch}: {item.message} (saves {counted(item.cycles_saved, 'cycle')} a pass)"
+        for item in report.advice or ()
+    ]
+    sections = {
+        "Fixed (at the base's lines)": fixed,
+        "Suppressed": suppressed if "suppressed" in show else [],
+        "Unused suppressions": [f"{place(item)}: {item.message}" for item in report.unused],
+        "Removable padding (advice only)": advice or ([] if report.advice is None else ["none found"]),
+    }
+    return [block for title, items in sections.items() if items for block in (Heading(title), Bullets(items))]
+
+
+def totals_table(audit: Audit) -> Table:
+    rows: list[list[Cell]] = [
+        [f"{ARCH_NAMES[arch]} ({arch})", count[HAZARD], count[UNCERTAIN], count[SAFE], sum(count.values())]
+        for arch, count in totals(audit.sites, audit.arches).items()
+    ]
+    return Table(["architecture", HAZARD, UNCERTAIN, SAFE, "sites"], rows)
+
+
+def outcome(report: Report) -> str:
+    """One sentence on why the run passes or fails."""
+    if report.audit.rules.table is None:
+        return "No verdict: the compiler's rules could not be had."
+    new = "new " if report.base else ""
+    tally = Counter((item.finding.verdict, item.fails) for item in report.findings)
+    hazards = tally[HAZARD, True] + tally[HAZARD, False]
+    parts = [counted(hazards, f"{new}hazard") if hazards else f"no {new}hazards"]
+    if only_warn := tally[HAZARD, False]:
+        parts[0] += f" ({only_warn} set only to warn)"
+    if undecided := tally[UNCERTAIN, True] + tally[UNCERTAIN, False]:
+        failing = f" ({tally[UNCERTAIN, True]} set to fail)" if tally[UNCERTAIN, True] else ""
+        parts.append(counted(undecided, f"{new}undecided pair") + failing)
+    if report.base:
+        parts += [f"{len(report.base.fixed):,} fixed", f"{report.base.unchanged:,} unchanged"]
+    if report.suppressed:
+        parts.append(f"{len(report.suppressed):,} suppressed")
+    if unread := report.audit.coverage.skipped_files:
+        parts.append(f"{counted(len(unread), 'file')} not audited")
+    since = f" since {report.base.revision} ({report.base.commit[:10]})" if report.base else ""
+    return f"{'Failed' if report.exit_code else 'Passed'}{since}: {', '.join(parts)}."
+
+
+def _located(finding: Finding) -> str:
+    return f"{place(primary(finding))}: {one_line(finding)} [{finding.rule}]"
+
+
+def _by_arch(audit: Audit, items: Iterable[tuple[str, Arch]]) -> list[tuple[str, list[int]]]:
+    """For each key its count on each architecture, the most common key first."""
+    counts = Counter(items)
+    rows = {key: [counts[key, arch] for arch in audit.arches] for key, _ in counts}
+    return sorted(rows.items(), key=lambda row: (-sum(row[1]), row[0]))
+
+
+def _hint(show: Collection[str], name: str) -> str:
+    return "" if name in show else f" `check --show {name}` lists them."
+
+
+def _uncertain(audit: Audit, show: Collection[str]) -> list[Block]:
+    sites = [site for site in audit.sites if site.verdict == UNCERTAIN]
+    if not sites:
+        return []
+    by_reason = _by_arch(audit, ((site.reason_code or "other", site.arch) for site in sites))
+    return [
+        Heading("Uncertain"),
+        f"{counted(len(sites), 'site')} could not be decided.{_hint(show, 'uncertain')}",
+        Table(["reason", *audit.arches, "meaning"], [[code, *row, REASONS.get(code, "")] for code, row in by_reason]),
+    ]
+
+
+def _conflicts(audit: Audit, show: Collection[str]) -> list[Block]:
+    if not audit.conflicts:
+        counted_as_hazards = audit.authority == "compiler"
+        return [
+            Heading("Conflicts"),
+            "They count as hazards (--authority compiler)." if counted_as_hazards else "None.",
+        ]
+    by_producer = _by_arch(audit, ((found.producer.instruction, found.arch) for found in audit.conflicts))
+    return [
+        Heading("Conflicts"),
+        f"{counted(len(audit.conflicts), 'pair')} that the compiler would pad and the ISA pages allow: "
+        f"SAFE, unless you pass `--authority compiler`.{_hint(show, 'conflicts')}",
+        Table(["producer", *audit.arches], [[name, *row] for name, row in by_producer]),
+        Bullets([_located(finding) for finding in audit.conflicts] if "conflicts" in show else []),
+    ]
+
+
+def _coverage(audit: Audit, show: Collection[str]) -> list[Block]:
+    coverage = audit.coverage
+    limit = None if "gaps" in show else _MAX_NAMED_GAPS
+    items = _named("file not audited", coverage.skipped_files, limit)
+    if limit is None:
+        items += _named("skipped", coverage.skipped_sites, None) + _named("inactive", coverage.inactive, None)
+    else:
+        items += _grouped("skipped", coverage.skipped_sites)
+    if coverage.builtin_encodings:
+        arches = ", ".join(coverage.builtin_encodings)
+        items.append(f"no ckernel_ops.h was found for {arches}: built-in encodings and constants were used")
+    if assumed := coverage.assumed_architectures:
+        if limit is None or len(assumed) <= 3:
+            items += [f"{path} names no architecture: audited for {', '.join(on)}" for path, on in assumed.items()]
+        else:
+            items.append(f"{len(assumed):,} files name no architecture, so theirs were assumed")
+    items += [f"not covered: {what}" for what in coverage.not_covered]
+    has_gaps = coverage.inactive or coverage.skipped_sites or len(coverage.skipped_files) > _MAX_NAMED_GAPS
+    return [
+        Heading("Coverage"),
+        f"{counted(coverage.sites_in_text, 'instruction')} in {coverage.files_with_sites:,} of "
+        f"{counted(coverage.files_read, 'file')} read: {coverage.sites_audited:,} audited, "
+        f"{len(coverage.inactive):,} inactive, {len(coverage.skipped_sites):,} skipped."
+        + (_hint(show, "gaps") if has_gaps else ""),
+        Bullets(items),
+    ]
+
+
+def _named(label: str, gaps: list[Gap], limit: int | None) -> list[str]:
+    lines = [f"{label}: {place(gap)}: {gap.reason}" for gap in gaps[:limit]]
+    return lines + ([f"{label}: {len(gaps) - len(lines):,} more"] if len(gaps) > len(lines) else [])
+
+
+def _grouped(label: str, gaps: list[Gap]) -> list[str]:
+    reasons = Counter(gap.reason for gap in gaps).most_common(_MAX_NAMED_GAPS)
+    return [f"{count:,} {label}: {reason}" for reason, count in reasons]

@@ -1,0 +1,157 @@
+"""What every format says about a finding. All of it is literal text, which the renderer escapes."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from hazard_audit.analysis.findings import HAZARD, SAFE, Basis, Finding, Location, Provenance, SourceLine
+from hazard_audit.audit.results import Gap, Site
+from hazard_audit.isa.arch import ARCH_NAMES, ARCHES
+from hazard_audit.isa.catalog import catalog
+from hazard_audit.report.excerpt import Role
+from hazard_audit.report.model import Advice, Report, Reported, UnusedSuppression
+from hazard_audit.report.twins import Twins, site_key
+from hazard_audit.traces.text import counted
+
+Level = Literal["error", "warning", "note"]
+LEVELS: tuple[Level, ...] = ("error", "warning", "note")
+Placed = Location | Site | SourceLine | Gap | Advice | UnusedSuppression
+
+_BASES: dict[Basis, str] = {
+    "both": "the compiler pads this pair, and the ISA pages document it",
+    "compiler": "the compiler pads this pair",
+    "isa": "hardware documentation; the compiler has no rule for this pair",
+    "comment": "source comments alone",
+}
+_PROVENANCES: dict[Provenance, str] = {
+    "raw": "raw (the compiler does not schedule it)",
+    "sfpi": "sfpi (scheduled by the compiler)",
+    "mixed": "mixed (raw and sfpi code; the compiler cannot see the raw instructions)",
+    "assembled": "assembled (the input no longer shows who wrote it)",
+}
+
+
+def level(reported: Reported) -> Level:
+    if reported.fails:
+        return "error"
+    return "warning" if reported.finding.verdict == HAZARD else "note"
+
+
+def listed_findings(report: Report, show: Collection[str]) -> list[Reported]:
+    """Undecided pairs are only counted, unless they fail the run, are new since the base, or are asked for."""
+    is_complete = "uncertain" in show or (report.base is not None and report.audit.rules.table is not None)
+    return worst_first([item for item in report.findings if is_complete or level(item) != "note"])
+
+
+def worst_first(findings: list[Reported]) -> list[Reported]:
+    return sorted(findings, key=lambda item: (LEVELS.index(level(item)), item.finding.verdict != HAZARD))
+
+
+def primary(finding: Finding) -> Location:
+    return finding.consumer or finding.producer
+
+
+def position(at: Location | Site) -> str:
+    """The line, or for ELF input the function and offset."""
+    return str(at.line) if at.line is not None else f"{at.function}+{at.offset or 0:#x}"
+
+
+def place(at: Placed, *, column: bool = False) -> str:
+    if isinstance(at, Location | Site):
+        return f"{at.path}:{position(at)}" + (f":{at.column}" if column and at.line and at.column else "")
+    return f"{at.path}:{at.line}" if at.line else at.path
+
+
+def place_near(at: Location | Site | SourceLine, path: str) -> str:
+    """The place, for a reader who is looking at `path`."""
+    return f"line {at.line}" if at.path == path and at.line else place(at)
+
+
+def leading_path(path: str) -> str:
+    """For the start of a line, where a CI runner takes two colons for a command."""
+    return f"./{path}" if path.lstrip().startswith(":") else path
+
+
+def headline(finding: Finding) -> str:
+    kind = "conflict" if finding.verdict == SAFE else finding.verdict
+    return f"{kind} on {ARCH_NAMES[finding.arch]}: {catalog()[finding.rule].title}"
+
+
+def spacing(finding: Finding) -> str | None:
+    if finding.present is None:
+        return None
+    between = f"{counted(finding.present, 'slot')} between"
+    return between if finding.required is None else f"{between}, {finding.required} required"
+
+
+def one_line(finding: Finding) -> str:
+    """The finding as seen from its primary location, in one sentence."""
+    details = [spacing(finding), f"with {', '.join(finding.configuration)}" if finding.configuration else None]
+    if finding.consumer:
+        details.insert(0, f"producer at {place_near(finding.producer, finding.consumer.path)}")
+    detail = "; ".join(filter(None, details))
+    kind = "conflict" if finding.verdict == SAFE else finding.verdict
+    return f"{kind} on {finding.arch}: {finding.message.rstrip('.')}" + (f" ({detail})" if detail else "")
+
+
+def mark_label(finding: Finding, role: Role) -> str:
+    if role == "consumer":
+        return ", ".join(filter(None, [f"consumer {primary(finding).instruction}", spacing(finding)]))
+    parts = [f"producer {finding.producer.instruction}"]
+    if finding.latency > 1 or finding.delay_class != "none":
+        parts += [f"latency {counted(finding.latency, 'cycle')}", f"delay class {finding.delay_class}"]
+    return ", ".join(parts)
+
+
+def facts(finding: Finding, twins: Twins) -> list[tuple[str, str]]:
+    """Labelled lines that follow the source excerpt, the fix last."""
+    here = primary(finding).path
+    calls = [f"{call.function or 'top level'} ({place_near(call, here)})" for call in finding.call_path]
+    basis = f"{finding.basis} ({_BASES[finding.basis]})" if finding.basis in _BASES else None
+    lines = [
+        ("why", finding.message + (f" [{finding.reason_code}]" if finding.reason_code else "")),
+        ("register" if "LReg" in (finding.resource or "") else "resource", finding.resource),
+        ("verdicts", _verdicts(finding, twins)),
+        ("provenance", _PROVENANCES[finding.provenance]),
+        ("configuration", ", ".join(finding.configuration) or "default"),
+        ("when", " and ".join(finding.conditions)),
+        ("call path", " > ".join([*calls, finding.call_path[-1].instruction]) if calls else None),
+        ("function", None if calls else finding.producer.function),
+        *_origins(finding),
+        ("basis", basis),
+        ("rule source", "; ".join(catalog()[finding.rule].sources)),
+        ("disputed", finding.dispute),
+        ("fix", finding.fix),
+    ]
+    return [(label, text) for label, text in lines if text]
+
+
+def _verdicts(finding: Finding, twins: Twins) -> str:
+    parts = []
+    for arch in ARCHES:
+        member = twins.members.get(arch)
+        if arch == finding.arch:
+            parts.append(f"{arch} {finding.verdict}")
+        elif member is None:
+            parts.append(f"{arch} no twin audited")
+        elif site_key(member.site) == finding.producer.site:
+            parts.append(f"{arch} {member.site.verdict}")
+        else:
+            parts.append(f"{arch} {member.site.verdict} (twin at {place(member.site)})")
+    return ", ".join(parts)
+
+
+def _origins(finding: Finding) -> list[tuple[str, str]]:
+    """How each instruction got to where it is issued, when that is not where it is written."""
+    here, lines = primary(finding).path, []
+    for role, at, recording in (
+        ("producer", finding.producer, finding.producer_recording),
+        ("consumer", finding.consumer, finding.consumer_recording),
+    ):
+        if at and at.expanded_at:
+            lines.append((role, f"in a macro used at {place_near(at.expanded_at, here)}"))
+        if at and at.source:
+            lines.append((role, f"compiled from {place(at.source)}"))
+        if recording:
+            slots = f"{counted(recording.length, 'instruction')} from slot {recording.start}"
+            lines.append((role, f"replayed from the recording at {place_near(recording.location, here)} ({slots})"))
+    return lines
