@@ -214,6 +214,16 @@ def test_utilization_is_checked_against_the_graph_wall_and_not_the_threads_span(
     assert failed_checks(htp("report", write("q.json", document))) == ["utilization is cycles_used / graph wall"]
 
 
+def test_categories_survive_a_failed_sum_if_every_instance_is_counted(htp, write):
+    document = synthetic.qhas(EIGHT_MATMULS)
+    (core,) = document["data"]["htp_overall_summary"]["data"]
+    core["htp_nodes"] = len(EIGHT_MATMULS)
+    core["htp_resources"]["data"][0]["cycles_used"] += 1
+    report = htp("report", write("q.json", document))
+    assert failed_checks(report)
+    assert categories(report["cores"][0])["compute"] == (16_531, 16_531)
+
+
 def test_an_op_trace_supplies_the_instances_that_a_summary_lacks(htp, write):
     document = synthetic.qhas(EIGHT_MATMULS)
     document["data"]["htp_op_instances"]["data"] = []

@@ -32,10 +32,12 @@ def read_qhas(data: bytes, name: object) -> Capture:
     instances = _instances(document.htp_op_instances.data, name)
     volume = sum(core.work_volume for core in cores)
     complete = check_sum("htp_op_instances cycles add up to the work volume", int(instances.cycles.sum()), volume)
+    # The count vouches for the table even if some SDK charges threads with cycles that belong to no op.
+    all_counted = len(instances) == sum(summary.htp_nodes or 0 for summary in summaries)
     return Capture(
         cores,
         instances,
-        has_all_instances=complete.passed and len(instances) > 0,
+        has_all_instances=(complete.passed or all_counted) and len(instances) > 0,
         checks=[complete, *check_qhas(summaries, cores, tables), *_check_path_tables(data, cores, name)],
         tables=OpTables(*([_op_row(row) for row in rows] for rows in tables.values())),
     )

@@ -27,6 +27,7 @@ class Summary(msgspec.Struct):
     htp_resources: Rows[Resource]
     htp: Index = 0
     timeline_cycles: Stamp | None = None
+    htp_nodes: Index | None = None
     percent_idle: Percent | None = None
     time_us: Amount | None = None
     graph_execute_us: Amount | None = None

@@ -57,7 +57,7 @@ def _verdict(comparison: Comparison) -> str:
             "trace or a bare-metal breakdown; the graph wall needs one of those or a run trace."
         )
     if refused:
-        return f"Refused: {refused} of {counted(len(comparison.pairs), 'figure')} cannot be compared."
+        return f"Refused: no ratio for {refused} of {counted(len(comparison.pairs), 'figure')}."
     return "Field, shape, scenario and category match. A ratio below 1 means that A takes fewer cycles."
 
 
