@@ -146,4 +146,6 @@ def _names(capture: Capture, tasks: Tasks, names: Names) -> Check:
     details = [*capture.name_doubts, *_describe(tasks, {"Shown as unknown, for lack of a kernel id": nameless})]
     if unmapped:
         details.append(f"No name map entry for {counted(len(unmapped), 'kernel')} ({_some(unmapped)}).")
+    if odd := [capture.core_name(core) for core, kind in capture.core_types.items() if kind not in ("aic", "aiv")]:
+        details.append(f"Neither AIC nor AIV, so counted apart: {counted(len(odd), 'core')} ({_some(odd)}).")
     return Check(NAMES, "warning" if details else "passed", details)

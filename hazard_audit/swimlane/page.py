@@ -18,6 +18,7 @@ def report_page(reports: list[tuple[Analysis, Summary]], errors: list[str], top:
     for analysis, summary in reports:
         blocks += [
             *sections.opening(summary, top),
+            Heading("Swimlane"),
             *_tiling(summary),
             _swimlane(analysis),
             *sections.body(summary, top),

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterator
 
+from hazard_audit.swimlane.checks import DEPS_MATCH
 from hazard_audit.swimlane.scheduler import SchedulerFigures
 from hazard_audit.swimlane.summary import NEEDS_DEPENDENCIES, REMINDER, Summary, needs_level
 from hazard_audit.swimlane.verdict import TITLES
@@ -57,6 +58,8 @@ def opening(summary: Summary, top: int) -> Iterator[Block]:
     yield f"See the validity checks below: {', '.join(doubts)}." if doubts else ""
     if summary.hazards:
         yield Heading("Hazards: consumers that started before their producer ended")
+        if any(check.name == DEPS_MATCH and check.status == "failed" for check in summary.checks):
+            yield "These may not be real, since deps.json appears to be from another run."
         yield Table(
             ["Producer", "Consumer", "Through", "Overlap ticks", "Overlap µs"],
             [

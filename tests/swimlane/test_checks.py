@@ -58,6 +58,12 @@ def test_deps_from_another_run_fails_and_withholds_both_verdicts(report, tmp_pat
     assert (capture["verdict"]["kind"], capture["sched_overhead"]["verdict"]) == ("undetermined", None)
 
 
+def test_hazards_against_deps_from_another_run_come_with_that_doubt(run, tmp_path):
+    edit_json(diamond().write(tmp_path) / "deps.json", FOREIGN["contradicts 5 of"])
+    assert "These may not be real" in run("swimlane", "report", tmp_path).stdout
+    assert "These may not be real" not in run("swimlane", "report", DEMO / "hazard").stdout
+
+
 def test_more_blocks_than_declared_is_another_run_and_fewer_is_a_loss(report):
     rows = [Row(0, 0, 0, 50), Row(0, 1, 0, 50)]
     assert "more blocks" in report(Run(rows, blocks={0: 1}), exit_code=1)["check"]["deps-match"][1]
@@ -128,3 +134,9 @@ def test_unresolved_names_are_reported(report, tmp_path):
     assert (capture["tasks"][1]["name"], capture["check"]["names"][0]) == ("cid1", "warning")
     (folder / "deps.json").unlink()
     assert "unknown" in report(folder)["check"]["names"][1]
+
+
+def test_a_core_of_no_known_type_is_reported(report, tmp_path):
+    folder = diamond().write(tmp_path)
+    edit_json(folder / RECORDS, lambda file: file["metadata"].update(core_types=["aic", " AIC "]))
+    assert report(folder)["check"]["names"] == ("warning", "Neither AIC nor AIV, so counted apart: 1 core (UNKNOWN_2).")

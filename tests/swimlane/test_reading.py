@@ -130,6 +130,11 @@ def test_of_several_name_maps_the_newest_is_used_unless_one_is_chosen(report, tm
     assert report(folder, "--names", older)["tasks"][0]["name"] == "old"
 
 
+def test_a_name_map_edited_by_hand(report):
+    capture = report(diamond(names={"comment": "mine", 0: " load ", 1: None}))
+    assert [task["name"] for task in capture["tasks"][:2]] == ["load", "cid1"]
+
+
 def test_deps_can_come_from_elsewhere(report, tmp_path):
     deps = write_json(tmp_path / "other" / "graph.json", diamond().deps())
     assert report(diamond(edges=None), "--deps", deps)["static_cpm_ticks"] == 700

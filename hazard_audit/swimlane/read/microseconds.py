@@ -108,7 +108,7 @@ def build_capture(
         layout=layout,
         clock_hz=None,
         origin=tables.origin - MICROSECOND_FILE_ZERO,
-        core_types={block.core_id: block.core_type.lower() for block in blocks},
+        core_types={block.core_id: block.core_type.strip().lower() for block in blocks},
         rows=tables.rows,
         phases=tables.phases,
         submits=tables.submits,

@@ -130,7 +130,7 @@ def read_records(file: RecordsFile, path: Path) -> list[Capture]:
                 clock_hz=frequency,
                 origin=tables.origin,
                 core_types=dict.fromkeys(np.unique(raw.core).tolist(), "unknown")
-                | {core: name.lower() for core, name in enumerate(metadata.core_types)},
+                | {core: name.strip().lower() for core, name in enumerate(metadata.core_types)},
                 rows=tables.rows,
                 phases=tables.phases,
                 submits=tables.submits,

@@ -1,5 +1,6 @@
 """The files beside the records: `deps.json` in all its versions, the name map and the program's name."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -33,7 +34,7 @@ class _DepsFile(msgspec.Struct):
 
 
 class _NameMap(msgspec.Struct):
-    callable_id_to_name: dict[int, str | None]
+    callable_id_to_name: dict[str, object]
 
 
 class _Program(msgspec.Struct):
@@ -62,7 +63,11 @@ def read_dependencies(path: Path) -> Dependencies:
 
 def read_kernel_names(path: Path) -> dict[int, str]:
     names = load_json(path, _NameMap, "a name map").callable_id_to_name
-    return {kernel: name for kernel, name in names.items() if name}
+    return {
+        int(kernel): name.strip()
+        for kernel, name in names.items()
+        if re.fullmatch("[0-9]{1,18}", kernel) and isinstance(name, str) and name.strip()
+    }
 
 
 def read_program(path: Path) -> str | None:
