@@ -34,17 +34,18 @@ class _File(_Versioned, forbid_unknown_fields=True):
 
 
 class Baseline:
-    """A baseline held against the findings that no comment suppresses. The file's paths start at its own folder."""
+    """A baseline held against the findings that no comment suppresses. The file's paths start at `root`."""
 
-    def __init__(self, path: Path, entries: list[Entry], options: AuditOptions) -> None:
+    def __init__(self, path: Path, root: Path, entries: list[Entry], options: AuditOptions) -> None:
         self._path = path
+        self._root = root
         self._options = options
-        self._entries = [replace(one, path=relative(path.parent / one.path, options.base)) for one in entries]
+        self._entries = [replace(one, path=relative(root / one.path, options.base)) for one in entries]
 
     def accepted(self, code: AuditedCode, indexes: list[int]) -> tuple[dict[int, str], list[UnusedSuppression]]:
         """The reason for each accepted finding, by its index in the audit; and the entries that matched nothing."""
         pairs = self._match(code, indexes)
-        name = relative(self._path, self._options.base)
+        name = relative(self._root / self._path.name, self._options.base)
         unused = [
             UnusedSuppression(
                 "baseline", name, None, f"{_describe(entry)} matches no finding; --prune-baseline drops it"
@@ -62,7 +63,7 @@ class Baseline:
             reason = self._entries[pairs[index]].reason if index in pairs else ""
             kept.append(Entry(**msgspec.structs.asdict(code.identities[index]), reason=reason))
         self._entries = kept
-        stored = (replace(one, path=relative(self._options.base / one.path, self._path.parent)) for one in kept)
+        stored = (replace(one, path=relative(self._options.base / one.path, self._root)) for one in kept)
         # One sorted line for each, so that two branches' changes merge.
         lines = ",\n".join(sorted(f"  {json.dumps(msgspec.to_builtins(entry))}" for entry in stored))
         write_atomically(self._path, f'{{"version": {VERSION}, "findings": [\n{lines}\n]}}\n')

@@ -65,6 +65,7 @@ class Settings(Struct, frozen=True):
     options: AuditOptions
     policy: FailPolicy
     baseline: Path | None
+    baseline_root: Path | None = None  # where its paths start, if not at its own folder
 
 
 def configure(options: AuditOptions, review: ReviewOptions, folder: Path | None = None) -> Settings:

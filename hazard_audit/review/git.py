@@ -78,6 +78,9 @@ class Repository:
                 source.append(name if is_commit_id else f"{name}:{name}")
         return " ".join(["git", "fetch", *flags, *source])
 
+    def remote_urls(self) -> list[str]:
+        return [line.split("\t")[-1].rpartition(" (")[0] for line in self._run("remote", "--verbose").splitlines()]
+
     def tree(self, commit: str) -> list[TreeEntry]:
         entries = []
         for record in self._records("ls-tree", "-r", "--full-tree", commit):

@@ -77,4 +77,5 @@ def _open_baseline(settings: Settings, request: ReviewOptions) -> Baseline | Non
         raise UserError(f"--{action}-baseline needs --baseline FILE, or `baseline` in the configuration")
     if path is None or not request.use_suppressions:
         return None
-    return Baseline(path, [] if action == "write" and not path.exists() else read_baseline(path), settings.options)
+    entries = [] if action == "write" and not path.exists() else read_baseline(path)
+    return Baseline(path, settings.baseline_root or path.parent, entries, settings.options)

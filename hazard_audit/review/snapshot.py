@@ -23,6 +23,7 @@ class Snapshot:
         self.folder = folder
         self.files: set[str] = set()
         self.links: dict[str, str] = {}
+        self.repositories: set[str] = set()  # the prefixes of the repository and of its submodules
         self._endings = (*_SUFFIXES, *also)
         self._size = 0
         self._folders: set[str] = set()
@@ -37,19 +38,19 @@ class Snapshot:
         self._place(path).write_bytes(data)
         self.files.add(path)
 
-    def remove(self, path: str) -> None:
-        self.links.pop(path, None)
-        if path in self.files:
-            self.files.remove(path)
-            target = self.folder / path
-            target.unlink()
-            if not any(target.parent.iterdir()):  # a file may take the folder's name
-                os.removedirs(target.parent)
-                self._folders.clear()
+    def add_snapshot(self, other: "Snapshot", without: Collection[str]) -> None:
+        for prefix in other.repositories:
+            self.mark_repository(prefix)
+        for path in other.files.difference(without):
+            self.add_file(path, (other.folder / path).read_bytes())
+        self.links |= other.links
 
     def mark_repository(self, prefix: str = "") -> None:
         """Searches for a checkout's root and for the configuration stop at a `.git`."""
+        if prefix:
+            _check(prefix.removesuffix("/"))
         (self.folder / prefix / ".git").mkdir(parents=True, exist_ok=True)
+        self.repositories.add(prefix)
 
     def add_commit(
         self, repository: Repository, commit: str, prefix: str = "", without: Collection[str] = ()

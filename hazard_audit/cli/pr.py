@@ -1,0 +1,91 @@
+"""`hazard-audit pr`."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from hazard_audit.audit.options import AuditOptions
+from hazard_audit.cli.audit_options import audit_options, finish, print_warnings, progress_display
+from hazard_audit.cli.check import append_job_summary
+from hazard_audit.cli.destinations import Destination, destinations, format_options, write_all
+from hazard_audit.cli.output import warn
+from hazard_audit.cli.review_options import policy_options
+from hazard_audit.common.errors import UserError
+from hazard_audit.report.concise import render_concise
+from hazard_audit.report.github import render_annotations
+from hazard_audit.report.json_report import render_json
+from hazard_audit.report.sarif import render_sarif
+from hazard_audit.report.text import render_text
+from hazard_audit.review.options import ReviewOptions
+from hazard_audit.review.pull.client import PullClient
+from hazard_audit.review.pull.run import AuditedPull, ReadOnlyTokenError, audit_pull, find_clone, post
+
+_FORMATS = ("text", "concise", "json", "sarif", "github")
+_LINE_FORMATS = ("text", "concise", "github")
+
+
+@click.command("pr")
+@click.argument("reference", metavar="OWNER/REPO#N|URL")
+@click.option("--post", "posts", is_flag=True, help="Leave one review with the findings that it does not have yet.")
+@click.option(
+    "--clone",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Read commits from this clone.  [default: the current one, if it is of this repository]",
+)
+@audit_options
+@policy_options
+@format_options(_FORMATS)
+def command(
+    reference: str,
+    posts: bool,
+    clone: Path | None,
+    options: AuditOptions,
+    request: ReviewOptions,
+    formats: tuple[str, ...],
+    outputs: tuple[str, ...],
+) -> None:
+    """Report what a GitHub pull request adds and fixes. PATH starts at the repository's root.
+
+    GITHUB_TOKEN signs the requests, and GITHUB_API_URL names another server. --offline concerns only the rules.
+    """
+    chosen = destinations(formats, outputs, _FORMATS, _LINE_FORMATS)
+    client = PullClient(reference)
+    if posts and not client.has_token:
+        raise UserError("--post needs a GITHUB_TOKEN that may write to pull requests")
+    with progress_display() as progress:
+        audited = audit_pull(client, find_clone(client.reference, clone), options, request, progress)
+    print_warnings(audited.report.audit)
+    _write(audited, chosen)
+    if posts and audited.report.audit.rules.table is not None:
+        try:
+            print(post(client, audited), file=sys.stderr)
+        except ReadOnlyTokenError as error:
+            warn(str(error))
+            # Annotations need no token, but cannot share stdout with a document.
+            is_free = all(name != "github" and (path or name in _LINE_FORMATS) for name, path in chosen)
+            if os.environ.get("GITHUB_ACTIONS") == "true" and is_free:
+                _write(audited, [Destination("github", None)])
+    finish(audited.report)
+
+
+def _write(audited: AuditedPull, chosen: list[Destination]) -> None:
+    report = audited.report
+
+    def render(destination: Destination) -> str:
+        match destination.format:
+            case "concise":
+                return render_concise(report)
+            case "json":
+                return render_json(report)
+            case "sarif":
+                return render_sarif(report, audited.folder)
+            case "github":
+                append_job_summary(report)
+                return render_annotations(report, base=audited.folder)
+        is_terminal = destination.path is None and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        return render_text(report, colour=is_terminal and not os.environ.get("NO_COLOR"))
+
+    write_all(chosen, render, ())

@@ -1,0 +1,1 @@
+"""Audits a GitHub pull request, and leaves a review on it."""
