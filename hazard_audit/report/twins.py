@@ -8,7 +8,9 @@ from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
-from hazard_audit.analysis.findings import SAFE, SEVERITY, Location
+from msgspec import Struct
+
+from hazard_audit.analysis.findings import SAFE, SEVERITY, Location, Verdict
 from hazard_audit.audit.results import Audit, Site
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.report.excerpt import Sources
@@ -20,6 +22,14 @@ _NOT_CODE = re.compile(r"//.*|/\*.*?\*/|[\s\\]+")
 _NOPS = ("SFPNOP", "NOP")
 # Matching takes cubic time on repetitive code, so a longer stretch that differs is left unmatched.
 _MAX_MATCHED_STRETCH = 500
+
+
+class Twin(Struct, frozen=True):
+    """What stands for a site, function or file in another architecture's copy."""
+
+    path: str
+    line: int | None
+    verdict: Verdict
 
 
 class Padded(NamedTuple):

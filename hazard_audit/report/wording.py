@@ -9,12 +9,12 @@ from hazard_audit.isa.arch import ARCH_NAMES, ARCHES
 from hazard_audit.isa.catalog import catalog
 from hazard_audit.report.excerpt import Role
 from hazard_audit.report.model import Advice, Report, Reported, UnusedSuppression
-from hazard_audit.report.twins import Twins, site_key
+from hazard_audit.report.twins import Twin, Twins, site_key
 from hazard_audit.traces.text import counted
 
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")
-Placed = Location | Site | SourceLine | Gap | Advice | UnusedSuppression
+Placed = Location | Site | SourceLine | Gap | Twin | Advice | UnusedSuppression
 
 _BASES: dict[Basis, str] = {
     "both": "the compiler pads this pair, and the ISA pages document it",
@@ -126,18 +126,14 @@ def facts(finding: Finding, twins: Twins) -> list[tuple[str, str]]:
 
 
 def _verdicts(finding: Finding, twins: Twins) -> str:
-    parts = []
-    for arch in ARCHES:
-        member = twins.members.get(arch)
-        if arch == finding.arch:
-            parts.append(f"{arch} {finding.verdict}")
-        elif member is None:
-            parts.append(f"{arch} no twin audited")
-        elif site_key(member.site) == finding.producer.site:
-            parts.append(f"{arch} {member.site.verdict}")
-        else:
-            parts.append(f"{arch} {member.site.verdict} (twin at {place(member.site)})")
-    return ", ".join(parts)
+    parts = [f"{finding.arch} {finding.verdict}"]
+    others = [arch for arch in ARCHES if arch != finding.arch]
+    for site in (twins.members[arch].site for arch in others if arch in twins.members):
+        elsewhere = "" if site_key(site) == finding.producer.site else f" (twin at {place(site)})"
+        parts.append(f"{site.arch} {site.verdict}{elsewhere}")
+    if absent := [arch for arch in others if arch not in twins.members]:
+        parts.append(f"no twin audited on {' or '.join(absent)}")
+    return "; ".join(parts)
 
 
 def _origins(finding: Finding) -> list[tuple[str, str]]:

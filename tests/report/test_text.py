@@ -31,7 +31,7 @@ error[WH-MAD]: LATENCY-HAZARD on Wormhole: multiply-add result read in the next 
   |
   = why: SFPSTORE uses LReg3 in the next slot
   = register: LReg3
-  = verdicts: wh LATENCY-HAZARD, bh SAFE (twin at {BH}:4), qsr no twin audited
+  = verdicts: wh LATENCY-HAZARD; bh SAFE (twin at {BH}:4); no twin audited on qsr
   = provenance: raw (the compiler does not schedule it)
   = configuration: default
   = function: scale
@@ -82,7 +82,7 @@ def test_a_finding_says_how_it_is_reached():
     )
     text = render_text(Report.plain(audit_of({"k.h": ("wh bh", KERNEL)}, [finding])))
     for fact in (
-        "verdicts: wh LATENCY-HAZARD, bh SAFE, qsr no twin audited",
+        "verdicts: wh LATENCY-HAZARD; bh SAFE; no twin audited on qsr",
         "configuration: DISABLE_SFPLOADMACRO",
         "when: APPROX and n > 1",
         "call path: entry (api.h:9) > run (line 30) > scale",

@@ -16,8 +16,11 @@ from hazard_audit.report.model import Report
 from hazard_audit.report.pipeline import Cell, picture
 from hazard_audit.report.rule_table import rules_header_lines
 from hazard_audit.report.summary import closing_blocks, outcome
-from hazard_audit.report.table.rows import VerdictTable, twin_rows
+from hazard_audit.report.table.rows import Grouping, VerdictTable, twin_rows
 from hazard_audit.report.twins import TwinIndex
+
+# Columns that the page shows once above a run of rows.
+_HEADED_BY: dict[Grouping, list[str]] = {"site": ["path", "function"], "function": ["path"], "file": []}
 
 
 class _Card(NamedTuple):
@@ -31,20 +34,22 @@ class _Card(NamedTuple):
 
 def render_html(report: Report, table: VerdictTable) -> str:
     audit = report.audit
-    by_path = groupby(table.rows, key=lambda row: row.values["path"])
+    headed_by = _HEADED_BY[table.grouping]
+    row_groups = groupby(table.rows, key=lambda row: [row.values[column] for column in headed_by])
     return render_page(
         ["hazard_audit.report"],
         "verdicts.html",
         version=__version__,
         audit=audit,
-        header=rules_header_lines(audit.rules, audit.arches),
+        header=[line.partition(":") for line in rules_header_lines(audit.rules, audit.arches)],
         outcome=outcome(report),
         failed=bool(report.exit_code),
         totals=totals(audit.sites, audit.arches),
         cards=_cards(report),
         twins=list(zip(table.differing, twin_rows(table.differing), strict=True)),
         table=table,
-        files=[(path, list(rows)) for path, rows in by_path],
+        headed_by=headed_by,
+        row_groups=[(heading, list(rows)) for heading, rows in row_groups],
         closing=closing_blocks(report),
         arches=ARCHES,
         arch_names=ARCH_NAMES,
@@ -74,8 +79,9 @@ def _cards(report: Report) -> list[_Card]:
     ]
 
 
-def _pieces(line: Line) -> list[tuple[str, str | None]]:
-    """The line cut at its marks: each piece with the role that it has, if any."""
+def _pieces(line: Line, excerpt: Excerpt) -> list[tuple[str, str | None]]:
+    """The line without the excerpt's indentation, cut at its marks: each piece with its role, if it has one."""
+    indents = [len(each.text) - len(each.text.lstrip()) for each in excerpt.lines if each.text.strip()]
     roles = {mark.start: mark.role for mark in line.marks}
-    cuts = sorted({0, len(line.text), *roles, *(mark.end for mark in line.marks)})
+    cuts = sorted({min(indents, default=0), len(line.text), *roles, *(mark.end for mark in line.marks)})
     return [(line.text[start:end], roles.get(start)) for start, end in pairwise(cuts)]

@@ -11,20 +11,12 @@ from hazard_audit.audit.results import Site
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.report.excerpt import Sources
 from hazard_audit.report.model import Report
-from hazard_audit.report.twins import SiteKey, TwinIndex, Twins, is_producer, kernel_path, site_key
+from hazard_audit.report.twins import SiteKey, Twin, TwinIndex, Twins, is_producer, kernel_path, site_key
 from hazard_audit.report.wording import place_near, position
 from hazard_audit.traces.text import counted
 
 Grouping = Literal["site", "function", "file"]
 Value = str | int | None
-
-
-class Twin(Struct, frozen=True):
-    """What stands for a row in another architecture's copy of the file."""
-
-    path: str
-    line: int | None
-    verdict: Verdict
 
 
 class Row(Struct, frozen=True):

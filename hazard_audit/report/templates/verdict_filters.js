@@ -36,6 +36,11 @@ function choose(values) {
   for (const control of [arch, verdict, path]) control.value = values[control.name] ?? "";
 }
 
+function readAddress() {
+  choose(Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
+  applyFilters();
+}
+
 form.addEventListener("input", onChange);
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("reset", (event) => {
@@ -49,5 +54,11 @@ for (const button of document.querySelectorAll(".chart button")) {
     onChange();
   });
 }
-choose(Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
-applyFilters();
+for (const link of document.querySelectorAll("nav a")) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault(); // the address is taken by the filters
+    document.querySelector(link.hash).scrollIntoView();
+  });
+}
+addEventListener("hashchange", readAddress);
+readAddress();
