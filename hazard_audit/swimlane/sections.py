@@ -83,7 +83,8 @@ def tiling(summary: Summary) -> dict[str, int | None]:
 def body(summary: Summary, top: int) -> Iterator[Block]:
     yield from _time(summary)
     yield from _families(summary, top)
-    yield from _tasks(summary, top)
+    yield from _observed_path(summary, top)
+    yield from _longest_tasks(summary, top)
     yield from _scheduler(summary.sched_overhead)
     yield from _loop_budget(summary.sched_overhead)
     yield from _orchestrator(summary)
@@ -123,41 +124,27 @@ def _families(summary: Summary, top: int) -> Iterator[Block]:
     yield _more(top, len(summary.families), "families")
 
 
-def _tasks(summary: Summary, top: int) -> Iterator[Block]:
-    if steps := summary.observed.path:
-        costly = heapq.nlargest(
-            top, range(len(steps)), lambda step: steps[step].stall_ticks + steps[step].compute_ticks
-        )
-        yield Heading("Observed path" if len(steps) <= top else "Longest steps of the observed path")
-        yield Table(
-            ["Step", "Task", "Before it", "Stall µs", "Compute µs"],
-            [
-                [
-                    index + 1,
-                    f"{(step := steps[index]).name}({step.label})",
-                    step.waited_for,
-                    _us(summary, step.stall_ticks),
-                    _us(summary, step.compute_ticks),
-                ]
-                for index in sorted(costly)
-            ],
-        )
-        yield _more(top, len(steps), "steps")
+def _observed_path(summary: Summary, top: int) -> Iterator[Block]:
+    steps = summary.observed.path
+    if not steps:
+        return
+    longest = heapq.nlargest(top, enumerate(steps, 1), lambda each: each[1].stall_ticks + each[1].compute_ticks)
+    rows: list[list[Cell]] = []
+    for position, step in sorted(longest):
+        times = _us(summary, step.stall_ticks), _us(summary, step.compute_ticks)
+        rows.append([position, f"{step.name}({step.label})", step.waited_for, *times])
+    yield Heading("Observed path" if len(steps) <= top else "Longest steps of the observed path")
+    yield Table(["Step", "Task", "Before it", "Stall µs", "Compute µs"], rows)
+    yield _more(top, len(steps), "steps")
+
+
+def _longest_tasks(summary: Summary, top: int) -> Iterator[Block]:
+    rows: list[list[Cell]] = []
+    for task in heapq.nlargest(top, summary.tasks, lambda task: task.end_tick - task.start_tick):
+        times = task.start_tick, task.end_tick - task.start_tick, task.slack_ticks
+        rows.append([f"{task.name}({task.label})", task.rows, *(_us(summary, ticks) for ticks in times)])
     yield Heading("Longest tasks")
-    yield Table(
-        ["Task", "Rows", "Start µs", "Duration µs", "Slack µs"],
-        [
-            [
-                f"{task.name}({task.label})",
-                task.rows,
-                *(
-                    _us(summary, ticks)
-                    for ticks in (task.start_tick, task.end_tick - task.start_tick, task.slack_ticks)
-                ),
-            ]
-            for task in heapq.nlargest(top, summary.tasks, lambda task: task.end_tick - task.start_tick)
-        ],
-    )
+    yield Table(["Task", "Rows", "Start µs", "Duration µs", "Slack µs"], rows)
     yield _more(top, len(summary.tasks), "tasks")
 
 

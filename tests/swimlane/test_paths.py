@@ -83,3 +83,13 @@ def test_each_row_of_a_mix_task_counts_for_its_own_kernel(report):
 
     assert busy() == {"cube": 10, "left": 20, "right": 40}
     assert busy("--upstream") == {"cube": 70}
+
+
+def test_top_keeps_the_longest_steps_in_path_order_and_says_how_many_are_left(run, tmp_path):
+    text = run("swimlane", "report", diamond().write(tmp_path), "--top", 2).stdout
+    table = text.partition("Compute µs\n")[2].partition("\n\n")[0]
+    assert [line.split() for line in table.splitlines()] == [
+        ["2", "k2(t2)", "core-wait", "0.4", "6"],
+        ["3", "k3(t3)", "data-wait", "1.6", "6"],
+    ]
+    assert "2 of 3 steps shown" in text
