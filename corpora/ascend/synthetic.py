@@ -15,12 +15,29 @@ Event = dict[str, Any]
 _FLAG_NAMES = {"VECTOR": "VEC"}
 _MSPROF_SUBCORES = {"AIC": "cubecore0", "AIV0": "veccore0", "AIV1": "veccore1"}
 _MSPROF_PIDS = {
-    **{"SCALAR": 10, "SCALARLDST": 20, "VECTOR": 30, "CUBE": 40, "MTE1": 50, "MTE2": 60, "MTE3": 70, "FIXP": 80},
-    **{"FLOWCTRL": 90, "ALL": 100, "CACHEMISS": 110},
+    "SCALAR": 10,
+    "SCALARLDST": 20,
+    "VECTOR": 30,
+    "CUBE": 40,
+    "MTE1": 50,
+    "MTE2": 60,
+    "MTE3": 70,
+    "FIXP": 80,
+    "FLOWCTRL": 90,
+    "ALL": 100,
+    "CACHEMISS": 110,
 }
 _CANNSIM_TRACKS = {
-    **{"FLOWCTRL": "00_FC", "SCALAR": "01_SCALAR", "MTE1": "03_MTE1", "MTE2": "04_MTE2", "VECTOR": "05_VEC"},
-    **{"CUBE": "06_CUBE", "MTE3": "07_MTE3", "ALL": "08_ALL", "FIXP": "17_FIXP", "CACHEMISS": "20_ICACHELOAD"},
+    "FLOWCTRL": "00_FC",
+    "SCALAR": "01_SCALAR",
+    "MTE1": "03_MTE1",
+    "MTE2": "04_MTE2",
+    "VECTOR": "05_VEC",
+    "CUBE": "06_CUBE",
+    "MTE3": "07_MTE3",
+    "ALL": "08_ALL",
+    "FIXP": "17_FIXP",
+    "CACHEMISS": "20_ICACHELOAD",
 }
 
 
@@ -174,7 +191,10 @@ def npusim_events(schedules: Sequence[Schedule], ticks_per_us: int = 1650) -> It
                     "name": "{1} awaiting {0} event #0".format(*each.flag.pipes),
                     "ph": "s" if first_start[each.flag][1] == each.name else "f",
                     "id": 2**60 + 2**40 * index + each.flag.number,
-                    **{"cat": "Pipe dependency (flags)", "pid": tracks[track], "tid": lane, "ts": ts},
+                    "cat": "Pipe dependency (flags)",
+                    "pid": tracks[track],
+                    "tid": lane,
+                    "ts": ts,
                 }
 
 

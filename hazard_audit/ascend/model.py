@@ -1,7 +1,7 @@
 """A kernel launch as read from disk, whatever the dialect."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -23,9 +23,9 @@ EVENT = np.dtype(
         ("end", np.int64),
         ("address", np.int64),
         ("bytes", np.int64),
-        ("origin", np.int64),  # position among the events of all the launch's trace files
-        ("set_origin", np.int64),  # of a wait: the origin of the set that released it
-        ("released", np.int64),  # of a wait: when that set ended
+        ("released", np.int64),  # of a wait: when the set that released it ended
+        ("origin", np.int32),  # position among the events of all the launch's trace files
+        ("set_origin", np.int32),  # of a wait: the origin of that set
         ("mnemonic", np.int32),  # index into Subcore.mnemonics
         ("source", np.int32),  # index into Subcore.sources
         ("subcore", np.int32),
@@ -73,28 +73,25 @@ class Subcore:
     name: str
     core: int
     """The physical core: one cube subcore and two vector subcores."""
-    events: Events
-    """Never empty, and sorted by start."""
+    work: Mapping[Pipe, Events]
+    """For every pipe, sorted by start."""
+    signals: Events
+    """What is not work: flags, barriers and cache misses, sorted by start."""
     mnemonics: Sequence[str]
     sources: Sequence[str]
     slack: int
 
-    @property
+    @cached_property
     def start(self) -> int:
-        return int(self.events["start"][0])
+        return min(int(events["start"][0]) for events in (self.signals, *self.work.values()) if len(events))
 
     @cached_property
     def end(self) -> int:
-        return int(self.events["end"].max())
+        return max(int(events["end"].max(initial=0)) for events in (self.signals, *self.work.values()))
 
     @property
     def span(self) -> int:
         return self.end - self.start
-
-    @cached_property
-    def work(self) -> dict[Pipe, Events]:
-        pipes = np.where(self.events["role"] == Role.WORK, self.events["pipe"], UNKNOWN)
-        return {pipe: select(self.events, pipes == pipe) for pipe in Pipe}
 
     @cached_property
     def busy(self) -> dict[Pipe, Intervals]:
@@ -108,7 +105,7 @@ class Subcore:
         return max(working, key=lambda pipe: (pipe is named, self.busy[pipe].length), default=None)
 
     def with_role(self, role: Role) -> Events:
-        return select(self.events, self.events["role"] == role)
+        return select(self.signals, self.signals["role"] == role)
 
     def named(self, events: Events, pattern: re.Pattern[str]) -> Mask:
         """Which of `events` have a mnemonic that starts with `pattern`."""
@@ -117,7 +114,7 @@ class Subcore:
 
 
 def select(events: Events, rows: NDArray[np.generic]) -> Events:
-    """`events[rows]`, for a mask or indexes. Plain indexing copies field by field, and is ten times slower."""
+    """`events[rows]`, for a mask or indexes. Plain indexing copies field by field, and is much slower."""
     return events.take(np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.intp, copy=False))
 
 

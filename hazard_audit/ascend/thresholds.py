@@ -65,6 +65,7 @@ class Thresholds:
     cube_active: float = _limit(0.40, "from this utilisation, CUBE has real work")
     vector_bound: float = _limit(0.50, "SIMD utilisation above this is VECTOR bound")
     well_above: float = _limit(1.5, "SCALAR or MTE3 against the compute pipe, to be the bound (starting value)")
+    low_compute_ratio: float = _limit(0.50, "compute pipe against the dominant one that is low (starting value)")
     pipe_busy: float = _limit(0.50, "a pipe above this utilisation is busy")
     drain_busy: float = _limit(0.20, "FIXP or MTE3 above this utilisation should overlap compute")
     load_headroom: float = _limit(0.70, "a dominant MTE2 below this gains from more rows per iteration")

@@ -25,10 +25,16 @@ def verdict(report: Report) -> str:
         shares = ", ".join(f"{pipe.name} {percent(share)}" for pipe, share in _dma_utilisation(report).items())
         parts.append(f"no compute; the DMA pipes are busy for {shares}" if shares else "no compute and no copies")
     if not parts:
-        return report.findings[0].evidence + "." if report.findings else "bank conflicts are within the limit."
+        parts.append(_conflicts_alone(report))
     if (clocks := report.total_clocks) is not None:
         parts.append(f"{clocks:,} clocks ({number(report.launch.clock.microseconds(clocks), 3)} µs) in all")
     return "; ".join(parts) + "."
+
+
+def _conflicts_alone(report: Report) -> str:
+    if report.findings:
+        return report.findings[0].evidence
+    return "bank conflicts are within the limit" if report.launch.conflicts else "nothing to judge: no vector block ran"
 
 
 def _idle_time(report: Report, overview: Overview) -> str:

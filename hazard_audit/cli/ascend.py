@@ -1,6 +1,7 @@
 """`hazard-audit ascend`: Ascend simulator traces and summary.json."""
 
 import math
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -89,6 +90,9 @@ def _diagnose(launch: "Launch", limits: Thresholds, sizes: Sizes, output: Path |
 @click.group()
 def command() -> None:
     """Find why an Ascend kernel's main pipe is idle, and what to fix first."""
+    # Read when numpy is imported. The analysis uses no BLAS threads, and its arrays live too briefly for huge pages.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
 
 
 @command.command()

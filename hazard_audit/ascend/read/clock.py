@@ -1,7 +1,6 @@
 """Which clock a trace was recorded at, and so how its times become ticks."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,7 +34,7 @@ class _Times:
 
 def choose_clock(
     dialect: Dialect, ts: NDArray[np.float64], dur: NDArray[np.float64], stated: Clock | None, is_950: bool
-) -> tuple[Clock, Sequence[str]]:
+) -> tuple[Clock, list[str]]:
     """The clock, and warnings. `stated` comes from the user or summary.json, and wins."""
     is_msprof = dialect in (Dialect.MSPROF_MERGED, Dialect.MSPROF_PER_CORE)
     default = ASCEND_950_MHZ if is_950 or dialect in (Dialect.NPUSIM, Dialect.CANNSIM) else MSPROF_DEFAULT_MHZ

@@ -113,10 +113,10 @@ def read_columns(trace: Trace, path: Path, links: Numbering[TrackId | None]) -> 
     for batch in trace.batches(_SiteEvent):
         rows = slice(first, first + len(batch))
         kind[rows] = kinds.numbers(map(attrgetter("ph", "pid", "tid", "name", "cat"), batch))
-        site[rows] = sites.numbers([event.args for event in batch])
-        link[rows] = links.numbers([event.id for event in batch])
+        site[rows] = _optional_numbers(sites, [event.args for event in batch])
+        link[rows] = _optional_numbers(links, [event.id for event in batch])
         try:
-            ts[rows], dur[rows] = [event.ts for event in batch], [event.dur for event in batch]
+            ts[rows], dur[rows] = (np.fromiter(map(attrgetter(key), batch), float, len(batch)) for key in ("ts", "dur"))
         except OverflowError:
             raise UserError(f"{path}: a time has hundreds of digits") from None
         first = rows.stop
@@ -131,9 +131,13 @@ def read_columns(trace: Trace, path: Path, links: Numbering[TrackId | None]) -> 
 
     is_flag = [each.phase != "E" and role_of(each.name)[0] in (Role.SET, Role.WAIT) for each in distinct]
     flags = _rows_of(kind, is_flag)
+    flags = flags[site[flags] != sites.number(None)]
     texts: Numbering[str] = Numbering()
     operands = np.full_like(kind, texts.number(""))
-    operands[flags] = texts.numbers(text[text.find("PIPE") :] for text in _operands(trace, flags))
+    # What comes before the pipes is a running number, which would make every text distinct.
+    operands[flags] = texts.numbers(
+        [text.partition(")")[2] if text[:4] == "(ID:" else text for text in _operands(trace, flags)]
+    )
     return Columns(
         path=path,
         is_bare_array=trace.is_bare_array,
@@ -148,6 +152,12 @@ def read_columns(trace: Trace, path: Path, links: Numbering[TrackId | None]) -> 
         ts=ts,
         dur=dur,
     )
+
+
+def _optional_numbers(numbering: Numbering[T | None], values: list[T | None]) -> Indexes | int:
+    """Some dialects never use the field, and then one look-up does for the whole batch."""
+    is_unused = values[0] is None and values.count(None) == len(values)
+    return numbering.number(None) if is_unused else numbering.numbers(values)
 
 
 def _rows_of(kind: Indexes, wanted: list[bool]) -> NDArray[np.intp]:

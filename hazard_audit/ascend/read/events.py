@@ -1,15 +1,18 @@
-"""A file's columns as rows of the event table: what each event is, not yet when it happened."""
+"""The files' columns as rows of the event table: what each event is, not yet when it happened."""
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hazard_audit.ascend.model import EVENT, UNKNOWN, Dialect, Events
 from hazard_audit.ascend.pipes import Pipe, Role, Scope, pipe_named, role_of
-from hazard_audit.ascend.read.columns import Columns, Kind, Numbering, Site
+from hazard_audit.ascend.read.columns import Columns, Indexes, Kind, Numbering, Site
 from hazard_audit.ascend.read.dialects import Track, find_tracks
 
 _FLOW_ROLES = {"s": Role.FLOW_START, "t": Role.FLOW_END, "f": Role.FLOW_END}
@@ -25,7 +28,7 @@ _TOOLKIT = re.compile(r"/(tikcpp|ascend-toolkit|ascendc/include|asc/(impl|includ
 
 @dataclass(frozen=True)
 class Names:
-    """What the event table's numbers stand for. Shared by the files of a launch."""
+    """What the event table's numbers stand for."""
 
     subcores: Numbering[str] = field(default_factory=Numbering)
     mnemonics: Numbering[str] = field(default_factory=Numbering)
@@ -34,37 +37,64 @@ class Names:
     flags: Numbering[int | None] = field(default_factory=Numbering)
 
 
-def describe_events(columns: Columns, dialect: Dialect, names: Names) -> tuple[Events, Counter[str]]:
-    """A row for each event of the file, and how many events lay on each track that we do not know."""
-    tracks = find_tracks(columns, dialect)
-    kinds = np.zeros(len(tracks), EVENT)
-    kinds["released"] = kinds["set_origin"] = kinds["flag"] = UNKNOWN
-    unknown: Counter[str] = Counter()
-    counts = np.bincount(columns.kind, minlength=len(tracks)).tolist()
-    for number, (kind, track) in enumerate(zip(columns.kinds, tracks, strict=True)):
-        values = _flow(kind, track) if kind.phase in _FLOW_ROLES else _instruction(kind, track)
-        if values and values["pipe"] is Pipe.OTHER and kind.phase not in _FLOW_ROLES:
-            unknown[track.name] += counts[number]
-        # npusim draws many tracks that are not instructions, so there an unknown track is not taken for a pipe.
-        if not values or (dialect is Dialect.NPUSIM and values["pipe"] is Pipe.OTHER):
-            kinds["role"][number] = Role.IGNORED
-            continue
-        values["subcore"] = names.subcores.number(track.subcore)
-        values["mnemonic"] = names.mnemonics.number(kind.name)
-        values["lane"] = names.lanes.number((str(kind.pid), str(kind.tid)))
-        for column, value in values.items():
-            kinds[column][number] = value
+class Description:
+    """The events of a launch's files, in file order, as indexes into small tables of what repeats."""
 
-    events = kinds.take(columns.kind)
-    events["link"] = columns.link
-    sites = np.array([_site(site, names) for site in columns.sites], np.int64).reshape(-1, 4)
-    for column, by_site in zip(("address", "bytes", "conflicts", "source"), sites.T, strict=True):
-        events[column] = by_site[columns.site]
-    flags = np.array([_flag(text, names) for text in columns.operand_texts], np.int32)
-    rows = np.flatnonzero((flags[:, 0] != Pipe.OTHER)[columns.operands])
-    for column, by_text in zip(("producer", "waiter", "flag"), flags.T, strict=True):
-        events[column][rows] = by_text[columns.operands[rows]]
-    return events, +unknown
+    def __init__(self, files: Sequence[Columns], dialect: Dialect) -> None:
+        self.names = Names()
+        self.unknown_tracks: Counter[str] = Counter()
+        self._kinds, self._kind = _join([(self._describe_kinds(file, dialect), file.kind) for file in files])
+        self._sites, self._site = _join(
+            [(np.array([_site(site, self.names) for site in file.sites], np.int64), file.site) for file in files]
+        )
+        self._flags, self._flag = _join(
+            [(np.array([_flag(text, self.names) for text in file.operand_texts]), file.operands) for file in files]
+        )
+        self._link = np.concatenate([file.link for file in files])
+
+    def column(self, name: str) -> NDArray[Any]:
+        """A column that depends on the event's kind alone: `subcore`, `pipe` or `role`."""
+        return np.asarray(self._kinds[name].take(self._kind))
+
+    def table(self, rows: NDArray[np.intp]) -> Events:
+        """These events, with everything but their times."""
+        events = self._kinds.take(self._kind[rows])
+        events["origin"], events["link"] = rows, self._link[rows]
+        site, flag = self._site[rows], self._flag[rows]
+        for column, by_site in zip(("address", "bytes", "conflicts", "source"), self._sites.T, strict=True):
+            events[column] = by_site[site]
+        flagged = np.flatnonzero((self._flags[:, 0] != Pipe.OTHER)[flag])
+        for column, by_text in zip(("producer", "waiter", "flag"), self._flags.T, strict=True):
+            events[column][flagged] = by_text[flag[flagged]]
+        return events
+
+    def _describe_kinds(self, file: Columns, dialect: Dialect) -> Events:
+        kinds = np.zeros(len(file.kinds), EVENT)
+        kinds["released"] = kinds["set_origin"] = kinds["flag"] = UNKNOWN
+        counts = np.bincount(file.kind, minlength=len(kinds)).tolist()
+        for number, (kind, track) in enumerate(zip(file.kinds, find_tracks(file, dialect), strict=True)):
+            values = _flow(kind, track) if kind.phase in _FLOW_ROLES else _instruction(kind, track)
+            if values and values["pipe"] is Pipe.OTHER and kind.phase not in _FLOW_ROLES:
+                self.unknown_tracks[track.name] += counts[number]
+            # npusim draws many tracks that are not instructions, so there an unknown track is not taken for a pipe.
+            if not values or not counts[number] or (dialect is Dialect.NPUSIM and values["pipe"] is Pipe.OTHER):
+                kinds["role"][number] = Role.IGNORED
+                continue
+            values["subcore"] = self.names.subcores.number(track.subcore)
+            values["mnemonic"] = self.names.mnemonics.number(kind.name)
+            values["lane"] = self.names.lanes.number((str(kind.pid), str(kind.tid)))
+            for column, value in values.items():
+                kinds[column][number] = value
+        return kinds
+
+
+def _join(parts: Sequence[tuple[NDArray[Any], Indexes]]) -> tuple[NDArray[Any], Indexes]:
+    """Several tables, each with indexes into it, as one."""
+    if len(parts) == 1:
+        return parts[0]
+    offsets = accumulate((len(table) for table, _ in parts), initial=0)
+    indexes = [own + offset for (_, own), offset in zip(parts, offsets, strict=False)]
+    return np.concatenate([table for table, _ in parts]), np.concatenate(indexes)
 
 
 def _instruction(kind: Kind, track: Track) -> dict[str, Any]:

@@ -17,7 +17,10 @@ LAST_TICK = 2**40
 
 
 def pair_events(events: Events, core_of_subcore: NDArray[np.int64], faults: Counter[str]) -> None:
-    """Complete `events`, which are sorted by start, in place. What is no longer needed gets the role `IGNORED`."""
+    """Complete `events` in place; what is no longer needed gets the role `IGNORED`.
+
+    Each subcore's flags and flows must be in time order, and so must the work of each pipe.
+    """
     _close_slices(events, faults)
     _pair_flags(events, faults)
     _follow_flows(events, core_of_subcore, faults)

@@ -147,7 +147,7 @@ def _add_bubbles(spans: _Spans, report: Report, profile: Profile) -> None:
 
 def _add_pipes(spans: _Spans, subcore: Subcore) -> None:
     """Instructions of one pipe overlap freely, so each unbroken run of them is drawn as one span."""
-    events = subcore.events
+    events = subcore.signals
     for pipe in Pipe:
         on_pipe = events["pipe"] == pipe
         waits = events[on_pipe & np.isin(events["role"], [Role.WAIT, Role.BARRIER])]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import msgspec
+import numpy as np
 
 from hazard_audit.ascend.diagnosis import Report
 from hazard_audit.ascend.model import UNKNOWN, Subcore, Traces, select
@@ -63,7 +64,7 @@ def _write_pipes(
 ) -> int:
     """Returns the last tid used, and notes in `places` where each event went."""
     for pipe in Pipe:
-        events = select(subcore.events, subcore.events["pipe"] == pipe)
+        events = np.concatenate([subcore.work[pipe], select(subcore.signals, subcore.signals["pipe"] == pipe)])
         starts, ends, origins, mnemonics = (events[key].tolist() for key in ("start", "end", "origin", "mnemonic"))
         lanes = assign_lanes(starts, ends)
         first_tid, count = last_tid + 1, max(lanes, default=-1) + 1

@@ -37,7 +37,8 @@ def _totals(kernel: Kernel, mhz: float) -> _Rows:
     yield "span_imbalance", kernel.imbalance.value, balance
     if kernel.dominant:
         compute = kernel.compute_pipe(kernel.dominant.partition("_")[0])
-        yield "compute_ratio", (compute / kernel.dominant_utilisation).value, "low: other pipes crowd out compute"
+        ratio = compute / kernel.dominant_utilisation
+        yield "compute_ratio", ratio.value, "other pipes crowd out compute" if ratio < limits.low_compute_ratio else ""
 
 
 def _pipes(kernel: Kernel) -> _Rows:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hazard_audit.ascend.model import UNKNOWN, Subcore, select
+from hazard_audit.ascend.model import UNKNOWN, Subcore
 from hazard_audit.ascend.pipes import MASK_SETUP, VECTOR_FUNCTION, Pipe
 from hazard_audit.ascend.thresholds import Thresholds
 from hazard_audit.ascend.timing.bubbles import Bubbles
@@ -34,12 +34,12 @@ class Tiles:
 def find_tiles(subcore: Subcore, main: Pipe, bubbles: Bubbles, limits: Thresholds) -> Tiles | None:
     """Tiles are marked by the main pipe's most regularly repeating instruction."""
     launches = subcore.work[Pipe.PUSHQ]
-    candidates = select(launches, subcore.named(launches, VECTOR_FUNCTION))
+    work, chosen = launches, subcore.named(launches, VECTOR_FUNCTION)
     # Instructions inside a vector function repeat once per register, not once per tile.
-    if not len(candidates) or main is Pipe.CUBE:
-        candidates = select(subcore.work[main], ~subcore.named(subcore.work[main], MASK_SETUP))
-    identity = np.where(candidates["address"] != UNKNOWN, candidates["address"], -2 - candidates["mnemonic"])
-    markers = _most_regular(identity, candidates["start"], limits.tile_repeats)
+    if not chosen.any() or main is Pipe.CUBE:
+        work, chosen = subcore.work[main], ~subcore.named(subcore.work[main], MASK_SETUP)
+    identity = np.where(work["address"] != UNKNOWN, work["address"], -2 - work["mnemonic"])
+    markers = _most_regular(identity[chosen], work["start"][chosen], limits.tile_repeats)
     if markers is None:
         return None
     edges = markers
@@ -63,7 +63,7 @@ def _most_regular(identity: Ticks, starts: Ticks, repeats: float) -> Ticks | Non
     spread = np.sqrt(np.maximum(squares[eligible] * count[eligible] / extent[eligible] ** 2 - 1, 0))
     first = starts[np.searchsorted(group, eligible)]
     best = eligible[np.lexsort([first, -count[eligible], spread.round(1)])[0]]
-    return np.unique(starts[group == best])
+    return as_ticks(starts[(group == best) & np.append(True, is_repeat | (np.diff(group) > 0))])
 
 
 @dataclass(frozen=True)
