@@ -1,0 +1,1 @@
+"""Compiler output, disassembly and ELF files, read into the instruction stream."""

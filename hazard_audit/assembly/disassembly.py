@@ -1,0 +1,145 @@
+"""Reads `objdump -d` text. Only the hex column is decoded, so an objdump that does not know Tensix will do."""
+
+import re
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from hazard_audit.analysis.findings import SourceLine
+from hazard_audit.analysis.terms import add, unknown
+from hazard_audit.assembly.debug_lines import source_line
+from hazard_audit.assembly.machine_code import Relocation, decode_code
+from hazard_audit.assembly.program import BUFFER_SYMBOL, UNLINKED_BASE, Externals, Op, Program, recorded_arch
+from hazard_audit.assembly.riscv import AUIPC
+from hazard_audit.common.errors import UserError
+
+FILE_FORMAT = re.compile(r":\s+file format (\S+)\s*$", re.MULTILINE)
+HEADING = re.compile(r"^([0-9a-f]{8}) <(.+)>:\s*$", re.MULTILINE)
+
+_SECTION = re.compile(r"Disassembly of section (.+):\s*")
+# `--visualize-jumps` draws before the hex column. LLVM prints it byte by byte.
+_CODE = re.compile(
+    r"\s*([0-9a-f]{1,8}):[\s/\\|+>X'-]+((?:[0-9a-f]{2} ){3}[0-9a-f]{2}|[0-9a-f]{2} [0-9a-f]{2}|"
+    r"[0-9a-f]{8}(?: [0-9a-f]{8})*|[0-9a-f]{4}(?: [0-9a-f]{4})*)(?:\s|$)"
+)
+_RELOCATION = re.compile(r"\s*([0-9a-f]{1,8}):\s+R_RISCV_(\w+)\s+(\S.*)")
+_ADDEND = re.compile(r"[+-]0x[0-9a-f]{1,16}$")
+_SOURCE = re.compile(r"(?:; )?((?:[A-Za-z]:)?[^\s:][^:]*):([0-9]{1,9})(?: \(discriminator \d+\))?\s*")
+_BUFFER = re.compile(rf"# ([0-9a-f]{{1,8}}) <{BUFFER_SYMBOL}([+-]0x[0-9a-f]{{1,8}})?>")
+_DATA_SECTION = re.compile(r"\.(s?rodata|[st]?data|[st]?bss|debug|comment|riscv|note|eh_frame|\w+_array|ldm_data)")
+_LUI = 0x37
+
+
+class _Section(Struct):
+    name: str
+    file: int
+    runs: list[tuple[int, bytearray]] = field(default_factory=list)
+    lines: dict[int, tuple[int, SourceLine | None]] = field(default_factory=dict)
+    labels: dict[str, int] = field(default_factory=dict)
+    functions: dict[int, str] = field(default_factory=dict)
+    relocations: list[tuple[int, str, str]] = field(default_factory=list)
+    base: int = 0
+
+
+def read_disassembly(text: str, path: str) -> Program:
+    program = Program(path)
+    if any("elf32-littleriscv" not in name for name in FILE_FORMAT.findall(text)):
+        return program
+    sections = [section for section in _scan(text, program) if section.runs and not _DATA_SECTION.match(section.name)]
+    if not sections and (HEADING.search(text) or "Disassembly of" in text):
+        raise UserError(f"{path}: the disassembly has no hex column; run objdump -d without options that hide it")
+    if any(address % 4 for section in sections for address in section.functions):
+        return program  # compressed instructions: no Tensix core runs this
+    _link(sections, program)
+    if buffer := _BUFFER.search(text):
+        program.symbols[BUFFER_SYMBOL] = int(buffer[1], 16) - int(buffer[2] or "0", 16)
+    return program
+
+
+def _scan(text: str, program: Program) -> list[_Section]:
+    sections = [_Section(".text", 0)]
+    source = None
+    for number, line in enumerate(text.split("\n"), 1):
+        section = sections[-1]
+        if found := _CODE.match(line):
+            _add_code(section, int(found[1], 16), found[2], number, source)
+        elif found := _RELOCATION.match(line):
+            if found[2] not in ("RELAX", "ALIGN", "NONE"):
+                section.relocations.append((int(found[1], 16), found[2], found[3].strip()))
+        elif found := HEADING.match(line):
+            section.labels[found[2]] = int(found[1], 16)
+            if not found[2].startswith((".L", "$")):
+                section.functions[int(found[1], 16)] = found[2]
+                source = None
+        elif found := _SECTION.fullmatch(line):
+            sections.append(_Section(found[1], section.file))
+        elif FILE_FORMAT.search(line):
+            sections.append(_Section(".text", section.file + 1))
+        elif found := _SOURCE.fullmatch(line):
+            source = source_line(found[1], int(found[2]))
+        elif "rv32" in line:
+            program.arch = program.arch or recorded_arch(line)
+    return sections
+
+
+def _add_code(section: _Section, address: int, column: str, line: int, source: SourceLine | None) -> None:
+    data = b"".join(bytes.fromhex(group)[::-1] for group in column.split())
+    gap = address - section.runs[-1][0] - len(section.runs[-1][1]) if section.runs else -1
+    if 0 <= gap < 4:  # objdump leaves out zeros, which may be half of a word
+        section.runs[-1][1].extend(bytes(gap) + data)
+    else:
+        section.runs.append((address & ~3, bytearray(bytes(address & 3) + data)))
+    for byte in range(address, address + len(data), 2):
+        section.lines.setdefault(byte & ~3, (line, source))
+
+
+def _link(sections: list[_Section], program: Program) -> None:
+    # The sections of an object all start at zero.
+    taken: set[int] = set()
+    free = UNLINKED_BASE
+    for section in sections:
+        if not taken.isdisjoint(section.lines):
+            section.base = free - min(section.lines)
+            free += (max(section.lines) - min(section.lines) + 0x1FFF) & ~0xFFF
+        taken.update(section.lines)
+    own = {(each.file, name): each.base + at for each in sections for name, at in {each.name: 0, **each.labels}.items()}
+    anywhere = {name: address for (_, name), address in own.items() if not name.startswith(".")}
+    externals = Externals()
+    sources: dict[int, SourceLine | None] = {}
+    functions: dict[int, str] = {}
+    for section in sections:
+        relocations = {}
+        for address, kind, target in section.relocations:
+            name = _ADDEND.sub("", target)
+            symbol = own.get((section.file, name), anywhere.get(name))
+            # A label at a function's start gets no heading, and the assembler has filled in the distance to it.
+            if symbol is not None or not (name.startswith(".L") and kind in ("BRANCH", "JAL")):
+                value = add(externals.address(name) if symbol is None else symbol, int(target[len(name) :] or "0", 16))
+                relocations[section.base + address] = Relocation(kind, value)
+        for start, data in section.runs:
+            code = bytes(data + bytes(-len(data) % 4))
+            program.ops |= decode_code(section.base + start, code, relocations)
+            _mark_unrelocated(section.base + start, code, relocations, program)
+        for address, (line, source) in section.lines.items():
+            program.positions[section.base + address] = line, None
+            sources[section.base + address] = source
+        named = {min(section.lines): section.name} | section.functions
+        functions |= {section.base + address: name for address, name in named.items()}
+    program.functions = sorted(functions.items())
+    program.symbols |= externals.by_name
+    program.source_at = sources.get
+    if program.unrelocated:
+        program.warnings.append(f"{program.path}: calls and addresses are blank in this object; use objdump -dr")
+
+
+def _mark_unrelocated(start: int, code: bytes, relocations: dict[int, Relocation], program: Program) -> None:
+    """Without `-r`, an object shows zero wherever the linker will put an address."""
+    for offset in range(0, len(code), 4):
+        word, address = int.from_bytes(code[offset : offset + 4], "little"), start + offset
+        if word >> 12 or word & 0x7F not in (_LUI, AUIPC) or address in relocations:
+            continue
+        following = program.ops.get(address + 4, Op("stop"))
+        if word & 0x7F == _LUI or following.imm in (0, address):
+            program.unrelocated = program.unrelocated or unknown("an address that is not relocated", 0, 0xFFFFFFFF)
+            blank = address + 4 if following.kind == "jal" and following.imm == address else address
+            program.ops[blank] = replace(program.ops[blank], imm=program.unrelocated)

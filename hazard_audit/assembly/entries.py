@@ -1,0 +1,107 @@
+"""Finds a program's entry points, and what each may rely on another to have set up."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterator
+
+from hazard_audit.analysis import limits
+from hazard_audit.analysis.stream import Block, Call, Instruction, MopWrite, Preparation, Routine
+from hazard_audit.assembly.explorer import Explorer, Summary
+from hazard_audit.assembly.flow import Flows, direct_target, ends_path
+from hazard_audit.assembly.ports import Ports
+from hazard_audit.assembly.program import Program
+from hazard_audit.assembly.tidy import ops_within
+
+
+def find_entries(ports: Ports, flows: Flows) -> list[Routine]:
+    """The functions that nobody calls, and whatever code those do not reach."""
+    program, explorer = ports.program, Explorer(ports, flows)
+    summaries: dict[int, Summary] = {}
+    entered: Counter[int] = Counter()
+
+    def explore(entry: int) -> None:
+        try:
+            summaries[entry] = explorer.explore(entry)
+        except limits.LimitExceededError as error:
+            summaries[entry] = _given_up(ports, flows, entry, str(error))
+        entered.update(summaries[entry].entered)
+
+    starts = [start for start, _ in program.functions if start in program.ops]
+    referenced = _referenced(program)
+    for start in starts:
+        if start not in referenced:
+            explore(start)
+    # One that is called through a pointer turns out to have a caller after all.
+    for start in list(summaries):
+        if entered[start] > 1:
+            entered.subtract(summaries.pop(start).entered)
+    for start in starts:
+        if not entered[start]:
+            explore(start)
+    for address in _unreached(program, flows):
+        explore(address)
+    return _with_preparations([summary.routine for _, summary in sorted(summaries.items()) if summary.routine])
+
+
+def _referenced(program: Program) -> set[int]:
+    return {
+        target
+        for address, op in program.ops.items()
+        if (target := direct_target(op)) is not None and target != program.function_at(address)[0]
+    }
+
+
+def _unreached(program: Program, flows: Flows) -> Iterator[int]:
+    """Code without a symbol, as in a stripped file. Exploring one address strikes off all that it reaches."""
+
+    def is_padding(address: int) -> bool:
+        op = program.ops.get(address)
+        return not op or op.kind == "stop" or (op.kind == "add" and not op.rd)
+
+    def is_reached_by_nothing(address: int) -> bool:
+        before = address - 4
+        while before in program.ops and is_padding(before) and before not in flows.targets:
+            before -= 4
+        return address not in flows.targets and (before not in program.ops or ends_path(program.ops[before]))
+
+    left = [address for address in sorted(program.ops.keys() - flows.covered) if not is_padding(address)]
+    for address in (*filter(is_reached_by_nothing, left), *left):
+        if address not in flows.covered:
+            yield address
+
+
+def _given_up(ports: Ports, flows: Flows, entry: int, why: str) -> Summary:
+    """No site that the entry point may reach has been judged in full."""
+    program = ports.program
+    callees: dict[int, set[int]] = {}
+    for address, op in program.ops.items():
+        if (target := direct_target(op)) is not None and target in program.ops:
+            callees.setdefault(program.function_at(address)[0], set()).add(program.function_at(target)[0])
+    reached = waiting = {program.function_at(entry)[0]}
+    while waiting := {callee for function in waiting for callee in callees.get(function, ())} - reached:
+        reached = reached | waiting
+    addresses = {address for address in program.ops if program.function_at(address)[0] in reached}
+    flows.covered |= addresses
+    ports.give_up(entry, addresses, f"{program.function_at(entry)[1]} takes {why}")
+    return Summary(entered=reached)
+
+
+def _only_sets_up(routine: Routine) -> bool:
+    """Whether it is an init function: it records or configures, and does not itself use what it leaves behind."""
+    sets_up = False
+    for op in ops_within(routine):
+        if isinstance(op, Instruction):
+            records = op.mnemonic == "REPLAY" and op.field(0, 1) == 1
+            if op.mnemonic in ("REPLAY", "MOP", "SFPLOADMACRO") and not records:
+                return False
+            sets_up |= records or op.mnemonic == "SFPCONFIG"
+        sets_up |= isinstance(op, MopWrite)
+    return sets_up
+
+
+def _with_preparations(routines: list[Routine]) -> list[Routine]:
+    @functools.cache
+    def setups() -> list[Preparation]:
+        return [Preparation(routine) for routine in routines if _only_sets_up(routine)]
+
+    return [Routine([Block([Call(routine)])], setups) for routine in routines]

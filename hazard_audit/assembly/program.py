@@ -1,0 +1,88 @@
+"""A RISC-V program with Tensix words in it, whichever format it was read from."""
+
+import bisect
+import re
+from collections.abc import Callable
+
+from msgspec import Struct, field
+
+from hazard_audit.analysis.findings import Location, Provenance, SourceLine
+from hazard_audit.analysis.terms import Integer, Term, unknown
+from hazard_audit.isa.arch import ARCHES, Arch
+
+BUFFER_SYMBOL = "__instrn_buffer"
+BUFFER_ADDRESS = 0xFFE40000
+UNLINKED_BASE = 0x40000000  # where unlinked sections are laid out: no Tensix core maps anything there
+ZERO, RA, SP, GP, FP, A0 = 0, 1, 2, 3, 8, 10
+
+
+class Op(Struct, frozen=True):
+    """One instruction. `imm` stands in for a missing `rs2`; for `jal` and branches it is the absolute target.
+
+    Besides RISC-V mnemonics, `kind` is `other` (a scalar instruction whose result is not modelled), `stop` (no
+    instruction), `tensix` (`imm` is the unrotated word) or `opaque`.
+    """
+
+    kind: str
+    rd: int = ZERO
+    rs1: int = ZERO
+    rs2: int | None = None
+    imm: Integer = 0
+    provenance: Provenance = "assembled"
+    text: str = ""  # of a Tensix mnemonic, which is encoded per architecture; of a pushed word; or why it is opaque
+
+
+class Externals:
+    """The addresses of symbols that the file does not define."""
+
+    def __init__(self) -> None:
+        self.by_name: dict[str, Term] = {}
+
+    def address(self, name: str) -> Integer:
+        if name == BUFFER_SYMBOL:
+            return BUFFER_ADDRESS
+        if name not in self.by_name:
+            self.by_name[name] = unknown(name, 0, 0xFFFFFFFF)
+        return self.by_name[name]
+
+
+class Program(Struct, eq=False):
+    path: str
+    arch: Arch | None = None
+    ops: dict[int, Op] = field(default_factory=dict)
+    functions: list[tuple[int, str]] = field(default_factory=list)  # sorted; every op lies after one of them
+    symbols: dict[str, Integer] = field(default_factory=dict)
+    constants: list[tuple[int, bytes]] = field(default_factory=list)  # read-only data, sorted by address
+    pointers: dict[int, Integer] = field(default_factory=dict)  # constant words that hold an address
+    unrelocated: Term | None = None  # stands for each address that a disassembled object shows as zero
+    positions: dict[int, tuple[int, int | None]] = field(default_factory=dict)  # line and column
+    has_offsets: bool = True
+    source_at: Callable[[int], SourceLine | None] = lambda _: None
+    warnings: list[str] = field(default_factory=list)
+
+    def function_at(self, address: int) -> tuple[int, str]:
+        return self.functions[bisect.bisect_right(self.functions, address, key=lambda each: each[0]) - 1]
+
+    def locate(self, address: int, instruction: str) -> Location:
+        start, function = self.function_at(address)
+        line, column = self.positions.get(address, (None, None))
+        offset = address - start if self.has_offsets else None
+        provenance = self.ops[address].provenance
+        return Location(
+            self.path, line, instruction, function, column, offset, provenance, None, self.source_at(address)
+        )
+
+    def constant(self, address: int, size: int) -> Integer | None:
+        if address & ~3 in self.pointers:
+            return self.pointers.get(address) if size == 4 else None
+        index = bisect.bisect_right(self.constants, address, key=lambda each: each[0])
+        if not index:
+            return None
+        start, data = self.constants[index - 1]
+        found = data[address - start : address - start + size]
+        return int.from_bytes(found, "little") if len(found) == size else None
+
+
+def recorded_arch(isa_string: str) -> Arch | None:
+    """From a RISC-V architecture string such as `rv32i2p0_m2p0_xtttensixwh1p0`."""
+    return next((arch for arch in ARCHES if re.search(f"xtt(tensix)?{arch}", isa_string)), None)
