@@ -62,6 +62,8 @@ def exported_base(
                     f"the submodule {submodule.path} lacks the commit that {revision} has\n"
                     f"Fetch it: git -C {outermost / submodule.path} fetch origin {submodule.object_id}"
                 )
+            if not (outermost / submodule.path).is_dir() or any((outermost / submodule.path).iterdir()):
+                head.warnings.append(f"{submodule.path} is a submodule at {revision}; code from it counts as new")
         untracked = [prefix + path for path in repository.ignored_files()]
         for path in [*untracked, *(_files_around(repository.top, outermost) if prefix else ())]:
             if snapshot.wants(path) and path not in snapshot.files and (outermost / path).is_file():
@@ -70,6 +72,12 @@ def exported_base(
             (snapshot.folder / path).symlink_to((outermost / path).parent / snapshot.links[path])
         folder = counterpart(Path(os.path.realpath(options.base)))
         folder.mkdir(parents=True, exist_ok=True)
+        # A path that reaches the repository through a link must name the same files at the base.
+        for given in (Path(os.path.abspath(options.base / path)) for path in options.paths):
+            link, target = counterpart(given), counterpart(given.resolve())
+            if not link.exists() and target.exists() and link.resolve() == link:
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(target)
         yield BaseTree(revision, commit, snapshot, folder)
 
 
@@ -107,8 +115,7 @@ def compare(
 
 def _audit_base(head: Audit, options: AuditOptions, tree: BaseTree, progress: Progress) -> Audit | None:
     """None if the base has nothing to audit."""
-    start = Path(os.path.realpath(options.base))
-    paths = [Path(relative(Path(os.path.realpath(start / path)), start)) for path in options.paths]
+    paths = [Path(relative(options.base / path, options.base)) for path in options.paths]
     paths = [path for path in paths if (tree.folder / path).exists()] + _possible_origins(head, options, tree)
     if not paths:
         return None
@@ -120,7 +127,7 @@ def _audit_base(head: Audit, options: AuditOptions, tree: BaseTree, progress: Pr
     except UserError as error:
         head.warnings.append(f"every finding counts as new, because {tree.revision} cannot be audited: {error}")
         return None
-    if base.rules.table is None:
+    if base.sites and base.rules.table is None:
         problem = (base.rules.problem or "").replace(str(tree.snapshot.folder), tree.revision)
         raise NoVerdictError(f"cannot compare with {tree.revision}: {problem}")
     return base

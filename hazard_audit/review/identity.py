@@ -45,6 +45,11 @@ class Identity(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     def content(self) -> tuple[str, ...]:
         return self.arch, self.rule, self.verdict, self.reason_code, self.producer, self.consumer
 
+    @property
+    def badness(self) -> tuple[int, bool]:
+        """A finding that grows in either respect is new."""
+        return self.missing, not self.conditional
+
 
 def fingerprints(identities: list[Identity]) -> list[str]:
     """One for each, all different. No path goes into them, so a file can move."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from operator import le
 
 from hazard_audit.review.identity import Identity
 
@@ -29,7 +30,7 @@ def match(
 
     # The surest evidence goes first, so that a looser rule cannot take a finding from its true partner.
     passes: list[tuple[_Key, _Condition | None]] = [
-        (lambda one: (one.content, one.path, one.function, one.occurrence, one.consumer_function), None),
+        (lambda one: (one.content, one.path, one.function, one.occurrence, one.consumer_function, one.badness), None),
         (lambda one: (one.content, one.path, one.function, one.occurrence), None),
         (lambda one: (one.content, one.path, one.function, one.surroundings), renumbered),
         (lambda one: (one.content, one.path, one.function), renumbered),
@@ -55,7 +56,7 @@ def match(
             waiting = [] if index in pairs else candidates[key(new)]
             for candidate in waiting:
                 old = earlier[candidate]
-                if not _is_worse(old, new) and (condition is None or condition(old, new)):
+                if all(map(le, new.badness, old.badness)) and (condition is None or condition(old, new)):
                     pairs[index] = candidate
                     waiting.remove(candidate)
                     break
@@ -65,7 +66,3 @@ def match(
 def _without_operands(one: Identity) -> Hashable:
     mnemonics = (text.partition("(")[0].rpartition("_")[2] for text in (one.producer, one.consumer))
     return one.path, one.function, one.arch, one.rule, one.verdict, one.reason_code, *mnemonics
-
-
-def _is_worse(old: Identity, new: Identity) -> bool:
-    return new.missing > old.missing or (old.conditional and not new.conditional)

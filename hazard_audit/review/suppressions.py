@@ -1,6 +1,7 @@
 """Comments that accept a finding: `// hazard-audit: ignore[WH-MAD, wh] the reason`."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ _DIRECTIVE = re.compile(r"\s*ignore\s*\[([^\[\]]*)\](.*)", re.DOTALL)
 _LITERAL = r"""R"(?P<tag>\w{0,16})\(.*?(?:\)(?P=tag)"|\Z)|"(?:\\.|[^"\\\n])*"?|(?<!\w)'(?:\\.|[^'\\\n]){1,8}\'"""
 _CPP_COMMENT = re.compile(rf"{_LITERAL}|(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
 _ASSEMBLY_COMMENT = re.compile(rf"{_LITERAL}|(?P<comment>(?:#|//)[^\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
-_COMMENT_SYNTAX = re.compile(r"^\s*(?://+|/\*+|#+|\*(?!/))|\*+/$|\\$", re.MULTILINE)
+_COMMENT_SYNTAX = re.compile(r"^\s*(?://+|/\*+|#+|\*(?!/))|\*?\*/$|\\$", re.MULTILINE)
 
 
 @dataclass
@@ -82,22 +83,23 @@ def read_suppressions(path: str, text: str) -> list[Suppression]:
     if _TOOL not in text:
         return []
     comments, code_lines = _split(text, _ASSEMBLY_COMMENT if path.endswith((".s", ".S")) else _CPP_COMMENT)
+    has_code = set(code_lines)
     suppressions = []
     for index, (line, words) in enumerate(comments):
         if marker := _MARKER.match(words):
             directive = words[marker.end() :]
             # A formatter may have wrapped the comment.
             for distance, (later_line, more) in enumerate(comments[index + 1 : index + 10], 1):
-                if later_line != line + distance or not more or _MARKER.match(more) or code_lines[later_line - 1]:
+                if later_line != line + distance or not more or _MARKER.match(more) or later_line in has_code:
                     break
                 directive += f" {more}"
-            target = next((later for later in range(line, len(code_lines) + 1) if code_lines[later - 1]), line)
+            target = code_lines[after] if (after := bisect_left(code_lines, line)) < len(code_lines) else line
             suppressions.append(_parse(Suppression(path, line, target), marker[1] or VERSION, directive))
     return suppressions
 
 
-def _split(text: str, syntax: re.Pattern[str]) -> tuple[list[tuple[int, str]], list[bool]]:
-    """Each line of each comment with its number, and which lines hold code."""
+def _split(text: str, syntax: re.Pattern[str]) -> tuple[list[tuple[int, str]], list[int]]:
+    """Each line of each comment with its number, and the numbers of the lines that hold code."""
     comments: list[tuple[int, str]] = []
     code = []
     line, position = 1, 0
@@ -108,7 +110,8 @@ def _split(text: str, syntax: re.Pattern[str]) -> tuple[list[tuple[int, str]], l
             comments += ((line + n, _COMMENT_SYNTAX.sub("", piece.strip()).strip()) for n, piece in enumerate(pieces))
             code += [text[position : found.start()], "\n" * (len(pieces) - 1)]
             line, position = line + len(pieces) - 1, found.end()
-    return comments, [bool(rest.strip().strip("\\")) for rest in "".join([*code, text[position:]]).split("\n")]
+    lines = "".join([*code, text[position:]]).split("\n")
+    return comments, [number for number, rest in enumerate(lines, 1) if rest.strip().strip("\\")]
 
 
 def _parse(suppression: Suppression, version: str, directive: str) -> Suppression:

@@ -1,0 +1,91 @@
+"""A pull request's check with a warm cache, against two full audits.
+
+python benchmarks/pull_request.py TREE
+
+TREE is the `ttnn` folder of the ttnn 0.77.0 wheel. A copy of it is committed to git, and each change is first
+checked for the right answer: a quick wrong one is no result.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import Cost, check, hazard_audit, measure
+
+KERNEL = "tt_metal/hw/ckernels/wormhole_b0/metal/llk_api/llk_sfpu/ckernel_sfpu_reshuffle_rows.h"
+NOP_LINE = 105
+RUNS = 3
+FULL_AUDIT = hazard_audit("check", "--offline", "--format=json", "--no-cache")
+PULL_REQUEST = hazard_audit("check", "--offline", "--format=json", "--base=HEAD")
+
+
+def git(tree: Path, *arguments: str) -> None:
+    identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
+    subprocess.run(["git", "-C", tree, *identity, *arguments], check=True, capture_output=True)
+
+
+def expect(tree: Path, change: str, new_hazards: int) -> None:
+    done = subprocess.run(PULL_REQUEST, cwd=tree, capture_output=True, check=False)
+    report = json.loads(done.stdout)
+    verdicts = [finding["verdict"] for finding in report["findings"]]
+    print(f"{change}: {len(verdicts)} new, {len(report['fixed'])} fixed, exit {done.returncode}")
+    if verdicts != ["LATENCY-HAZARD"] * new_hazards or report["fixed"] or done.returncode != new_hazards:
+        raise SystemExit(f"expected {new_hazards} new and 0 fixed")
+
+
+def check_harmless_changes(tree: Path) -> None:
+    """They are made to the files that have findings, and add up."""
+    report = json.loads(subprocess.run(FULL_AUDIT, cwd=tree, capture_output=True, check=False).stdout)
+    files = sorted({tree / finding["producer"]["path"] for finding in report["findings"]})
+    for path in files:
+        path.write_bytes(b"// An unrelated comment.\n\n" + path.read_bytes())
+    expect(tree, f"an unrelated edit in {len(files)} files", 0)
+    for path in files:
+        path.write_bytes(re.sub(rb"(?m)^ +(TTI?_\w+)\((?!.*\\$)", rb"\t\1 (\n\t\t", path.read_bytes()))
+    expect(tree, "those files reformatted too", 0)
+    name = Path(next(found["producer"]["path"] for found in report["findings"] if found["fails"])).name
+    for path in [path for path in tree.glob("t*/**/*") if path.is_file()]:
+        path.write_bytes(path.read_bytes().replace(name.encode(), b"moved.h"))
+        if path.name == name:
+            path.rename(path.with_name("moved.h"))
+    expect(tree, f"{name} moved too", 0)
+    git(tree, "reset", "--hard")
+    git(tree, "clean", "--force")
+
+
+def time_deleted_nop(tree: Path) -> tuple[Cost, Cost]:
+    lines = (tree / KERNEL).read_bytes().split(b"\n")
+    if lines.pop(NOP_LINE - 1).strip() != b"TTI_SFPNOP;":
+        raise SystemExit(f"line {NOP_LINE} of {KERNEL} is not the NOP: is this ttnn 0.77.0?")
+    full, pull = [], []
+    for run in range(RUNS):
+        # Only the base is in the cache: the changed file differs in every run.
+        (tree / KERNEL).write_bytes(b"\n".join([*lines, f"int run_{run};\n".encode()]))
+        full.append(measure(FULL_AUDIT, (1,), tree))
+        pull.append(measure(PULL_REQUEST, (1,), tree))
+    expect(tree, "the NOP deleted", 1)
+    return min(full, key=lambda cost: cost.cpu_seconds), min(pull, key=lambda cost: cost.cpu_seconds)
+
+
+def main(source: Path) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["HAZARD_AUDIT_CACHE"] = f"{folder}/cache"
+        tree = Path(shutil.copytree(source, f"{folder}/ttnn"))
+        for command in (["init"], ["add", "--all"], ["commit", "--message=base"]):
+            git(tree, *command)
+        check_harmless_changes(tree)
+        full, pull = time_deleted_nop(tree)
+    print(f"one full audit: {full}\ncheck --base: {pull}")
+    cpu = check("CPU time against two full audits", pull.cpu_seconds / (2 * full.cpu_seconds), at_most=1)
+    return check("wall time against two full audits", pull.wall_seconds / (2 * full.wall_seconds), at_most=1) and cpu
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        raise SystemExit(__doc__)
+    sys.exit(0 if main(Path(sys.argv[1])) else 1)

@@ -1,0 +1,94 @@
+"""The action's script under bash, and the hooks under pre-commit. Neither is installed here: that needs a network."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from hazard_audit.audit.discovery import SOURCE_SUFFIXES
+
+from hazard_audit.rules.pin import PIN_PATHS
+from tests.review.checkout import PADDED, UNPADDED, WH
+
+PROJECT = Path(__file__).parents[2]
+ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
+HOOKS = yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())
+
+
+@pytest.fixture
+def program(tmp_path):
+    """Where the action installs the command."""
+    path = tmp_path / "hazard-audit/bin/hazard-audit"
+    path.parent.mkdir(parents=True)
+    path.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m hazard_audit "$@"\n')
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture
+def action(program, tmp_path):
+    def invoke(event, sha="", number="", event_base="", **inputs):
+        step = ACTION["runs"]["steps"][-1]
+        values = {name.upper(): spec["default"] for name, spec in ACTION["inputs"].items() if name != "token"}
+        values |= {name.upper(): value for name, value in inputs.items()}
+        values |= {"GITHUB_TOKEN": "", "PULL_NUMBER": number, "EVENT_BASE": event_base}
+        assert values.keys() == step["env"].keys()
+        values |= {"GITHUB_EVENT_NAME": event, "GITHUB_SHA": sha, "GITHUB_REPOSITORY": "acme/metal"}
+        values |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md")}
+        command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
+        return subprocess.run(command, env=os.environ | values, capture_output=True, text=True, check=False)
+
+    return invoke
+
+
+def test_the_action_on_a_shallow_merge_commit(checkout, action, tmp_path, monkeypatch):
+    checkout.git("switch", "--create", "change")
+    checkout.commit({f"{WH}/kernel.h": UNPADDED})
+    checkout.git("switch", "main")
+    checkout.git("merge", "--no-ff", "--message=merge", "change")
+    clone = checkout.clone(tmp_path / "runner", "--depth=2")
+    monkeypatch.chdir(clone.root)
+    done = action("pull_request", clone.git("rev-parse", "HEAD"), "7", args="--offline", sarif="out file.sarif")
+    assert done.returncode == 1, done.stderr
+    assert re.findall("^::error file=([^,]*)", done.stdout, re.MULTILINE) == [f"{WH}/kernel.h"]
+    assert "1 new hazard" in (tmp_path / "summary.md").read_text()
+    assert len(json.loads((clone.root / "out file.sarif").read_text())["runs"][0]["results"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("event", "given", "expected"),
+    [
+        ("push", {"post": "true"}, "check|"),
+        ("merge_group", {"event_base": "abc"}, "check|--base|abc|"),
+        ("pull_request", {"number": "7", "event_base": "abc"}, "check|--base|abc|"),
+        ("pull_request", {"number": "7", "event_base": "abc", "base": "none"}, "check|"),
+        ("pull_request", {"number": "7", "post": "true"}, "pr|acme/metal#7|--post|"),
+        ("pull_request_target", {"number": "7"}, "pr|acme/metal#7|"),
+    ],
+)
+def test_the_actions_command_for_each_event(checkout, action, program, event, given, expected):
+    program.write_text('#!/bin/sh\nprintf "%s|" "$@"\n')
+    done = action(event, args="--arch wh\n--exclude *", paths="a b\n\n$(c)\n", **given)
+    assert done.stdout == f"{expected}--arch|wh|--exclude|*|--format|text|--format|github|--|a b|$(c)|"
+
+
+def test_the_hook_stops_a_commit_that_deletes_a_nop(checkout, program, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    hook = HOOKS[0] | {"language": "system", "args": ["--offline"]}
+    checkout.commit({".pre-commit-config.yaml": yaml.safe_dump({"repos": [{"repo": "local", "hooks": [hook]}]})})
+    for arguments in (["validate-manifest", PROJECT / ".pre-commit-hooks.yaml"], ["install"]):
+        subprocess.run([sys.executable, "-m", "pre_commit", *arguments], check=True, capture_output=True)
+    checkout.commit({f"{WH}/kernel.h": "// note\n" + PADDED})
+    with pytest.raises(subprocess.CalledProcessError) as refusal:
+        checkout.commit({f"{WH}/kernel.h": UNPADDED})
+    assert b"1 new hazard" in refusal.value.stderr
+
+
+def test_the_hooks_wake_for_every_source_and_pin():
+    paths = [*PIN_PATHS, "hazard-audit.toml", *(f"a{suffix}" for suffix in SOURCE_SUFFIXES)]
+    assert [path for hook in HOOKS for path in paths if not re.search(hook["files"], path)] == []
