@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import click
@@ -15,15 +15,15 @@ from hazard_audit.cli.review_options import review_options
 from hazard_audit.report.model import Report
 from hazard_audit.review.options import ReviewOptions
 
-_FORMATS = ("text", "concise", "json", "sarif", "github")
-_LINE_FORMATS = ("text", "concise", "github")
+FORMATS = ("text", "concise", "json", "sarif", "github")
+LINE_FORMATS = ("text", "concise", "github")
 _LISTS = ("uncertain", "conflicts", "suppressed", "gaps")
 
 
 @click.command("check")
 @audit_options
 @review_options
-@format_options(_FORMATS)
+@format_options(FORMATS)
 @click.option(
     "--show",
     type=click.Choice([*_LISTS, "all"]),
@@ -38,13 +38,25 @@ def command(
     show: tuple[str, ...],
 ) -> None:
     """Audit a checkout, folders or files for latency hazards. PATH defaults to the current folder."""
-    chosen = destinations(formats, outputs, _FORMATS, _LINE_FORMATS)
+    chosen = destinations(formats, outputs, FORMATS, LINE_FORMATS)
     show = _LISTS if "all" in show else show
     report = run_review(options, request)
+    write_report(report, chosen, show, inputs=options.paths)
+    finish(report)
+
+
+def write_report(
+    report: Report,
+    chosen: Sequence[Destination],
+    show: Collection[str] = (),
+    base: Path = Path(),
+    inputs: Sequence[Path] = (),
+) -> None:
+    """The report's paths start from `base`. Neither its files nor `inputs` are ever replaced."""
     if any(destination.format == "github" for destination in chosen):
         append_job_summary(report, show)
-    write_all(chosen, lambda destination: _render(report, destination, show), [*options.paths, *report.audit.texts])
-    finish(report)
+    audited = [*inputs, *(base / path for path in report.audit.texts)]
+    write_all(chosen, lambda destination: _render(report, destination, show, base), audited)
 
 
 def append_job_summary(report: Report, show: Collection[str] = ()) -> None:
@@ -63,7 +75,7 @@ def append_job_summary(report: Report, show: Collection[str] = ()) -> None:
             warn(f"{name}: cannot write the job summary: {error.strerror}")
 
 
-def _render(report: Report, destination: Destination, show: Collection[str]) -> str:
+def _render(report: Report, destination: Destination, show: Collection[str], base: Path) -> str:
     """Each renderer is imported only when it is used, to keep a run on one file quick."""
     if destination.format == "json":
         from hazard_audit.report.json_report import render_json
@@ -76,11 +88,11 @@ def _render(report: Report, destination: Destination, show: Collection[str]) -> 
     if destination.format == "sarif":
         from hazard_audit.report.sarif import render_sarif
 
-        return render_sarif(report)
+        return render_sarif(report, base)
     if destination.format == "github":
         from hazard_audit.report.github import render_annotations
 
-        return render_annotations(report, show)
+        return render_annotations(report, show, base)
     from hazard_audit.report.text import render_text
 
     is_terminal = destination.path is None and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
