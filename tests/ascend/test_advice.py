@@ -28,7 +28,8 @@ def test_short_form(run):
     assert [line.split()[0] for line in lines] == ["Verdict:", "1.", "2.", "3.", "Also", "Action:", "Read"]
     assert lines[2] == (
         "2. D_MTE2_WAIT, 626 ticks (0.379 µs, longest of 10), core0.AIV0 at tick 1,666, add.cpp:27: "
-        "waiting for a load, explicit wait on MTE2 (MTE2 busy 99%). Double-buffer the input queue (fit in UB not checked)."
+        "waiting for a load, explicit wait on MTE2 (MTE2 busy 99%). "
+        "Double-buffer the input queue (fit in UB not checked)."
     )
     assert "1650 MHz" in lines[-1]
 

@@ -184,3 +184,11 @@ def test_npusim_tracks_that_are_not_work(report, tmp_path):
 def test_simt_warps_are_vector_work(analyse):
     schedule = Schedule().run("SIMT_INSTR_WARP00", "SIMT_ADD", 10, 61).run("SIMT_INSTR_WARP01", "SIMT_ADD", 40, 91)
     assert analyse(schedule, dialect="npusim")["cores"][0]["busy_ticks"] == 81
+
+
+def test_a_flows_name_says_who_waits_wherever_the_wait_is_drawn(report, tmp_path):
+    name, flow = "VEC awaiting MTE2 event #0", {"id": 7, "cat": "Pipe dependency (flags)"}
+    events = list(npusim_events([hole(400)]))
+    events += npusim_track(50, "AIV0_SCALAR (x)", ("X", "WAIT_FLAG", 990, {"dur": 409 / 1650}), ("s", name, 990, flow))
+    events += npusim_track(51, "AIV0_MTE2 (x)", ("i", "SET_FLAG", 1397, {}), ("f", name, 1397, flow))
+    assert bubbles(report(write_trace(tmp_path / "a.json", events, NPUSIM)))[0][0][3:5] == ("D_MTE2_WAIT", "explicit")

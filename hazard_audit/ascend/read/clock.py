@@ -49,7 +49,7 @@ def choose_clock(
         if fitting is None:
             return assumed, [f"{dialect.value} writes whole ticks, but these times have fractions; they were rounded"]
     if dialect is Dialect.NPUSIM and fitting != assumed.mhz and times.are_whole(_NANOSECONDS):
-        return Clock(assumed.mhz, assumed.basis, _NANOSECONDS), []  # npusim --no-ticks-to-ns
+        return Clock(assumed.mhz, f"{assumed.basis}; times read as written by --no-ticks-to-ns", _NANOSECONDS), []
 
     clock = assumed if stated or fitting is None else Clock(fitting, "assumed: it makes the times whole ticks")
     slack = 0 if fitting == clock.mhz else _ROUNDED_SLACK

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hazard_audit.ascend.model import UNKNOWN, Events, Mask, select
+from hazard_audit.ascend.model import UNKNOWN, Events, select
 from hazard_audit.ascend.pipes import Pipe, Role, Scope
 
 Rows = NDArray[np.intp]
@@ -80,10 +80,10 @@ def _follow_flows(events: Events, core_of_subcore: NDArray[np.int64], faults: Co
 
     # A flow starts on whichever of the two instructions started first, which is often the wait.
     pipe, named = events["pipe"], events["waiter"][waiter]
-    starts_on_wait: Mask = np.where(
-        (named != Pipe.OTHER) & (events["scope"][waiter] == Scope.SUBCORE),
-        (pipe[setter] == named) & (pipe[waiter] != named),
-        (wait_at[setter] != UNKNOWN) & (wait_at[waiter] == UNKNOWN),
+    is_named = (named != Pipe.OTHER) & (events["scope"][waiter] == Scope.SUBCORE)
+    by_instruction = (wait_at[setter] != UNKNOWN) & (wait_at[waiter] == UNKNOWN)
+    starts_on_wait = np.where(
+        is_named, (pipe[waiter] != named) & ((pipe[setter] == named) | by_instruction), by_instruction
     )
     setter, waiter = np.where(starts_on_wait, waiter, setter), np.where(starts_on_wait, setter, waiter)
     producer = np.where(events["producer"][waiter] != Pipe.OTHER, events["producer"][waiter], pipe[setter])
@@ -97,7 +97,7 @@ def _follow_flows(events: Events, core_of_subcore: NDArray[np.int64], faults: Co
     events["producer"][waits[is_news]] = producer[is_news]
     events["role"][points] = Role.IGNORED
     events["role"][waits] = Role.WAIT
-    events["waiter"][waiter] = pipe[waiter]
+    events["waiter"][waits[is_news]] = np.where(is_named, named, pipe[waiter])[is_news]
 
 
 def _instruction_at(events: Events, points: Rows, role: Role) -> Rows:

@@ -58,10 +58,12 @@ def comparison_html(comparison: Comparison) -> str:
 def _charts(report: Report) -> Iterator[PageBlock]:
     if report.profiles:
         yield from (Heading("Timeline"), _timeline(report), Heading("Main pipe: busy and idle"), _time_bars(report))
-    if shares := _utilisation(report):
-        rows = {name: [round(100 * share, 1)] for name, share in shares.items()}
-        yield Heading("Mean utilisation")
-        yield Bars([_BUSY], rows, unit="%", full_scale=100, colours=_COLOURS)
+    busy, whole = _busy_ticks(report)
+    if busy:
+        yield Heading("Utilisation: mean busy time as a share of the kernel")
+        yield Bars(
+            [_BUSY], {name: [value] for name, value in busy.items()}, "ticks" if whole > 1 else "", whole, _COLOURS
+        )
 
 
 def _time_bars(report: Report) -> Bars:
@@ -73,18 +75,19 @@ def _time_bars(report: Report) -> Bars:
     return Bars(used, {core: [row[name] for name in used] for core, row in rows.items()}, "ticks", colours=_COLOURS)
 
 
-def _utilisation(report: Report) -> dict[str, float]:
-    """From the traces where there are any, since they leave waiting out."""
-    if report.assessment and not report.profiles:
-        kernel = report.assessment.kernel
-        return {pipe: share for pipe in kernel.pipes if (share := kernel.utilisation(pipe).value) is not None}
-    shares: dict[str, list[float]] = {}
-    for profile in report.profiles:
-        main = profile.subcore.main_pipe
-        kind = f"{main.name.lower()} subcores" if main and profile.computes else "other subcores"
-        for pipe, share in profile.utilisation().items():
-            shares.setdefault(f"{kind}: {pipe.name}", []).append(share)
-    return {name: mean(values) for name, values in shares.items()}
+def _busy_ticks(report: Report) -> tuple[dict[str, float], int]:
+    """By pipe, and the kernel's length. Plain fractions of 1 if a summary does not give its clocks."""
+    if report.launch.traces:
+        ticks: dict[str, list[int]] = {}
+        for profile in report.profiles:
+            main = profile.subcore.main_pipe
+            kind = f"{main.name.lower()} subcores" if main and profile.computes else "other subcores"
+            for pipe in profile.utilisation():
+                ticks.setdefault(f"{kind}: {pipe.name}", []).append(profile.subcore.busy[pipe].length)
+        return {name: round(mean(values)) for name, values in ticks.items()}, report.launch.traces.extent
+    kernel, clocks = report.assessment.kernel if report.assessment else None, report.total_clocks or 1
+    shares = {pipe: kernel.utilisation(pipe).value for pipe in kernel.pipes} if kernel else {}
+    return {pipe: share * clocks for pipe, share in shares.items() if share is not None}, clocks
 
 
 @dataclass
