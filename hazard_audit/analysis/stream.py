@@ -1,12 +1,10 @@
 """The instruction stream that every front end produces: routines of blocks, with conditions on the edges."""
 
-from collections.abc import Callable, Sequence
-
 from msgspec import Struct, field
 
 from hazard_audit.analysis.conditions import Condition
 from hazard_audit.analysis.findings import Location
-from hazard_audit.analysis.terms import Atom, Integer, Term, derive
+from hazard_audit.analysis.terms import Atom, Integer, Term, add, derive
 
 
 class UnknownField(Struct, frozen=True):
@@ -23,14 +21,18 @@ class Instruction(Struct, eq=False):
     location: Location
     unknown: tuple[UnknownField, ...] = ()
     pushed: bool = False  # stored to the instruction buffer at run time, not inline in the RISC-V code
+    expanded: bool = False  # emitted by the MOP expander, which leaves no bubble before it
     stale: bool = False  # issued in an earlier pass of a loop
 
     def field(self, shift: int, width: int) -> Integer:
         for part in self.unknown:
             if part.shift < shift + width and shift < part.shift + part.width:
-                if part.shift == shift and part.width <= width and not (self.word >> shift) & ((1 << width) - 1):
-                    return part.value
-                operands = [part.value, part.shift, self.word >> shift, width]
+                if part.shift == shift and not any(factor % (1 << width) for _, factor in part.value.parts):
+                    return ((self.word >> shift) + part.value.constant) % (1 << width)
+                # An unknown operand is taken to fit its field.
+                if part.shift == shift and width >= min(part.width, 4):
+                    return add(part.value, (self.word >> shift) % (1 << width))
+                operands: list[Integer] = [part.value, part.shift, self.word >> shift, width]
                 return derive(f"bits {shift}+ of {{}}", operands, 0, (1 << width) - 1)
         return (self.word >> shift) & ((1 << width) - 1)
 
@@ -100,8 +102,8 @@ class Preparation(Struct, frozen=True):
 class Routine(Struct, eq=False):
     """Runs from the first block and returns from the last. No routine calls itself, directly or not.
 
-    `preparations` is consulted only when the routine uses a recording or configuration that its path did not make.
+    `preparations` are consulted only when the routine uses a recording or configuration that its path did not make.
     """
 
     blocks: list[Block]
-    preparations: Callable[[], Sequence[Preparation]] | None = None
+    preparations: tuple[Preparation, ...] = ()

@@ -1,6 +1,7 @@
 """Unknown integers that keep their identity, so that `reg` equals `reg` and differs from `reg + 1`."""
 
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
@@ -122,4 +123,5 @@ def equal(left: Integer, right: Integer) -> bool | None:
     if isinstance(difference, int):
         return difference == 0
     low, high = bounds(difference)
-    return None if low <= 0 <= high else False
+    step = math.gcd(*(factor for _, factor in difference.parts))
+    return None if low <= 0 <= high and difference.constant % step == 0 else False

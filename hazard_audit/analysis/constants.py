@@ -1,0 +1,87 @@
+"""The constants in LReg0, which SFPCONFIG copies into the configuration, and in LReg7, which names a register."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hazard_audit.analysis.decode import Decoded, instruction_of, lregs_overlap, with_selector
+from hazard_audit.analysis.setup import Setup, updated
+from hazard_audit.analysis.sfpu_settling import LANE_CONFIG, config_targets
+from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.operands import changes_lane_enables
+
+_FLOATB, _USHORT, _SHORT, _UPPER, _LOWER = 0, 2, 4, 8, 10
+_MISC = 8
+
+
+class Constants(Struct, frozen=True, cache_hash=True):
+    low: int | None = None
+    high: int | None = None
+    selector: int | None = None
+    predicated: bool = False  # some lanes may be disabled, so a load may not reach them all
+
+
+def after_instruction(known: Constants, decoded: Decoded) -> Constants:
+    forms = decoded.forms
+    if decoded.mnemonic == "SFPLOADI" and len(forms) == 1 and forms[0].destination in (0, 7):
+        immediate = decoded.instruction.field(0, 16)
+        if isinstance(immediate, int):
+            return _load_immediate(known, forms[0].destination == 0, forms[0].mod, immediate)
+    if decoded.mnemonic == "SFPENCC":
+        return replace(known, predicated=False) if known.predicated else known
+    if not known.predicated and any(changes_lane_enables(form.mnemonic, form.mod) for form in forms):
+        known = replace(known, predicated=True)
+    if known.low is None and known.high is None and known.selector is None:
+        return known
+    if decoded.mnemonic == "SFPLOADMACRO":
+        return Constants(predicated=known.predicated)
+    writes = tuple({each for form in forms for each in with_selector(form, known.selector).writes})
+    if lregs_overlap(writes, (0,))[0] is not False:
+        known = replace(known, low=None, high=None)
+    return known if lregs_overlap(writes, (7,))[0] is False else replace(known, selector=None)
+
+
+def _load_immediate(known: Constants, into_zero: bool, mod: int, immediate: int) -> Constants:
+    old_low = known.low if into_zero else known.selector
+    halves = {
+        _FLOATB: (0, immediate),
+        _USHORT: (immediate, 0),
+        _SHORT: (immediate, 0xFFFF if immediate >> 15 else 0),
+        _UPPER: (old_low, immediate),
+        _LOWER: (immediate, known.high),
+    }
+    low, high = halves.get(mod, (None, None))
+    if into_zero:
+        return replace(known, low=low, high=high)
+    return replace(known, selector=None if low is None or known.predicated else low & 15)
+
+
+def after_config(arch: Arch, setup: Setup, known: Constants, config: Decoded) -> Setup:
+    targets = config_targets(config)
+    mod = config.forms[0].mod
+    value: int | None = None
+    # Modifier bit 3 writes only some lanes.
+    if len(targets) == len(config.forms) == 1 and not mod & 8:
+        immediate = config.instruction.field(8, 16)
+        if not config.forms[0].reads:
+            value = immediate if isinstance(immediate, int) else None
+        elif known.low is not None and (known.high is not None or targets == {_MISC}):
+            value = (known.high or 0) << 16 | known.low
+    for target in targets:
+        if target < 4:
+            template = None if value is None else instruction_of(arch, value, config.location)
+            setup = replace(setup, templates=updated(setup.templates, target, template))
+        elif target < _MISC:
+            setup = replace(setup, sequences=updated(setup.sequences, target - 4, value))
+        elif target == _MISC:
+            setup = replace(setup, misc=_combined(setup.misc, value, mod))
+        elif target == LANE_CONFIG:
+            setup = replace(setup, lane_config=_combined(setup.lane_config, value, mod))
+    return setup
+
+
+def _combined(old: int | None, value: int | None, mod: int) -> int | None:
+    if not mod & 6:
+        return value
+    if old is None or value is None:
+        return None
+    return {2: old | value, 4: old & value, 6: old ^ value}[mod & 6]

@@ -1,0 +1,287 @@
+"""One Tensix thread, as far as spacing goes: the state after each element of the stream."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hazard_audit.analysis import constants, macro_pipeline
+from hazard_audit.analysis.constants import Constants
+from hazard_audit.analysis.decode import Decoded, decode, instruction_of, lregs_overlap
+from hazard_audit.analysis.findings import SAFE, Location, Recording
+from hazard_audit.analysis.latency import Latency
+from hazard_audit.analysis.macro_pipeline import Pipeline
+from hazard_audit.analysis.macro_schedule import Breach, Plan, plan_macro
+from hazard_audit.analysis.reporter import Missing, Played, Reporter, Stored
+from hazard_audit.analysis.setup import MOP_WORDS, REPLAY_SLOTS, Setup, Tape, updated
+from hazard_audit.analysis.sfpu_settling import LANE_CONFIG, CaptureSwitch, config_targets
+from hazard_audit.analysis.shadow import Pending
+from hazard_audit.analysis.shadows import Shadows, waits_for
+from hazard_audit.analysis.stream import Compiled, Handover, Instruction, MopWrite, Opaque
+from hazard_audit.isa.units import Unit
+
+_NO_SLOT = ("MOP_CFG", "RESOURCEDECL")
+_CAPTURE_OFF = 2
+_MACRO_REACH = 9
+_DOUBLE_LOOP = 1 << 23
+
+
+class Recorder(Struct, frozen=True, cache_hash=True):
+    """A recording in progress. Its `length` is None if unknown: every instruction may or may not be part of it."""
+
+    replay: Instruction
+    length: int | None
+    executes: bool
+    slots: tuple[Decoded | None, ...] = ()
+
+
+class State(Struct, frozen=True, cache_hash=True):
+    pending: tuple[Pending, ...] = ()
+    setup: Setup = Setup()
+    known: Constants = Constants()
+    recorder: Recorder | None = None
+    pipeline: Pipeline | None = None
+    blind_slots: int = 0  # left in the reach of a macro whose configuration is unknown
+
+
+class Machine:
+    def __init__(self, latency: Latency) -> None:
+        self.arch = latency.arch
+        self.latency = latency
+        self.reporter = Reporter(latency)
+        self.shadows = Shadows(latency, self.reporter)
+        self._capture_switch = CaptureSwitch(self.arch)
+        self._decoded: dict[Instruction, Decoded] = {}
+        self._recorded: dict[tuple[Decoded, Recording], Decoded] = {}
+
+    def decode(self, instruction: Instruction) -> Decoded:
+        decoded = self._decoded.get(instruction)
+        if decoded is None:
+            decoded = self._decoded[instruction] = decode(self.arch, instruction)
+        return decoded
+
+    def push(self, state: State, instruction: Instruction) -> State:
+        """One word reaches the replay expander."""
+        decoded = self.decode(instruction)
+        if state.pipeline and not instruction.expanded:
+            state = self.allow_bubbles(state)
+        if instruction.expanded:
+            self.reporter.facts.add(Played(instruction.location))
+        if decoded.mnemonic in _NO_SLOT:
+            return state
+        if state.recorder and state.recorder.length is not None:
+            return self._record(state, state.recorder, decoded)
+        if decoded.mnemonic == "REPLAY":
+            return self._replay(replace(state, recorder=None), instruction)
+        if state.recorder:
+            self._doubt(decoded, "unresolved-replay", "it may be part of a recording of unknown length")
+        return self._execute(state, decoded)
+
+    def _doubt(self, decoded: Decoded, code: str, detail: str) -> None:
+        for pending in self.shadows.opened_by(decoded, None):
+            self.shadows.lose_sight(pending, Opaque(code, detail, decoded.location))
+
+    def _execute(self, state: State, decoded: Decoded) -> State:
+        setup, known = state.setup, state.known
+        if decoded.template is not None and self.arch != "qsr" and (setup.lane_config or 0) & _CAPTURE_OFF:
+            decoded = replace(decode(self.arch, decoded.instruction, captures=False), recording=decoded.recording)
+        opened = self.shadows.opened_by(decoded, known.selector)
+        if not (state.pending or opened or state.pipeline or state.blind_slots or decoded.unit is Unit.SFPU):
+            return state
+        if state.pipeline or state.blind_slots or decoded.mnemonic == "SFPLOADMACRO":
+            state = self._run_macros(state, decoded)
+        pending = opened
+        if state.pending:
+            moved = (self.shadows.advance(each, decoded, known.selector) for each in state.pending)
+            pending = tuple(dict.fromkeys((*filter(None, moved), *opened)))
+        if decoded.template is not None:
+            setup = replace(setup, templates=updated(setup.templates, decoded.template, decoded.instruction))
+        elif decoded.mnemonic == "SFPCONFIG":
+            setup = constants.after_config(self.arch, setup, known, decoded)
+            if self.arch != "qsr" and LANE_CONFIG in config_targets(decoded):
+                pending += self._capture_switched(decoded, state.setup.lane_config, setup.lane_config)
+        if decoded.forms:
+            known = constants.after_instruction(known, decoded)
+        return State(pending, setup, known, state.recorder, state.pipeline, state.blind_slots)
+
+    def _capture_switched(self, config: Decoded, before: int | None, after: int | None) -> tuple[Pending, ...]:
+        if after is not None and ((before or 0) ^ after) & _CAPTURE_OFF:
+            return (Pending(self._capture_switch, config),)
+        if before is None or after is None:
+            return (Pending(self._capture_switch, config, doubt="unresolved-operand"),)
+        return ()
+
+    def _run_macros(self, state: State, decoded: Decoded) -> State:
+        blind_slots = max(state.blind_slots - 1, 0)
+        if state.blind_slots and self.latency.rule_for(decoded):
+            self._doubt(decoded, "macro-config", "an earlier SFPLOADMACRO may have scheduled unknown work around it")
+        plan = self._plan(decoded, state.setup) if decoded.mnemonic == "SFPLOADMACRO" else None
+        if plan is None and decoded.mnemonic == "SFPLOADMACRO":
+            blind_slots = _MACRO_REACH
+        elif plan and state.blind_slots:
+            cause = Opaque("macro-config", "an earlier SFPLOADMACRO has scheduled unknown work", decoded.location)
+            self.reporter.out_of_sight(decoded, "LM-SCHEDULE", cause)
+        pipeline = state.pipeline or Pipeline()
+        if state.pipeline and self._stalls(state, decoded):
+            pipeline = self._cycle(pipeline, None, None)
+        if state.pipeline or plan:
+            pipeline = self._cycle(pipeline, decoded, plan)
+        if decoded.mnemonic == "STALLWAIT" and waits_for(self.arch, decoded, Unit.SFPU):
+            for work in pipeline.exact.queue:
+                if work.delay and work.counts_instructions:
+                    detail = (
+                        f"STALLWAIT waits for the SFPU while {work.form.mnemonic} still waits for SFPU instructions"
+                    )
+                    self.reporter.breach(Breach("LM-DRAIN", work.origin, decoded, detail), pipeline.slot_table(), False)
+        return replace(state, pipeline=None if pipeline.is_idle else pipeline, blind_slots=blind_slots)
+
+    def _plan(self, macro: Decoded, setup: Setup) -> Plan | None:
+        plan = None if self.arch == "qsr" else plan_macro(self.arch, macro, setup)
+        if plan:
+            self.reporter.cleared(macro, None, "LM-SCHEDULE", "scheduled", None)
+        elif self.arch == "qsr":
+            cause = Opaque("undocumented", "Quasar's SFPLOADMACRO timing is undocumented", macro.location)
+            self.reporter.out_of_sight(macro, "LM-SCHEDULE", cause)
+        else:
+            cause = Opaque("macro-config", "its sequence, templates or misc word are out of sight", macro.location)
+            self.reporter.out_of_sight(macro, "LM-SCHEDULE", cause)
+            self.reporter.notes.append(Missing("macro"))
+        return plan
+
+    def _stalls(self, state: State, follower: Decoded) -> bool:
+        """Whether the hardware holds the follower back for a cycle behind the instruction issued before it."""
+        if follower.unit is not Unit.SFPU or follower.mnemonic == "SFPNOP" or not state.pipeline:
+            return False
+        if any(not work.scheduled and work.form.mnemonic == "SFPSWAP" for work in state.pipeline.exact.previous):
+            return True
+        rulings = (self.latency.judge(each, follower, None) for each in state.pending if each.family is self.latency)
+        return any(ruling.verdict == SAFE and ruling.why_safe == "interlocked" for ruling in rulings)
+
+    def _cycle(self, pipeline: Pipeline, issued: Decoded | None, plan: Plan | None) -> Pipeline:
+        pipeline, breaches, only_with_bubbles = macro_pipeline.advance(self.arch, pipeline, issued, plan)
+        self._report(pipeline, breaches, only_with_bubbles)
+        return pipeline
+
+    def _report(self, pipeline: Pipeline, breaches: list[Breach], only_with_bubbles: list[Breach]) -> None:
+        for breach in breaches:
+            self.reporter.breach(breach, pipeline.slot_table(), needs_bubble=False)
+        for breach in sorted(set(only_with_bubbles) - set(breaches), key=lambda each: each.detail):
+            self.reporter.breach(breach, pipeline.slot_table(), needs_bubble=True)
+
+    def allow_bubbles(self, state: State) -> State:
+        if not state.pipeline:
+            return state
+        pipeline, breaches = macro_pipeline.allow_bubbles(self.arch, state.pipeline)
+        self._report(pipeline, [], breaches)
+        return replace(state, pipeline=pipeline)
+
+    def _replay(self, state: State, replay: Instruction) -> State:
+        start, count, loads, executes = (
+            replay.field(14, 10),
+            replay.field(4, 10),
+            replay.field(0, 1),
+            replay.field(1, 1),
+        )
+        length = (count or REPLAY_SLOTS) if isinstance(count, int) and count <= REPLAY_SLOTS else None
+        if loads == 1 and length and isinstance(executes, int):
+            return replace(state, recorder=Recorder(replay, length, bool(executes)))
+        if loads != 0:
+            state = self.lose_sight(
+                state, Opaque("unresolved-replay", "a recording of unknown length follows", replay.location)
+            )
+            lost = Tape(state.setup.write_bank, 0, (None,) * REPLAY_SLOTS)
+            return replace(state, setup=state.setup.with_tape(lost), recorder=Recorder(replay, None, True))
+        slots = state.setup.play(start, length) if length else [None]
+        for decoded in slots:
+            if decoded is None:
+                self.reporter.notes.append(Missing("replay"))
+                cause = Opaque(
+                    "unresolved-replay", "the recording that is replayed next is out of sight", replay.location
+                )
+                state = self.lose_sight(state, cause)
+            else:
+                self.reporter.facts.add(Played(decoded.location))
+                state = self._execute(state, decoded)
+        if self.arch == "qsr" and replay.field(3, 1) == 1:
+            state = replace(state, setup=replace(state.setup, read_bank=state.setup.read_bank ^ 1))
+        return state
+
+    def _record(self, state: State, recorder: Recorder, decoded: Decoded) -> State:
+        if decoded.mnemonic == "REPLAY":
+            cause = Opaque("unresolved-replay", "a REPLAY lies inside a recording", decoded.location)
+            return self._replay(self.lose_sight(state, cause), decoded.instruction)
+        start = recorder.replay.field(14, 10)
+        recording = Recording(start if isinstance(start, int) else -1, recorder.length or 0, recorder.replay.location)
+        stored = self._recorded.setdefault((decoded, recording), replace(decoded, recording=recording))
+        if recorder.executes:
+            state = self._execute(state, stored)
+        recorder = replace(recorder, slots=(*recorder.slots, stored))
+        state = replace(state, recorder=recorder)
+        return self._finish_recording(state, recorder) if len(recorder.slots) == recorder.length else state
+
+    def _finish_recording(self, state: State, recorder: Recorder) -> State:
+        replay, setup = recorder.replay, state.setup
+        lost = (None,) * ((recorder.length or 0) - len(recorder.slots))
+        tape = Tape(setup.write_bank, replay.field(14, 10), recorder.slots + lost)
+        if not recorder.executes:
+            words = tuple(decoded.instruction for decoded in recorder.slots if decoded)
+            playback = Instruction("REPLAY", len(tape.slots) << 4, replay.location)
+            alone = replace(setup, tapes=(Tape(0, 0, tape.slots),), read_bank=0)
+            self.reporter.facts.add(Stored(words, alone, playback))
+        setup = setup.with_tape(tape)
+        if self.arch == "qsr" and replay.field(3, 1) == 1:
+            setup = replace(setup, write_bank=setup.write_bank ^ 1)
+        return replace(state, setup=setup, recorder=None)
+
+    def lose_sight(self, state: State, cause: Opaque) -> State:
+        """Anything may be issued here. Recordings and configuration are taken to survive it."""
+        for pending in state.pending:
+            self.shadows.lose_sight(pending, cause)
+        for work in state.pipeline.unfinished() if state.pipeline else ():
+            self.reporter.out_of_sight(work.origin, "LM-SCHEDULE", cause)
+        if state.recorder and state.recorder.length is not None:
+            state = self._finish_recording(state, state.recorder)
+        return State(setup=state.setup, recorder=state.recorder)
+
+    def compiled(self, state: State, code: Compiled) -> State:
+        """The compiler knows nothing of raw producers, and may put a reader of any `l_reg` value first."""
+        cause = Opaque("sfpi-seam", "compiled sfpi code follows, and its first instruction is not known", code.location)
+        if state.recorder or state.pipeline:
+            return self.lose_sight(state, cause)
+        kept = []
+        for pending in state.pending:
+            if pending.producer.location.provenance == "sfpi":
+                continue
+            forms = pending.producer.forms
+            only_readers = pending.family is self.latency and self.latency.delay_class(pending.producer) == "dynamic"
+            if only_readers and all(lregs_overlap(form.writes, code.reads)[0] is False for form in forms):
+                kept.append(replace(pending, doubt="sfpi-seam"))
+            elif pending.family is self.latency:
+                self.shadows.lose_sight(pending, cause)
+            else:
+                # Arithmetic neither loads from Dst nor uses a macro.
+                kept.append(replace(pending, doubt=pending.doubt or "sfpi-seam"))
+        return replace(state, pending=tuple(kept), known=Constants(predicated=state.known.predicated))
+
+    def hand_over(self, state: State, handover: Handover) -> State:
+        """Without a scoreboard the compiler pads the write itself."""
+        if not self.latency.compiler.scoreboard or state.recorder:
+            return state
+        doubt = None if handover.certain else "sfpi-seam"
+        pending = Pending(self.latency, self.decode(handover.producer), doubt=doubt)
+        return replace(state, pending=tuple(dict.fromkeys((*state.pending, pending))))
+
+    def configure_mop(self, state: State, write: MopWrite) -> State:
+        value = write.value
+        if write.index is None or not 0 <= write.index < MOP_WORDS:
+            return replace(state, setup=replace(state.setup, mop=(None,) * MOP_WORDS))
+        if write.index >= 2 and isinstance(value, int):
+            value = instruction_of(self.arch, value, replace(write.location, provenance="assembled")) or value
+        setup = replace(state.setup, mop=updated(state.setup.mop, write.index, value))
+        if write.index == MOP_WORDS - 1:
+            self._note_mop(setup, write.location)
+        return replace(state, setup=setup)
+
+    def _note_mop(self, setup: Setup, location: Location) -> None:
+        words = tuple(word for word in setup.mop if isinstance(word, Instruction) and word.mnemonic.startswith("SFP"))
+        if words:
+            template = _DOUBLE_LOOP if setup.mop[0] is not None else 1 << 16
+            self.reporter.facts.add(Stored(words, setup, Instruction("MOP", template, location)))

@@ -1,0 +1,73 @@
+"""Follows the macro schedule without bubbles, and beside it every schedule that bubbles could turn it into."""
+
+from msgspec import Struct
+
+from hazard_audit.analysis.decode import Decoded
+from hazard_audit.analysis.findings import Slot
+from hazard_audit.analysis.macro_schedule import Breach, Plan, Schedule, Work, run_cycle
+from hazard_audit.isa.arch import Arch
+
+_SLOTS_SHOWN = 10
+_Cycle = tuple[Decoded | None, tuple[Work, ...]]
+
+
+class Pipeline(Struct, frozen=True, cache_hash=True):
+    exact: Schedule = Schedule()
+    bubbled: frozenset[Schedule] = frozenset()
+    history: tuple[_Cycle, ...] = ()
+
+    @property
+    def is_idle(self) -> bool:
+        return self.exact.is_idle and not self.bubbled
+
+    def slot_table(self) -> tuple[Slot, ...]:
+        return tuple(
+            Slot(
+                f"{issued.mnemonic} (line {issued.location.line})" if issued else "stall",
+                tuple((work.unit.name, _describe(work)) for work in ran if work.unit),
+            )
+            for issued, ran in self.history
+        )
+
+    def unfinished(self) -> list[Work]:
+        """The scheduled work that code out of sight could still disturb."""
+        return [work for work in (*self.exact.queue, *self.exact.previous) if work.scheduled]
+
+
+def _describe(work: Work) -> str:
+    def names(registers: tuple[object, ...]) -> str:
+        return ", ".join(f"L{each}" if isinstance(each, int) else str(each) for each in registers)
+
+    form = work.form
+    return f"{form.mnemonic} {names(form.reads)}{f' -> {names(form.writes)}' if form.writes else ''}".strip()
+
+
+def allow_bubbles(arch: Arch, pipeline: Pipeline) -> tuple[Pipeline, list[Breach]]:
+    """Any number of idle cycles may pass here. Delays that count instructions are not moved by them."""
+    reached = set(pipeline.bubbled)
+    todo = [pipeline.exact, *reached]
+    breaches = []
+    while todo:
+        schedule = todo.pop()
+        if schedule.queue and not any(work.counts_instructions for work in schedule.queue):
+            later, _, broken = run_cycle(arch, schedule, None)
+            breaches += broken
+            if later not in reached:
+                reached.add(later)
+                todo.append(later)
+    return Pipeline(pipeline.exact, frozenset(reached), pipeline.history), breaches
+
+
+def advance(
+    arch: Arch, pipeline: Pipeline, issued: Decoded | None, plan: Plan | None
+) -> tuple[Pipeline, list[Breach], list[Breach]]:
+    """One cycle on. Also gives the rules broken without bubbles, and those broken with some."""
+    exact, ran, breaches = run_cycle(arch, pipeline.exact, issued, plan)
+    bubbled, only_with_bubbles = set(), []
+    for schedule in pipeline.bubbled:
+        later, _, broken = run_cycle(arch, schedule, issued, plan)
+        only_with_bubbles += broken
+        if later != exact and not (later.is_idle and exact.is_idle):
+            bubbled.add(later)
+    history = (*pipeline.history[1 - _SLOTS_SHOWN :], (issued, tuple(ran)))
+    return Pipeline(exact, frozenset(bubbled), history), breaches, only_with_bubbles

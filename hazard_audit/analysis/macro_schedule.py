@@ -1,0 +1,190 @@
+"""What SFPLOADMACRO schedules on each sub-unit, cycle by cycle, and the rules that such a cycle can break.
+
+Source: tt-isa-documentation SFPLOADMACRO.md, Wormhole at 32bdddd and Blackhole at 0b4ef86.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hazard_audit.analysis.decode import Decoded, Form, forms_of, lregs_overlap, register_fields
+from hazard_audit.analysis.isa_view import after_wormhole_shuffle
+from hazard_audit.analysis.setup import Setup
+from hazard_audit.analysis.sfpu_settling import config_targets
+from hazard_audit.analysis.terms import Integer
+from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.operands import STAGING
+from hazard_audit.isa.units import SubUnit, Unit, sub_unit_of
+
+_IDLE = Form("SFPNOP", 0, (), ())
+_TO_STAGING, _VALUE_AS_B = 0x40, 0x80
+_WITH_B_FIELD = ("SFPMAD", "SFPADD", "SFPMUL", "SFPMUL24", "SFP_STOCH_RND")
+_WITHOUT_C_FIELD = ("SFPADDI", "SFPMULI", "SFPLUT", "SFPLUTFP32")
+
+
+class Work(Struct, frozen=True, cache_hash=True):
+    """One instruction on one sub-unit. `origin` is the macro that scheduled it, or the instruction itself."""
+
+    unit: SubUnit | None
+    form: Form
+    origin: Decoded
+    scheduled: bool = True
+    delay: int = 0
+    counts_instructions: bool = False
+    template: int | None = None
+
+
+class Plan(Struct, frozen=True, cache_hash=True):
+    """What one macro adds to the queue, and the sub-units and delays at which it cancels earlier work."""
+
+    work: tuple[Work, ...]
+    cancels: tuple[tuple[SubUnit, int], ...]
+
+
+class Schedule(Struct, frozen=True, cache_hash=True):
+    queue: tuple[Work, ...] = ()
+    previous: tuple[Work, ...] = ()  # the two-cycle work of the cycle before
+
+    @property
+    def is_idle(self) -> bool:
+        return not self.queue and not any(work.scheduled for work in self.previous)
+
+
+class Breach(NamedTuple):
+    rule: str
+    producer: Decoded
+    consumer: Decoded
+    detail: str
+    certain: bool = True
+
+
+def plan_macro(arch: Arch, macro: Decoded, setup: Setup) -> Plan | None:
+    """None if any part of the configuration that it uses is unknown or undefined."""
+    index = macro.instruction.field(22, 2)
+    sequence = setup.sequences[index] if isinstance(index, int) else None
+    if sequence is None or (sequence and setup.misc is None):
+        return None
+    work, cancels = [], []
+    for unit in SubUnit:
+        byte = (sequence >> (8 * unit.value)) & 0xFF
+        choice, delay = byte & 7, (byte >> 3) & 7
+        if choice or delay:
+            cancels.append((unit, delay))
+        if choice:
+            form = _scheduled_form(arch, unit, byte, macro.forms[0].destination, setup)
+            if form is None:
+                return None
+            counted = bool((setup.misc or 0) >> (8 + unit.value) & 1)
+            work.append(Work(unit, form, macro, True, delay, counted, choice - 4 if choice >= 4 else None))
+    return Plan(tuple(work), tuple(cancels))
+
+
+def _scheduled_form(arch: Arch, unit: SubUnit, byte: int, loaded: Integer, setup: Setup) -> Form | None:
+    choice = byte & 7
+    template = setup.templates[choice - 4] if choice >= 4 else None
+    if choice == 1 or (choice >= 4 and template is None):
+        return None
+    mnemonic = template.mnemonic if template else "SFPSTORE" if choice == 3 else "SFPNOP"
+    if sub_unit_of(mnemonic) is not unit:
+        return None if unit is SubUnit.Store else _IDLE
+    fields: dict[str, Integer] = register_fields(template) if template else {"D": 0}
+    own = fields["D"]
+    if unit is SubUnit.Store:
+        return Form(mnemonic, 0, (STAGING if byte & _TO_STAGING else own if byte & _VALUE_AS_B else loaded,), ())
+    mod = fields["mod"]
+    if not isinstance(mod, int):
+        return None
+    takes_b = mnemonic in ("SFPAND", "SFPOR") and arch == "bh" and mod & 1
+    if not (mnemonic in _WITH_B_FIELD or takes_b or mnemonic in ("SFPSHFT2", "SFPARECIP")):
+        fields["B"] = own
+    if mnemonic in _WITHOUT_C_FIELD:
+        fields["C"] = own
+    fields["B" if byte & _VALUE_AS_B else "C"] = loaded
+    fields["D"] = STAGING if byte & _TO_STAGING else loaded
+    return forms_of(arch, mnemonic, fields, "C" if mnemonic in _WITHOUT_C_FIELD else "B")[0]
+
+
+def run_cycle(
+    arch: Arch, schedule: Schedule, issued: Decoded | None, plan: Plan | None = None
+) -> tuple[Schedule, list[Work], list[Breach]]:
+    """The schedule after one cycle, the scheduled work that ran in it, and the rules broken. None issues a bubble."""
+    due = [work for work in schedule.queue if not work.delay]
+    queue = [work for work in schedule.queue if work.delay]
+    if (issued and issued.unit is Unit.SFPU) or not any(work.counts_instructions for work in schedule.queue):
+        queue = [replace(work, delay=work.delay - 1) for work in queue]
+    breaches = []
+    running = [work for work in due if work.form is not _IDLE]
+    if issued and issued.forms and issued.mnemonic != "SFPNOP":
+        unit = sub_unit_of(issued.mnemonic)
+        if rival := next((work for work in due if work.unit is unit), None):
+            detail = f"{issued.mnemonic} is dropped: the macro runs {rival.form.mnemonic} on its sub-unit in that cycle"
+            breaches.append(Breach("LM-COLLIDE", rival.origin, issued, detail))
+        else:
+            running.append(Work(unit, _any_form(issued), issued, scheduled=False))
+    breaches += _same_cycle_breaches(running)
+    for earlier in schedule.previous:
+        for later in running:
+            if (earlier.scheduled or later.scheduled) and (breach := _next_cycle_breach(arch, earlier, later)):
+                breaches.append(breach)
+    if plan and issued:
+        for lost in [work for work in queue if (work.unit, work.delay) in plan.cancels]:
+            queue.remove(lost)
+            if lost.form is not _IDLE:
+                detail = f"the later macro cancels the {lost.form.mnemonic} that this one scheduled"
+                breaches.append(Breach("LM-OVERWRITE", lost.origin, issued, detail))
+        queue += plan.work
+    return Schedule(tuple(queue), tuple(filter(_takes_two_cycles, running))), due, breaches
+
+
+def _any_form(issued: Decoded) -> Form:
+    """With an unknown modifier, only what every form reads is certain; the rest is marked doubtful."""
+    first, *others = issued.forms
+    reads = tuple(each for each in first.reads if all(each in form.reads for form in others))
+    doubtful = tuple({each: None for form in issued.forms for each in form.reads if each not in reads})
+    return replace(first, reads=reads, doubtful=doubtful)
+
+
+def _takes_two_cycles(work: Work) -> bool:
+    return work.unit is SubUnit.MAD or work.form.is_shuffle or work.form.mnemonic in ("SFPSWAP", "SFPCONFIG")
+
+
+def _blame(rule: str, first: Work, second: Work, detail: str, certain: bool = True) -> Breach:
+    producer, consumer = (first, second) if first.scheduled else (second, first)
+    return Breach(rule, producer.origin, consumer.origin, detail, certain)
+
+
+def _same_cycle_breaches(running: list[Work]) -> Iterator[Breach]:
+    on = {work.unit: work for work in running}
+    simple, mad, rounder = on.get(SubUnit.Simple), on.get(SubUnit.MAD), on.get(SubUnit.Round)
+    if simple and rounder and (simple.form.destination == STAGING) == (rounder.form.destination == STAGING):
+        detail = f"{simple.form.mnemonic} and {rounder.form.mnemonic} share a cycle, and not exactly one writes LReg16"
+        yield _blame("LM-SIMPLE-ROUND", simple, rounder, detail, bool(simple.form.writes))
+    if simple and mad and simple.scheduled and simple.form.mnemonic == "SFPSWAP":
+        yield _blame("LM-SWAP", simple, mad, f"{mad.form.mnemonic} runs in the first cycle of a scheduled SFPSWAP")
+
+
+def _next_cycle_breach(arch: Arch, earlier: Work, later: Work) -> Breach | None:
+    first, second = earlier.form, later.form
+    if earlier.unit is SubUnit.MAD:
+        same, register = lregs_overlap(first.writes, second.reads)
+        if same is False and not later.scheduled and lregs_overlap(first.writes, second.doubtful)[0] is not False:
+            same, register = None, "its result"
+        detail = f"{second.mnemonic} reads {register} one cycle after {first.mnemonic} wrote it"
+        return None if same is False else Breach("LM-MAD", earlier.origin, later.origin, detail, bool(same))
+    if first.mnemonic == "SFPCONFIG":
+        if earlier.scheduled or later.template not in config_targets(earlier.origin):
+            return None
+        detail = f"a macro runs template {later.template} one cycle after it was written"
+        return Breach("SFPCFG-TEMPLATE-USE", earlier.origin, later.origin, detail)
+    # Only an issued follower is stalled behind an issued swap or shuffle, so either side may be the scheduled one.
+    if first.mnemonic == "SFPSWAP":
+        if later.unit not in (SubUnit.Simple, SubUnit.Round):
+            return None
+        detail = f"{second.mnemonic} runs in the second cycle of SFPSWAP"
+        return _blame("LM-SWAP", earlier, later, detail, earlier.scheduled)
+    hazard = after_wormhole_shuffle(first, second).hazard if arch == "wh" else earlier.scheduled or None
+    if hazard is False:
+        return None
+    return _blame("LM-SHUFFLE", earlier, later, f"{second.mnemonic} runs in the cycle after a shuffle", bool(hazard))

@@ -1,0 +1,97 @@
+"""Runs a routine after each of the routines that may have prepared for it, and keeps what they agree on."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, forget
+from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding
+from hazard_audit.analysis.machine import State
+from hazard_audit.analysis.setup import Setup
+from hazard_audit.analysis.stream import Preparation, Routine
+from hazard_audit.analysis.summary import States, Summary, join, pair_of
+
+Run = Callable[[Routine, State], Summary]
+
+
+class _Pairing(NamedTuple):
+    preparation: Preparation
+    applies: Condition
+    summary: Summary
+
+
+def with_preparations(
+    run: Run, routine: Routine, state: State, alone: Summary, ready: Sequence[Preparation]
+) -> Summary:
+    """`alone` is the routine's summary with no preparation, which stands wherever none fits."""
+    pairings: list[_Pairing] = []
+    covered: Condition = FALSE
+    for rank in sorted({preparation.rank for preparation in ready}):
+        if any_of(alone.missing.values()) & ~covered is FALSE:
+            break
+        for preparation in (each for each in ready if each.rank == rank):
+            pairings += _pairings(run, routine, state, alone, preparation, ~covered)
+        covered = any_of(pairing.applies for pairing in pairings)
+    if not pairings:
+        return alone
+    result = Summary()
+    _take(result, alone, ~covered)
+    for pairing in pairings:
+        _take(result, _agreed(pairing, pairings), pairing.applies)
+    return result
+
+
+def _pairings(
+    run: Run, routine: Routine, state: State, alone: Summary, preparation: Preparation, open_for: Condition
+) -> list[_Pairing]:
+    setups: dict[Setup, Condition] = {}
+    for left, condition in run(preparation.routine, State()).exits.items():
+        setups[left.setup] = setups.get(left.setup, FALSE) | condition
+    pairings = []
+    for setup, condition in setups.items():
+        entry = replace(state, setup=state.setup.over(setup))
+        if entry != state and condition & open_for is not FALSE:
+            summary = run(routine, entry)
+            helps = any_of(where & ~summary.missing.get(kind, FALSE) for kind, where in alone.missing.items())
+            applies = forget(condition & helps, preparation.own_symbols) & open_for
+            if applies is not FALSE:
+                pairings.append(_Pairing(preparation, applies, summary))
+    return pairings
+
+
+def _agreed(pairing: _Pairing, pairings: Sequence[_Pairing]) -> Summary:
+    """A hazard that a rival pairing lacks is UNCERTAIN, unless nothing hangs on which of the two is the true one."""
+    summary = pairing.summary
+    agreed = Summary(summary.exits, missing=summary.missing, callees=[summary])
+    for ways in summary.findings.values():
+        for finding, where in ways.items():
+            certain = TRUE
+            if finding.verdict == HAZARD and not _is_inside_one_recording(finding):
+                for rival in pairings:
+                    if _is_rival(rival, pairing, where):
+                        found = any_of(rival.summary.findings.get(pair_of(finding), {}).values())
+                        certain &= found | ~rival.applies
+            agreed.note(finding, where & certain)
+            agreed.note(replace(finding, verdict=UNCERTAIN, reason_code="ambiguous-setup"), where & ~certain)
+    return agreed
+
+
+def _is_inside_one_recording(finding: Finding) -> bool:
+    return finding.producer_recording is not None and finding.producer_recording == finding.consumer_recording
+
+
+def _is_rival(other: _Pairing, pairing: _Pairing, where: Condition) -> bool:
+    if other.preparation is not pairing.preparation:
+        return True
+    # Two variants of one preparation are both feasible, but an argument here may be what tells them apart.
+    return not where.symbols <= pairing.preparation.shared_symbols
+
+
+def _take(result: Summary, summary: Summary, condition: Condition) -> None:
+    if condition is FALSE:
+        return
+    result.absorb(summary, condition)
+    exits: States = result.exits
+    for state, where in summary.exits.items():
+        join(exits, state, where & condition)

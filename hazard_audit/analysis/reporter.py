@@ -1,0 +1,134 @@
+"""Turns rulings into findings, and collects what one step of the machine has to say."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from hazard_audit.analysis.decode import Decoded
+from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Clearance, Finding, Location, Slot
+from hazard_audit.analysis.latency import Latency
+from hazard_audit.analysis.macro_schedule import Breach
+from hazard_audit.analysis.setup import Setup
+from hazard_audit.analysis.shadow import Pending, Ruling
+from hazard_audit.analysis.stream import Instruction, Opaque
+from hazard_audit.isa.catalog import catalog
+from hazard_audit.isa.latency import DELAY_CYCLES
+
+_FIXES_FOR_DOUBT = ("no-caller", "unresolved-call", "unresolved-replay", "unresolved-mop", "sfpi-seam")
+
+
+class Missing(Struct, frozen=True):
+    """The path used a recording or configuration that it had not made."""
+
+    kind: Literal["replay", "mop", "macro"]
+
+
+class Stored(Struct, frozen=True):
+    """Instructions put in the replay buffer or the MOP configuration, with the instruction that would issue them."""
+
+    words: tuple[Instruction, ...]
+    setup: Setup
+    trigger: Instruction
+
+
+class Played(Struct, frozen=True):
+    """A stored instruction was issued."""
+
+    location: Location
+
+
+Fact = Clearance | Stored | Played
+
+
+class Reporter:
+    """`notes` hold only on the current path; `facts` are kept whatever the path."""
+
+    def __init__(self, latency: Latency) -> None:
+        self._latency = latency
+        self.notes: list[Finding | Missing] = []
+        self.facts: set[Fact] = set()
+
+    def pair(self, pending: Pending, follower: Decoded, ruling: Ruling) -> None:
+        producer = pending.producer
+        verdict, code = ruling.verdict, ruling.reason_code
+        if verdict == HAZARD and pending.doubt:
+            verdict, code = UNCERTAIN, pending.doubt
+        first, second = producer.mnemonic, follower.mnemonic
+        place = "in the next slot" if not pending.age else f"after {pending.age} slot{'s' * (pending.age > 1)}"
+        if verdict == SAFE:
+            reason = "the hardware stalls" if ruling.why_safe == "interlocked" else "the ISA pages allow the follower"
+            message = f"the compiler would pad {first} before {second}, but {reason}"
+        elif ruling.resource:
+            uses = "overwrites" if ruling.rule == "WH-SHFT2-WAW" else "uses"
+            uses = uses if verdict == HAZARD or code == "undocumented" else f"may {uses[:-1]}"
+            message = f"{second} {uses} {ruling.resource} {place}, before {first} has finished with it"
+        else:
+            message = f"{second} follows {first} {place}"
+        self._add(
+            producer, follower, Ruling(verdict, ruling.rule, ruling.basis, ruling.resource, code), message, pending.age
+        )
+
+    def out_of_sight(self, producer: Decoded, rule: str, cause: Opaque, age: int | None = None) -> None:
+        ruling = Ruling(UNCERTAIN, rule, "none", reason_code=cause.reason_code)
+        self._add(producer, None, ruling, cause.detail, age, seen_at=cause.location)
+
+    def breach(self, breach: Breach, slots: tuple[Slot, ...], needs_bubble: bool) -> None:
+        code = "macro-bubble" if needs_bubble else None if breach.certain else "undocumented"
+        ruling = Ruling(UNCERTAIN if code else HAZARD, breach.rule, reason_code=code)
+        message = f"after a bubble, {breach.detail}" if needs_bubble else breach.detail
+        self._add(breach.producer, breach.consumer, ruling, message, None, slots)
+
+    def cleared(
+        self,
+        producer: Decoded,
+        follower: Decoded | None,
+        rule: str,
+        why: Literal["interlocked", "independent", "drained", "padded", "scheduled"],
+        present: int | None,
+    ) -> None:
+        required = 0 if why == "interlocked" else catalog()[rule].gap
+        delay = self._latency.delay_class(producer)
+        self.facts.add(
+            Clearance(producer.location, follower.location if follower else None, why, rule, present, required, delay)
+        )
+
+    def _add(
+        self,
+        producer: Decoded,
+        consumer: Decoded | None,
+        ruling: Ruling,
+        message: str,
+        present: int | None,
+        slots: tuple[Slot, ...] = (),
+        seen_at: Location | None = None,
+    ) -> None:
+        rule = catalog()[ruling.rule]
+        delay = self._latency.delay_class(producer)
+        sides = {producer.location.provenance, (consumer or producer).location.provenance}
+        seam = ruling.reason_code == "sfpi-seam" or len(sides) > 1
+        fix = rule.fix
+        if ruling.reason_code in _FIXES_FOR_DOUBT and rule.filler and rule.gap:
+            fix = f"Add {rule.gap - (present or 0)} {rule.filler} after the producer, to be safe whatever comes next."
+        finding = Finding(
+            rule=rule.id,
+            arch=self._latency.arch,
+            verdict=ruling.verdict,
+            basis=ruling.basis,
+            producer=producer.location,
+            consumer=consumer.location if consumer else seen_at if seen_at != producer.location else None,
+            present=present,
+            required=rule.gap,
+            message=message,
+            fix="None needed." if ruling.verdict == SAFE else fix,
+            reason_code=ruling.reason_code,
+            resource=ruling.resource,
+            delay_class=delay,
+            latency=max(DELAY_CYCLES.get(delay, 1), (rule.gap or 0) + 1),
+            provenance="mixed" if seam else producer.location.provenance,
+            filler=rule.filler,
+            dispute=rule.dispute,
+            slots=slots,
+            producer_recording=producer.recording,
+            consumer_recording=consumer.recording if consumer else None,
+        )
+        self.notes.append(finding)

@@ -1,0 +1,77 @@
+"""State that outlives a function: the replay buffer, and the MOP and SFPLOADMACRO configuration. None is unknown."""
+
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hazard_audit.analysis.decode import Decoded
+from hazard_audit.analysis.stream import Instruction
+from hazard_audit.analysis.terms import Integer, add, subtract
+
+REPLAY_SLOTS = 32
+MOP_WORDS = 9
+_Item = TypeVar("_Item")
+
+
+class Tape(Struct, frozen=True, cache_hash=True):
+    """One recording. A slot is None where something out of sight was recorded."""
+
+    bank: int
+    start: Integer
+    slots: tuple[Decoded | None, ...]
+
+
+class Setup(Struct, frozen=True, cache_hash=True):
+    tapes: tuple[Tape, ...] = ()  # oldest first
+    write_bank: int = 0
+    read_bank: int = 0
+    mop: tuple[Integer | Instruction | None, ...] = (None,) * MOP_WORDS
+    templates: tuple[Instruction | None, ...] = (None,) * 4
+    sequences: tuple[int | None, ...] = (None,) * 4
+    misc: int | None = None
+    lane_config: int | None = None
+
+    def with_tape(self, tape: Tape) -> "Setup":
+        kept = tuple(old for old in self.tapes if not _covers(tape, old))
+        return replace(self, tapes=(*kept, tape))
+
+    def play(self, start: Integer, length: int) -> list[Decoded | None]:
+        return [self._slot(add(start, index)) for index in range(length)]
+
+    def _slot(self, index: Integer) -> Decoded | None:
+        for tape in reversed(self.tapes):
+            if tape.bank == self.read_bank:
+                offset = subtract(index, tape.start)
+                if not isinstance(offset, int):
+                    return None
+                if offset % REPLAY_SLOTS < len(tape.slots):
+                    return tape.slots[offset % REPLAY_SLOTS]
+        return None
+
+    def over(self, earlier: "Setup") -> "Setup":
+        """What is known here, completed by what an earlier routine left behind."""
+        merged = earlier
+        for tape in self.tapes:
+            merged = merged.with_tape(tape)
+        return replace(
+            merged,
+            mop=_completed(self.mop, earlier.mop),
+            templates=_completed(self.templates, earlier.templates),
+            sequences=_completed(self.sequences, earlier.sequences),
+            misc=earlier.misc if self.misc is None else self.misc,
+            lane_config=self.lane_config,
+        )
+
+
+def _covers(new: Tape, old: Tape) -> bool:
+    offset = subtract(old.start, new.start)
+    return new.bank == old.bank and isinstance(offset, int) and 0 <= offset <= len(new.slots) - len(old.slots)
+
+
+def _completed(values: tuple[_Item | None, ...], earlier: tuple[_Item | None, ...]) -> tuple[_Item | None, ...]:
+    return tuple(old if new is None else new for new, old in zip(values, earlier, strict=True))
+
+
+def updated(values: tuple[_Item, ...], index: int, value: _Item) -> tuple[_Item, ...]:
+    return (*values[:index], value, *values[index + 1 :])

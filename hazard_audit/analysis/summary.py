@@ -1,0 +1,65 @@
+"""What running a routine from one state comes to."""
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
+from hazard_audit.analysis.findings import Finding, Location
+from hazard_audit.analysis.machine import State
+from hazard_audit.analysis.reporter import Fact, Missing
+
+States = dict[State, Condition]
+_CALL_PATHS_KEPT = 3
+
+
+def join(states: States, state: State, condition: Condition) -> None:
+    if condition is not FALSE:
+        known = states.get(state)
+        states[state] = condition if known is None else known | condition
+
+
+def pair_of(finding: Finding) -> tuple[object, ...]:
+    return finding.rule, finding.verdict, finding.reason_code, finding.producer, finding.consumer
+
+
+class Summary(Struct, eq=False):
+    """Conditions are relative to the routine's entry. `findings` holds, for each pair, a few ways to reach it."""
+
+    exits: States = field(default_factory=dict)
+    findings: dict[tuple[object, ...], dict[Finding, Condition]] = field(default_factory=dict)
+    missing: dict[Missing, Condition] = field(default_factory=dict)
+    facts: set[Fact] = field(default_factory=set)
+    callees: list["Summary"] = field(default_factory=list)  # only for their facts
+
+    def note(self, note: Finding | Missing, condition: Condition) -> None:
+        if condition is FALSE:
+            return
+        if isinstance(note, Missing):
+            self.missing[note] = self.missing.get(note, FALSE) | condition
+            return
+        ways = self.findings.setdefault(pair_of(note), {})
+        if note not in ways and len(ways) >= _CALL_PATHS_KEPT:
+            note = next(reversed(ways))
+        ways[note] = ways.get(note, FALSE) | condition
+
+    def absorb(self, callee: "Summary", condition: Condition = TRUE, call: Location | None = None) -> None:
+        """Takes over everything but the exits."""
+        self.callees.append(callee)
+        for missing, where in callee.missing.items():
+            self.note(missing, condition & where)
+        for ways in callee.findings.values():
+            for finding, where in ways.items():
+                self.note(
+                    replace(finding, call_path=(call, *finding.call_path)) if call else finding, condition & where
+                )
+
+    def all_facts(self) -> set[Fact]:
+        facts: set[Fact] = set()
+        seen, todo = {self}, [self]
+        while todo:
+            summary = todo.pop()
+            facts |= summary.facts
+            fresh = set(summary.callees) - seen
+            seen |= fresh
+            todo += fresh
+        return facts

@@ -1,0 +1,153 @@
+"""Audits one C++ file on one architecture."""
+
+import sys
+from collections.abc import Iterator
+
+from hazard_audit.analysis.engine import Analysis
+from hazard_audit.analysis.findings import Location
+from hazard_audit.analysis.stream import Opaque
+from hazard_audit.audit.callers import Climber
+from hazard_audit.audit.configurations import variants
+from hazard_audit.audit.runs import Run, Runner
+from hazard_audit.audit.units import Dependencies, Settings, Unit, UnitResult
+from hazard_audit.common.errors import UserError
+from hazard_audit.isa.arch import ARCHES, Arch
+from hazard_audit.source import layout
+from hazard_audit.source.lexing import SITE_TAG, SiteMark
+from hazard_audit.source.program import Program
+from hazard_audit.source.tree import SourceTree
+from hazard_audit.source.words import misfit, site_location
+
+# Room for the limits on nesting and call depth, within a default stack.
+_RECURSION_LIMIT = 6000
+
+
+class Auditor:
+    """Keeps what it has learnt of the tree from one unit to the next."""
+
+    def __init__(self, tree: SourceTree, settings: Settings) -> None:
+        self._tree, self._settings = tree, settings
+        self._runners: dict[Arch, Runner] = {}
+
+    def _runner(self, arch: Arch) -> Runner:
+        if arch not in self._runners:
+            analysis = Analysis(arch, self._settings.rules[arch], self._settings.authority)
+            self._runners[arch] = Runner(Program(self._tree, arch, self._settings.defines), analysis)
+        return self._runners[arch]
+
+    def audit(self, unit: Unit) -> tuple[UnitResult, Dependencies]:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        for runner in self._runners.values():
+            runner.program.memo.used = 0
+        result = UnitResult()
+        try:
+            self._audit(unit, result)
+        except UserError as error:
+            result = UnitResult(written=result.written, error=str(error).removeprefix(f"{unit.path}: "))
+        except RecursionError:
+            result = UnitResult(written=result.written, error="nested more deeply than can be followed")
+        dependencies = Dependencies({unit.path}, set(), {layout.ENCODINGS_HEADER})
+        for runner in self._runners.values():
+            memo = runner.program.memo
+            dependencies.files.update(memo.keys("file", memo.used))
+            dependencies.names.update(memo.keys("name", memo.used))
+            dependencies.file_names.update(memo.keys("file-name", memo.used))
+        return result, dependencies
+
+    def _audit(self, unit: Unit, result: UnitResult) -> None:
+        marks = self._tree.lexed(unit.path).sites
+        result.written = [(mark.line, mark.column, mark.in_macro) for mark in marks if mark.kind != "TT_OP"]
+        if len(layout.folder_arches(unit.path) or ()) != 1 and not self._settings.forced:
+            result.is_built, result.is_assumed = self._is_built_for(unit)
+            if not result.is_built:
+                return
+        runner = self._runner(unit.arch)
+        climber = Climber(runner)
+        issued: set[Location] = set()
+        compiled: dict[Location, None] = {}
+        problems = list(self._file_problems(runner, unit.path))
+        for entry in runner.roots(unit.path):
+            standing, run = climber.standing(entry), runner.run(entry)
+            result.findings += standing.findings
+            result.clearances += standing.clearances
+            issued |= run.issued | run.played
+            problems += [*run.problems, *self._function_problems(runner, run)]
+            for function in run.versions:
+                marks = [mark for mark in function.sites if mark.kind != "TT_OP"]
+                compiled.update({site_location(mark, function, function.lines[0]): None for mark in marks})
+        reached = {location.site for location in issued}
+        result.issued = sorted(issued, key=_order)
+        result.dormant = [location for location in compiled if location.site not in reached]
+        result.problems = list(dict.fromkeys(problems))
+        result.findings = list(dict.fromkeys(result.findings))
+        result.clearances = list(set(result.clearances))
+
+    def _function_problems(self, runner: Runner, run: Run) -> Iterator[Opaque]:
+        may_cast = runner.analysis.machine.shadows.may_cast
+        for function in dict.fromkeys(run.versions):
+            doubts = [("limit", f"the function takes {run.cut_short}")] if run.cut_short else []
+            doubts += [(fault.reason_code, fault.detail) for fault in function.faults]
+            lowered = set(function.lowered)
+            for mark in dict.fromkeys((*function.sites, *function.lowered)):
+                location = site_location(mark, function, function.lines[0])
+                if mark in lowered and (problem := misfit(runner.program, location, mark.operands or 0)):
+                    yield problem
+                elif mark.kind == "TT_OP" and not (doubts and mark.mnemonic.startswith("SFP")):
+                    continue
+                elif may_cast(mark.mnemonic) and (doubts or mark not in lowered):
+                    yield Opaque(
+                        *(doubts or [("unsupported", "it lies in a construct that is not followed")])[0], location
+                    )
+            if doubts and doubts[0][0] == "limit" and not function.sites:
+                yield Opaque(*doubts[0], Location(function.file.path, function.lines[0], "INSN", function.name, 0))
+
+    def _file_problems(self, runner: Runner, path: str) -> Iterator[Opaque]:
+        """With unbalanced braces or directives, no function of the file is sure to be whole."""
+        program = runner.program
+        for configuration, parsed in variants(program, path):
+            with program.memo.under(configuration):
+                preprocessed = program.preprocessor.preprocess(path)
+            inside = {mark: function for function in parsed.functions for mark in function.sites}
+            marks = self._tree.lexer.sites
+            live = [marks[int(number)] for number in SITE_TAG.findall(preprocessed.text) if int(number) < len(marks)]
+            stray = [mark for mark in live if mark not in inside and mark.kind != "TT_OP"]
+            fault = preprocessed.fault or (
+                stray and f"the instruction on line {stray[0].line} is in no function that parses"
+            )
+            for mark in live if fault else ():
+                if mark in stray or (mark.kind != "TT_OP" and runner.analysis.machine.shadows.may_cast(mark.mnemonic)):
+                    name = inside[mark].name if mark in inside else ""
+                    yield Opaque(
+                        "parse-error", str(fault), Location(mark.path, mark.line, mark.mnemonic, name, mark.column)
+                    )
+
+    def _is_built_for(self, unit: Unit) -> tuple[bool, bool]:
+        """For a file whose folder names no architecture. Also says whether the answer is only assumed."""
+        includers = [
+            layout.folder_arches(path)
+            for arch in ARCHES
+            for path in self._runner(arch).program.preprocessor.includers(unit.path)
+        ]
+        if includers and None not in includers:
+            return any(unit.arch in (arches or ()) for arches in includers), False
+        live, unfit = self._fit(unit.arch, unit.path)
+        for other in layout.folder_arches(unit.path) or ARCHES if unfit else ():
+            other_live, other_unfit = self._fit(other, unit.path)
+            if len(other_unfit) < len(unfit) and unfit & (other_live - other_unfit):
+                return False, True
+        return True, bool(live)
+
+    def _fit(self, arch: Arch, path: str) -> tuple[set[SiteMark], set[SiteMark]]:
+        """The sites that are compiled for the architecture, and those of them that it cannot build."""
+        runner = self._runner(arch)
+        live, unfit = set(), set()
+        for function in (each for versions in runner.entries(path).values() for each in versions if each.sites):
+            for mark in function.lowered:
+                live.add(mark)
+                if misfit(runner.program, site_location(mark, function, 0), mark.operands or 0):
+                    unfit.add(mark)
+        return live, unfit
+
+
+def _order(location: Location) -> tuple[object, ...]:
+    return location.site, location.function, location.expanded_at.line if location.expanded_at else 0

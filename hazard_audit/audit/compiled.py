@@ -1,0 +1,49 @@
+"""Audits assembly, disassembly and ELF files."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hazard_audit.analysis import limits
+from hazard_audit.analysis.engine import Analysis
+from hazard_audit.analysis.findings import Clearance
+from hazard_audit.analysis.reporter import Fact, Played, Stored
+from hazard_audit.analysis.stream import Opaque
+from hazard_audit.assembly.reader import CompiledUnit, read_compiled
+from hazard_audit.audit.units import Settings, UnitResult
+from hazard_audit.common.files import read_bytes
+from hazard_audit.isa.arch import Arch
+
+_LARGEST_FILE = 16 * limits.FILE_BYTES
+
+
+def audit_compiled(
+    path: Path, name: str, arches: Sequence[Arch], settings: Settings
+) -> Iterator[tuple[CompiledUnit, UnitResult]]:
+    for unit in read_compiled(read_bytes(path, _LARGEST_FILE), name, arches):
+        result = UnitResult(is_assumed=unit.assumed, problems=list(unit.problems))
+        result.issued = [instruction.location for instruction in unit.instructions]
+        analysis = Analysis(unit.arch, settings.rules[unit.arch], settings.authority)
+        try:
+            _judge(unit, analysis, result)
+        except (limits.LimitExceededError, RecursionError) as error:
+            detail = (
+                f"the file takes {'more nesting than can be followed' if isinstance(error, RecursionError) else error}"
+            )
+            producers = (each for each in result.issued if analysis.machine.shadows.may_cast(each.instruction))
+            result.problems += [Opaque("limit", detail, location) for location in producers]
+        yield unit, result
+
+
+def _judge(unit: CompiledUnit, analysis: Analysis, result: UnitResult) -> None:
+    facts: set[Fact] = set()
+    for entry in unit.entries:
+        outcome = analysis.run(entry)
+        result.findings += outcome.findings
+        facts |= outcome.facts
+    played = {fact.location.site for fact in facts if isinstance(fact, Played)}
+    for stored in [fact for fact in facts if isinstance(fact, Stored)]:
+        if unplayed := {word.location.site for word in stored.words} - played:
+            outcome = analysis.run_stored(stored)
+            result.findings += [finding for finding in outcome.findings if finding.producer.site in unplayed]
+            facts |= outcome.facts
+    result.clearances = [fact for fact in facts if isinstance(fact, Clearance)]

@@ -1,0 +1,90 @@
+"""One audit, from paths to verdicts."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from hazard_audit.audit.assemble import assemble
+from hazard_audit.audit.cache import ResultCache
+from hazard_audit.audit.discovery import Workspace, discover
+from hazard_audit.audit.options import AuditOptions
+from hazard_audit.audit.results import Audit
+from hazard_audit.audit.survey import Survey, bears_on, survey
+from hazard_audit.audit.units import Settings, Unit, UnitResult
+from hazard_audit.common.errors import NoVerdictError, UserError
+from hazard_audit.isa.arch import ARCHES
+from hazard_audit.rules.resolve import resolve_rules
+from hazard_audit.rules.table import ArchRules
+from hazard_audit.source.tree import SourceTree
+
+Progress = Callable[[int, int], None]
+_NO_RULES = ArchRules((), (), None, scoreboard=False)
+
+
+def audit(
+    options: AuditOptions, progress: Progress | None = None, *, overlay: Mapping[Path, str] | None = None
+) -> Audit:
+    """`overlay` gives text to audit in place of a file's own. Raises UserError, or NoVerdictError if there are no sites."""
+    workspace = discover(options, overlay or {})
+    rules = resolve_rules(workspace.root, sfpi=options.sfpi, gcc_src=options.gcc_src, offline=options.offline)
+    by_arch = {arch: rules.table.arches.get(arch, _NO_RULES) if rules.table else _NO_RULES for arch in ARCHES}
+    settings = Settings(
+        by_arch, options.authority, _defines(options), forced=bool(options.arches) and not workspace.root
+    )
+    tree = SourceTree(workspace.files)
+    results = _audit_sources(workspace, tree, settings, options, progress)
+    result = assemble(workspace, tree, results, rules, settings, options.arches)
+    if not result.sites:
+        unread = result.coverage.skipped_files
+        if unread and len(unread) >= len(workspace.requested) + len(workspace.compiled):
+            raise UserError("\n".join(f"{gap.path}: {gap.reason}" for gap in unread))
+        where = f" for {', '.join(options.arches)}" if options.arches else ""
+        lines = [f"nothing to audit: no raw Tensix instruction{where} in {', '.join(map(str, options.paths[:3]))}"]
+        raise NoVerdictError("\n".join(lines + result.warnings))
+    return result
+
+
+def _defines(options: AuditOptions) -> dict[str, str | None]:
+    defines: dict[str, str | None] = dict.fromkeys(options.undefines)
+    for definition in options.defines:
+        name, has_value, value = definition.partition("=")
+        defines[name] = value if has_value else "1"
+    for name in defines:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            raise UserError(f"{name!r} is not a macro name; write -D NAME or -D NAME=VALUE")
+    return defines
+
+
+def _audit_sources(
+    workspace: Workspace, tree: SourceTree, settings: Settings, options: AuditOptions, progress: Progress | None
+) -> dict[Unit, UnitResult]:
+    if not workspace.requested:
+        return {}
+    cache = ResultCache(tree, settings) if options.use_cache else None
+    surveyed = cache.for_this_tree("survey", Survey, lambda: survey(tree)) if cache else survey(tree)
+    arches = [arch for arch in ARCHES if arch in (options.arches or ARCHES)]
+    units = [Unit(arch, path) for arch in arches for path in bears_on(tree, surveyed, workspace.requested, arch)]
+    results = {unit: result for unit in units if cache and (result := cache.load(unit))}
+    stale = [unit for unit in units if unit not in results]
+    if not stale:
+        return results
+    # The parser and the analysis are imported only when there is something for them to do.
+    from hazard_audit.audit.auditor import Auditor
+    from hazard_audit.audit.workers import run_units
+
+    auditor = Auditor(tree, settings)
+    tree.build_indexes()
+    if cache:
+        cache.prepare_to_store()
+
+    def work(unit: Unit) -> UnitResult:
+        result, dependencies = auditor.audit(unit)
+        if cache:
+            cache.store(unit, result, dependencies)
+        return result
+
+    for unit, result in run_units(stale, work, options.jobs):
+        results[unit] = result
+        if progress:
+            progress(len(results), len(units))
+    return {unit: results[unit] for unit in units}

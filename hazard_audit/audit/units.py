@@ -1,0 +1,49 @@
+"""The unit of work and of caching: one file on one architecture."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct, field
+
+from hazard_audit.analysis.findings import Clearance, Finding, Location
+from hazard_audit.analysis.stream import Opaque
+from hazard_audit.audit.options import Authority
+from hazard_audit.isa.arch import Arch
+from hazard_audit.rules.table import ArchRules
+
+
+class Unit(Struct, frozen=True, order=True):
+    arch: Arch
+    path: str
+
+
+class Settings(Struct, frozen=True):
+    """All that a unit's result depends on, besides the files."""
+
+    rules: Mapping[Arch, ArchRules]
+    authority: Authority
+    defines: Mapping[str, str | None]
+    forced: bool  # the user has said which architectures these loose files are for
+
+
+class Dependencies(Struct):
+    """A unit is stale if one of `files` changes, a changed file has one of `names` in it, or one of `file_names` comes or goes."""
+
+    files: set[str] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)
+    file_names: set[str] = field(default_factory=set)
+
+
+class UnitResult(Struct):
+    """What the file's functions come to. It may say things about sites in the files that they call."""
+
+    is_built: bool = True  # False: the file is not meant for this architecture
+    is_assumed: bool = False
+    written: list[tuple[int, int, bool]] = field(
+        default_factory=list
+    )  # line, column and whether in a macro, of each site
+    issued: list[Location] = field(default_factory=list)
+    dormant: list[Location] = field(default_factory=list)  # compiled, but on no feasible path
+    problems: list[Opaque] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    clearances: list[Clearance] = field(default_factory=list)
+    error: str | None = None

@@ -1,0 +1,144 @@
+"""Merges the units' results into one verdict for each site on each architecture."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from hazard_audit.analysis.findings import SAFE, SEVERITY, UNCERTAIN, Clearance, Finding, Location
+from hazard_audit.analysis.stream import Opaque
+from hazard_audit.audit.results import Site
+from hazard_audit.audit.units import UnitResult
+from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.catalog import REASONS
+
+SiteKey = tuple[str, int, int, str, int]
+_CLOSEST_FIRST = ("interlocked", "independent", "padded", "drained", "scheduled")
+_UNDECIDED_FIX = "Remove the cause that the reason names."
+
+
+def _preference(finding: Finding) -> tuple[Any, ...]:
+    """The worst first, and of equals the simplest way to get there."""
+    simplicity = len(finding.configuration), finding.present or 0, len(finding.conditions), len(finding.call_path)
+    return -SEVERITY[finding.verdict], finding.reason_code == "no-caller", simplicity, msgspec.json.encode(finding)
+
+
+def _pair(finding: Finding) -> tuple[object, ...]:
+    in_sight = finding.consumer is not None and finding.basis != "none"
+    consumer = finding.consumer.site if finding.consumer and in_sight else None
+    return finding.producer.site, finding.rule, finding.verdict, finding.reason_code, consumer
+
+
+def _undecided(problem: Opaque, arch: Arch) -> Finding:
+    location = problem.location
+    return Finding(
+        "UNDECIDED",
+        arch,
+        UNCERTAIN,
+        "none",
+        location,
+        None,
+        None,
+        None,
+        problem.detail,
+        _UNDECIDED_FIX,
+        problem.reason_code,
+        provenance=location.provenance,
+    )
+
+
+class Verdicts:
+    """For one architecture, and the sites in the files that `is_wanted` accepts."""
+
+    def __init__(self, arch: Arch, results: Iterable[UnitResult], is_wanted: Callable[[str], bool]) -> None:
+        self._arch = arch
+        self._locations: dict[SiteKey, Location] = {}
+        self._issued: set[SiteKey] = set()
+        self._clearances: dict[SiteKey, list[Clearance]] = {}
+        pairs: dict[tuple[object, ...], list[Finding]] = {}
+        for result in results:
+            findings = [*result.findings, *(_undecided(problem, arch) for problem in result.problems)]
+            findings = [finding for finding in findings if is_wanted(finding.producer.path)]
+            for finding in findings:
+                pairs.setdefault(_pair(finding), []).append(finding)
+            flagged = [finding.producer for finding in findings if finding.verdict != SAFE]
+            for location in (*result.issued, *flagged, *result.dormant):
+                if is_wanted(location.path):
+                    known = self._locations.setdefault(location.site, location)
+                    if location.function < known.function:
+                        self._locations[location.site] = location
+            self._issued.update(location.site for location in result.issued)
+            for clearance in result.clearances:
+                if is_wanted(clearance.producer.path):
+                    self._clearances.setdefault(clearance.producer.site, []).append(clearance)
+        merged = sorted((min(same, key=_preference) for same in pairs.values()), key=_preference)
+        self.findings = [finding for finding in merged if finding.verdict != SAFE]
+        self.conflicts = [finding for finding in merged if finding.verdict == SAFE]
+
+    def sites(self) -> list[Site]:
+        worst = {finding.producer.site: finding for finding in reversed(self.findings)}
+        return [
+            self._flagged(worst[key]) if key in worst else self._safe(location, key)
+            for key, location in self._locations.items()
+        ]
+
+    def _site(self, location: Location, reason: str) -> Site:
+        where = location.function, location.column or None, location.offset, location.provenance, location.source
+        return Site(location.path, location.line, self._arch, location.instruction, SAFE, reason, *where)
+
+    def _flagged(self, finding: Finding) -> Site:
+        return replace(
+            self._site(finding.producer, finding.message),
+            verdict=finding.verdict,
+            reason_code=finding.reason_code,
+            rule=finding.rule,
+            delay_class=finding.delay_class,
+            consumer=finding.consumer,
+            present=finding.present,
+            required=finding.required,
+            basis=finding.basis,
+            fix=finding.fix,
+            configuration=finding.configuration,
+        )
+
+    def _safe(self, location: Location, key: SiteKey) -> Site:
+        if key not in self._clearances:
+            issued = key in self._issued
+            return self._site(location, "no rule needs spacing after it" if issued else "no feasible path issues it")
+        closest = min(self._clearances[key], key=_closeness)
+        return replace(
+            self._site(location, _why_safe(closest)),
+            rule=closest.rule,
+            delay_class=closest.delay_class,
+            consumer=closest.follower,
+            present=closest.present,
+            required=closest.required,
+        )
+
+
+def _closeness(clearance: Clearance) -> tuple[object, ...]:
+    follower = clearance.follower
+    return (
+        _CLOSEST_FIRST.index(clearance.why),
+        clearance.rule,
+        clearance.present or 0,
+        (follower and (follower.site, follower.function)) or (),
+    )
+
+
+def _why_safe(clearance: Clearance) -> str:
+    follower = clearance.follower.instruction if clearance.follower else ""
+    return {
+        "interlocked": f"the hardware stalls {follower} until it has finished",
+        "independent": f"no consumer comes too soon; {follower} fills the last slot",
+        "padded": f"padded with {follower}",
+        "drained": f"nothing can use the result before {follower}",
+        "scheduled": "its schedule breaks no rule",
+    }[clearance.why]
+
+
+def without_rules(site: Site) -> Site:
+    code = "no-rules"
+    where = site.function, site.column, site.offset, site.provenance, site.source
+    return Site(site.path, site.line, site.arch, site.instruction, UNCERTAIN, REASONS[code], *where, code, "UNDECIDED")

@@ -1,0 +1,96 @@
+"""Execution units, and how STALLWAIT names them.
+
+Sources: tt-isa-documentation STALLWAIT.md (Wormhole at 00ff536, Blackhole at 0553cc7), ScalarUnit.md and MatrixUnit.md
+at 3930471, SFPLOADMACRO.md at 0b4ef86, and LLK's ckernel_instr_params.h.
+"""
+
+import re
+from enum import Enum
+from functools import cache
+
+from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.operands import MAD_CLASS
+
+EVERY_BLOCK_BIT = 0x1FF
+DEFAULT_BLOCK_MASK = 0x40
+DEFAULT_WAIT_MASK: dict[Arch, int] = {"wh": 0x7F, "bh": 0x0F}
+
+
+class Unit(Enum):
+    """The value is the STALLWAIT block bits that hold the unit's instructions back."""
+
+    SFPU = 0x100
+    CONFIG = 0x80
+    FPU = 0x40
+    SCALAR = 0x21
+    MOVER = 0x11
+    UNPACK = 0x9
+    PACK = 0x5
+    SYNC = 0x2
+    MISC = 0x1
+    NONE = 0
+
+
+_MEMBERS = {
+    Unit.SFPU: r"SFP.*",
+    Unit.CONFIG: r"WRCFG|RDCFG|SETC16|RMWCIB.*|CFGSHIFTMASK.*|STREAMWRCFG",
+    Unit.FPU: r"MVMUL.*|ELW.*|DOTPV|.*POOL.*|.*CONV3.*|MOV.*|ZERO.*|SHIFTX.|TRNSPSRC.|(SET|INC)RWC|CLEARDVALID"
+    r"|CLREXPHIST|GATESRCRST|SETASHRM.*|SETIBRWC|SETPKEDGOF|RAREB",
+    Unit.SCALAR: r".*DMAREG|.*GPR|(LOAD|STORE)(IND|REG)|AT(CAS|SWAP|INCGET.*)|REG2FLOP|FLUSHDMA|DMANOP",
+    Unit.MOVER: r"XMOV",
+    Unit.UNPACK: r"UNPACR.*",
+    Unit.PACK: r"PACR.*",
+    Unit.SYNC: r"SEM.*|ATGETM|ATRELM|STALLWAIT|STREAMWAIT",
+    Unit.NONE: r"NOP|REPLAY|MOP|MOP_CFG|RESOURCEDECL",
+}
+
+# The condition that waits for a unit: a mask bit, but on Quasar an index.
+WAIT_CONDITIONS: dict[Arch, dict[Unit, int]] = {
+    "wh": {Unit.SCALAR: 0x1, Unit.FPU: 0x80, Unit.SFPU: 0x4000},
+    "bh": {Unit.SCALAR: 0x1, Unit.FPU: 0x10, Unit.SFPU: 0x800, Unit.CONFIG: 0x1000},
+    "qsr": {Unit.SCALAR: 1, Unit.FPU: 12, Unit.SFPU: 22, Unit.CONFIG: 23},
+}
+
+# ZEROACC is left out because its write takes one cycle.
+DST_WRITERS = frozenset(
+    {"MVMUL", "DOTPV", "GAPOOL", "GMPOOL", "ELWMUL", "ELWADD", "ELWSUB", "MOVA2D", "MOVDBGA2D", "MOVB2D", "MOVDBGB2D"}
+)
+# LLK's convention: these address modifiers move no counter.
+STILL_ADDRESS_MODES = (3, 7)
+
+_HELD_SLOTS = {
+    2: r"UNPACR|REG2FLOP|FLUSHDMA",
+    3: r"(ADD|SUB|MUL|BITWOP|SHIFT|CMP)DMAREG|(LOAD|STORE)(IND|REG)|AT(CAS|SWAP|INCGET.*)",
+}
+
+
+class SubUnit(Enum):
+    """The parts of the SFPU that a macro schedules work on, in the order of a sequence's bytes."""
+
+    Simple = 0
+    MAD = 1
+    Round = 2
+    Store = 3
+
+
+@cache
+def unit_of(mnemonic: str) -> Unit:
+    return next((unit for unit, members in _MEMBERS.items() if re.fullmatch(members, mnemonic)), Unit.MISC)
+
+
+@cache
+def slots_filled(arch: Arch, mnemonic: str) -> int:
+    """The fewest cycles for which the instruction holds its thread."""
+    held = (slots for slots, members in _HELD_SLOTS.items() if arch != "qsr" and re.fullmatch(members, mnemonic))
+    return next(held, 1)
+
+
+def sub_unit_of(mnemonic: str) -> SubUnit | None:
+    """None for loads and SFPNOP, which no macro can displace."""
+    if mnemonic in MAD_CLASS:
+        return SubUnit.MAD
+    if mnemonic in ("SFPSHFT2", "SFP_STOCH_RND"):
+        return SubUnit.Round
+    if mnemonic == "SFPSTORE":
+        return SubUnit.Store
+    return SubUnit.Simple if mnemonic.startswith("SFP") and not mnemonic.startswith(("SFPLOAD", "SFPNOP")) else None

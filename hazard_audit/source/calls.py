@@ -1,0 +1,127 @@
+"""Works out what a call expression calls."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from hazard_audit.source import intrinsics, sfpi, syntax
+from hazard_audit.source.entities import binding_of, declared_value, evaluate_all
+from hazard_audit.source.expressions import place_of
+from hazard_audit.source.frame import Frame, evaluates
+from hazard_audit.source.invocation import Argument, invoke_closure, invoke_overloads, invoke_unseen, value_of
+from hazard_audit.source.objects import construct, methods_of, object_place
+from hazard_audit.source.values import (
+    Array,
+    Callee,
+    Cell,
+    Choice,
+    Closure,
+    Device,
+    Pack,
+    Place,
+    Record,
+    TypeName,
+    Value,
+    Vector,
+    next_serial,
+)
+
+
+@evaluates(syntax.Known)
+def _known(frame: Frame, node: syntax.Known) -> Value:
+    value: Value = node.value
+    return value
+
+
+@evaluates(syntax.Invoke)
+def _invoke(frame: Frame, node: syntax.Invoke) -> Value:
+    callee, line = node.callee, node.line
+    if isinstance(callee, syntax.Member):
+        return _method(frame, callee, node)
+    if not isinstance(callee, syntax.Name) or binding_of(frame, callee) is not None:
+        return call_value(frame, frame.evaluate(callee), _arguments(frame, node.arguments), line)
+    arguments = _arguments(frame, node.arguments)
+    if override := intrinsics.OVERRIDES.get(callee.parts):
+        result = override(_use(frame, callee, arguments, line))
+        if callee.parts == ("__assembly",):
+            _forget_outputs(frame, node)
+        return result
+    target = None if callee.parts[-1].startswith("__builtin") else declared_value(frame, callee)
+    if target is None:
+        known = intrinsics.library_call(_use(frame, callee, arguments, line), callee.parts, arguments)
+        if known is not None:
+            return known
+        return invoke_unseen(frame, callee.parts[-1], arguments, line)
+    return call_value(frame, target, arguments, line)
+
+
+def _use(frame: Frame, name: syntax.Name, arguments: Sequence[Argument], line: int) -> intrinsics.Use:
+    def call(target: Value, values: Sequence[Value]) -> Value:
+        return call_value(frame, target, list(values), line)
+
+    values = [value_of(frame, each) for each in arguments]
+    return intrinsics.Use(frame, name.parts[-1], evaluate_all(frame, name.template_arguments), values, line, call)
+
+
+def _forget_outputs(frame: Frame, assembly: syntax.Invoke) -> None:
+    outputs = assembly.arguments[1] if len(assembly.arguments) > 1 else None
+    for output in outputs.items if isinstance(outputs, syntax.Braces) else ():
+        if place := place_of(frame, output):
+            frame.write(place, frame.scrambled(frame.load(place), place.cell.name))
+
+
+def _arguments(frame: Frame, nodes: Sequence[syntax.Node]) -> list[Argument]:
+    """A variable is passed as its place, in case the parameter is a reference."""
+    arguments: list[Argument] = []
+    for node in nodes:
+        place = place_of(frame, node) if isinstance(node, (syntax.Name, syntax.Member)) else None
+        if place and None not in place.path:
+            arguments.append(place)
+        else:
+            value = frame.evaluate(node)
+            arguments += value.items if isinstance(value, Pack) else (frame.settled(value),)
+    return arguments
+
+
+def call_value(frame: Frame, target: Value, arguments: list[Argument], line: int) -> Value:
+    if isinstance(target, Callee):
+        first = target.overloads[0] if target.overloads else None
+        own_method = first is not None and first.scope == frame.entity.scope
+        return invoke_overloads(frame, target, arguments, frame.this if own_method else None, line)
+    if isinstance(target, Closure):
+        return invoke_closure(frame, target, arguments, line)
+    if isinstance(target, TypeName):
+        return construct(frame, target, [value_of(frame, each) for each in arguments], (), line)
+    if isinstance(target, Choice):
+        arms = ((when, partial(call_value, frame, each, arguments, line)) for when, each in target.options)
+        return frame.branch(arms, next_serial())
+    if isinstance(target, Record) and target.of:
+        operators = tuple(
+            each for each in target.of.file.functions if each.owner is target.of and each.name == "operator()"
+        )
+        return invoke_overloads(
+            frame,
+            Callee(syntax.Name(("operator()",)), operators),
+            arguments,
+            Place(Cell("this", syntax.Type(), target)),
+            line,
+        )
+    return invoke_unseen(frame, str(target)[:60] if not isinstance(target, Record) else "an object", arguments, line)
+
+
+def _method(frame: Frame, member: syntax.Member, node: syntax.Invoke) -> Value:
+    place: Place = object_place(frame, member)
+    owner, name, line = frame.load(place), member.name.parts[-1], node.line
+    arguments = _arguments(frame, node.arguments)
+    templates = evaluate_all(frame, member.name.template_arguments)
+    if isinstance(owner, (Vector, Device)):
+        passive = name in ("in_use", "get", "mode")
+        return owner if passive else sfpi.compute(frame, [owner, *(value_of(frame, each) for each in arguments)], line)
+    if isinstance(owner, Closure):
+        return invoke_closure(
+            frame, Closure(owner.node, owner.scope, owner.function, owner.this, templates), arguments, line
+        )
+    if isinstance(owner, Array):
+        return len(owner.items) if name == "size" else owner if name == "data" else frame.unknown()
+    overloads = methods_of(frame, owner.of, name) if isinstance(owner, Record) and owner.of else ()
+    overloads = overloads or frame.program.names.methods_named(frame.entity.file.path, name)
+    return invoke_overloads(frame, Callee(member.name, overloads, templates), arguments, place, line)

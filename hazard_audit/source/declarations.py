@@ -1,0 +1,274 @@
+"""Parses a preprocessed file and lists what it declares. Bodies are lowered only when they are first needed."""
+
+import re
+from functools import cache, cached_property
+
+import tree_sitter
+import tree_sitter_cpp
+from tree_sitter import Node as Tree
+
+from hazard_audit.analysis import limits
+from hazard_audit.source import syntax
+from hazard_audit.source.lexing import SiteMark
+from hazard_audit.source.lower_expressions import line_of, name_of, text_of
+from hazard_audit.source.lower_statements import StatementLowering
+from hazard_audit.source.syntax import Node, Parameter, Type
+from hazard_audit.source.tree import SourceTree
+
+Scope = tuple[str, ...]
+_CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
+_SITE_TAG = re.compile(rb"\$(\d+)")
+_USES_SFPI = re.compile(rb"\b(?:v(?:Float|Int|UInt|Const)\w*|dst_reg|l_reg|__sfpi_predicate)\b")
+
+
+@cache
+def _parser() -> tree_sitter.Parser:
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
+
+
+class Entity:
+    """Something with a name. `scope` lists the namespaces and classes around it."""
+
+    def __init__(self, file: "ParsedFile", scope: Scope, name: str, tree: Tree, template: Tree | None) -> None:
+        self.file, self.scope, self.name, self.tree, self._template = file, scope, name, tree, template
+        self.owner: Class | None = None
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        return line_of(self._template or self.tree), self.tree.end_point[0]
+
+    @cached_property
+    def template_parameters(self) -> tuple[Parameter, ...]:
+        return self.file.lowering().parameters(self._template)
+
+
+class Variable(Entity):
+    @cached_property
+    def declaration(self) -> syntax.Declare:
+        declared = self.file.lowering().declarations(self.tree)
+        named = (each for each in declared if isinstance(each, syntax.Declare) and each.name == self.name)
+        return next(named, syntax.Declare(self.name, Type(), None, line_of(self.tree)))
+
+
+class Enumeration(Entity):
+    @cached_property
+    def members(self) -> tuple[tuple[str, Node | None], ...]:
+        return self.file.lowering().enumeration(self.tree).members
+
+
+class Enumerator(Entity):
+    enumeration: Enumeration
+    index: int
+
+
+class TypeAlias(Entity):
+    @cached_property
+    def target(self) -> syntax.Name | None:
+        lowering, written = self.file.lowering(), self.tree.child_by_field_name("type")
+        if self.tree.type == "namespace_alias_definition":
+            return syntax.Name(tuple(re.findall(r"\w+", text_of(self.tree).partition("=")[2])))
+        return lowering.type(written).name if self.tree.type == "alias_declaration" else lowering.name(written)
+
+
+class Class(Entity):
+    def __init__(self, file: "ParsedFile", scope: Scope, name: str, tree: Tree, template: Tree | None) -> None:
+        super().__init__(file, scope, name, tree, template)
+        self.variables: list[Variable] = []
+        self.is_specialised = False
+
+    @cached_property
+    def fields(self) -> list[syntax.Declare]:
+        return [each.declaration for each in self.variables if not each.declaration.is_static]
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether its fields are just those that it lists, each with storage of its own."""
+        derived = any(child.type == "base_class_clause" for child in self.tree.children)
+        return not derived and self.tree.type != "union_specifier" and b"union" not in (self.tree.text or b"")
+
+
+class Function(Entity):
+    """Without a `body` it is only a declaration, which may still give default arguments."""
+
+    def __init__(
+        self, file: "ParsedFile", scope: Scope, name: str, tree: Tree, template: Tree | None, declarator: Tree | None
+    ) -> None:
+        super().__init__(file, scope, name, tree, template)
+        self._declarator = declarator
+        self._body = tree.child_by_field_name("body")
+        self.is_defined = self._body is not None
+        self.key = (file.path, line_of(tree), name)
+
+    @cached_property
+    def text(self) -> bytes:
+        return self.tree.text or b""
+
+    @cached_property
+    def body_text(self) -> bytes:
+        """Everything after the parameter list."""
+        return self.text[(self._declarator or self.tree).end_byte - self.tree.start_byte :]
+
+    @cached_property
+    def sites(self) -> list[SiteMark]:
+        marks = self.file.tree.lexer.sites
+        return [marks[int(number)] for number in _SITE_TAG.findall(self.text) if int(number) < len(marks)]
+
+    @cached_property
+    def uses_sfpi(self) -> bool:
+        return bool(_USES_SFPI.search(self.text))
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        listed = self._declarator.child_by_field_name("parameters") if self._declarator else None
+        return self.file.lowering().parameters(listed)
+
+    @cached_property
+    def specialised_for(self) -> tuple[Node, ...] | None:
+        name = self.file.lowering().name(
+            self._declarator.child_by_field_name("declarator") if self._declarator else None
+        )
+        return name.template_arguments if name else None
+
+    @cached_property
+    def return_type(self) -> Type:
+        return (
+            self.file.lowering().declared(self.tree, None)[1]
+            if self._declarator == self.tree.child_by_field_name("declarator")
+            else Type()
+        )
+
+    @cached_property
+    def initialisers(self) -> dict[str, syntax.Braces]:
+        lists = (child for child in self.tree.children if child.type == "field_initializer_list")
+        pairs = (each.named_children for listed in lists for each in listed.named_children)
+        return {text_of(pair[0]): self.file.lowering().braces(pair[-1], None) for pair in pairs if len(pair) > 1}
+
+    @property
+    def body(self) -> Node:
+        return self._lowering[0]
+
+    @property
+    def faults(self) -> list[syntax.Broken]:
+        """What makes its control flow doubtful."""
+        return self._lowering[1]
+
+    @property
+    def lowered(self) -> list[SiteMark]:
+        """The sites that are part of `body`."""
+        return self._lowering[2]
+
+    @cached_property
+    def has_tensix_assembly(self) -> bool:
+        strings = self.file.tree.lexer.strings
+        used = (
+            strings[int(number)].lower() for number in re.findall(rb'"(\d+)"', self.text) if int(number) < len(strings)
+        )
+        return any("ttinsn" in text or "sfp" in text for text in used)
+
+    @cached_property
+    def _lowering(self) -> tuple[Node, list[syntax.Broken], list[SiteMark]]:
+        lowering, line = self.file.lowering(), line_of(self.tree)
+        try:
+            body = lowering.statement(self._body)
+        except limits.LimitExceededError as error:
+            fault = syntax.Broken("limit", f"the function has {error}", line)
+            return fault, [fault], []
+        if self._body is not None and self._body.has_error:
+            detail = f"the function does not parse (line {_error_line(self._body)})"
+            lowering.faults.insert(0, syntax.Broken("parse-error", detail, line))
+        return body, lowering.faults, lowering.lowered
+
+
+def _error_line(tree: Tree) -> int:
+    while broken := next((child for child in tree.children if child.has_error), None):
+        tree = broken
+    return line_of(tree)
+
+
+class ParsedFile:
+    def __init__(self, tree: SourceTree, path: str, text: str) -> None:
+        self.tree, self.path = tree, path
+        self.entities: dict[str, list[Entity]] = {}
+        self.functions: list[Function] = []
+        self.stray: list[Tree] = []  # code that does not parse, outside any function
+        self._syntax_tree = _parser().parse(text.encode(errors="replace"))
+        self._index(self._syntax_tree.root_node, (), None, None, 0)
+
+    def lowering(self) -> StatementLowering:
+        return StatementLowering(self.path, self.tree.lexer, self.tree.mnemonics)
+
+    def _add(self, entity: Entity, owner: Class | None) -> None:
+        entity.owner = owner
+        self.entities.setdefault(entity.name, []).append(entity)
+
+    def _index(self, parent: Tree, scope: Scope, owner: Class | None, template: Tree | None, depth: int) -> None:
+        for tree in parent.named_children if depth < limits.NESTING else ():
+            field = tree.child_by_field_name
+            match tree.type:
+                case "function_definition" | "declaration" | "field_declaration":
+                    if (written := field("type")) and written.child_by_field_name("body"):
+                        self._index_type(written, scope, owner, None, depth)
+                    self._index_declarators(tree, scope, owner, template)
+                case "template_declaration":
+                    self._index(tree, scope, owner, field("parameters"), depth + 1)
+                case "namespace_definition":
+                    inner = tuple(re.findall(r"\w+", text_of(name))) if (name := field("name")) else ()
+                    self._index(field("body") or tree, scope + inner, None, None, depth + 1)
+                case "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier":
+                    self._index_type(tree, scope, owner, template, depth)
+                case "alias_declaration" | "namespace_alias_definition" | "type_definition":
+                    name, written = field("name") or field("declarator"), field("type")
+                    if name and written and written.child_by_field_name("body"):
+                        self._index_type(written, scope, owner, None, depth, text_of(name))
+                    elif name:
+                        self._add(TypeAlias(self, scope, text_of(name), tree, template), owner)
+                case "linkage_specification" | "declaration_list" | "friend_declaration" | "ERROR":
+                    self.stray += [tree] * (tree.type == "ERROR")
+                    self._index(tree, scope, owner, template, depth + 1)
+
+    def _index_type(
+        self, tree: Tree, scope: Scope, owner: Class | None, template: Tree | None, depth: int, alias: str = ""
+    ) -> None:
+        body, written = tree.child_by_field_name("body"), tree.child_by_field_name("name")
+        qualified = name_of(written) if written else None
+        name = alias or (qualified.parts[-1] if qualified and qualified.parts else "")
+        if body is None:
+            return
+        if tree.type in _CLASSES:
+            declared = Class(self, scope, name, tree, template)
+            declared.is_specialised = written is not None and written.type == "template_type"
+            self._add(declared, owner)
+            self._index(body, (*scope, name), declared, None, depth + 1)
+            return
+        enumeration = Enumeration(self, scope, name, tree, None)
+        self._add(enumeration, owner)
+        scoped = any(child.type in ("class", "struct") for child in tree.children)
+        labels = [label for member in body.named_children if (label := member.child_by_field_name("name"))]
+        for index, label in enumerate(labels):
+            for where in [(*scope, name)] * bool(name) + [scope] * (not scoped):
+                member = Enumerator(self, where, text_of(label), label, None)
+                member.enumeration, member.index = enumeration, index
+                self._add(member, owner)
+
+    def _index_declarators(self, tree: Tree, scope: Scope, owner: Class | None, template: Tree | None) -> None:
+        for declarator in tree.children_by_field_name("declarator"):
+            value = declarator.child_by_field_name("value")
+            function, inner = None, declarator
+            while inner.type.endswith("_declarator") and inner.named_children:
+                function = inner if inner.type == "function_declarator" else function
+                inner = inner.child_by_field_name("declarator") or inner.named_children[-1]
+            name = name_of(inner) or syntax.Name((text_of(inner).partition("(")[0].strip(),))
+            where, label = scope + name.parts[:-1], name.parts[-1] if name.parts else ""
+            entity: Entity
+            if value is not None and value.type == "lambda_expression":
+                listed = value.child_by_field_name("template_parameters")
+                entity = Function(self, where, label, value, listed, value.child_by_field_name("declarator"))
+            elif function or tree.type == "function_definition":
+                entity = Function(self, where, label, tree, template, function)
+            else:
+                entity = Variable(self, where, label, tree, template)
+                if owner:
+                    owner.variables.append(entity)
+            self._add(entity, owner)
+            if isinstance(entity, Function) and entity.is_defined:
+                self.functions.append(entity)

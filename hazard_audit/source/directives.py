@@ -1,0 +1,142 @@
+"""Runs one file's directives: which pieces are live, what it defines and includes, and what could have gone otherwise."""
+
+import re
+from collections.abc import Callable
+
+from msgspec import Struct, field
+
+from hazard_audit.analysis.limits import LimitExceededError
+from hazard_audit.source.if_expression import evaluate_condition
+from hazard_audit.source.integers import parse_literal
+from hazard_audit.source.lexing import Piece
+from hazard_audit.source.macros import TOKEN, Expander, Macro, parse_definition
+from hazard_audit.source.memo import Setting
+
+_DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
+_FEATURE_TEST = re.compile(r"\b__has_\w+\s*\([^()]*\)")
+_INCLUDED = re.compile(r'["<]([^">]+)[">]')
+_NONE: frozenset[Setting] = frozenset()
+
+
+class Region(Struct, frozen=True):
+    """Lines whose content depends on the configuration."""
+
+    first: int
+    last: int
+    alternatives: frozenset[Setting]
+
+
+class Directives(Struct, eq=False):
+    """Positions are indexes into the file's pieces."""
+
+    live: set[int] = field(default_factory=set)
+    definitions: dict[str, list[tuple[int, Macro]]] = field(default_factory=dict)
+    dormant: dict[str, frozenset[Setting]] = field(default_factory=dict)  # names defined only in arms not taken
+    includes: list[tuple[int, str]] = field(default_factory=list)
+    regions: list[Region] = field(default_factory=list)
+    refuses: bool = False  # a live `#error`: the file cannot be built this way
+    fault: str | None = None
+
+    def definition(self, name: str, before: int) -> Macro | None:
+        return next((macro for at, macro in reversed(self.definitions.get(name, ())) if at < before), None)
+
+
+class _Group(Struct):
+    first_line: int
+    outer_live: bool
+    taken: bool = False
+    alternatives: frozenset[Setting] = _NONE
+
+
+# Finds a macro at a position. For a name that nothing defines, it is given the values worth trying.
+Find = Callable[[Directives, str, int, tuple[int, ...]], Macro | None]
+
+
+def run_directives(pieces: list[Piece], find: Find) -> Directives:
+    result = Directives()
+    groups: list[_Group] = []
+    live, around = True, _NONE
+    for position, piece in enumerate(pieces):
+        keyword = piece.keyword
+        if keyword is None:
+            if live:
+                result.live.add(position)
+        elif keyword in ("define", "undef"):
+            _define(result, piece, position, live, around)
+        elif keyword.startswith(("if", "el", "endif")):
+            if keyword.startswith("if"):
+                groups.append(_Group(piece.line, live))
+            elif not groups:
+                result.fault = f"#{keyword} without #if on line {piece.line}"
+                continue
+            group = groups[-1]
+            if keyword == "endif":
+                live = groups.pop().outer_live
+                if group.alternatives:
+                    result.regions.append(Region(group.first_line, piece.line, group.alternatives))
+            else:
+                live = group.outer_live and not group.taken and _holds(result, pieces, position, group, find)
+                group.taken |= live
+            around = _NONE.union(*(each.alternatives for each in groups))
+        elif live and keyword == "include" and (name := _INCLUDED.match(piece.text)):
+            result.includes.append((position, name[1]))
+        elif live and keyword == "error":
+            result.refuses = True
+    if groups:
+        result.fault = f"the #if on line {groups[-1].first_line} has no #endif"
+    return result
+
+
+def _define(result: Directives, piece: Piece, position: int, live: bool, around: frozenset[Setting]) -> None:
+    if parsed := parse_definition(piece.text, around):
+        name, macro = parsed
+        if live:
+            macro = macro if piece.keyword == "define" else Macro(None, alternatives=around)
+            result.definitions.setdefault(name, []).append((position, macro))
+        elif around:
+            result.dormant[name] = result.dormant.get(name, _NONE) | around
+
+
+def _holds(result: Directives, pieces: list[Piece], position: int, group: _Group, find: Find) -> bool:
+    piece = pieces[position]
+    keyword, text = piece.keyword or "", piece.text
+    if keyword == "else":
+        return True
+    if keyword.endswith("def"):
+        text = f"{'!' * keyword.endswith('ndef')}defined {text.split()[0] if text else ''}"
+    numbers = {number for token in TOKEN.findall(text) if (number := parse_literal(token)) is not None}
+    values = tuple(sorted({1, *numbers, *(number + 1 for number in numbers if ">" in text)} - {0}))
+    if _is_guard(pieces, position):
+        values = ()
+
+    def lookup(name: str) -> Macro | None:
+        macro = find(result, name, position, values if name not in ("true", "false", "and", "or", "not") else ())
+        group.alternatives |= macro.alternatives if macro else _NONE
+        return macro
+
+    def is_defined(found: re.Match[str]) -> str:
+        macro = lookup(found[1] or found[2])
+        return "1" if macro and macro.body is not None else "0"
+
+    try:
+        tokens = TOKEN.findall(_DEFINED.sub(is_defined, _FEATURE_TEST.sub("0", text)))
+        expanded = _DEFINED.sub("0", " ".join(Expander(lookup).expand(tokens)))
+        value = evaluate_condition(TOKEN.findall(expanded))
+    except LimitExceededError:
+        value = None
+    if value is None:
+        # A macro from outside the tree, most likely. Both outcomes are configurations.
+        switch = lookup(f"({text})")
+        return bool(switch and switch.body)
+    return bool(value)
+
+
+def _is_guard(pieces: list[Piece], position: int) -> bool:
+    """An include guard, or a default value: the name is defined right after the test that it is not."""
+    test = pieces[position]
+    following = pieces[position + 2] if position + 2 < len(pieces) else test
+    if following.keyword != "define" or pieces[position + 1].text.strip():
+        return False
+    name = re.match(r"\w*", following.text)
+    negated = test.keyword == "ifndef" or test.text.startswith("!")
+    return bool(negated and name and re.findall(r"\w+", test.text)[-1:] == [name[0]])

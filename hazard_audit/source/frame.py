@@ -1,0 +1,227 @@
+"""The state of evaluating one function: its variables, the condition of the current path, and the blocks so far.
+
+Both arms of a branch are evaluated and then merged, so the work is linear in the code. Which paths are feasible is
+left to the analysis, which finds their conditions on the edges.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from msgspec import Struct, field
+
+from hazard_audit.analysis import limits
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, same
+from hazard_audit.analysis.findings import Location, Provenance
+from hazard_audit.analysis.stream import Opaque
+from hazard_audit.analysis.terms import HIGHEST, LOWEST, Atom, Term, term_of
+from hazard_audit.source import arithmetic, syntax
+from hazard_audit.source.declarations import Entity
+from hazard_audit.source.flow import Flow, Frontier, narrowed, united
+from hazard_audit.source.program import Instance, Program
+from hazard_audit.source.values import Array, Cell, Choice, Place, Record, Value, Vector, choose
+
+Store = dict[Cell, Value]
+_Node = TypeVar("_Node", bound=syntax.Node)
+_EVALUATORS: dict[type, Callable[["Frame", Any], Value]] = {}
+
+
+def evaluates(kind: type[_Node]) -> Callable[[Callable[["Frame", _Node], Value]], Callable[["Frame", _Node], Value]]:
+    def register(evaluator: Callable[["Frame", _Node], Value]) -> Callable[["Frame", _Node], Value]:
+        _EVALUATORS[kind] = evaluator
+        return evaluator
+
+    return register
+
+
+class Locals(Struct, eq=False):
+    """A name is bound to a place if it may change, and otherwise straight to its value."""
+
+    outer: "Locals | None" = None
+    names: dict[str, Value | Place] = field(default_factory=dict)
+
+    def find(self, name: str) -> Value | Place | None:
+        scope: Locals | None = self
+        while scope is not None:
+            if name in scope.names:
+                return scope.names[name]
+            scope = scope.outer
+        return None
+
+
+class Path(Struct):
+    frontier: Frontier
+    condition: Condition
+    store: Store
+    value: Value = 0
+    selector: Condition | None = None  # a simpler condition that tells it from the paths it will be merged with
+
+
+class Target(Struct, eq=False):
+    """Where `break`, `continue` or `return` leads, with the paths that have got there."""
+
+    open_cleanups: int
+    arrivals: list[Path] = field(default_factory=list)
+
+
+class Frame:
+    def __init__(self, program: Program, entity: Entity, instance: Instance, store: Store | None = None) -> None:
+        self.program, self.entity, self.instance = program, entity, instance
+        self.flow = Flow()
+        self.locals = Locals()
+        self.store: Store = {} if store is None else store
+        self.condition = TRUE
+        self.this: Place | None = None
+        self.symbols: list[Atom] = []
+        self.targets: dict[str, Target] = {"return": Target(0)}
+        self.cleanups: list[Callable[[], object]] = []
+        self.own_steps = 0
+        self._memory: dict[object, Term] = {}
+
+    def evaluate(self, node: syntax.Node) -> Value:
+        return _EVALUATORS[type(node)](self, node)
+
+    def count_step(self) -> None:
+        self.own_steps += 1
+        self.program.steps += 1
+        if self.program.steps > limits.EVALUATION_STEPS:
+            raise limits.LimitExceededError("statements to evaluate", limits.EVALUATION_STEPS)
+
+    def unknown(self, text: str = "a run-time value", low: int = LOWEST, high: int = HIGHEST) -> Term:
+        self.symbols.append(Atom(text, low, high))
+        return term_of(self.symbols[-1])
+
+    def or_unknown(self, value: Value | None) -> Value:
+        return self.unknown() if value is None else value
+
+    def read_memory(self, key: object, text: str) -> Term:
+        """The same unknown until something may have written to memory."""
+        if key not in self._memory:
+            self._memory[key] = self.unknown(text)
+        return self._memory[key]
+
+    def memory_may_change(self, by_this_function: bool = True) -> None:
+        self._memory.clear()
+        self.instance.writes_memory |= by_this_function
+
+    def truth(self, value: Value) -> Condition:
+        known = arithmetic.truth(value)
+        return same(self.unknown("a run-time condition", 0, 1), 1) if known is None else known
+
+    def settled(self, value: Value) -> Value:
+        """Without the options that the current path rules out."""
+        if not isinstance(value, Choice) or self.condition is TRUE:
+            return value
+        left = choose(option for option in value.options if option[0] & self.condition is not FALSE)
+        return value if left is None else left
+
+    def location(self, line: int, what: str, provenance: Provenance = "raw") -> Location:
+        return Location(self.entity.file.path, line, what, self.entity.name, provenance=provenance)
+
+    def lose_sight(self, reason_code: str, detail: str, line: int, what: str) -> None:
+        self.flow.emit(Opaque(reason_code, detail, self.location(line, what)))
+
+    def load(self, place: Place) -> Value:
+        value = self.store.get(place.cell, place.cell.initial)
+        for index in place.path:
+            value = self._part(value, index)
+        return value
+
+    def _part(self, value: Value, index: int | None) -> Value:
+        if isinstance(value, Choice):
+            return self.or_unknown(choose((when, self._part(each, index)) for when, each in value.options))
+        if isinstance(value, (Array, Record)) and index is not None and 0 <= index < len(value.items):
+            return value.items[index]
+        return self.unknown()
+
+    def write(self, place: Place, value: Value) -> None:
+        self.store[place.cell] = (
+            self._replaced(self.load(Place(place.cell)), place.path, value) if place.path else value
+        )
+
+    def _replaced(self, whole: Value, path: tuple[int | None, ...], value: Value) -> Value:
+        if not path:
+            return value
+        index = path[0]
+        if not isinstance(whole, (Array, Record)) or index is None or not 0 <= index < len(whole.items):
+            return self.scrambled(whole)
+        items = (*whole.items[:index], self._replaced(whole.items[index], path[1:], value), *whole.items[index + 1 :])
+        return Array(items) if isinstance(whole, Array) else Record(whole.of, whole.names, items)
+
+    def scrambled(self, value: Value, name: str = "a run-time value") -> Value:
+        """A value of the same shape, of which nothing else is known."""
+        if isinstance(value, Record):
+            return Record(value.of, value.names, tuple(map(self.scrambled, value.items, value.names)))
+        if isinstance(value, Array):
+            return Array(tuple(self.scrambled(item, name) for item in value.items))
+        return Vector() if isinstance(value, Vector) else self.unknown(name)
+
+    @property
+    def is_alive(self) -> bool:
+        return bool(self.flow.frontier)
+
+    def here(self) -> Path:
+        return Path(self.flow.frontier, self.condition, self.store)
+
+    def go_to(self, path: Path, condition: Condition = TRUE) -> None:
+        self.condition = path.condition & condition
+        if self.condition is FALSE:
+            self.flow.frontier = {}
+        else:
+            self.flow.frontier = (
+                path.frontier if self.condition is path.condition else narrowed(path.frontier, condition)
+            )
+        self.store = dict(path.store)
+
+    def assume(self, condition: Condition) -> None:
+        if condition is not TRUE:
+            self.go_to(self.here(), condition)
+
+    def leave_for(self, target: Target, condition: Condition = TRUE, value: Value = 0) -> None:
+        """Sends the part of the current path on which the condition holds to the target."""
+        start = self.here()
+        self.go_to(start, condition)
+        if self.is_alive:
+            for cleanup in self.cleanups[target.open_cleanups :][::-1]:
+                cleanup()
+            target.arrivals.append(Path(self.flow.frontier, self.condition, self.store, value))
+        self.go_to(start, ~condition)
+
+    def branch(self, arms: Iterable[tuple[Condition, Callable[[], Value]]], first_local: int) -> Value:
+        """Evaluates each feasible arm from the current point. Cells from serial `first_local` on end with their arm."""
+        start, ends = self.here(), []
+        for condition, run in arms:
+            self.go_to(start, condition)
+            if self.is_alive:
+                value = run()
+                ends.append(Path(self.flow.frontier, self.condition, self.store, value, condition))
+        return self.merge(ends, first_local)
+
+    def merge(self, paths: list[Path], first_local: int) -> Value:
+        paths = [path for path in paths if path.frontier]
+        if len(paths) <= 1:
+            self.go_to(paths[0] if paths else Path({}, FALSE, self.store))
+            return paths[0].value if paths else 0
+        frontier: Frontier = {}
+        for path in paths:
+            frontier = united(frontier, path.frontier)
+        cells = {cell: None for path in paths for cell in path.store if cell.serial < first_local}
+        self.store = {
+            cell: self._merged(paths, [path.store.get(cell, cell.initial) for path in paths]) for cell in cells
+        }
+        self.flow.frontier, self.condition = frontier, any_of(path.condition for path in paths)
+        return self._merged(paths, [path.value for path in paths])
+
+    def _merged(self, paths: list[Path], values: list[Value]) -> Value:
+        first = values[0]
+        if all(value is first or value == first for value in values):
+            return first
+        if any(isinstance(value, Vector) for value in values):
+            bound = [value for value in values if isinstance(value, Vector) and value.register is not None]
+            return Vector(self.unknown("a register from l_reg", 0, 7)) if bound else Vector()
+        wholes = [value for value in values if isinstance(value, (Array, Record)) and type(value) is type(first)]
+        if len(wholes) == len(values) and len({len(whole.items) for whole in wholes}) == 1:
+            columns = zip(*(whole.items for whole in wholes), strict=True)
+            items = tuple(self._merged(paths, list(column)) for column in columns)
+            return Record(first.of, first.names, items) if isinstance(first, Record) else Array(items)
+        selectors = (path.selector or path.condition for path in paths)
+        return self.or_unknown(choose(zip(selectors, values, strict=True)))

@@ -1,0 +1,62 @@
+"""What a file's place in an LLK checkout says about it."""
+
+import re
+from functools import cache
+
+from hazard_audit.isa.arch import Arch
+
+ENCODINGS_HEADER = "ckernel_ops.h"
+
+# Whole folder names only: a kernel under `experimental/quasar/` may well be written for Wormhole.
+_ARCH_FOLDERS: dict[Arch, re.Pattern[str]] = {
+    "wh": re.compile(r"(^|/)(tt_llk_|ckernels/|tt-1xx/|hw/inc/|hw_specific/|llk_api/)wormhole(_b0)?/"),
+    "bh": re.compile(r"(^|/)(tt_llk_|ckernels/|tt-1xx/|hw/inc/|hw_specific/|llk_api/)blackhole/"),
+    "qsr": re.compile(r"(^|/)((tt_llk_|ckernels/|hw_specific/|llk_api/)quasar|tt-2xx)/"),
+}
+_RETIRED = re.compile(r"(^|/)(tt_llk_|ckernels/|hw/inc/)grayskull/")
+_PUBLIC_API = re.compile(r"(^|/)(hw/inc/api|include/compute_kernel_api)[/.]")
+_TESTS = re.compile(r"(^|/)tests/")
+_OPERATIONS = re.compile(r"(^|/)(ttnn|models|tt-train|programming_examples)/")
+
+
+@cache
+def folder_arches(path: str) -> tuple[Arch, ...] | None:
+    """The architectures that the file's folder names, or None if it names none."""
+    for arch, folder in _ARCH_FOLDERS.items():
+        if folder.search(path):
+            return (arch,)
+    if _RETIRED.search(path):
+        return ()
+    return ("wh", "bh") if "tt-1xx/" in path else None
+
+
+def is_visible_on(path: str, arch: Arch) -> bool:
+    arches = folder_arches(path)
+    return arches is None or arch in arches
+
+
+def is_public_api(path: str) -> bool:
+    """Users' kernels call these functions, so the callers in the checkout are not all that there are."""
+    return bool(_PUBLIC_API.search(path))
+
+
+def is_test(path: str) -> bool:
+    return bool(_TESTS.search(path))
+
+
+def shared_depth(path: str, other: str) -> int:
+    """How many leading folders the two have in common."""
+    depth = 0
+    for mine, theirs in zip(path.split("/")[:-1], other.split("/")[:-1], strict=False):
+        if mine != theirs:
+            break
+        depth += 1
+    return depth
+
+
+def may_be_included_with(path: str, user: str) -> bool:
+    """Whether `user` could see the file's declarations without including it: the library never sees a kernel's."""
+    if is_test(path) and not is_test(user):
+        return False
+    beside = path.rpartition("/")[0] == user.rpartition("/")[0]
+    return beside or not (_OPERATIONS.search(path) or path.endswith((".c", ".cc", ".cpp")))

@@ -1,0 +1,108 @@
+"""The part of preprocessing that no macro affects: comments, strings, directives, and a tag on every site.
+
+A site's name gets the suffix `$<number>`, and a string's content is replaced by a number, so both keep their identity
+through macro expansion. Line numbers are kept.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+SiteKind = Literal["TTI", "TT", "TT_OP"]
+
+_LEXEMES = re.compile(
+    r"""//(?:[^\n\\]+|\\.)*|/\*.*?(?:\*/|\Z)"""
+    r"""|\#[ \t]*(?:include[ \t]*(?:<[^>\n]*>|"[^"\n]*")|(?:define|undef|ifn?def)[ \t]+\w+)"""
+    r"""|R"(?P<fence>[^\s()\\]{0,16})\(.*?\)(?P=fence)"|"(?:[^"\\\n]|\\.)*"|'(?<![0-9A-Fa-f]')(?:[^'\\\n]|\\.){1,8}'"""
+    r"""|T(?<![\w$]T)T(?P<kind>I|_OP)?_(?P<mnemonic>[A-Z]\w*)""",
+    re.DOTALL,
+)
+_DIRECTIVE = re.compile(r"\n[ \t\f\v]*#[ \t]*(\w*)((?:[^\n\\]|\\[ \t]*\n|\\)*)")
+_LINE_END = re.compile(r"\\?\n")
+_CONTINUATION = re.compile(r"\\[ \t]*\n")
+SITE_TAG = re.compile(r"\$(\d+)")
+
+
+class SiteMark(Struct, eq=False):
+    """One textual use of an instruction macro. A `TT_OP` one only builds the word."""
+
+    path: str
+    line: int
+    column: int
+    kind: SiteKind
+    mnemonic: str
+    in_macro: bool = False
+    operands: int | None = None  # known once it has been parsed
+
+
+class Piece(Struct, frozen=True):
+    """A directive, or with the keyword None the text up to the next one."""
+
+    keyword: str | None
+    text: str
+    line: int
+    newlines: int
+
+
+class Lexed(Struct, frozen=True):
+    pieces: list[Piece]
+    sites: list[SiteMark]
+
+
+class Lexer:
+    """`is_site` tells an instruction from other macros with the same prefix."""
+
+    def __init__(self, is_site: Callable[[SiteKind, str], bool]) -> None:
+        self._is_site = is_site
+        self.sites: list[SiteMark] = []
+        self.strings: list[str] = []
+
+    def lex(self, path: str, text: str) -> Lexed:
+        first_site = len(self.sites)
+        counted_to, line = 0, 1
+
+        def rewrite(found: re.Match[str]) -> str:
+            nonlocal counted_to, line
+            lexeme = found[0]
+            if lexeme[0] in "#'":
+                return lexeme if lexeme[0] == "#" else str(ord(lexeme[-2]))
+            if lexeme[0] == "T":
+                kind: SiteKind = "TTI" if found["kind"] == "I" else "TT_OP" if found["kind"] else "TT"
+                if not self._is_site(kind, found["mnemonic"]):
+                    return lexeme
+                start = found.start()
+                line += text.count("\n", counted_to, start)
+                counted_to = start
+                self.sites.append(SiteMark(path, line, start - text.rfind("\n", 0, start), kind, found["mnemonic"]))
+                return f"{lexeme}${len(self.sites) - 1}"
+            line_ends = "".join(_LINE_END.findall(lexeme)) if "\n" in lexeme else ""
+            if lexeme[0] == "/":
+                return " " + line_ends
+            self.strings.append(lexeme[lexeme.index('"') + 1 : -1])
+            return f'"{len(self.strings) - 1}"{line_ends}'
+
+        return Lexed(self._split(_LEXEMES.sub(rewrite, text)), self.sites[first_site:])
+
+    def _split(self, text: str) -> list[Piece]:
+        pieces, line, position = [], 0, 0
+        text = "\n" + text
+        for found in (*_DIRECTIVE.finditer(text), None):
+            code = text[position : found.start() + 1 if found else len(text)]
+            newlines = code.count("\n")
+            pieces.append(Piece(None, _CONTINUATION.sub("\n", code) if "\\" in code else code, line, newlines))
+            line += newlines
+            if found:
+                argument, position = found[2], found.end()
+                newlines = argument.count("\n")
+                pieces.append(
+                    Piece(
+                        found[1], (_CONTINUATION.sub(" ", argument) if newlines else argument).strip(), line, newlines
+                    )
+                )
+                line += newlines
+                for number in SITE_TAG.findall(argument) if "$" in argument else ():
+                    if int(number) < len(self.sites):
+                        self.sites[int(number)].in_macro = True
+        return pieces

@@ -1,0 +1,215 @@
+"""Evaluates loops: unrolled while their length is known and short, and otherwise once for any pass."""
+
+from hazard_audit.analysis.conditions import FALSE, same
+from hazard_audit.analysis.stream import Call, Forget
+from hazard_audit.analysis.terms import Term, add, scale, subtract
+from hazard_audit.source import arithmetic, syntax
+from hazard_audit.source.entities import binding_of
+from hazard_audit.source.flow import Flow
+from hazard_audit.source.frame import Frame, Locals, Store, Target, evaluates
+from hazard_audit.source.objects import unpack
+from hazard_audit.source.typing_rules import INTEGER_RANGES
+from hazard_audit.source.values import Array, Cell, Place, Value, next_serial
+
+_MOST_UNROLLED = 32
+_MOST_UNROLLED_SILENTLY = 256
+# Past this many statements in one function, its loops are no longer unrolled.
+_UNROLLING_BUDGET = 20_000
+
+
+def _is_pure(node: syntax.Node | None) -> bool:
+    if isinstance(node, syntax.Binary):
+        return _is_pure(node.left) and _is_pure(node.right)
+    if isinstance(node, (syntax.Unary, syntax.Cast)):
+        return _is_pure(node.operand)
+    return isinstance(node, (syntax.Name, syntax.Number)) or (isinstance(node, syntax.Member) and _is_pure(node.owner))
+
+
+class _LoopRun:
+    def __init__(self, frame: Frame, node: syntax.Loop) -> None:
+        self.frame, self.node = frame, node
+        self.first_local = next_serial()
+        self.end = Target(len(frame.cleanups))
+
+    def test(self) -> bool:
+        """Lets the paths on which the condition fails leave. True if the number of passes is still within reach."""
+        frame, condition = self.frame, self.node.condition
+        frame.memory_may_change(by_this_function=False)
+        if condition is None or not frame.is_alive:
+            return False
+        holds = frame.truth(frame.evaluate(condition))
+        decided = frame.condition & ~holds is FALSE
+        if not decided:
+            frame.leave_for(self.end, ~holds)
+        return (decided and not isinstance(condition, syntax.Number)) or self._has_few_values(condition)
+
+    def _has_few_values(self, condition: syntax.Node) -> bool:
+        if not (
+            isinstance(condition, syntax.Binary)
+            and condition.operator in arithmetic.COMPARISONS
+            and _is_pure(condition)
+        ):
+            return False
+        sides = (self.frame.evaluate(side) for side in (condition.left, condition.right))
+        options = [option for side in sides for _, option in arithmetic.options_of(side, _MOST_UNROLLED)]
+        return all(isinstance(option, int) for option in options)
+
+    def one_pass(self) -> bool:
+        frame, outer = self.frame, self.frame.targets
+        next_pass = Target(len(frame.cleanups))
+        frame.targets = outer | {"break": self.end, "continue": next_pass}
+        frame.count_step()
+        frame.evaluate(self.node.body)
+        frame.targets = outer
+        if next_pass.arrivals:
+            frame.merge([*next_pass.arrivals, frame.here()], self.first_local)
+        if self.node.step and frame.is_alive:
+            frame.evaluate(self.node.step)
+        return self.test()
+
+    def changes(self, before: Store) -> dict[Cell, int | None]:
+        """For each variable that has changed since, by how much, if that is a constant."""
+        changed: dict[Cell, int | None] = {}
+        for cell, value in self.frame.store.items():
+            old = before.get(cell, cell.initial)
+            if cell.serial < self.first_local and value != old:
+                step = subtract(value, old) if isinstance(value, (int, Term)) and isinstance(old, (int, Term)) else None
+                changed[cell] = step if isinstance(step, int) else None
+        return changed
+
+    def run(self) -> None:
+        frame, node = self.frame, self.node
+        start, emitted, returns = frame.here(), frame.flow.emitted, len(frame.targets["return"].arrivals)
+        unrolls = self.test() if node.tests_first else True
+        passes = 0
+        while frame.is_alive:
+            before = dict(frame.store)
+            unrolls = self.one_pass() and unrolls
+            passes += 1
+            changed = self.changes(before)
+            most = _MOST_UNROLLED if frame.flow.emitted > emitted else _MOST_UNROLLED_SILENTLY
+            if frame.is_alive and not (unrolls and changed and passes < most and frame.own_steps < _UNROLLING_BUDGET):
+                self.any_pass(changed, issues=frame.flow.emitted > emitted)
+        frame.merge(self.end.arrivals, self.first_local)
+        if frame.is_alive and frame.flow.emitted == emitted and len(frame.targets["return"].arrivals) == returns:
+            frame.flow.frontier, frame.condition = start.frontier, start.condition
+
+    def any_pass(self, steps: dict[Cell, int | None], issues: bool) -> None:
+        """The rest of the loop. It is tried again whenever a variable turns out to change in another way."""
+        frame = self.frame
+        start, checkpoint = frame.here(), frame.flow.checkpoint()
+        arrived = {target: len(target.arrivals) for target in (self.end, *frame.targets.values())}
+        while True:
+            first_symbol = len(frame.symbols)
+            count = frame.unknown("the pass", 0)
+            if issues:
+                frame.flow.frontier = {index: guard & same(count, 0) for index, guard in frame.flow.frontier.items()}
+                head = frame.flow.start_block()
+            entered = self._enter(steps, count)
+            for _ in range(self.node.period):
+                if frame.is_alive:
+                    self.one_pass()
+            actual = self.changes(entered) if frame.is_alive else {}
+            wrong = [
+                cell
+                for cell in ({**steps, **actual} if frame.is_alive else ())
+                if (step := steps.get(cell, 0)) is not None and actual.get(cell, 0) != step * self.node.period
+            ]
+            if not wrong and (issues or frame.flow.emitted == checkpoint.emitted):
+                break
+            steps, issues = steps | dict.fromkeys(wrong), issues or frame.flow.emitted > checkpoint.emitted
+            frame.flow.roll_back(checkpoint)
+            frame.go_to(start)
+            for target, length in arrived.items():
+                del target.arrivals[length:]
+        if issues:
+            frame.flow.emit(Forget(frozenset(frame.symbols[first_symbol:]), count.parts[0][0]))
+            frame.flow.frontier = dict.fromkeys(frame.flow.frontier, ~same(count, 0))
+            frame.flow.jump(head)
+        frame.go_to(frame.here(), FALSE)
+
+    def _enter(self, steps: dict[Cell, int | None], count: Term) -> Store:
+        frame = self.frame
+        frame.store = dict(frame.store)
+        for cell, step in steps.items():
+            value = frame.load(Place(cell))
+            if step is not None and isinstance(value, (int, Term)):
+                frame.store[cell] = add(value, scale(count, step * self.node.period))
+            elif (
+                cell.type.name
+                and not (cell.type.array or cell.type.pointer)
+                and cell.type.name.parts[-1] in INTEGER_RANGES
+            ):
+                frame.store[cell] = frame.unknown(cell.name, *INTEGER_RANGES[cell.type.name.parts[-1]])
+            else:
+                frame.store[cell] = frame.scrambled(value, cell.name)
+        frame.memory_may_change(by_this_function=False)
+        if self.node.condition and _is_pure(self.node.condition):
+            frame.assume(frame.truth(frame.evaluate(self.node.condition)))
+        return dict(frame.store)
+
+    def repeat(self) -> bool:
+        """A counted loop whose passes are all alike becomes one call. False if this is no such loop."""
+        frame, node = self.frame, self.node
+        counted = self._count()
+        if counted is None:
+            return False
+        place, times, final = counted
+        outer, start, first_symbol = frame.flow, frame.here(), len(frame.symbols)
+        frame.flow, frame.store = Flow(), dict(start.store)
+        frame.memory_may_change(by_this_function=False)
+        frame.evaluate(node.body)
+        alike = not self.changes(start.store)
+        if frame.flow.emitted and frame.symbols[first_symbol:]:
+            frame.flow.emit(Forget(frozenset(frame.symbols[first_symbol:])))
+        routine, frame.flow = frame.flow.finish(), outer
+        frame.go_to(start)
+        if alike:
+            frame.write(place, final)
+            if routine:
+                frame.flow.emit(Call(routine, times=times))
+        return alike
+
+    def _count(self) -> tuple[Place, int, int] | None:
+        frame, node = self.frame, self.node
+        test, step = node.condition, node.step
+        if not (node.counter and isinstance(test, syntax.Binary) and test.operator in ("<", "<=") and _is_pure(test)):
+            return None
+        if not (isinstance(step, syntax.Assign) and step.operator == "+" and isinstance(step.value, syntax.Number)):
+            return None
+        is_counter = isinstance(test.left, syntax.Name) and test.left.parts == (node.counter,)
+        place = binding_of(frame, syntax.Name((node.counter,)))
+        if not is_counter or not isinstance(place, Place) or step.value.value <= 0:
+            return None
+        first, limit = frame.load(place), frame.settled(frame.evaluate(test.right))
+        if not isinstance(first, int) or not isinstance(limit, int):
+            return None
+        times = -((first - limit - (test.operator == "<=")) // step.value.value)
+        return (place, times, first + times * step.value.value) if times > 1 else None
+
+
+@evaluates(syntax.Loop)
+def _loop(frame: Frame, node: syntax.Loop) -> Value:
+    run = _LoopRun(frame, node)
+    if not run.repeat():
+        run.run()
+    return 0
+
+
+@evaluates(syntax.RangeLoop)
+def _range_loop(frame: Frame, node: syntax.RangeLoop) -> Value:
+    values = frame.evaluate(node.values)
+    if not isinstance(values, Array):
+        unknown = syntax.Unknown()
+        body = syntax.Compound((syntax.Unpack(node.names, unknown), node.body))
+        return frame.evaluate(syntax.Loop(unknown, None, body, True, None, 1))
+    run = _LoopRun(frame, syntax.Loop(None, None, node.body, True, None, 1))
+    outer = frame.locals
+    for item in values.items:
+        if frame.is_alive:
+            frame.locals = Locals(outer)
+            unpack(frame, node.names, item if len(node.names) > 1 else Array((item,)))
+            run.one_pass()
+    frame.locals = outer
+    frame.merge([*run.end.arrivals, frame.here()], run.first_local)
+    return 0

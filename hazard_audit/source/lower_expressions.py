@@ -1,0 +1,296 @@
+"""Tree-sitter's expressions, types and declarators as `syntax` nodes."""
+
+import re
+from collections.abc import Callable
+
+from tree_sitter import Node as Tree
+
+from hazard_audit.analysis import limits
+from hazard_audit.source import syntax
+from hazard_audit.source.integers import WORD_OPERATORS, parse_literal
+from hazard_audit.source.lexing import Lexer, SiteMark
+from hazard_audit.source.preprocess import OVER_LIMIT
+from hazard_audit.source.syntax import Name, Node, Parameter, Type
+
+_CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
+_HAS_EFFECTS = re.compile(rb"\+\+|--|[^=!<>]=[^=]|(?<![.\w])[A-Za-z_]\w*\s*\(")
+_PASTED_SITE = re.compile(r"(TTI|TT_OP|TT)_(\w+)")
+_NAMES = frozenset(
+    [
+        "identifier",
+        "type_identifier",
+        "field_identifier",
+        "namespace_identifier",
+        "qualified_identifier",
+        "template_function",
+        "template_type",
+        "template_method",
+        "dependent_name",
+        "dependent_type",
+        "primitive_type",
+        "sized_type_specifier",
+        "this",
+        "destructor_name",
+        "operator_name",
+    ]
+)
+
+
+def text_of(tree: Tree) -> str:
+    return (tree.text or b"").decode(errors="replace")
+
+
+def line_of(tree: Tree) -> int:
+    return tree.start_point[0]
+
+
+def name_of(tree: Tree) -> Name | None:
+    """Without template arguments."""
+    if tree.type not in _NAMES:
+        return None
+    text = text_of(tree)
+    while "<" in text and (shorter := re.sub(r"<[^<>]*>", "", text)) != text:
+        text = shorter
+    return Name(tuple(" ".join(part.split()) for part in text.removeprefix("typename").split("::") if part.strip()))
+
+
+class ExpressionLowering:
+    """`lowered` gathers the sites that made it into the result."""
+
+    def __init__(self, path: str, lexer: Lexer, mnemonics: frozenset[str], lower_body: Callable[[Tree], Node]) -> None:
+        self._path, self._lexer, self._mnemonics, self._lower_body = path, lexer, mnemonics, lower_body
+        self.lowered: list[SiteMark] = []
+        self.depth = 0
+
+    def expression(self, tree: Tree | None) -> Node:
+        if tree is None:
+            return syntax.Unknown()
+        kind = tree.type
+        if kind == "number_literal":
+            text = text_of(tree)
+            number = parse_literal(text.lstrip("+-"))
+            return syntax.Text(text) if number is None else syntax.Number(-number if text[0] == "-" else number)
+        if kind in _NAMES:
+            return self._name_or_word(tree)
+        self.depth += 1
+        try:
+            if self.depth > limits.NESTING:
+                raise limits.LimitExceededError("levels of nesting", limits.NESTING)
+            return self._compound_expression(tree, kind)
+        finally:
+            self.depth -= 1
+
+    def _compound_expression(self, tree: Tree, kind: str) -> Node:
+        field, lower, line = tree.child_by_field_name, self.expression, line_of(tree)
+        match kind:
+            case "call_expression":
+                return self._call(tree)
+            case "binary_expression" | "comma_expression":
+                symbol = "," if kind == "comma_expression" else _operator(tree)
+                return syntax.Binary(symbol, lower(field("left")), lower(field("right")), line)
+            case "parenthesized_expression" | "condition_clause" | "subscript_argument_list":
+                inner = tree.named_children
+                return lower(inner[0]) if len(inner) == 1 else syntax.Unknown(tuple(map(lower, inner)))
+            case "true" | "false" | "null" | "nullptr":
+                return syntax.Number(int(kind == "true"))
+            case "unary_expression" | "pointer_expression":
+                return syntax.Unary(_operator(tree), lower(field("argument")))
+            case "conditional_expression":
+                return syntax.Ternary(
+                    lower(field("condition")), lower(field("consequence")), lower(field("alternative"))
+                )
+            case "assignment_expression":
+                return syntax.Assign(_operator(tree)[:-1] or None, lower(field("left")), lower(field("right")), line)
+            case "update_expression":
+                postfix = tree.children[0].is_named
+                return syntax.Assign(_operator(tree)[0], lower(field("argument")), syntax.Number(1), line, postfix)
+            case "field_expression":
+                member = field("field")
+                name = (self.name(member) if member else None) or Name(("",))
+                return syntax.Member(lower(field("argument")), name, _operator(tree) == "->")
+            case "subscript_expression":
+                return syntax.Index(lower(field("argument")), lower(field("indices")), line)
+            case "cast_expression":
+                return self._cast(tree)
+            case "initializer_list" | "argument_list":
+                return self.braces(tree, None)
+            case "compound_literal_expression":
+                return self.braces(field("value") or tree, Type(self.name(field("type"))))
+            case "type_descriptor":
+                return self._type_as_expression(tree)
+            case "lambda_expression":
+                return self.lambda_(tree)
+            case "string_literal" | "concatenated_string":
+                numbers = [int(number) for number in re.findall(r'"(\d+)"', text_of(tree))]
+                return syntax.Text(
+                    "".join(self._lexer.strings[each] for each in numbers if each < len(self._lexer.strings))
+                )
+            case "parameter_pack_expansion":
+                return syntax.Spread(lower(field("pattern")))
+            case "fold_expression":
+                sides = [lower(side) for side in (field("left"), field("right")) if side and side.type != "..."]
+                spreads = [syntax.Spread(side, _operator(tree)) for side in sides]
+                return spreads[0] if len(spreads) == 1 else syntax.Binary(_operator(tree), spreads[0], spreads[1], line)
+            case "sizeof_expression":
+                return syntax.SizeOf(lower(field("value") or field("type")), "..." in text_of(tree))
+            case "compound_statement":
+                return self._lower_body(tree)
+            case "ERROR":
+                return syntax.Broken("parse-error", "code that does not parse follows", line)
+            case "decltype" | "requires_expression" | "alignof_expression" | "noexcept":
+                return syntax.Unknown()
+        return syntax.Unknown(tuple(map(lower, tree.named_children)))
+
+    def _type_as_expression(self, tree: Tree) -> Node:
+        """In a template argument list, a name parses as a type and `f(x)` as a function type."""
+        name = self.name(tree.child_by_field_name("type"))
+        declarator = tree.child_by_field_name("declarator")
+        if name and declarator and declarator.type == "abstract_function_declarator":
+            listed = declarator.child_by_field_name("parameters")
+            arguments = tuple(self._type_as_expression(each) for each in (listed.named_children if listed else ()))
+            return syntax.Invoke(name, arguments, line_of(tree))
+        if name and declarator and declarator.type == "abstract_array_declarator":
+            if declarator.child_by_field_name("declarator") is None:
+                return syntax.Index(name, self.expression(declarator.child_by_field_name("size")), line_of(tree))
+            return syntax.Unknown()
+        return name or syntax.Unknown()
+
+    def _cast(self, tree: Tree) -> Node:
+        target, value = self.type(tree.child_by_field_name("type")), tree.child_by_field_name("value")
+        operand = self.expression(value)
+        return syntax.Cast(target, operand, line_of(tree))
+
+    def _site(self, tree: Tree, operands: int) -> SiteMark | None:
+        text = text_of(tree)
+        if not text.startswith("TT"):
+            return None
+        name, _, number = text.partition("$")
+        if number.isdigit() and int(number) < len(self._lexer.sites):
+            site = self._lexer.sites[int(number)]
+        elif (pasted := _PASTED_SITE.fullmatch(name)) and pasted[2] in self._mnemonics:
+            site = SiteMark(self._path, line_of(tree), 1, pasted[1], pasted[2])  # type: ignore[arg-type]
+        else:
+            return None
+        site.operands = operands
+        self.lowered.append(site)
+        return site
+
+    def _name_or_word(self, tree: Tree) -> Node:
+        if tree.type == "identifier":
+            if site := self._site(tree, 0):
+                return syntax.Word(site, None, (), line_of(tree))
+            if text_of(tree) == OVER_LIMIT:
+                raise limits.LimitExceededError("tokens from one macro", limits.MACRO_TOKENS)
+        return self.name(tree) or syntax.Unknown()
+
+    def name(self, tree: Tree | None) -> Name | None:
+        if tree is None:
+            return None
+        if tree.type in ("struct_specifier", "class_specifier", "enum_specifier", "union_specifier"):
+            return self.name(tree.child_by_field_name("name"))
+        if tree.type not in _NAMES:
+            return None
+        text = text_of(tree)
+        if "<" not in text and " " not in text:
+            return Name(tuple(text.removeprefix("::").split("::")))
+        parts: list[str] = []
+        arguments = scope_arguments = None
+        while tree is not None:
+            piece = tree.child_by_field_name("scope") if tree.type == "qualified_identifier" else tree
+            if piece is not None and piece.type.startswith("dependent"):
+                tree = piece.named_children[-1] if piece is tree else tree.child_by_field_name("name")
+                continue
+            if piece is not None:
+                scope_arguments, arguments = arguments or scope_arguments, None
+                if piece.type.startswith("template_"):
+                    listed = piece.child_by_field_name("arguments")
+                    arguments = tuple(map(self.expression, listed.named_children if listed else ()))
+                parts.append(" ".join(text_of(piece.child_by_field_name("name") or piece).split()))
+            tree = None if piece is tree else tree.child_by_field_name("name")
+        return Name(tuple(parts), arguments, scope_arguments) if parts else None
+
+    def _call(self, tree: Tree) -> Node:
+        callee, listed = tree.child_by_field_name("function"), tree.child_by_field_name("arguments")
+        given = listed.named_children if listed else []
+        arguments, line = tuple(map(self.expression, given)), line_of(tree)
+        if callee is not None and callee.type == "identifier" and (site := self._site(callee, len(arguments))):
+            effects = tuple(
+                not isinstance(node, (syntax.Number, Name)) and bool(_HAS_EFFECTS.search(each.text or b""))
+                for node, each in zip(arguments, given, strict=True)
+            )
+            return syntax.Word(site, arguments, effects, line)
+        if callee is not None and callee.type == "template_function" and len(arguments) == 1:
+            listed = callee.child_by_field_name("arguments")
+            if text_of(callee).startswith(_CASTS) and listed and listed.named_children:
+                return syntax.Cast(self.type(listed.named_children[0]), arguments[0], line)
+        return syntax.Invoke(self.expression(callee), arguments, line)
+
+    def braces(self, tree: Tree, of_type: Type | None) -> syntax.Braces:
+        items, labels = [], []
+        for child in tree.named_children:
+            designator = child.child_by_field_name("designator") if child.type == "initializer_pair" else None
+            labels.append(text_of(designator).lstrip(". ") if designator else None)
+            items.append(self.expression(child.child_by_field_name("value") if designator else child))
+        return syntax.Braces(tuple(items), tuple(labels), of_type, line_of(tree))
+
+    def type(self, tree: Tree | None) -> Type:
+        return self.declared(tree, tree.child_by_field_name("declarator"))[1] if tree else Type()
+
+    def declared(self, declaration: Tree, declarator: Tree | None) -> tuple[Tree | None, Type]:
+        """The innermost part of the declarator, which is its name if it has one, and the type that it gets."""
+        kinds = set()
+        while declarator is not None and declarator.type.endswith("_declarator"):
+            if declarator.type == "structured_binding_declarator":
+                break
+            kinds.add(declarator.type.removeprefix("abstract_"))
+            inner = declarator.child_by_field_name("declarator")
+            wrapped = declarator.type in ("reference_declarator", "parenthesized_declarator", "variadic_declarator")
+            declarator = inner or (declarator.named_children[-1] if wrapped and declarator.named_children else None)
+        qualifiers = {text_of(child) for child in declaration.children if child.type == "type_qualifier"}
+        pointer = "pointer_declarator" in kinds or "function_declarator" in kinds
+        const = "constexpr" in qualifiers or ("const" in qualifiers and not pointer and "volatile" not in qualifiers)
+        name = self.name(declaration.child_by_field_name("type"))
+        return declarator, Type(name, const, "reference_declarator" in kinds, pointer, "array_declarator" in kinds)
+
+    def parameters(self, listed: Tree | None) -> tuple[Parameter, ...]:
+        parameters = []
+        for tree in listed.named_children if listed else ():
+            default = tree.child_by_field_name("default_value") or tree.child_by_field_name("default_type")
+            value = self.expression(default) if default else None
+            if "type_parameter" in tree.type or tree.type.startswith("template_template"):
+                names = [
+                    text_of(child)
+                    for child in tree.named_children
+                    if child.type == "type_identifier" and child != default
+                ]
+                parameters.append(Parameter(names[0] if names else "", Type(), value, "variadic" in tree.type, True))
+            elif text_of(tree) != "void":
+                name, of_type = self.declared(tree, tree.child_by_field_name("declarator"))
+                parameters.append(Parameter(text_of(name) if name else "", of_type, value, "variadic" in tree.type))
+        return tuple(parameters)
+
+    def lambda_(self, tree: Tree) -> syntax.Lambda:
+        field, line = tree.child_by_field_name, line_of(tree)
+        declarator, body, listed = field("declarator"), field("body"), field("captures")
+        captures, copied, copies_all = [], [], False
+        for capture in listed.named_children if listed else ():
+            if capture.type == "lambda_capture_initializer":
+                name, value = capture.child_by_field_name("left"), capture.child_by_field_name("right")
+                captures.append(syntax.Declare(text_of(name or capture), Type(), self.expression(value), line))
+            elif capture.type == "identifier" and (capture.prev_sibling is None or capture.prev_sibling.type != "&"):
+                copied.append(text_of(capture))
+            copies_all |= text_of(capture) == "="
+        by_reference = listed is not None and "&" in text_of(listed)
+        return syntax.Lambda(
+            self.parameters(field("template_parameters")),
+            self.parameters(declarator.child_by_field_name("parameters") if declarator else None),
+            tuple(captures),
+            None if copies_all and not by_reference else tuple(copied),
+            self._lower_body(body) if body else syntax.Compound(()),
+            line,
+        )
+
+
+def _operator(tree: Tree) -> str:
+    symbol = tree.child_by_field_name("operator")
+    return WORD_OPERATORS.get(symbol.type, symbol.type) if symbol else "?"

@@ -1,0 +1,73 @@
+"""Remembers results together with what they depend on, so that they carry over between configurations.
+
+The same record of dependencies tells the on-disk cache which edits make a file's verdicts stale.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar
+
+Setting = tuple[str, int]
+Configuration = tuple[Setting, ...]
+# `alternative`: another setting of a switch that would change the code that was evaluated.
+Kind = Literal["file", "file-name", "name", "switch", "alternative"]
+_Result = TypeVar("_Result")
+
+
+class Memo:
+    """A set of dependencies is an integer with one bit for each."""
+
+    def __init__(self) -> None:
+        self.configuration: Configuration = ()
+        self.used = 0
+        self._bits: dict[tuple[Kind, Any], int] = {}
+        self._keys: dict[Kind, list[tuple[Any, int]]] = {}
+        self._results: dict[Hashable, list[tuple[int, Configuration, Any]]] = {}
+
+    def bit(self, kind: Kind, key: Hashable) -> int:
+        bit = self._bits.get((kind, key))
+        if bit is None:
+            bit = self._bits[kind, key] = 1 << len(self._bits)
+            self._keys.setdefault(kind, []).append((key, bit))
+        return bit
+
+    def use(self, kind: Kind, key: Hashable) -> None:
+        self.used |= self.bit(kind, key)
+
+    def keys(self, kind: Kind, used: int) -> list[Any]:
+        return [key for key, bit in self._keys.get(kind, ()) if used & bit]
+
+    def setting(self, switch: str) -> int | None:
+        self.use("switch", switch)
+        return next((value for name, value in self.configuration if name == switch), None)
+
+    def settings_behind(self, used: int) -> Configuration:
+        return tuple(setting for setting in self.configuration if used & self.bit("switch", setting[0]))
+
+    def get(
+        self, key: Hashable, compute: Callable[[], _Result], keep: Callable[[_Result], bool] | None = None
+    ) -> _Result:
+        result: _Result
+        for used, settings, result in self._results.get(key, ()):
+            if settings == self.settings_behind(used) if self.configuration else not settings:
+                self.used |= used
+                return result
+        outer, self.used = self.used, 0
+        try:
+            result = compute()
+            if keep is None or keep(result):
+                self._results.setdefault(key, []).append((self.used, self.settings_behind(self.used), result))
+            return result
+        finally:
+            self.used |= outer
+
+    @contextmanager
+    def under(self, configuration: Configuration) -> Iterator[None]:
+        """Inside, `used` holds only what has been used since."""
+        outer_configuration, outer_used = self.configuration, self.used
+        self.configuration, self.used = configuration, 0
+        try:
+            yield
+        finally:
+            self.configuration = outer_configuration
+            self.used |= outer_used

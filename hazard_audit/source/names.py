@@ -1,0 +1,186 @@
+"""Finds what a name refers to: in its own file, then in what that includes, then anywhere on the architecture."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from hazard_audit.common.errors import UserError
+from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.builtin import builtin_constants, builtin_macros
+from hazard_audit.source import layout
+from hazard_audit.source.declarations import Class, Entity, Enumeration, Function, ParsedFile, Scope, TypeAlias
+from hazard_audit.source.if_expression import evaluate_condition
+from hazard_audit.source.macros import TOKEN, Expander
+from hazard_audit.source.memo import Memo
+from hazard_audit.source.preprocess import Preprocessor
+from hazard_audit.source.tree import FALLBACK, SourceTree
+
+_OPEN_NAMESPACES = ("ckernel", "sfpi", "sfpu")
+_OUTSIDE_NAMESPACES = ("std", "sfpi", "lltt")
+_MOST_FILES_SEARCHED = 12
+_QUALIFIERS = re.compile(rb"(?:\w+(?:<[^<>]*>)?::)+$")
+_AFTER_TYPE = re.compile(rb"(?:(?<!return)(?<!else)(?<!case)(?<=\w)|(?<![- ]>)(?<=>)|(?<=[\w>][*&])|(?<=\}))\s*[*&]?$")
+_AFTER_DECLARED = re.compile(rb"\s*[(<=;{\[,:]|\s+final\b")
+_AFTER_ENUMERATOR = re.compile(rb"\s*(?:=[^=]|[,}/])")
+
+
+@cache
+def _builtins(arch: Arch) -> dict[tuple[str, ...], int]:
+    values: dict[tuple[str, ...], int] = {(name,): value for name, value in builtin_macros(arch).items()}
+    for name, value in builtin_constants(arch).items():
+        parts = tuple(name.split("::"))
+        values[parts] = value
+        while len(parts) > 1 and parts[0] in _OPEN_NAMESPACES:
+            parts = parts[1:]
+            values.setdefault(parts, value)
+    return values
+
+
+def may_declare(text: bytes, name: bytes) -> bool:
+    """A look at the neighbours of each use, which spares parsing the many files that merely use the name."""
+    has_enum = b"enum" in text
+    start = text.find(name)
+    while start >= 0:
+        end = start + len(name)
+        edges = text[start - 1 : start] + text[end : end + 1]
+        if not any(byte == 95 or chr(byte).isalnum() for byte in edges):
+            line = text[text.rfind(b"\n", 0, start) + 1 : start]
+            if b"//" not in line and not line.lstrip().startswith(b"* "):
+                before = _QUALIFIERS.sub(b"", text[max(start - 80, 0) : start]).rstrip()[-10:]
+                if (_AFTER_DECLARED.match(text, end) and _AFTER_TYPE.search(before)) or before.endswith(b"namespace"):
+                    return True
+                listed = before.endswith((b",", b"{")) or not line.strip()
+                if listed and (_AFTER_ENUMERATOR.match(text, end) if has_enum else text[end : end + 2] == b" ="):
+                    return True
+        start = text.find(name, end)
+    return False
+
+
+class Names:
+    def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, preprocessor: Preprocessor) -> None:
+        self._tree, self._arch, self._memo, self._preprocessor = tree, arch, memo, preprocessor
+
+    def parsed(self, path: str) -> ParsedFile:
+        text = self._preprocessor.preprocess(path).text
+        key = ("parsed", path, text)
+        if key not in self._tree.shared:
+            self._tree.shared[key] = ParsedFile(self._tree, path, text)
+        parsed: ParsedFile = self._tree.shared[key]
+        return parsed
+
+    def find(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
+        """The declarations, or the value of a constant that only the built-in tables or a distant macro give."""
+        return self._memo.get(("name", path, scope, parts), lambda: self._find(path, scope, parts))
+
+    def _find(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
+        if parts[0] == "std":
+            return ()
+        own = self._matching([path], scope, parts)
+        if own and not isinstance(own[0], Function):
+            return own
+        self._memo.use("name", parts[-1])
+        closure = self._preprocessor.closure(path)
+        users = [each for each in self._tree.mentions(parts[-1].lstrip("~")) if each != path]
+        near = self._matching(
+            [path, *self._declarers([each for each in users if each in closure], parts)], scope, parts
+        )
+        if any(not isinstance(each, Function) or each.is_defined for each in near):
+            return near
+        if parts[0] not in _OUTSIDE_NAMESPACES or parts not in _builtins(self._arch):
+            if far := self._find_far(path, scope, parts, [each for each in users if each not in closure]):
+                return far + near
+        if len(parts) > 1 and (target := self._without_alias(path, scope, parts)):
+            return self.find(path, scope, target)
+        value = self._distant_macro(parts[0]) if len(parts) == 1 else None
+        if value is None:
+            value = _builtins(self._arch).get(parts[1:] if parts[:2] == ("ckernel", "sfpi") else parts)
+        return value if value is not None else self._matching([FALLBACK], scope, parts) or near
+
+    def _find_far(self, path: str, scope: Scope, parts: tuple[str, ...], users: list[str]) -> tuple[Entity, ...]:
+        """LLK headers lean on what their includers have included."""
+        visible = [each for each in users if layout.is_visible_on(each, self._arch)]
+        by_distance: dict[int, list[str]] = {}
+        for each in visible:
+            if layout.may_be_included_with(each, path):
+                by_distance.setdefault(layout.shared_depth(each, path), []).append(each)
+        for depth in sorted(by_distance, reverse=True):
+            declarers = self._declarers(by_distance[depth], parts)
+            if len(declarers) > _MOST_FILES_SEARCHED:
+                break
+            found = self._matching(declarers, scope, parts)
+            if any(not isinstance(each, Function) or each.is_defined for each in found):
+                return found
+        return ()
+
+    def _declarers(self, paths: list[str], parts: tuple[str, ...]) -> list[str]:
+        if len(parts) > 1:
+            qualifier = parts[-2].encode()
+            paths = [path for path in paths if qualifier in self._tree.words(path)]
+        return [path for path in paths if self._may_declare(path, parts[-1].lstrip("~"))]
+
+    def _may_declare(self, path: str, name: str) -> bool:
+        key = ("declares", path, name)
+        if key not in self._tree.shared:
+            self._tree.shared[key] = may_declare(self._tree.files[path], name.encode())
+        self._memo.use("file", path)
+        return bool(self._tree.shared[key])
+
+    def _matching(self, paths: Iterable[str], scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...]:
+        ranked = []
+        for path in paths:
+            try:
+                entities = self.parsed(path).entities.get(parts[-1], ())
+            except UserError:
+                continue
+            ranked += [(rank, each) for each in entities if (rank := _rank(each, scope, parts)) is not None]
+        best = max((rank for rank, _ in ranked), default=0)
+        return tuple(each for rank, each in ranked if rank == best)
+
+    def _without_alias(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[str, ...] | None:
+        found = self.find(path, scope, parts[:-1])
+        alias = found[0] if isinstance(found, tuple) and found else None
+        if isinstance(alias, TypeAlias) and alias.target and alias.target.parts[-1] != parts[-2]:
+            return (*alias.target.parts, parts[-1])
+        return None
+
+    def _distant_macro(self, name: str) -> int | None:
+        values = set()
+        for definer in self._tree.macro_definers.get(name, ()):
+            if layout.folder_arches(definer) == (self._arch,):
+                tokens = Expander(lambda each: self._preprocessor.macro_at(definer, each)).expand([name])  # noqa: B023
+                numeric = not any(token.isidentifier() for token in TOKEN.findall(" ".join(tokens)))
+                values.add(evaluate_condition(tokens) if numeric else None)
+        return values.pop() if len(values) == 1 else None
+
+    def find_type(self, path: str, scope: Scope, parts: tuple[str, ...]) -> Class | Enumeration | TypeAlias | None:
+        found = self.find(path, scope, parts)
+        entities = found if isinstance(found, tuple) else ()
+        return next((each for each in entities if isinstance(each, (Class, Enumeration, TypeAlias))), None)
+
+    def methods_named(self, path: str, name: str) -> tuple[Function, ...]:
+        """For an object of unknown type: the methods of that name, if just one class in reach has any."""
+
+        def search() -> tuple[Function, ...]:
+            self._memo.use("name", name)
+            closure = self._preprocessor.closure(path)
+            paths = [path, *self._declarers([each for each in self._tree.mentions(name) if each in closure], (name,))]
+            entities = [each for other in dict.fromkeys(paths) for each in self.parsed(other).entities.get(name, ())]
+            scopes = {each.scope for each in entities if each.owner and isinstance(each, Function)}
+            return tuple(each for each in entities if isinstance(each, Function) and {each.scope} == scopes)
+
+        return self._memo.get(("methods", path, name), search)
+
+
+def _rank(entity: Entity, scope: Scope, parts: tuple[str, ...]) -> int | None:
+    """Higher for a declaration in a nearer scope. None if the name cannot reach it."""
+    qualifiers = parts[:-1]
+    split = len(entity.scope) - len(qualifiers)
+    if split < 0 or entity.scope[split:] != qualifiers:
+        return None
+    around = entity.scope[:split]
+    if scope[: len(around)] == around:
+        return len(around)
+    named_type = getattr(entity, "enumeration", None) or entity.owner
+    if not qualifiers and (named_type.name if named_type else entity.name) == around[-1]:
+        return None
+    return -1

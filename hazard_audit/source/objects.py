@@ -1,0 +1,172 @@
+"""Declares variables, and builds arrays and objects."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from hazard_audit.source import syntax
+from hazard_audit.source.declarations import Class, Function
+from hazard_audit.source.entities import evaluate_all
+from hazard_audit.source.expressions import place_of
+from hazard_audit.source.frame import Frame, Locals, evaluates
+from hazard_audit.source.invocation import invoke_overloads
+from hazard_audit.source.program import Instance
+from hazard_audit.source.typing_rules import INTEGER_RANGES, class_of, convert, convert_to, resolve_type, vector_named
+from hazard_audit.source.values import Array, Callee, Cell, Closure, Place, Pointer, Record, TypeName, Value, Vector
+
+_DEEPEST_MEMBER = 4
+
+
+def methods_of(frame: Frame, of: Class, name: str) -> tuple[Function, ...]:
+    found = frame.program.names.find(of.file.path, of.scope, (of.name, name))
+    return tuple(each for each in found if isinstance(each, Function)) if isinstance(found, tuple) else ()
+
+
+def construct(
+    frame: Frame, of_type: TypeName, items: Sequence[Value], labels: Sequence[str | None], line: int
+) -> Value:
+    of = class_of(of_type)
+    if of is None:
+        if of_type.name in INTEGER_RANGES or vector_named(of_type.name) or (of_type.entity and len(items) <= 1):
+            return convert_to(items[0] if items else 0, of_type.name)
+        if of_type.name == "array" and len(items) == 1 and isinstance(items[0], Array):
+            return items[0]
+        return items[0] if len(items) == 1 and of_type.name != "array" else Array(tuple(items))
+    if len(items) == 1 and isinstance(items[0], Record) and items[0].of is of:
+        return items[0]
+    constructors = tuple(each for each in of.file.entities[of.name] if isinstance(each, Function))
+    if any(each.is_defined for each in constructors):
+        place = Place(Cell(of.name, syntax.Type(), _aggregate(frame, of, {}, zeroed=False)))
+        invoke_overloads(frame, Callee(syntax.Name((of.name,)), constructors), list(items), place, line)
+        return frame.load(place)
+    names = [field.name for field in of.fields]
+    given = {
+        label or name: item for item, label, name in zip(items, [*labels, *[None] * len(items)], names, strict=False)
+    }
+    return _aggregate(frame, of, given, zeroed=not constructors)
+
+
+def _aggregate(frame: Frame, of: Class, given: dict[str, Value], zeroed: bool) -> Value:
+    if not of.is_plain or frame.program.active.count(of) > _DEEPEST_MEMBER:
+        return Record(of, (), ())
+    inside = Frame(frame.program, of.variables[0] if of.variables else of, Instance(None))
+    frame.program.active.append(of)
+    items = []
+    try:
+        for field in of.fields:
+            value = given.get(field.name)
+            if value is None and field.value is None:
+                value = Array(()) if zeroed and not field.type.array else None
+            elif value is None and field.value:
+                value = inside.evaluate(field.value)
+            items.append(frame.unknown(field.name) if value is None else as_type(inside, value, field.type, field.line))
+            inside.locals.names[field.name] = items[-1]
+    finally:
+        frame.program.active.pop()
+    frame.symbols += inside.symbols
+    return Record(of, tuple(field.name for field in of.fields), tuple(items))
+
+
+def as_type(frame: Frame, value: Value, of_type: syntax.Type, line: int) -> Value:
+    """Gives a braced list the type that its place calls for."""
+    if isinstance(value, Record) and value.of is None and not of_type.array:
+        return construct(
+            frame, resolve_type(frame, of_type.name), value.items, [name or None for name in value.names], line
+        )
+    if not isinstance(value, Array) or of_type.pointer:
+        return convert(value, of_type)
+    if of_type.array:
+        element = syntax.Type(of_type.name)
+        nested = syntax.Type(of_type.name, array=True)
+        is_object = of_type.name is not None and class_of(resolve_type(frame, of_type.name)) is not None
+        return Array(
+            tuple(
+                as_type(frame, item, element if is_object or not isinstance(item, Array) else nested, line)
+                for item in value.items
+            )
+        )
+    if of_type.name is None or of_type.name.parts[-1] == "auto":
+        return value
+    return construct(frame, resolve_type(frame, of_type.name), value.items, (), line)
+
+
+@evaluates(syntax.Braces)
+def _braces(frame: Frame, node: syntax.Braces) -> Value:
+    items = evaluate_all(frame, node.items)
+    if node.type:
+        return construct(frame, resolve_type(frame, node.type.name), items, node.labels, node.line)
+    return Record(None, tuple(label or "" for label in node.labels), items) if any(node.labels) else Array(items)
+
+
+@evaluates(syntax.Declare)
+def _declare(frame: Frame, node: syntax.Declare) -> Value:
+    of_type = node.type
+    if of_type.reference and node.value and (place := place_of(frame, node.value)):
+        frame.locals.names[node.name] = place
+        return 0
+    if node.value is None or (node.is_static and not of_type.const):
+        value = _uninitialised(frame, node)
+    else:
+        value = as_type(frame, frame.evaluate(node.value), of_type, node.line)
+    if of_type.const and not isinstance(value, Record):
+        frame.locals.names[node.name] = value
+        return 0
+    place = frame.locals.names[node.name] = Place(Cell(node.name, of_type, value))
+    if isinstance(value, Record) and value.of and not of_type.reference:
+        name = f"~{value.of.name}"
+        if destructors := tuple(each for each in value.of.file.entities.get(name, ()) if isinstance(each, Function)):
+            frame.cleanups.append(
+                partial(invoke_overloads, frame, Callee(syntax.Name((name,)), destructors), [], place, node.line)
+            )
+    return 0
+
+
+def _uninitialised(frame: Frame, node: syntax.Declare) -> Value:
+    if node.type.pointer or node.is_static:
+        return frame.unknown(node.name)
+    of_type = resolve_type(frame, node.type.name)
+    if node.type.array:
+        return vector_named(of_type.name) or frame.unknown(node.name)
+    if of := class_of(of_type):
+        has_constructor = any(isinstance(each, Function) and each.is_defined for each in of.file.entities[of.name])
+        return (
+            construct(frame, of_type, (), (), node.line) if has_constructor else _aggregate(frame, of, {}, zeroed=False)
+        )
+    return vector_named(of_type.name) or frame.unknown(node.name)
+
+
+@evaluates(syntax.Unpack)
+def _unpack(frame: Frame, node: syntax.Unpack) -> Value:
+    unpack(frame, node.names, frame.evaluate(node.value))
+    return 0
+
+
+def unpack(frame: Frame, names: Sequence[str], whole: Value) -> None:
+    items = whole.items if isinstance(whole, (Array, Record)) and len(whole.items) == len(names) else None
+    for index, name in enumerate(names):
+        value = items[index] if items else Vector() if isinstance(whole, Vector) else frame.unknown(name)
+        frame.locals.names[name] = Place(Cell(name, syntax.Type(), value))
+
+
+@evaluates(syntax.Lambda)
+def _lambda(frame: Frame, node: syntax.Lambda) -> Value:
+    scope = Locals(frame.locals)
+    visible: dict[str, Value | Place] = {}
+    outer: Locals | None = frame.locals
+    while outer is not None:
+        visible, outer = outer.names | visible, outer.outer
+    for name in visible if node.copied is None else node.copied:
+        if isinstance(place := visible.get(name), Place):
+            scope.names[name] = Place(Cell(name, place.cell.type, frame.load(place)))
+    outside, frame.locals = frame.locals, scope
+    for capture in node.captures:
+        frame.evaluate(capture)
+    frame.locals = outside
+    return Closure(node, scope, frame.entity, frame.this)
+
+
+def object_place(frame: Frame, node: syntax.Member) -> Place:
+    """Where the object of a method call is. A temporary gets a place of its own."""
+    if not node.through_pointer and (place := place_of(frame, node.owner)) and None not in place.path:
+        return place
+    value = frame.evaluate(node.owner)
+    return value.place if isinstance(value, Pointer) else Place(Cell("this", syntax.Type(), value))

@@ -1,0 +1,65 @@
+"""Picks the overloads that a call can mean, by the number and the kind of its arguments."""
+
+from collections.abc import Sequence
+
+from hazard_audit.source.declarations import Function
+from hazard_audit.source.syntax import Parameter
+from hazard_audit.source.typing_rules import BUILT_IN_TYPES, vector_named
+from hazard_audit.source.values import Callee, Closure, Record, Spelled, TypeName, Value, Vector
+
+
+def with_defaults(function: Function, callee: Callee) -> tuple[tuple[Parameter, ...], tuple[Parameter, ...]]:
+    """Its template parameters and parameters, with the defaults that only a declaration gives."""
+    templates, parameters = function.template_parameters, function.parameters
+    for other in callee.overloads:
+        if not other.is_defined and (len(other.template_parameters), len(other.parameters)) == (
+            len(templates),
+            len(parameters),
+        ):
+            templates, parameters = _merged(templates, other.template_parameters), _merged(parameters, other.parameters)
+    return templates, parameters
+
+
+def _merged(own: tuple[Parameter, ...], declared: tuple[Parameter, ...]) -> tuple[Parameter, ...]:
+    return tuple(
+        Parameter(mine.name, mine.type, mine.default or theirs.default, mine.is_pack, mine.is_type)
+        for mine, theirs in zip(own, declared, strict=True)
+    )
+
+
+def best_overloads(callee: Callee, arguments: Sequence[Value]) -> list[Function]:
+    """Definitions only, and without explicit specialisations."""
+    scored = [
+        (score, function)
+        for function in callee.overloads
+        if function.is_defined and function.specialised_for is None
+        if (score := _score(function, callee, arguments)) is not None
+    ]
+    best = max((score for score, _ in scored), default=0)
+    return [function for score, function in scored if score == best]
+
+
+def _score(function: Function, callee: Callee, arguments: Sequence[Value]) -> int | None:
+    templates, parameters = with_defaults(function, callee)
+    given = callee.template_arguments
+    for listed, values in ((templates, given), (parameters, arguments)):
+        if len(values) > len(listed) and not any(each.is_pack for each in listed):
+            return None
+    if any(each.default is None and not each.is_pack for each in parameters[len(arguments) :]):
+        return None
+    score = -2 * sum(each.default is None and not (each.is_type or each.is_pack) for each in templates[len(given) :])
+    score -= sum(each.is_type != isinstance(value, TypeName) for each, value in zip(templates, given, strict=False))
+    score -= any(each.is_pack for each in parameters)
+    return 4 * score + sum(_fit(each, value) for each, value in zip(parameters, arguments, strict=False))
+
+
+def _fit(parameter: Parameter, value: Value) -> int:
+    name = parameter.type.name.parts[-1] if parameter.type.name else "auto"
+    vector = vector_named(name)
+    if isinstance(value, Vector):
+        return 2 + (vector.is_float == value.is_float) if vector else -2 * (name in BUILT_IN_TYPES and name != "auto")
+    if isinstance(value, Record):
+        return 2 if value.of and value.of.name == name else -2 * (name in BUILT_IN_TYPES and name != "auto")
+    if isinstance(value, (Closure, Callee)):
+        return -2 * (name in BUILT_IN_TYPES and name != "auto" and not parameter.type.pointer)
+    return -2 if vector else int(isinstance(value, Spelled) == (name in ("float", "double")))

@@ -1,0 +1,64 @@
+"""Which functions of a file may prepare for which: LLK records and configures in one, and replays in another."""
+
+import re
+
+from hazard_audit.source.declarations import Function, ParsedFile
+from hazard_audit.source.tree import words_of
+
+_PREPARES = re.compile(rb"SFPCONFIG|REPLAY|\brecord\b|load_replay_buf|\bprogram\w*\s*\(|mop_cfg|mop_config")
+_INIT_WORDS = frozenset({"init", "initialize", "configure", "config", "setup", "prepare", "record"})
+_FILLER_WORDS = frozenset({"calculate", "calc", "compute", "run", "sfpu", "llk", "tile", *_INIT_WORDS})
+
+
+def plain_name(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def callers_in_file(file: ParsedFile) -> dict[str, list[Function]]:
+    """For each name that the file's functions have, the other functions there that mention it."""
+    key = ("callers", file)
+    if key not in file.tree.shared:
+        callers: dict[str, list[Function]] = {function.name: [] for function in file.functions}
+        names = {name.encode() for name in callers}
+        for function in file.functions:
+            for word in words_of(function.body_text) & names:
+                callers[word.decode()].append(function)
+        file.tree.shared[key] = callers
+    found: dict[str, list[Function]] = file.tree.shared[key]
+    return found
+
+
+def _is_outermost(function: Function) -> bool:
+    return all(caller is function for caller in callers_in_file(function.file)[function.name])
+
+
+def _stem(name: str) -> list[str]:
+    return [word for word in name.lower().split("_") if word and word not in _FILLER_WORDS]
+
+
+def _is_named_for(partner: Function, function: Function) -> bool:
+    """`exp_init` is named for `calculate_exponential`."""
+    mine, theirs = _stem(function.name), _stem(partner.name)
+    return len(mine) == len(theirs) and all(
+        one == other or (min(len(one), len(other)) >= 3 and (one.startswith(other) or other.startswith(one)))
+        for one, other in zip(mine, theirs, strict=True)
+    )
+
+
+def partners_of(function: Function) -> list[tuple[int, Function]]:
+    """Ranked: 0 for an init function named for this one, 1 for other init functions, 2 for any that records."""
+    if not function.is_defined or not _is_outermost(function):
+        return []
+    callers = callers_in_file(function.file)
+    preparing = [each for each in function.file.functions if _PREPARES.search(each.text) or _is_init(each)]
+    for each in preparing:
+        preparing += [caller for caller in callers[each.name] if caller not in preparing]
+    return [
+        (2 if not _is_init(each) else 0 if _is_named_for(each, function) else 1, each)
+        for each in function.file.functions
+        if each in preparing and each is not function and each.owner is None and _is_outermost(each)
+    ]
+
+
+def _is_init(function: Function) -> bool:
+    return not _INIT_WORDS.isdisjoint(function.name.lower().split("_"))

@@ -1,0 +1,132 @@
+"""The C++ files of one audit, with the indexes that do not depend on an architecture or a configuration."""
+
+import posixpath
+import re
+from collections.abc import Hashable, Mapping
+from functools import cached_property
+from typing import Any
+
+from hazard_audit.common.files import decode_text, read_bytes
+from hazard_audit.common.locations import shipped_data
+from hazard_audit.isa.arch import ARCHES, Arch
+from hazard_audit.isa.builtin import builtin_encodings
+from hazard_audit.isa.encoding import Encoding, parse_encodings
+from hazard_audit.source import layout
+from hazard_audit.source.lexing import Lexed, Lexer, SiteKind
+
+DIALECT, FALLBACK = "<dialect>", "<built-in>"
+
+_WORD_BYTES = bytes(byte if chr(byte).isascii() and (chr(byte).isalnum() or byte == 95) else 32 for byte in range(256))
+_DEFINE = re.compile(rb"#[ \t]*define[ \t]+(\w+)")
+DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]|\\\r?.)*)", re.DOTALL)
+INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
+
+
+def words_of(data: bytes) -> set[bytes]:
+    """Every identifier, comments included."""
+    return set(data.translate(_WORD_BYTES).split())
+
+
+class SourceTree:
+    """`files` maps POSIX paths, relative to the checkout's root, to content in an ASCII-compatible encoding."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self.files = files
+        self.lexer = Lexer(self._is_site)
+        self.shared: dict[Hashable, Any] = {}  # what several architectures have in common
+        self._lexed: dict[str, Lexed] = {}
+        self._words: dict[str, set[bytes]] = {}
+        self._mentions: dict[str, list[str]] = {}
+        self._includes: dict[str, list[str]] = {}
+        self._encodings: dict[Arch, dict[str, Encoding] | None] = {}
+
+    def content(self, path: str) -> bytes:
+        if path in (DIALECT, FALLBACK):
+            return read_bytes(shipped_data("grammars") / ("dialect.h" if path == DIALECT else "fallback.h"))
+        return self.files[path]
+
+    def lexed(self, path: str) -> Lexed:
+        if path not in self._lexed:
+            self._lexed[path] = self.lexer.lex(path, decode_text(self.content(path), path))
+        return self._lexed[path]
+
+    def words(self, path: str) -> set[bytes]:
+        if path not in self._words:
+            self._words[path] = words_of(self.content(path))
+        return self._words[path]
+
+    @cached_property
+    def _searchable(self) -> list[tuple[str, set[bytes]]]:
+        return [(path, self.words(path)) for path in sorted(self.files) if not self.is_encodings_header(path)]
+
+    def build_indexes(self) -> None:
+        """Before forking, so that the workers share them."""
+        _ = self._searchable, self.macro_definers, self.mnemonics, self._by_file_name
+
+    def mentions(self, name: str) -> list[str]:
+        if name not in self._mentions:
+            word = name.encode()
+            self._mentions[name] = [path for path, words in self._searchable if word in words]
+        return self._mentions[name]
+
+    @cached_property
+    def macro_definers(self) -> dict[str, list[str]]:
+        definers: dict[str, list[str]] = {}
+        for path in sorted(self.files):
+            if not self.is_encodings_header(path):
+                for name in set(_DEFINE.findall(self.files[path])):
+                    definers.setdefault(name.decode(), []).append(path)
+        return definers
+
+    def includes(self, path: str) -> list[str]:
+        """As written, whichever `#if` arm they are in."""
+        if path not in self._includes:
+            self._includes[path] = [name.decode("latin-1") for name in INCLUDE.findall(self.content(path))]
+        return self._includes[path]
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in sorted(self.files):
+            paths.setdefault(posixpath.basename(path), []).append(path)
+        return paths
+
+    def find_include(self, written: str, includer: str, arch: Arch) -> str | None:
+        """Beside the includer, or else the nearest file of this architecture whose path ends that way."""
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(includer), written))
+        if beside in self.files:
+            return beside
+        ending = "/" + posixpath.normpath(written).replace("../", "")
+        candidates = [
+            path
+            for path in self._by_file_name.get(posixpath.basename(written), ())
+            if f"/{path}".endswith(ending) and layout.is_visible_on(path, arch)
+        ]
+        return max(candidates, key=lambda path: layout.shared_depth(path, includer), default=None)
+
+    def is_encodings_header(self, path: str) -> bool:
+        return path.rpartition("/")[2] == layout.ENCODINGS_HEADER
+
+    def encodings_header(self, arch: Arch) -> str | None:
+        headers = self._by_file_name.get(layout.ENCODINGS_HEADER, ())
+        return min((path for path in headers if layout.folder_arches(path) == (arch,)), key=len, default=None)
+
+    def own_encodings(self, arch: Arch) -> dict[str, Encoding] | None:
+        if arch not in self._encodings:
+            header = self.encodings_header(arch)
+            self._encodings[arch] = (header and parse_encodings(decode_text(self.files[header], header))) or None
+        return self._encodings[arch]
+
+    def encodings(self, arch: Arch) -> dict[str, Encoding]:
+        return self.own_encodings(arch) or builtin_encodings(arch)
+
+    @cached_property
+    def mnemonics(self) -> frozenset[str]:
+        return frozenset().union(*(self.encodings(arch).keys() | builtin_encodings(arch).keys() for arch in ARCHES))
+
+    def _is_site(self, kind: SiteKind, mnemonic: str) -> bool:
+        if mnemonic in self.mnemonics:
+            return True
+        looks_like_one = kind == "TTI" or (kind == "TT" and mnemonic.startswith("SFP"))
+        is_helper = mnemonic == "INSN" or mnemonic.endswith("_VALID")
+        return looks_like_one and not is_helper and f"{kind}_{mnemonic}" not in self.macro_definers

@@ -1,0 +1,82 @@
+"""The little that the evaluator needs to know about types: integer ranges, enums, classes and sfpi vectors."""
+
+import re
+
+from hazard_audit.source import arithmetic, syntax
+from hazard_audit.source.declarations import Class, Enumeration, TypeAlias
+from hazard_audit.source.frame import Frame
+from hazard_audit.source.values import TypeName, Value, Vector
+
+_VECTOR = re.compile(r"v(Float|Int|UInt|Bool|S?Mag)\w*")
+_MOST_ALIASES = 8
+
+
+def _range(bits: int, signed: bool) -> tuple[int, int]:
+    return (-(1 << (bits - 1)), (1 << (bits - 1)) - 1) if signed else (0, (1 << bits) - 1)
+
+
+INTEGER_RANGES = {
+    **{
+        f"{'u' * (not signed)}int{bits}_t": _range(bits, signed) for bits in (8, 16, 32, 64) for signed in (False, True)
+    },
+    **dict.fromkeys(("unsigned", "unsigned int", "unsigned long", "uint", "size_t", "uintptr_t"), _range(32, False)),
+    **dict.fromkeys(("int", "signed", "signed int", "long"), _range(32, True)),
+    "unsigned long long": _range(64, False),
+    "long long": _range(64, True),
+    "unsigned short": _range(16, False),
+    "short": _range(16, True),
+    "unsigned char": _range(8, False),
+    "char": _range(8, False),
+    "bool": (0, 1),
+}
+BUILT_IN_TYPES = frozenset({*INTEGER_RANGES, "float", "double", "void", "auto"})
+
+
+def vector_named(name: str) -> Vector | None:
+    return Vector(is_float=name.startswith("vFloat")) if _VECTOR.fullmatch(name) else None
+
+
+def resolve_type(frame: Frame, name: syntax.Name | None) -> TypeName:
+    """Through template parameters and aliases."""
+    path, scope = frame.entity.file.path, frame.entity.scope
+    for hop in range(_MOST_ALIASES):
+        if name is None:
+            break
+        last = name.parts[-1]
+        if last in BUILT_IN_TYPES or vector_named(last):
+            return TypeName(last)
+        if not hop and len(name.parts) == 1 and isinstance(local := frame.locals.find(last), TypeName):
+            return local
+        entity = frame.program.names.find_type(path, scope, name.parts)
+        if not isinstance(entity, TypeAlias):
+            return TypeName(last, entity)
+        name, path, scope = entity.target, entity.file.path, entity.scope
+    return TypeName("", is_known=False)
+
+
+def class_of(of_type: TypeName) -> Class | None:
+    return of_type.entity if isinstance(of_type.entity, Class) else None
+
+
+def enumeration_of(of_type: TypeName) -> Enumeration | None:
+    return of_type.entity if isinstance(of_type.entity, Enumeration) else None
+
+
+def convert(value: Value, of_type: syntax.Type) -> Value:
+    """The value as a variable or parameter of this type holds it."""
+    if of_type.name is None or of_type.pointer or of_type.array:
+        return value
+    return convert_to(value, of_type.name.parts[-1])
+
+
+def convert_to(value: Value, name: str) -> Value:
+    if name == "bool":
+        if isinstance(value, int):
+            return int(bool(value))
+        holds = arithmetic.truth(value)
+        return value if holds is None else arithmetic.as_boolean(holds)
+    if name in INTEGER_RANGES:
+        return arithmetic.wrap(value, *INTEGER_RANGES[name])
+    if name[:1] == "v" and (vector := vector_named(name)):
+        return Vector(value.register, vector.is_float, value.made_by) if isinstance(value, Vector) else vector
+    return value
