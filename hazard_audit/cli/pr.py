@@ -8,22 +8,14 @@ import click
 
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.cli.audit_options import audit_options, finish, print_warnings, progress_display
-from hazard_audit.cli.check import append_job_summary
-from hazard_audit.cli.destinations import Destination, destinations, format_options, write_all
+from hazard_audit.cli.check import FORMATS, LINE_FORMATS, write_report
+from hazard_audit.cli.destinations import Destination, destinations, format_options
 from hazard_audit.cli.output import warn
 from hazard_audit.cli.review_options import policy_options
 from hazard_audit.common.errors import UserError
-from hazard_audit.report.concise import render_concise
-from hazard_audit.report.github import render_annotations
-from hazard_audit.report.json_report import render_json
-from hazard_audit.report.sarif import render_sarif
-from hazard_audit.report.text import render_text
 from hazard_audit.review.options import ReviewOptions
 from hazard_audit.review.pull.client import PullClient
-from hazard_audit.review.pull.run import AuditedPull, ReadOnlyTokenError, audit_pull, find_clone, post
-
-_FORMATS = ("text", "concise", "json", "sarif", "github")
-_LINE_FORMATS = ("text", "concise", "github")
+from hazard_audit.review.pull.run import ReadOnlyTokenError, audit_pull, find_clone, post
 
 
 @click.command("pr")
@@ -37,7 +29,7 @@ _LINE_FORMATS = ("text", "concise", "github")
 )
 @audit_options
 @policy_options
-@format_options(_FORMATS)
+@format_options(FORMATS)
 def command(
     reference: str,
     posts: bool,
@@ -51,41 +43,21 @@ def command(
 
     GITHUB_TOKEN signs the requests, and GITHUB_API_URL names another server. --offline concerns only the rules.
     """
-    chosen = destinations(formats, outputs, _FORMATS, _LINE_FORMATS)
+    chosen = destinations(formats, outputs, FORMATS, LINE_FORMATS)
     client = PullClient(reference)
     if posts and not client.has_token:
         raise UserError("--post needs a GITHUB_TOKEN that may write to pull requests")
     with progress_display() as progress:
         audited = audit_pull(client, find_clone(client.reference, clone), options, request, progress)
     print_warnings(audited.report.audit)
-    _write(audited, chosen)
+    write_report(audited.report, chosen, base=audited.folder)
     if posts and audited.report.audit.rules.table is not None:
         try:
             print(post(client, audited), file=sys.stderr)
         except ReadOnlyTokenError as error:
             warn(str(error))
             # Annotations need no token, but cannot share stdout with a document.
-            is_free = all(name != "github" and (path or name in _LINE_FORMATS) for name, path in chosen)
+            is_free = all(name != "github" and (path or name in LINE_FORMATS) for name, path in chosen)
             if os.environ.get("GITHUB_ACTIONS") == "true" and is_free:
-                _write(audited, [Destination("github", None)])
+                write_report(audited.report, [Destination("github", None)], base=audited.folder)
     finish(audited.report)
-
-
-def _write(audited: AuditedPull, chosen: list[Destination]) -> None:
-    report = audited.report
-
-    def render(destination: Destination) -> str:
-        match destination.format:
-            case "concise":
-                return render_concise(report)
-            case "json":
-                return render_json(report)
-            case "sarif":
-                return render_sarif(report, audited.folder)
-            case "github":
-                append_job_summary(report)
-                return render_annotations(report, base=audited.folder)
-        is_terminal = destination.path is None and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-        return render_text(report, colour=is_terminal and not os.environ.get("NO_COLOR"))
-
-    write_all(chosen, render, ())

@@ -1,8 +1,9 @@
 """Audits the base revision, and tells which findings are new and which were fixed."""
 
 import os
+import shlex
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,17 +11,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import Finding
+from hazard_audit.audit.discovery import discover
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.audit.results import Audit
-from hazard_audit.audit.run import audit
+from hazard_audit.audit.run import Progress, audit
 from hazard_audit.common.errors import NoVerdictError, UserError
+from hazard_audit.common.files import read_bytes
 from hazard_audit.review.git import Repository
 from hazard_audit.review.identity import AuditedCode
 from hazard_audit.review.matching import match
 from hazard_audit.review.scope import covers, relative
 from hazard_audit.review.snapshot import Snapshot
-
-Progress = Callable[[int, int], None] | None
+from hazard_audit.rules.pin import PIN_PATHS
 
 
 class BaseTree(Struct, frozen=True):
@@ -44,8 +46,7 @@ def find_repository(options: AuditOptions) -> Repository:
 def exported_base(
     repository: Repository, revision: str, commit: str, options: AuditOptions, head: Audit
 ) -> Iterator[BaseTree]:
-    """What git does not track in this repository, but the audit reads, is taken as it is today."""
-    root = Path(os.path.realpath(options.base / head.root)) if head.root else repository.top
+    root = (options.base / head.root).resolve() if head.root else repository.top
     outermost = root if repository.top.is_relative_to(root) else repository.top
     with tempfile.TemporaryDirectory(prefix="hazard-audit-") as temporary:
 
@@ -53,24 +54,17 @@ def exported_base(
             # The whole path is kept: the names of a file's folders tell its architecture.
             return Path(os.path.realpath(temporary), path.relative_to(path.anchor))
 
-        snapshot = Snapshot(counterpart(outermost), [path.name for path in options.paths if path.name])
+        # Assembly and ELF files are known by their content, and can have any name.
+        snapshot = Snapshot(counterpart(outermost), {Path(path).name for path in {site.path for site in head.sites}})
         prefix = "" if outermost == repository.top else f"{relative(repository.top, outermost)}/"
-        missing = snapshot.add_commit(repository, commit, prefix, without=repository.files_left_out())
-        for submodule in missing:
-            if (outermost / submodule.path / ".git").exists():
-                raise UserError(
-                    f"the submodule {submodule.path} lacks the commit that {revision} has\n"
-                    f"Fetch it: git -C {outermost / submodule.path} fetch origin {submodule.object_id}"
-                )
-            if not (outermost / submodule.path).is_dir() or any((outermost / submodule.path).iterdir()):
-                head.warnings.append(f"{submodule.path} is a submodule at {revision}; code from it counts as new")
-        untracked = [prefix + path for path in repository.ignored_files()]
-        for path in [*untracked, *(_files_around(repository.top, outermost) if prefix else ())]:
-            if snapshot.wants(path) and path not in snapshot.files and (outermost / path).is_file():
-                snapshot.add_file(path, (outermost / path).read_bytes())
-        for path in snapshot.create_links():  # this is the user's own tree, so its links may lead anywhere
-            (snapshot.folder / path).symlink_to((outermost / path).parent / snapshot.links[path])
-        folder = counterpart(Path(os.path.realpath(options.base)))
+        for submodule in snapshot.add_commit(repository, commit, prefix, without=repository.files_left_out()):
+            _report_missing(outermost / submodule.path, submodule.object_id, revision, head)
+        for path in _unversioned_inputs(repository, options, outermost):
+            if (name := relative(path, outermost)) not in snapshot.files:
+                snapshot.add_file(name, read_bytes(path))
+        for name in snapshot.create_links():  # this is the user's own tree, so its links may lead anywhere
+            (snapshot.folder / name).symlink_to((outermost / name).parent / snapshot.links[name])
+        folder = counterpart(options.base.resolve())
         folder.mkdir(parents=True, exist_ok=True)
         # A path that reaches the repository through a link must name the same files at the base.
         for given in (Path(os.path.abspath(options.base / path)) for path in options.paths):
@@ -81,14 +75,33 @@ def exported_base(
         yield BaseTree(revision, commit, snapshot, folder)
 
 
-def _files_around(submodule: Path, checkout: Path) -> Iterator[str]:
-    for folder, subfolders, names in os.walk(checkout):
-        subfolders[:] = [name for name in subfolders if name != ".git" and Path(folder, name) != submodule]
-        yield from (relative(Path(folder, name), checkout) for name in names)
+def _report_missing(submodule: Path, commit: str, revision: str, head: Audit) -> None:
+    """One that is not checked out is missing on both sides, which is fair."""
+    if (submodule / ".git").exists():
+        raise UserError(
+            f"the submodule {submodule} lacks the commit that it has at {revision}\n"
+            f"Fetch it: git -C {shlex.quote(str(submodule))} fetch origin {commit}"
+        )
+    if not submodule.is_dir() or any(submodule.iterdir()):
+        head.warnings.append(f"{submodule} is a submodule at {revision}, so code from it counts as new")
+
+
+def _unversioned_inputs(repository: Repository, options: AuditOptions, outermost: Path) -> Iterator[Path]:
+    """What the audit reads but git ignores, or keeps in the repository around this one. It counts as unchanged."""
+    ignored = repository.ignored_paths()
+    if not ignored and outermost == repository.top:
+        return
+    workspace = discover(options, {})
+    home = os.path.realpath(workspace.home)
+    for key in (*workspace.files, *workspace.compiled, *PIN_PATHS):
+        path = Path(os.path.normpath(os.path.join(home, key)))
+        is_unversioned = not path.is_relative_to(repository.top) or not ignored.isdisjoint((path, *path.parents))
+        if is_unversioned and path.is_relative_to(outermost) and path.is_file():
+            yield path
 
 
 def compare(
-    head: AuditedCode, options: AuditOptions, tree: BaseTree, progress: Progress
+    head: AuditedCode, options: AuditOptions, tree: BaseTree, progress: Progress | None
 ) -> tuple[set[int], tuple[Finding, ...]]:
     """The indexes of the head's findings that the base has too, and the base's findings that were fixed."""
     base = _audit_base(head.audit, options, tree, progress)
@@ -113,7 +126,7 @@ def compare(
     return set(pairs), tuple(fixed)
 
 
-def _audit_base(head: Audit, options: AuditOptions, tree: BaseTree, progress: Progress) -> Audit | None:
+def _audit_base(head: Audit, options: AuditOptions, tree: BaseTree, progress: Progress | None) -> Audit | None:
     """None if the base has nothing to audit."""
     paths = [Path(relative(options.base / path, options.base)) for path in options.paths]
     paths = [path for path in paths if (tree.folder / path).exists()] + _possible_origins(head, options, tree)
@@ -127,7 +140,7 @@ def _audit_base(head: Audit, options: AuditOptions, tree: BaseTree, progress: Pr
     except UserError as error:
         head.warnings.append(f"every finding counts as new, because {tree.revision} cannot be audited: {error}")
         return None
-    if base.sites and base.rules.table is None:
+    if base.rules.table is None:
         problem = (base.rules.problem or "").replace(str(tree.snapshot.folder), tree.revision)
         raise NoVerdictError(f"cannot compare with {tree.revision}: {problem}")
     return base

@@ -89,8 +89,10 @@ class Repository:
             entries.append(TreeEntry(mode, object_id, path))
         return entries
 
-    def ignored_files(self) -> list[str]:
-        return self._records("ls-files", "--others", "--ignored", "--exclude-standard")
+    def ignored_paths(self) -> set[Path]:
+        """A folder stands for all that is in it."""
+        listed = self._records("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+        return {self.top / path for path in listed}
 
     def files_left_out(self) -> set[str]:
         """Tracked files that a sparse checkout does not hold."""

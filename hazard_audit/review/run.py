@@ -6,10 +6,10 @@ from functools import partial
 
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.audit.results import Audit
-from hazard_audit.audit.run import audit
+from hazard_audit.audit.run import Progress, audit
 from hazard_audit.common.errors import UserError
 from hazard_audit.report.model import Base, Report, Reported, Suppressed, SuppressionKind
-from hazard_audit.review.base import BaseTree, Progress, compare, exported_base, find_repository
+from hazard_audit.review.base import BaseTree, compare, exported_base, find_repository
 from hazard_audit.review.baseline import Baseline, read_baseline
 from hazard_audit.review.config import Settings, configure
 from hazard_audit.review.identity import AuditedCode, fingerprints
@@ -19,7 +19,7 @@ from hazard_audit.review.suppressions import apply_suppressions
 OpenBase = Callable[[Audit], AbstractContextManager[BaseTree]]
 
 
-def review(options: AuditOptions, request: ReviewOptions, progress: Progress = None) -> Report:
+def review(options: AuditOptions, request: ReviewOptions, progress: Progress | None = None) -> Report:
     """Audit the working tree. Raises `UserError` for bad input, and `NoVerdictError` for nothing to audit."""
     settings = configure(options, request)
     open_base = None
@@ -31,7 +31,7 @@ def review(options: AuditOptions, request: ReviewOptions, progress: Progress = N
 
 
 def review_configured(
-    settings: Settings, request: ReviewOptions, open_base: OpenBase | None, progress: Progress = None
+    settings: Settings, request: ReviewOptions, open_base: OpenBase | None, progress: Progress | None = None
 ) -> Report:
     options = settings.options
     baseline = _open_baseline(settings, request)

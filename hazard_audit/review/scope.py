@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from hazard_audit.audit.options import AuditOptions
+from hazard_audit.source.layout import is_test
 
 
 def relative(path: Path, start: Path) -> str:
@@ -13,13 +14,16 @@ def relative(path: Path, start: Path) -> str:
 
 
 def is_excluded(path: str, globs: Collection[str]) -> bool:
-    places = [str(place) for place in (path, *PurePosixPath(path).parents)]
-    return any(fnmatchcase(place, pattern.rstrip("/")) for place in places if place != "." for pattern in globs)
+    """As the audit reads its `excludes`."""
+    places = [place for place in (path, *map(str, PurePosixPath(path).parents)) if place != "."]
+    patterns = [pattern.removeprefix("./").rstrip("/") for pattern in globs]
+    patterns += [pattern.removeprefix("**/") for pattern in patterns]
+    return any(fnmatchcase(place, pattern) for place in places for pattern in patterns)
 
 
 def covers(options: AuditOptions, path: str) -> bool:
     """Whether the run would audit a file at `path`, which is relative to `options.base` and need not exist."""
     if is_excluded(path, options.excludes):
         return False
-    routes = (relative(options.base / path, options.base / given).split("/") for given in options.paths)
-    return any(route[0] != ".." and (options.include_tests or "tests" not in route[:-1]) for route in routes)
+    routes = (relative(options.base / path, options.base / given) for given in options.paths)
+    return any(route.partition("/")[0] != ".." and (options.include_tests or not is_test(route)) for route in routes)

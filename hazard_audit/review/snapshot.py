@@ -11,7 +11,7 @@ from hazard_audit.review.git import Repository, TreeEntry
 from hazard_audit.rules.pin import PIN_PATHS
 
 MAX_TREE_BYTES = 4 << 30
-_SUFFIXES = (*SOURCE_SUFFIXES, ".s", ".S", ".elf", ".o", ".dis")
+_SUFFIXES = (*SOURCE_SUFFIXES, ".s", ".S", ".o", ".elf", ".dis", ".disasm", ".objdump")
 _PIN_NAMES = frozenset(posixpath.basename(path) for path in PIN_PATHS)
 
 

@@ -135,6 +135,7 @@ def test_one_file_that_moved_or_is_new(checkout, check):
 
 def test_ignored_files_and_a_sparse_checkout_are_no_change(checkout, check):
     checkout.commit({".gitignore": "generated.h\n", f"{WH}/generated.h": function("generated", MAD, STORE)})
+    checkout.write({".git/info/exclude": "env/\n", "env/pyvenv.cfg": "", "env/wormhole_b0/installed.h": UNPADDED})
     checkout.git("sparse-checkout", "set", "--no-cone", "/*", "!legacy.h")
     assert check("--base", "HEAD", code=0)["fixed"] == []
 

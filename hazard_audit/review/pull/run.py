@@ -10,9 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hazard_audit.audit.options import AuditOptions
+from hazard_audit.audit.run import Progress
 from hazard_audit.common.errors import UserError
 from hazard_audit.report.model import Report
-from hazard_audit.review.base import BaseTree, Progress
+from hazard_audit.review.base import BaseTree
 from hazard_audit.review.config import Settings, configure
 from hazard_audit.review.git import GitError, Repository
 from hazard_audit.review.options import ReviewOptions
@@ -50,7 +51,7 @@ def audit_pull(
     clone: Repository | None,
     options: AuditOptions,
     request: ReviewOptions,
-    progress: Progress = None,
+    progress: Progress | None = None,
 ) -> AuditedPull:
     """`options.paths` start at the repository's root. The clone's work tree, index and refs play no part."""
     trees = PullTrees(client, clone)
