@@ -6,10 +6,10 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import SourceLine
-from hazard_audit.analysis.terms import add, unknown
+from hazard_audit.analysis.terms import add, term_of
 from hazard_audit.assembly.debug_lines import source_line
 from hazard_audit.assembly.machine_code import Relocation, decode_code
-from hazard_audit.assembly.program import BUFFER_SYMBOL, UNLINKED_BASE, Externals, Op, Program, recorded_arch
+from hazard_audit.assembly.program import BUFFER_SYMBOL, UNLINKED_BASE, External, Externals, Op, Program, recorded_arch
 from hazard_audit.assembly.riscv import AUIPC
 from hazard_audit.common.errors import UserError
 
@@ -140,6 +140,6 @@ def _mark_unrelocated(start: int, code: bytes, relocations: dict[int, Relocation
             continue
         following = program.ops.get(address + 4, Op("stop"))
         if word & 0x7F == _LUI or following.imm in (0, address):
-            program.unrelocated = program.unrelocated or unknown("an address that is not relocated", 0, 0xFFFFFFFF)
+            program.unrelocated = program.unrelocated or term_of(External("an address that is not relocated"))
             blank = address + 4 if following.kind == "jal" and following.imm == address else address
             program.ops[blank] = replace(program.ops[blank], imm=program.unrelocated)

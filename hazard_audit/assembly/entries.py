@@ -1,6 +1,5 @@
 """Finds a program's entry points, and what each may rely on another to have set up."""
 
-import functools
 from collections import Counter
 from collections.abc import Iterator
 
@@ -100,8 +99,5 @@ def _only_sets_up(routine: Routine) -> bool:
 
 
 def _with_preparations(routines: list[Routine]) -> list[Routine]:
-    @functools.cache
-    def setups() -> list[Preparation]:
-        return [Preparation(routine) for routine in routines if _only_sets_up(routine)]
-
+    setups = tuple(Preparation(routine) for routine in routines if _only_sets_up(routine))
     return [Routine([Block([Call(routine)])], setups) for routine in routines]

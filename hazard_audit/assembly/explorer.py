@@ -14,20 +14,20 @@ from msgspec import Struct, field
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
 from hazard_audit.analysis.stream import Block, Call, Forget, Opaque, Routine
-from hazard_audit.analysis.terms import Atom, Integer, symbols_of, term_of
+from hazard_audit.analysis.terms import Integer, symbols_of, term_of
 from hazard_audit.assembly.flow import ARGUMENTS, BasicBlock, Flows, is_return
+from hazard_audit.assembly.lifetimes import Mentions, limit_lifetimes
+from hazard_audit.assembly.loops import LoopRun
 from hazard_audit.assembly.ports import Ports
 from hazard_audit.assembly.program import A0, SP
 from hazard_audit.assembly.riscv import BRANCHES, LOAD_SIZES
 from hazard_audit.assembly.riscv_text import REGISTER_NAMES
 from hazard_audit.assembly.scalar import Cursor
 from hazard_audit.assembly.state import STACK, Merged, State, merge, stack_offset
-from hazard_audit.assembly.tidy import EXIT, symbols_used, tidy
+from hazard_audit.assembly.tidy import EXIT, issues_nothing, tidy
 from hazard_audit.assembly.values import any_value, branch_condition, cases_of, compute
 
 _VARIANTS = 8  # states kept apart where paths join
-_UNROLLED_STEPS = 3000  # spent on one run of a loop before its passes are merged
-_PEELED_PASSES = 2  # of a loop whose count is unknown: the first pass often differs
 _COPIES = 4000  # of one block; only irregular loops get this far
 _RECURSION = 2
 _CALLER_SAVED = sum(1 << number for number, name in enumerate(REGISTER_NAMES) if re.fullmatch(r"ra|[at]\d", name))
@@ -42,7 +42,7 @@ class Summary(Struct, eq=False):
     exit: State | None = None  # None if it never returns
     written: int = 0
     steps: int = 0
-    symbols: frozenset[Atom] = frozenset()  # those that the routine mentions
+    mentions: Mentions = Mentions(frozenset(), frozenset())
     entered: set[int] = field(default_factory=set)  # the functions whose code it runs
 
 
@@ -97,13 +97,12 @@ class _Walk:
         self.frame = state.registers[SP]
         self.blocks = [Block(), Block()]
         self.exits: list[State] = []
-        self.callee_symbols: set[Atom] = set()
+        self.callees: dict[Routine, Mentions] = {}
         self.queue: list[tuple[tuple[int, ...], int, bool]] = []
         self.arrivals: dict[tuple[int, bool], list[_Arrival]] = {}
         self.copies: dict[tuple[int, Hashable], int] = {}
-        self.copy_counts: Counter[int] = Counter()
-        self.latest: dict[int, tuple[Merged, int]] = {}
-        self.loop_runs: dict[int, tuple[int, int]] = {}  # by header: passes so far, and the step count on entry
+        self.copy_counts: Counter[BasicBlock] = Counter()
+        self.loop_runs: dict[BasicBlock, LoopRun] = {}
         self.open_ended: set[BasicBlock] = set()
         self._arrive(self.flow[entry], _Arrival(self.blocks[0], TRUE, state), is_back=False)
 
@@ -112,10 +111,9 @@ class _Walk:
             _, address, is_back = heapq.heappop(self.queue)
             self._enter(self.flow[address], self.arrivals.pop((address, is_back)), is_back)
         summary = self.summary
-        summary.symbols = symbols_used(self.blocks) | self.callee_symbols
-        summary.routine = tidy(self.blocks, summary.symbols)
-        if summary.routine is None:
-            summary.symbols = frozenset()
+        if not issues_nothing(self.blocks):
+            summary.mentions = limit_lifetimes(self.blocks, self.callees)
+            summary.routine = tidy(self.blocks)
         if self.exits:
             # The function's own unknowns take new values in each call, so the caller must not hold on to them.
             first = self.exits[0]
@@ -142,41 +140,45 @@ class _Walk:
                 arrival.source.edges.append((arrival.condition, self.copies[block.start, key]))
             else:
                 fresh.setdefault(key, []).append(arrival)
-        states = [group[0].state for group in fresh.values()]
-        everyone = [arrival for group in fresh.values() for arrival in group]
-        if self._passes_must_merge(block, is_back) and states:
-            latest, index = self.latest[block.start]
-            if all(map(latest.covers, states)):
-                for arrival in everyone:
-                    arrival.source.edges.append((arrival.condition, index))
-            else:
-                self._copy(block, merge(latest, states, in_loop=True), everyone)
-        elif len(states) > (1 if self.explorer.is_thrifty else _VARIANTS):
-            self._copy(block, merge(Merged(states[0], {}), states[1:], in_loop=False), everyone)
+        run = self.loop_runs.get(block)
+        if run and (is_back or self.copy_counts[block] > _COPIES):
+            run.passes += 1
+            if self.explorer.is_thrifty or not is_back or run.is_long(self.summary.steps, block in self.open_ended):
+                self._merge_passes(run, [arrival for group in fresh.values() for arrival in group])
+                return
+        elif block.loops[-1:] == [block]:
+            self.loop_runs[block] = LoopRun(block, self.summary.steps)
+        if len(fresh) > (1 if self.explorer.is_thrifty else _VARIANTS):
+            self._merge(block, [arrival for group in fresh.values() for arrival in group])
         else:
             for group in fresh.values():
                 self._copy(block, Merged(group[0].state, {}), group)
 
-    def _passes_must_merge(self, block: BasicBlock, is_back: bool) -> bool:
-        if self.copy_counts[block.start] > _COPIES:
-            return True
-        if not is_back or block.start not in self.loop_runs:
-            self.loop_runs[block.start] = 1, self.summary.steps
-            return False
-        passes, steps_on_entry = self.loop_runs[block.start]
-        self.loop_runs[block.start] = passes + 1, steps_on_entry
-        too_long = self.summary.steps - steps_on_entry > _UNROLLED_STEPS or self.explorer.is_thrifty
-        return too_long or (block in self.open_ended and passes >= _PEELED_PASSES)
+    def _merge(self, block: BasicBlock, arrivals: list[_Arrival]) -> None:
+        first, *others = (arrival.state for arrival in arrivals)
+        self._copy(block, merge(Merged(first, {}), others, in_loop=False), arrivals)
 
-    def _copy(self, block: BasicBlock, merged: Merged, arrivals: list[_Arrival]) -> None:
+    def _merge_passes(self, run: LoopRun, arrivals: list[_Arrival]) -> None:
+        for arrival in arrivals:
+            kind = run.kind_of(arrival.state)
+            latest, index = run.latest.get(kind, (None, 0))
+            if latest and latest.covers(arrival.state):
+                arrival.source.edges.append((arrival.condition, index))
+            else:
+                merged = merge(latest, [arrival.state], in_loop=True) if latest else Merged(arrival.state, {})
+                self._copy(run.header, merged, [arrival], kind)
+
+    def _copy(self, block: BasicBlock, merged: Merged, arrivals: list[_Arrival], kind: Hashable = ()) -> None:
         index = len(self.blocks)
         self.blocks.append(Block([Forget(frozenset(each.symbol for each in merged.variables.values()))]))
         for arrival in arrivals:
             arrival.source.edges.append((arrival.condition, index))
         self.copies[block.start, merged.state.key()] = index
-        self.copy_counts[block.start] += 1
-        self.latest[block.start] = merged, index
+        self.copy_counts[block] += 1
+        if run := self.loop_runs.get(block):
+            run.latest[run.kind_of(merged.state) if kind == () else kind] = merged, index
         self.summary.steps += len(block.ops)
+        self.summary.written |= block.written
         self.summary.entered.update(self.program.function_at(address)[0] for address in (block.start, block.last))
         self.explorer.steps += len(block.ops) + len(merged.state.slots) // 8
         if self.explorer.steps > limits.EVALUATION_STEPS:
@@ -185,7 +187,6 @@ class _Walk:
         cursor = Cursor(self.explorer.ports, self.blocks, self.blocks[index], state, self.frame)
         for position, op in enumerate(block.ops):
             cursor.execute(op, block.start + 4 * position)
-            self.summary.written |= 1 << op.rd
         self._leave(block, cursor)
 
     def _leave(self, block: BasicBlock, cursor: Cursor) -> None:
@@ -244,8 +245,10 @@ class _Walk:
         """Its table is out of sight. Code that nothing else reaches must be a case, but there may be others."""
         unseen = self._fork(cursor, TRUE)
         unseen.block.ops.append(self._opaque(block.last, "unsupported", "the targets of a jump are out of sight"))
+        # With a constant index only one case is taken, and nothing says which.
+        all_taken = self.explorer.flows.has_one_table(block.last) and not cursor.read_fixed_address
         for successor in block.successors:
-            self._jump(block, cursor if self.explorer.flows.cases_are_certain(block.last) else unseen, TRUE, successor)
+            self._jump(block, cursor if all_taken else unseen, TRUE, successor)
         self.open_ended.update(block.loops)
         self._return(unseen)
 
@@ -270,7 +273,7 @@ class _Walk:
             callee = Summary(exit=State({}, exposed=True), written=-1)
         if callee.routine:
             cursor.block.ops.append(Call(callee.routine, self.program.locate(address, name)))
-        self.callee_symbols |= callee.symbols
+            self.callees[callee.routine] = callee.mentions
         self.summary.entered |= callee.entered
         self.summary.steps += callee.steps
         self.summary.written |= callee.written

@@ -22,6 +22,8 @@ class BasicBlock(Struct, eq=False):
     loops: list["BasicBlock"] = field(default_factory=list)  # the headers of those around it, outermost first
     rank: int = 0  # in reverse postorder
     live: int = 0
+    written: int = 0
+    written_in_loop: int = 0  # for a header
 
     @property
     def last(self) -> int:
@@ -85,7 +87,7 @@ class Flows:
         function = self.program.function_at(jump)[0]
         return self._tabled.get(function) or self._orphans.get(function, [])
 
-    def cases_are_certain(self, jump: int) -> bool:
+    def has_one_table(self, jump: int) -> bool:
         return self._indirect_jumps[self.program.function_at(jump)[0]] == [jump]
 
     def returns_to(self, call: int) -> int | None:
@@ -153,16 +155,17 @@ class Flows:
         return self.of(callee)[callee].live & ARGUMENTS
 
     def _mark_live(self, flow: Flow) -> None:
-        written = dict.fromkeys(flow.values(), 0)
         for block in flow.values():
             for op in reversed(block.ops):
                 block.live = block.live & ~(1 << op.rd) | self._reads(op) | 1 << SP
-                written[block] |= 1 << op.rd
+                block.written |= 1 << op.rd
+            for header in block.loops:
+                header.written_in_loop |= block.written
         waiting = list(flow.values())
         while waiting:
             block = waiting.pop()
             for before in block.predecessors:
-                if more := block.live & ~written[before] & ~before.live:
+                if more := block.live & ~before.written & ~before.live:
                     before.live |= more
                     waiting.append(before)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from msgspec import Struct, field
 
 from hazard_audit.analysis.findings import Location, Provenance, SourceLine
-from hazard_audit.analysis.terms import Integer, Term, unknown
+from hazard_audit.analysis.terms import Atom, Integer, Term, term_of
 from hazard_audit.isa.arch import ARCHES, Arch
 
 BUFFER_SYMBOL = "__instrn_buffer"
@@ -32,6 +32,19 @@ class Op(Struct, frozen=True):
     text: str = ""  # of a Tensix mnemonic, which is encoded per architecture; of a pushed word; or why it is opaque
 
 
+class External(Atom):
+    """An address that only the linker knows."""
+
+    __slots__ = ()
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, 0, 0xFFFFFFFF)
+
+
+def is_fixed_address(value: Integer) -> bool:
+    return isinstance(value, int) or all(isinstance(atom, External) for atom, _ in value.parts)
+
+
 class Externals:
     """The addresses of symbols that the file does not define."""
 
@@ -42,7 +55,7 @@ class Externals:
         if name == BUFFER_SYMBOL:
             return BUFFER_ADDRESS
         if name not in self.by_name:
-            self.by_name[name] = unknown(name, 0, 0xFFFFFFFF)
+            self.by_name[name] = term_of(External(name))
         return self.by_name[name]
 
 

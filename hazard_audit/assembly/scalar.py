@@ -7,7 +7,7 @@ from hazard_audit.analysis.stream import Block, Forget
 from hazard_audit.analysis.stream import Op as StreamOp
 from hazard_audit.analysis.terms import Integer, Term, add, possible_values, term_of
 from hazard_audit.assembly.ports import Ports
-from hazard_audit.assembly.program import BUFFER_ADDRESS, FP, GP, SP, Op
+from hazard_audit.assembly.program import BUFFER_ADDRESS, FP, GP, SP, Op, is_fixed_address
 from hazard_audit.assembly.riscv import LOAD_SIZES, STORE_SIZES
 from hazard_audit.assembly.riscv_text import REGISTER_NAMES
 from hazard_audit.assembly.state import State, points_to_stack, stack_offset
@@ -27,6 +27,7 @@ class Cursor:
         self.block = block
         self.state = state
         self.frame = frame  # the stack pointer on entry to the function
+        self.read_fixed_address = False  # in the latest load
 
     def emit(self, alternatives: Sequence[tuple[Condition, StreamOp | None]]) -> None:
         if all(op is None for _, op in alternatives):
@@ -78,6 +79,7 @@ class Cursor:
             self.state.registers.pop(op.rd, None)
 
     def _load(self, source: Integer, size: int, op: Op, address: int) -> Integer:
+        self.read_fixed_address = is_fixed_address(source)
         if source in self.ports.buffer_pointers:
             return BUFFER_ADDRESS
         if (offset := stack_offset(source)) is not None:
