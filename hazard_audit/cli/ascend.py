@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 _INPUT = click.Path(exists=True, path_type=Path)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_COUNT = click.IntRange(1, 2**40)
+_COUNT = click.IntRange(min=1)
 _CLOCK_RANGE = (10, 100_000)
 
 

@@ -25,11 +25,15 @@ def export_trace(report: Report) -> str:
     traces = report.launch.traces
     if traces is None:
         raise UserError(f"{report.launch.path}: there is no instruction trace to export")
+    return _write(traces, report.profiles).dumps({"dialect": traces.dialect.value, "clock_mhz": traces.clock.mhz})
+
+
+def _write(traces: Traces, profiles: Sequence[Profile]) -> TraceWriter:
     writer = TraceWriter(traces.clock.mhz)
     arguments = _original_arguments(traces)
     places: dict[int, _Place] = {}
-    last_tid = len(report.profiles)  # Perfetto takes a tid to be unique, and one that equals a pid for its main thread
-    for pid, profile in enumerate(report.profiles, 1):
+    last_tid = len(profiles)  # Perfetto takes a tid to be unique, and one that equals a pid for its main thread
+    for pid, profile in enumerate(profiles, 1):
         writer.process(pid, profile.subcore.name, sort_index=pid)
         last_tid += 1
         _write_bubbles(writer, pid, last_tid, profile)
@@ -39,7 +43,7 @@ def export_trace(report: Report) -> str:
         for wait, setter in zip(waits["origin"].tolist(), waits["set_origin"].tolist(), strict=True):
             if setter != UNKNOWN and setter in places:
                 writer.flow("flag", *sorted([places[setter], places[wait]], key=lambda place: place[2]))
-    return writer.dumps({"dialect": traces.dialect.value, "clock_mhz": traces.clock.mhz})
+    return writer
 
 
 def _original_arguments(traces: Traces) -> list[msgspec.Raw]:
