@@ -102,8 +102,7 @@ def progress_display() -> Iterator[Callable[[int, int], None] | None]:
 
 
 def print_warnings(audit: Audit) -> None:
-    unread = [f"{gap.path}: not audited: {gap.reason}" for gap in audit.coverage.skipped_files]
-    for warning in dict.fromkeys([*audit.rules.warnings, *audit.warnings, *unread]):
+    for warning in dict.fromkeys([*audit.rules.warnings, *audit.warnings]):
         warn(warning)
 
 

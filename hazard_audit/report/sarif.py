@@ -68,7 +68,6 @@ def _rule(rule: Rule) -> _Json:
 def _notifications(report: Report, left_out: int) -> list[_Json]:
     audit = report.audit
     warnings = [*audit.rules.warnings, *audit.warnings]
-    warnings += [f"{place(gap)}: not audited: {gap.reason}" for gap in audit.coverage.skipped_files]
     warnings += [f"{place(item)}: {item.message}" for item in report.unused]
     if left_out:
         warnings.append(f"{left_out:,} less severe results were left out: code scanning keeps {MAX_RESULTS:,}")

@@ -95,7 +95,7 @@ def _uncertain(audit: Audit, show: Collection[str]) -> list[Block]:
     by_reason = _by_arch(audit, ((site.reason_code or "other", site.arch) for site in sites))
     return [
         Heading("Uncertain"),
-        f"{counted(len(sites), 'site')} could not be decided.{_hint(show, 'uncertain')}",
+        f"{counted(len(sites), 'site')} could not be decided." + (_hint(show, "uncertain") if audit.findings else ""),
         Table(["reason", *audit.arches, "meaning"], [[code, *row, REASONS.get(code, "")] for code, row in by_reason]),
     ]
 

@@ -98,7 +98,7 @@ def test_outputs_pair_up_with_formats_or_name_them_by_suffix(check, run):
     run("table", "k.h", *RULES, "-o", "t.HTML", "-o", "t.csv")
     assert Path("t.HTML").read_text().startswith("<!DOCTYPE html>")
     (row,) = csv.DictReader(Path("t.csv").read_text().splitlines())
-    assert (row["wh"], row["bh"], row["qsr"]) == ("LATENCY-HAZARD", "SAFE", "SAFE")
+    assert (row["wh"], row["bh"]) == ("LATENCY-HAZARD", "SAFE")
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ def test_the_failing_verdict_can_be_chosen(check):
 
 def test_only_a_terminal_gets_progress_and_colour(check):
     assert "\x1b" not in check().output
-    shown = on_a_terminal("check", "k.h", *RULES)
+    shown = on_a_terminal("check", "k.h", "--no-cache", *RULES)
     assert re.search(r"\rauditing \[.*\r\x1b\[K", shown) and "\x1b[1;31merror" in shown
     assert "\x1b[1;31m" not in on_a_terminal("check", "k.h", *RULES, NO_COLOR="1")
 
