@@ -85,7 +85,7 @@ def _by_arch(audit: Audit, items: Iterable[tuple[str, Arch]]) -> list[tuple[str,
 
 
 def _hint(show: Collection[str], name: str) -> str:
-    return "" if name in show else f" `check --show {name}` lists them."
+    return "" if name in show else f" To list them: check --show {name}"
 
 
 def _uncertain(audit: Audit, show: Collection[str]) -> list[Block]:
@@ -101,6 +101,8 @@ def _uncertain(audit: Audit, show: Collection[str]) -> list[Block]:
 
 
 def _conflicts(audit: Audit, show: Collection[str]) -> list[Block]:
+    if audit.rules.table is None:
+        return []
     if not audit.conflicts:
         counted_as_hazards = audit.authority == "compiler"
         return [
@@ -111,7 +113,7 @@ def _conflicts(audit: Audit, show: Collection[str]) -> list[Block]:
     return [
         Heading("Conflicts"),
         f"{counted(len(audit.conflicts), 'pair')} that the compiler would pad and the ISA pages allow: "
-        f"SAFE, unless you pass `--authority compiler`.{_hint(show, 'conflicts')}",
+        f"SAFE, unless you pass --authority compiler.{_hint(show, 'conflicts')}",
         Table(["producer", *audit.arches], [[name, *row] for name, row in by_producer]),
         Bullets([_located(finding) for finding in audit.conflicts] if "conflicts" in show else []),
     ]

@@ -16,6 +16,7 @@ Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")
 Placed = Location | Site | SourceLine | Gap | Twin | Advice | UnusedSuppression
 
+_MISTAKES = ("unknown-instruction", "operand-count")  # faults in the code, so always listed
 _BASES: dict[Basis, str] = {
     "both": "the compiler pads this pair, and the ISA pages document it",
     "compiler": "the compiler pads this pair",
@@ -38,8 +39,11 @@ def level(reported: Reported) -> Level:
 
 def listed_findings(report: Report, show: Collection[str]) -> list[Reported]:
     """Undecided pairs are only counted, unless they fail the run, are new since the base, or are asked for."""
-    is_complete = "uncertain" in show or (report.base is not None and report.audit.rules.table is not None)
-    return worst_first([item for item in report.findings if is_complete or level(item) != "note"])
+    if "uncertain" in show or report.base:
+        return worst_first(report.findings)
+    return worst_first(
+        [item for item in report.findings if level(item) != "note" or item.finding.reason_code in _MISTAKES]
+    )
 
 
 def worst_first(findings: list[Reported]) -> list[Reported]:

@@ -61,6 +61,13 @@ def test_undecided_sites_are_counted_by_reason_and_listed_on_request():
     assert "note[WH-MAD]: UNCERTAIN on Wormhole" in full and "--show uncertain" not in full
 
 
+def test_an_instruction_that_does_not_exist_is_listed_unasked():
+    report = twin_report()
+    doubt = report.findings[1]
+    report.findings = [replace(doubt, finding=replace(doubt.finding, reason_code="unknown-instruction"))]
+    assert "[unknown-instruction]" in render_text(report)
+
+
 def test_the_level_follows_what_fails_the_run():
     report = twin_report()
     report.findings = [replace(item, fails=not item.fails) for item in report.findings]
