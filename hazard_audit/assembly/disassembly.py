@@ -22,7 +22,8 @@ _CODE = re.compile(
     r"\s*([0-9a-f]{1,8}):[\s/\\|+>X'-]+((?:[0-9a-f]{2} ){3}[0-9a-f]{2}|[0-9a-f]{2} [0-9a-f]{2}|"
     r"[0-9a-f]{8}(?: [0-9a-f]{8})*|[0-9a-f]{4}(?: [0-9a-f]{4})*)(?:\s|$)"
 )
-_RELOCATION = re.compile(r"\s*([0-9a-f]{1,8}):\s+R_RISCV_(\w+)\s+(\S.*)")
+_RELOCATION = re.compile(r"\b([0-9a-f]{1,8}):\s+R_RISCV_(\w+)\s+([^\t]+)")
+_CUT_OFF = re.compile(r"\s*([0-9a-f]{1,8}):\s+Address \w+ is out of bounds")
 _ADDEND = re.compile(r"[+-]0x[0-9a-f]{1,16}$")
 _SOURCE = re.compile(r"(?:; )?((?:[A-Za-z]:)?[^\s:][^:]*):([0-9]{1,9})(?: \(discriminator \d+\))?\s*")
 _BUFFER = re.compile(rf"# ([0-9a-f]{{1,8}}) <{BUFFER_SYMBOL}([+-]0x[0-9a-f]{{1,8}})?>")
@@ -38,6 +39,7 @@ class _Section(Struct):
     labels: dict[str, int] = field(default_factory=dict)
     functions: dict[int, str] = field(default_factory=dict)
     relocations: list[tuple[int, str, str]] = field(default_factory=list)
+    cut_off: list[int] = field(default_factory=list)
     base: int = 0
 
 
@@ -61,11 +63,17 @@ def _scan(text: str, program: Program) -> list[_Section]:
     source = None
     for number, line in enumerate(text.split("\n"), 1):
         section = sections[-1]
+        if "R_RISCV_" in line:  # `--wide` puts it on the instruction's line
+            section.relocations += [
+                (int(address, 16), kind, target.strip())
+                for address, kind, target in _RELOCATION.findall(line)
+                if kind not in ("RELAX", "ALIGN", "NONE")
+            ]
         if found := _CODE.match(line):
             _add_code(section, int(found[1], 16), found[2], number, source)
-        elif found := _RELOCATION.match(line):
-            if found[2] not in ("RELAX", "ALIGN", "NONE"):
-                section.relocations.append((int(found[1], 16), found[2], found[3].strip()))
+        elif found := _CUT_OFF.match(line):
+            _add_code(section, int(found[1], 16), "0000", number, source)
+            section.cut_off.append(int(found[1], 16) & ~3)
         elif found := HEADING.match(line):
             section.labels[found[2]] = int(found[1], 16)
             if not found[2].startswith((".L", "$")):
@@ -120,6 +128,8 @@ def _link(sections: list[_Section], program: Program) -> None:
             code = bytes(data + bytes(-len(data) % 4))
             program.ops |= decode_code(section.base + start, code, relocations)
             _mark_unrelocated(section.base + start, code, relocations, program)
+        for address in section.cut_off:
+            program.ops[section.base + address] = Op("opaque", text="objdump did not print all of this word")
         for address, (line, source) in section.lines.items():
             program.positions[section.base + address] = line, None
             sources[section.base + address] = source

@@ -74,16 +74,19 @@ def read_elf(data: bytes, path: str) -> Program:
         raise
     except Exception as error:  # pyelftools lets errors of many types through
         raise UserError(f"{path}: a damaged or truncated ELF file: {error}") from error
+    symbols_in: dict[_Section | None, list[_Symbol]] = {}
+    for symbol in symbols:
+        symbols_in.setdefault(symbol.section, []).append(symbol)
     for section in sections:
         if section.name == ".riscv.attributes":
             program.arch = recorded_arch(section.data.decode("latin-1"))
         elif _is_code(section):
-            _add_code(section, [symbol for symbol in symbols if symbol.section is section], program)
+            _add_code(section, symbols_in.get(section, []), program)
         else:
             _relocate_data(section, program)
     program.functions.sort()
     for section in sorted(sections, key=lambda section: section.address):
-        if section.flags & SH_FLAGS.SHF_ALLOC and not _is_code(section):
+        if section.flags & SH_FLAGS.SHF_ALLOC and section.data:
             _add_data(section, program)
     program.symbols = {symbol.name: symbol.address for symbol in symbols}
     debug = {section.name: bytes(section.data) for section in sections if section.name in DEBUG_SECTIONS}
@@ -156,20 +159,23 @@ def _add_code(section: _Section, symbols: list[_Symbol], program: Program) -> No
         if kind in _CODE_RELOCATIONS
     }
     ops = decode_code(section.address, bytes(section.data), relocations)
-    starts, function_end = {section.address: section.name}, 0
     placed = [(symbol.address, symbol) for symbol in symbols if isinstance(symbol.address, int)]
-    for address, symbol in sorted(placed, key=lambda each: (each[0], each[1].kind != "STT_FUNC")):
-        if symbol.kind == "STT_OBJECT":
-            end = min(address + symbol.size, section.address + len(section.data))
-            for word in range(max(address & ~3, section.address), end, 4):
-                ops.pop(word, None)
-        elif address >= function_end and symbol.name and not symbol.name.startswith((".L", "$")):
+    placed.sort(key=lambda each: (each[0], each[1].kind != "STT_FUNC"))
+    starts, function_end, is_sized = {section.address: section.name}, 0, False
+    is_data_from = {section.address: False}
+    for address, symbol in placed:
+        # Inside a function, `$d` only marks Tensix words that were written as numbers.
+        if address < function_end or not symbol.name or symbol.name.startswith(".L"):
+            continue
+        is_data_from[address] = symbol.kind == "STT_OBJECT" or (symbol.name == "$d" and is_sized)
+        if not is_data_from[address] and not symbol.name.startswith("$"):
             starts[address] = symbol.name
-            function_end = address + max(symbol.size, 1)
-    program.ops |= ops
+            function_end, is_sized = address + max(symbol.size, 1), symbol.size > 0
+    is_data = False
+    for address, op in ops.items():
+        if not (is_data := is_data_from.get(address, is_data)):
+            program.ops[address] = op
     program.functions += starts.items()
-    program.constants.append((section.address, bytes(section.data)))
-    program.constants.sort()
 
 
 def _relocate_data(section: _Section, program: Program) -> None:
@@ -188,7 +194,6 @@ def _relocate_data(section: _Section, program: Program) -> None:
 def _add_data(section: _Section, program: Program) -> None:
     if _is_constant(section):
         program.constants.append((section.address, bytes(section.data)))
-        program.constants.sort()
         return
     # Kernels are linked with their read-only data among the writable. Only a jump table points inside a function.
     for offset in range(0, len(section.data) - 3, 4):

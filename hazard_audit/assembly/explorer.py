@@ -50,6 +50,7 @@ class Explorer:
     def __init__(self, ports: Ports, flows: Flows) -> None:
         self.ports = ports
         self.flows = flows
+        self.names = {address: name for name, address in ports.program.symbols.items()}
         self.steps = 0
         self._summaries: dict[Hashable, Summary] = {}
         self._active: list[int] = []
@@ -264,7 +265,7 @@ class _Walk:
             callee = self.explorer.summary(target, self._entry_state(state, target))
             detail = f"the call to {name} is recursive, or nested too deeply"
         else:
-            named = next((name for name, value in self.program.symbols.items() if value == target), None)
+            named = self.explorer.names.get(target)
             name = named or "call"
             detail = f"{named} is not defined in this file" if named else "the target of a call is not known"
         if callee is None:
@@ -284,10 +285,9 @@ class _Walk:
         if callee.written >> A0 & 1 and A0 in callee.exit.registers:
             state.registers[A0] = callee.exit.registers[A0]
         if state.exposed:
-            top = stack_offset(state.registers.get(SP, 0))
-            state.slots = {
-                slot: value for slot, value in callee.exit.slots.items() if top is not None and slot[0] >= top
-            }
+            cursor.lose_slots()
+            if (top := stack_offset(state.registers.get(SP, 0))) is not None:
+                state.slots |= {slot: value for slot, value in callee.exit.slots.items() if slot[0] >= top}
         return True
 
     def _entry_state(self, state: State, callee: int) -> State:

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hazard_audit.analysis import limits
-from hazard_audit.analysis.findings import SourceLine
+from hazard_audit.analysis.findings import Provenance, SourceLine
 from hazard_audit.analysis.terms import Integer
 from hazard_audit.assembly import riscv, riscv_text
 from hazard_audit.assembly.debug_lines import DEBUG_SECTIONS, line_lookup, source_line
@@ -32,6 +32,7 @@ _DATA_SIZES = {
     ".dword": 8,
     ".quad": 8,
 }
+_COMPILED: Provenance = "assembled"  # the analysis would trust `sfpi` code, and here every instruction is checked
 _LEB_BYTES = 5  # padded, so that a size is known before the labels are
 _STRINGS = re.compile(STRING)
 _PUSHED_WORD = re.compile(r"\s*\d+:\s*((?:SFP|TT)[^#]*).*")
@@ -247,7 +248,7 @@ class _Assembler:
             return Op("opaque", provenance="raw", text=f"{statement.operands} is not expanded")
         if is_tensix_mnemonic(name) and name != "ttinsn":
             compiled = statement.name.isupper() and not statement.inline_source
-            return Op("tensix", provenance="sfpi" if compiled else "raw", text=f"{statement.name} {statement.operands}")
+            return Op("tensix", provenance=_COMPILED if compiled else "raw", text=f"{name} {statement.operands}")
         try:
             if name[0] == "." or name == "ttinsn":
                 op = self._encoded(name, operands, section, offset)
@@ -256,7 +257,7 @@ class _Assembler:
         except (ValueError, RecursionError) as error:
             return Op("opaque", provenance="raw", text=f"cannot read {name}: {error}"[:200])
         if op.kind == "sw" and (described := _PUSHED_WORD.fullmatch(statement.comment)):
-            return replace(op, provenance="sfpi", text=described[1])
+            return replace(op, provenance=_COMPILED, text=described[1])
         return replace(op, provenance="raw")
 
     def _encoded(self, directive: str, operands: list[str], section: _Section, offset: int) -> Op:

@@ -8,8 +8,8 @@ from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.stream import Instruction, MopWrite, Opaque
 from hazard_audit.analysis.terms import Integer, Term, add, possible_values, term_of, unknown
 from hazard_audit.assembly.mnemonics import assemble
-from hazard_audit.assembly.program import BUFFER_ADDRESS, BUFFER_SYMBOL, Op, Program
-from hazard_audit.assembly.state import MOST_CASES
+from hazard_audit.assembly.program import BUFFER_ADDRESS, BUFFER_SYMBOL, Op, Program, is_fixed_address
+from hazard_audit.assembly.state import MOST_CASES, points_to_stack
 from hazard_audit.assembly.values import MASK, cases_of, known_bits, masked, wrap
 from hazard_audit.assembly.words import OPCODE_SHIFT, UNNAMED, UndecodableError, decode_word, encodings_by_opcode
 from hazard_audit.isa.arch import Arch
@@ -25,6 +25,8 @@ _BUFFER_BYTES: dict[Arch, int] = {"wh": 0x10000, "bh": 0x10000, "qsr": 0x400}
 _MOP_WORDS = 9
 _MOP_COUNTS = 2  # the words before the instructions
 _QUASAR_SECOND_BANK = range(12, 21)
+# The limits of int32, and the largest float, infinity and NaN, which share their top byte with SFPU opcodes.
+_COMMON_NUMBERS = (0x7FFFFFFF, 0x80000000, 0x80000001, 0x7F7FFFFF, 0x7F800000, 0x7FC00000)
 _BUFFER_POINTER = re.compile(r"(_ZN\w*?13)?instrn_buffer(E)?")
 
 
@@ -100,7 +102,7 @@ class Ports:
         return self._effects[key]
 
     def store(self, at: int, target: Integer, value: Integer) -> Effects:
-        """The alternatives for the store at `at`. None is ordinary memory, which an unknown address is taken to be."""
+        """The alternatives for the store at `at`. None is ordinary memory."""
         op = self.program.ops[at]
         if op.text:
             return [(TRUE, self._instruction(at, self._as_described(op, value), pushed=True))]
@@ -114,6 +116,10 @@ class Ports:
             return [(TRUE, self.problem(at, "unresolved-word", "the offset into the instruction buffer is not known"))]
         if self._mop_index(target.constant & MASK) is not None:
             return [(TRUE, MopWrite(None, value, self.program.locate(at, UNNAMED)))]
+        is_pointer = op.kind == "sw" and not (target.constant or is_fixed_address(target) or points_to_stack(target))
+        if is_pointer and self._is_sfpu_word(value):
+            detail = "an SFPU word is stored through a pointer that may be the instruction buffer"
+            return [(TRUE, self.problem(at, "unresolved-word", detail))]
         return [(TRUE, None)]
 
     def _as_described(self, op: Op, value: Integer) -> Integer:
@@ -128,6 +134,14 @@ class Ports:
     def _may_be_word(self, value: Integer) -> bool:
         known, unknown_bits = known_bits(value)
         return bool(unknown_bits >> OPCODE_SHIFT) or known >> OPCODE_SHIFT in encodings_by_opcode(self.arch)
+
+    def _is_sfpu_word(self, value: Integer) -> bool:
+        known, unknown_bits = known_bits(value)
+        encoding = None if unknown_bits >> OPCODE_SHIFT else encodings_by_opcode(self.arch).get(known >> OPCODE_SHIFT)
+        return encoding is not None and encoding.mnemonic.startswith("SFP") and known not in _COMMON_NUMBERS
+
+    def is_port(self, value: Integer) -> bool:
+        return isinstance(value, int) and (self._is_buffer(value) or self._mop_index(value) is not None)
 
     def _is_buffer(self, address: int) -> bool:
         return any(start is not None and 0 <= address - start < _BUFFER_BYTES[self.arch] for start in self._buffers)

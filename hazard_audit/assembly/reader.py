@@ -27,7 +27,7 @@ _DISASSEMBLY = re.compile(
     r"file format elf32-littleriscv|^Disassembly of section |^[0-9a-f]{8} <.+>:\s*$|^ *[0-9a-f]+:\s+[0-9a-f]{8}\s",
     re.MULTILINE,
 )
-_LISTING = re.compile(r'^\s*\.(attribute\s+(arch|5),\s*"rv32|ttinsn\s)', re.MULTILINE)
+_LISTING = re.compile(r'^[ \t]*\.(attribute\s+(arch|5),\s*"rv32|ttinsn\s)', re.MULTILINE)
 
 
 class CompiledUnit(Struct):
@@ -70,7 +70,12 @@ def read_compiled(data: bytes, name: str, arches: Sequence[Arch]) -> list[Compil
     units = [_unit(flows, arch, assumed, text) for arch in (ARCHES if assumed else dict.fromkeys(arches))]
     # An instruction that only some architectures have rules out the others.
     possible = [unit for unit in units if all(each.reason_code != "unknown-instruction" for each in unit.problems)]
-    return [unit for unit in (possible if assumed and possible else units) if unit.instructions or unit.problems]
+    return [unit for unit in (possible if assumed and possible else units) if _holds_tensix_code(unit)]
+
+
+def _holds_tensix_code(unit: CompiledUnit) -> bool:
+    """Assembler macros and such also occur in start-up code, and in code for other processors."""
+    return bool(unit.instructions) or any(problem.reason_code != "unsupported" for problem in unit.problems)
 
 
 def _load(data: bytes, name: str) -> "tuple[Program, str | None]":

@@ -63,6 +63,10 @@ class Cursor:
         if register != SP and (register, value) != (FP, self.frame) and points_to_stack(value):
             self.state.exposed = True
 
+    def lose_slots(self) -> None:
+        """A spilled address of the instruction buffer stays, or the pushes through it would look like plain stores."""
+        self.state.slots = {slot: value for slot, value in self.state.slots.items() if self.ports.is_port(value)}
+
     def execute(self, op: Op, address: int) -> None:
         if op.kind in OPERATIONS:
             right = op.imm if op.rs2 is None else self.read(op.rs2, address)
@@ -119,7 +123,7 @@ class Cursor:
         offset = stack_offset(target)
         if offset is None:
             if isinstance(target, Term) and state.exposed and not op.text:
-                state.slots = {}
+                self.lose_slots()
             self.emit(self.ports.store(address, target, value))
             return
         for start in range(offset - 3, offset + size):

@@ -18,6 +18,7 @@ _BLOCK_COMMENT = re.compile(rf"{STRING}|#.*|/\*(?s:.*?)(?:\*/|\Z)")
 _PIECE = re.compile(rf'(?:#|//)(.*)|((?:{STRING}|[^;#"/]|/(?!/))+)')
 _HEAD = re.compile(rf"\s*(?:({SYMBOL}|\d+):|([^\s=]+)\s*(.*))")
 _INLINE_ASSEMBLY = re.compile(r' (\d{1,9}) "(.*)" [12]\s*')
+_PREPROCESSOR = re.compile(r"\s*#(if|ifdef|ifndef|elif|else|endif)\b")
 _CLOSERS = (".endr", ".endif", ".endm")
 
 
@@ -48,6 +49,8 @@ def _scan(text: str) -> Iterator[Statement]:
         comment = pieces[-1][1] or "" if pieces else ""
         if comment and (marker := _INLINE_ASSEMBLY.fullmatch(comment)):
             source = source_line(marker[2], int(marker[1]))
+        if _PREPROCESSOR.match(line):
+            yield Statement(UNFOLLOWED, "a preprocessor condition", number, 1)
         for piece in pieces:
             position = piece.start()
             while piece[2] and (head := _HEAD.match(line, position, piece.end())):
