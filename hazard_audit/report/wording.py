@@ -6,7 +6,7 @@ from typing import Literal
 from hazard_audit.analysis.findings import HAZARD, SAFE, Basis, Finding, Location, Provenance, SourceLine
 from hazard_audit.audit.results import Gap, Site
 from hazard_audit.isa.arch import ARCH_NAMES, ARCHES
-from hazard_audit.isa.catalog import catalog
+from hazard_audit.isa.catalog import REASONS, catalog
 from hazard_audit.report.excerpt import Role
 from hazard_audit.report.model import Advice, Report, Reported, UnusedSuppression
 from hazard_audit.report.twins import Twin, Twins, site_key
@@ -76,8 +76,9 @@ def leading_path(path: str) -> str:
 
 
 def headline(finding: Finding) -> str:
-    kind = "conflict" if finding.verdict == SAFE else finding.verdict
-    return f"{kind} on {ARCH_NAMES[finding.arch]}: {catalog()[finding.rule].title}"
+    """An undecided pair is titled by its reason, since the rule's title would assert the hazard."""
+    title = REASONS.get(finding.reason_code or "") or catalog()[finding.rule].title
+    return f"{finding.verdict} on {ARCH_NAMES[finding.arch]}: {title}"
 
 
 def spacing(finding: Finding) -> str | None:

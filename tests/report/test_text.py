@@ -58,7 +58,7 @@ def test_undecided_sites_are_counted_by_reason_and_listed_on_request():
     brief, full = render_text(twin_report()), render_text(twin_report(), ["uncertain"])
     assert re.search(r"no-caller +1 +0 +0 +the producer ends a function", brief)
     assert "note[" not in brief and "--show uncertain" in brief
-    assert "note[WH-MAD]: UNCERTAIN on Wormhole" in full and "--show uncertain" not in full
+    assert "note[WH-MAD]: UNCERTAIN on Wormhole: the producer ends" in full and "--show uncertain" not in full
 
 
 def test_an_instruction_that_does_not_exist_is_listed_unasked():
