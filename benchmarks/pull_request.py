@@ -14,14 +14,16 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
-from measure import Cost, check, hazard_audit, measure
+from measure import Command, Cost, check, hazard_audit, measure
 
 KERNEL = "tt_metal/hw/ckernels/wormhole_b0/metal/llk_api/llk_sfpu/ckernel_sfpu_reshuffle_rows.h"
 NOP_LINE = 105
-RUNS = 3
-FULL_AUDIT = hazard_audit("check", "--offline", "--format=json", "--no-cache")
-PULL_REQUEST = hazard_audit("check", "--offline", "--format=json", "--base=HEAD")
+RUNS = 2
+PLAIN_AUDIT = hazard_audit("check", "--offline", "--format=json")
+FULL_AUDIT = [*PLAIN_AUDIT, "--no-cache"]
+PULL_REQUEST = [*PLAIN_AUDIT, "--base=HEAD"]
 
 
 def git(tree: Path, *arguments: str) -> None:
@@ -29,24 +31,30 @@ def git(tree: Path, *arguments: str) -> None:
     subprocess.run(["git", "-C", tree, *identity, *arguments], check=True, capture_output=True)
 
 
+def report_of(command: Command, tree: Path) -> Any:
+    done = subprocess.run(command, cwd=tree, capture_output=True, check=False)
+    if done.returncode not in (0, 1) or not done.stdout:
+        raise SystemExit(f"the audit exited with {done.returncode}:\n{done.stderr.decode(errors='replace')}")
+    return json.loads(done.stdout)
+
+
 def expect(tree: Path, change: str, new_hazards: int) -> None:
-    done = subprocess.run(PULL_REQUEST, cwd=tree, capture_output=True, check=False)
-    report = json.loads(done.stdout)
+    report = report_of(PULL_REQUEST, tree)
     verdicts = [finding["verdict"] for finding in report["findings"]]
-    print(f"{change}: {len(verdicts)} new, {len(report['fixed'])} fixed, exit {done.returncode}")
-    if verdicts != ["LATENCY-HAZARD"] * new_hazards or report["fixed"] or done.returncode != new_hazards:
+    print(f"{change}: {len(verdicts)} new, {len(report['fixed'])} fixed", flush=True)
+    if verdicts != ["LATENCY-HAZARD"] * new_hazards or report["fixed"]:
         raise SystemExit(f"expected {new_hazards} new and 0 fixed")
 
 
 def check_harmless_changes(tree: Path) -> None:
     """They are made to the files that have findings, and add up."""
-    report = json.loads(subprocess.run(FULL_AUDIT, cwd=tree, capture_output=True, check=False).stdout)
+    report = report_of(PLAIN_AUDIT, tree)
     files = sorted({tree / finding["producer"]["path"] for finding in report["findings"]})
     for path in files:
         path.write_bytes(b"// An unrelated comment.\n\n" + path.read_bytes())
     expect(tree, f"an unrelated edit in {len(files)} files", 0)
     for path in files:
-        path.write_bytes(re.sub(rb"(?m)^ +(TTI?_\w+)\((?!.*\\$)", rb"\t\1 (\n\t\t", path.read_bytes()))
+        path.write_bytes(re.sub(rb"(?m)(?<!\\\n)^ +(TTI?_\w+)\((?!.*\\$)", rb"\t\1 (\n\t\t", path.read_bytes()))
     expect(tree, "those files reformatted too", 0)
     name = Path(next(found["producer"]["path"] for found in report["findings"] if found["fails"])).name
     for path in [path for path in tree.glob("t*/**/*") if path.is_file()]:

@@ -107,8 +107,9 @@ def compare(
     base = _audit_base(head.audit, options, tree, progress)
     if base is None:
         return set(), ()
-    earlier = AuditedCode(base, tree.folder).identities
-    pairs = match(earlier, head.identities, head.still_has, edits=True)
+    base_code = AuditedCode(base, tree.folder)
+    earlier = base_code.identities
+    pairs = match(earlier, head.identities, head.holds, base_code.holds)
     matched = set(pairs.values())
     # A finding that gave way to another on the same producer, even an UNCERTAIN one, was not fixed.
     troubled = {

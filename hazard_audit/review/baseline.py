@@ -69,7 +69,7 @@ class Baseline:
         write_atomically(self._path, f'{{"version": {VERSION}, "findings": [\n{lines}\n]}}\n')
 
     def _match(self, code: AuditedCode, indexes: list[int]) -> dict[int, int]:
-        pairs = match(self._entries, [code.identities[index] for index in indexes], code.still_has, edits=False)
+        pairs = match(self._entries, [code.identities[index] for index in indexes], code.holds)
         return {indexes[position]: entry for position, entry in pairs.items()}
 
     def _unmatched(self, matched: Collection[int]) -> list[Entry]:

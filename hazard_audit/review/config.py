@@ -138,7 +138,7 @@ def read_config(path: Path) -> Config:
 
 def _check_table(table: dict[str, Any]) -> None:
     """What msgspec would also refuse, but without naming the choices."""
-    if (version := table.get("version", VERSION)) != VERSION:
+    if isinstance(version := table.get("version"), int) and version != VERSION:
         raise ValueError(f"this release reads version {VERSION}, not {version!r}; upgrade hazard-audit")
     _require_known("key", table, Config.__struct_encode_fields__)
     fail = table["fail"] if isinstance(table.get("fail"), dict) else {}

@@ -111,15 +111,15 @@ class AuditedCode:
             surroundings=_digest(*before, "", *after)[:8],
         )
 
-    def still_has(self, old: Identity) -> bool:
-        """Whether the producer is still where it was. If so, a finding like it somewhere else is another finding."""
-        if old.path in self.audit.texts or (old.path, old.function) in self._functions:
-            return old.producer in self._listing(old.path, old.function)
+    def holds(self, other: Identity) -> bool:
+        """Whether this code has the producer of another revision's finding, in the same file and function."""
+        if other.path in self.audit.texts or (other.path, other.function) in self._functions:
+            return other.producer in self._listing(other.path, other.function)
         try:
-            text = read_text(self._folder / old.path)
+            text = read_text(self._folder / other.path)
         except UserError:
-            return (self._folder / old.path).exists()
-        return old.function.rpartition("::")[2] in text and old.producer.partition("(")[0] in text
+            return (self._folder / other.path).exists()
+        return other.function.rpartition("::")[2] in text and other.producer.partition("(")[0] in text
 
     def lines(self, location: Location) -> range:
         """The lines that the instruction and its operands are written on."""

@@ -7,26 +7,31 @@ from operator import le
 from hazard_audit.review.identity import Identity
 
 _Key = Callable[[Identity], Hashable]
+_Holds = Callable[[Identity], bool]
 _Condition = Callable[[Identity, Identity], bool]
 
 
 def match(
-    earlier: Sequence[Identity], current: Sequence[Identity], still_has: Callable[[Identity], bool], *, edits: bool
+    earlier: Sequence[Identity], current: Sequence[Identity], has_now: _Holds, had_then: _Holds | None = None
 ) -> dict[int, int]:
-    """Maps indexes of `current` to indexes of `earlier`. With `edits`, a pair's operands may have changed too."""
+    """Maps indexes of `current` to indexes of `earlier`.
 
-    def left(old: Identity, new: Identity) -> bool:
-        return not still_has(old)
+    The callables say whether the code holds a finding's producer in that place. Where the earlier code is known too,
+    a pair is also followed through an edit of its operands.
+    """
+
+    def moved(old: Identity, new: Identity) -> bool:
+        return not has_now(old) and not (had_then and had_then(new))
 
     def renumbered(old: Identity, new: Identity) -> bool:
         # While their number is the same, identical producers are told apart by their order.
         return old.occurrence[1] != new.occurrence[1]
 
-    def renumbered_after_leaving(old: Identity, new: Identity) -> bool:
-        return left(old, new) and renumbered(old, new)
+    def moved_and_renumbered(old: Identity, new: Identity) -> bool:
+        return moved(old, new) and renumbered(old, new)
 
     def edited(old: Identity, new: Identity) -> bool:
-        return left(old, new) or (old.producer, old.occurrence) == (new.producer, new.occurrence)
+        return moved(old, new) or (old.producer, old.occurrence) == (new.producer, new.occurrence)
 
     # The surest evidence goes first, so that a looser rule cannot take a finding from its true partner.
     passes: list[tuple[_Key, _Condition | None]] = [
@@ -35,14 +40,14 @@ def match(
         (lambda one: (one.content, one.path, one.function, one.surroundings), renumbered),
         (lambda one: (one.content, one.path, one.function), renumbered),
         # The function moved to another file.
-        (lambda one: (one.content, one.function, one.occurrence), left),
-        (lambda one: (one.content, one.function, one.surroundings), renumbered_after_leaving),
-        (lambda one: (one.content, one.function), renumbered_after_leaving),
+        (lambda one: (one.content, one.function, one.occurrence), moved),
+        (lambda one: (one.content, one.function, one.surroundings), moved_and_renumbered),
+        (lambda one: (one.content, one.function), moved_and_renumbered),
         # The function was renamed, or the code moved to another one.
-        (lambda one: (one.content, one.surroundings, one.occurrence), left),
-        (lambda one: (one.content, one.path, one.occurrence), left),
+        (lambda one: (one.content, one.surroundings, one.occurrence), moved),
+        (lambda one: (one.content, one.path, one.occurrence), moved),
     ]
-    if edits:
+    if had_then:
         passes.append((_without_operands, edited))
 
     pairs: dict[int, int] = {}

@@ -66,6 +66,13 @@ def test_a_changed_macro_breaks_a_file_that_did_not_change(checkout, check):
     assert places(check("--base", "HEAD", code=1)["findings"]) == [("kernel.h", 4)]
 
 
+def test_each_side_is_judged_by_its_own_pin(checkout, check):
+    """Only the older compiler pads an SFPSWAP."""
+    checkout.commit({KERNEL: function("swap", "TTI_SFPSWAP(0, 2, 3, 1);", STORE)})
+    checkout.write({PIN: "sfpi_version=7.37.0\n"})
+    assert places(check("--authority=compiler", "--base", "HEAD", code=1)["findings"]) == [("kernel.h", 3)]
+
+
 def test_a_copy_is_new(checkout, check):
     checkout.write({f"{WH}/copy.h": OLD_HAZARD})
     assert places(check("--base", "HEAD", code=1)["findings"]) == [("copy.h", 3)]
@@ -89,6 +96,23 @@ def test_a_fix_does_not_pay_for_an_identical_new_hazard(checkout, check):
     checkout.write({KERNEL: function("unrolled", MAD, NOP, STORE, MAD, STORE)})
     report = check("--base", "HEAD", code=1)
     assert (places(report["findings"]), places(report["fixed"])) == ([("kernel.h", 6)], [("kernel.h", 3)])
+
+
+def test_a_removed_hazard_does_not_pay_for_a_nop_deleted_elsewhere(checkout, check):
+    twin = f"{WH}/twin.h"
+    checkout.commit({KERNEL: function("two", OTHER_MAD, OTHER_STORE, MAD, NOP, STORE)})
+    checkout.commit({twin: function("legacy", OTHER_MAD, NOP, OTHER_STORE)})
+    checkout.write({KERNEL: function("two", MAD, STORE), LEGACY: None, twin: OLD_HAZARD})
+    assert places(check("--base", "HEAD", code=1)["findings"]) == [("kernel.h", 3), ("twin.h", 3)]
+
+
+def test_assembly_is_compared_too(checkout, check):
+    pair = "\tSFPMAD\tL3, L0, L1, L2, 0\n{}\tSFPSTORE\tL3, 0, 0, 3\n"
+    old, new = (f"\t.type {name}, @function\n{name}:\n{pair}\tret\n" for name in ("old", "new"))
+    checkout.commit({"out.s": old.format("") + new.format("\tSFPNOP\n")})
+    checkout.write({"out.s": "# note\n" + old.format("").replace(", L", ",L") + new.format("")})
+    report = check("out.s", "--arch=wh", "--base", "HEAD", code=1)
+    assert [found["producer"]["function"] for found in report["findings"]] == ["new"]
 
 
 def test_among_identical_hazards_the_added_one_is_reported(checkout, check):

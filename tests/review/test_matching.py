@@ -22,7 +22,7 @@ identities = st.lists(
 
 
 def is_old(earlier, current):
-    return bool(match([earlier], [current], lambda old: True, edits=True))
+    return bool(match([earlier], [current], lambda old: True))
 
 
 def test_a_hazard_that_got_worse_is_new_and_one_that_got_better_is_not():
@@ -34,13 +34,13 @@ def test_a_hazard_that_got_worse_is_new_and_one_that_got_better_is_not():
 @given(identities, st.randoms())
 def test_the_same_findings_in_any_order_are_all_old(earlier, random):
     current = random.sample(earlier, len(earlier))
-    assert len(match(earlier, current, lambda old: True, edits=True)) == len(current)
+    assert len(match(earlier, current, lambda old: True)) == len(current)
     assert len(set(fingerprints(current))) == len(current)
 
 
 @given(identities, identities, st.booleans())
 def test_an_earlier_finding_covers_one_finding_on_its_architecture(earlier, current, stays):
-    pairs = match(earlier, current, lambda old: stays, edits=True)
+    pairs = match(earlier, current, lambda old: stays, lambda new: stays)
     assert len(set(pairs.values())) == len(pairs)
     assert all(current[new].arch == earlier[old].arch for new, old in pairs.items())
 

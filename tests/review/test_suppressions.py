@@ -29,6 +29,16 @@ def test_a_suppressed_hazard_passes_and_stays_in_the_counts(checkout, check, sta
     assert report["totals"]["wh"]["LATENCY-HAZARD"] == 1
 
 
+def test_the_use_of_a_macro_can_carry_it(checkout, check):
+    uses = function("first", f"STEP(); // {IGNORE}", STORE) + function("second", "STEP();", STORE)
+    checkout.write({f"{WH}/step.h": f"#define STEP() {MAD}\n", LEGACY: f'#include "step.h"\n{uses}'})
+    report = check(code=1)
+    assert [[found["consumer"]["function"] for found in report[key]] for key in ("suppressed", "findings")] == [
+        ["first"],
+        ["second"],
+    ]
+
+
 def test_it_covers_one_place_stays_in_the_table_and_can_be_disregarded(checkout, check, run):
     checkout.write({LEGACY: function("legacy", f"{MAD} // {IGNORE}", STORE, MAD, STORE)})
     assert places(check(code=1)["findings"]) == [("legacy.h", 5)]
