@@ -1,0 +1,55 @@
+"""`hazard-audit fix`."""
+
+import sys
+
+import click
+from msgspec.structs import replace
+
+from hazard_audit.audit.options import AuditOptions
+from hazard_audit.cli.audit_options import audit_options, print_warnings, progress_display
+from hazard_audit.cli.output import emit
+from hazard_audit.cli.review_options import config_options
+from hazard_audit.common.errors import ExitCode, NoVerdictError
+from hazard_audit.common.escape import terminal
+from hazard_audit.common.files import write_atomically
+from hazard_audit.review.config import configure
+from hazard_audit.review.fix.account import account
+from hazard_audit.review.fix.run import repair
+from hazard_audit.review.options import ReviewOptions
+from hazard_audit.review.run import review_configured
+
+
+@click.command("fix")
+@audit_options
+@config_options
+@click.option("--diff", is_flag=True, help="Print the patch, and change no file.")
+@click.option("--no-suppressions", is_flag=True, help="Also fix what suppression comments and the baseline accept.")
+def command(options: AuditOptions, request: ReviewOptions, diff: bool) -> None:
+    """Insert the NOPs that hazards lack. PATH defaults to the current folder.
+
+    Every edit is audited before it is written. The exit code is 1 if the files still hold a hazard afterwards.
+    """
+    settings = configure(options, request)
+    with progress_display() as progress:
+        report = review_configured(settings, replace(request, suggest=False), None, progress)
+    print_warnings(report.audit)
+    if report.audit.rules.table is None:
+        raise NoVerdictError(report.audit.rules.problem)
+    result = repair(settings.options, report.audit, [each.finding for each in report.findings])
+    if diff:
+        _print_patch(b"".join(file.diff() for file in result.files))
+        print(account(report, result, is_written=False), file=sys.stderr)
+    else:
+        for file in result.files:
+            write_atomically(file.path, file.content)
+        emit(account(report, result, is_written=True))
+    click.get_current_context().exit(ExitCode.FOUND if result.left or (diff and result.files) else ExitCode.CLEAN)
+
+
+def _print_patch(patch: bytes) -> None:
+    """Byte for byte, so that it applies; but a terminal gets no control characters."""
+    if sys.stdout.isatty():
+        emit("\n".join(terminal(line.decode(errors="replace")) for line in patch.splitlines()))
+    else:
+        sys.stdout.buffer.write(patch)
+        sys.stdout.buffer.flush()

@@ -1,0 +1,64 @@
+"""What a patch does to the verdicts."""
+
+from collections.abc import Callable
+
+from hazard_audit.analysis.findings import HAZARD, SAFE, SEVERITY, Finding, Location
+from hazard_audit.audit.results import Audit, Site
+from hazard_audit.review.fix.patch import Patch, Position
+
+_Move = Callable[[str, int | None, int | None], Position | None]
+
+
+def _unmoved(path: str, line: int | None, column: int | None) -> Position:
+    return path, line, column
+
+
+def site_key(site: Site, move: _Move = _unmoved) -> tuple[object, ...]:
+    return site.arch, move(site.path, site.line, site.column), site.offset, site.offset is not None and site.function
+
+
+def pair_key(finding: Finding, move: _Move = _unmoved, *, by_use: bool = False) -> tuple[object, ...]:
+    """`by_use` tells the uses of one macro apart."""
+
+    def place(at: Location | None) -> object:
+        use = at.expanded_at if at and by_use else None
+        return at and (move(at.path, at.line, at.column), at.offset, use and move(use.path, use.line, None))
+
+    return finding.arch, place(finding.producer), place(finding.consumer)
+
+
+class Comparison:
+    """`before` and `after` are audits of the same files."""
+
+    def __init__(self, before: Audit, patch: Patch, after: Audit) -> None:
+        self.before, self.patch, self.after = before, patch, after
+        self._sites = {site_key(site): site for site in after.sites}
+        self._findings = {pair_key(finding, by_use=True) for finding in after.findings}
+
+    def now(self, site: Site) -> Site | None:
+        return self._sites.get(site_key(site, self.patch.moved))
+
+    def cures(self, finding: Finding) -> bool:
+        return pair_key(finding, self.patch.moved, by_use=True) not in self._findings
+
+    def worsened(self) -> list[Site]:
+        """The sites, as they were, that have a worse verdict, a new hazard, or no verdict any more."""
+        move = self.patch.moved
+        old = {pair_key(finding, move) for finding in self.before.findings if finding.verdict == HAZARD}
+        newly_hazardous = {
+            (finding.arch, finding.producer.site)
+            for finding in self.after.findings
+            if finding.verdict == HAZARD and pair_key(finding) not in old
+        }
+
+        def is_worse(site: Site) -> bool:
+            if (now := self.now(site)) is None:
+                return move(site.path, site.line, site.column) is not None
+            where = Location(now.path, now.line, "", now.function, now.column, now.offset).site
+            return SEVERITY[now.verdict] > SEVERITY[site.verdict] or (now.arch, where) in newly_hazardous
+
+        return list(filter(is_worse, self.before.sites))
+
+    def unsafe_additions(self) -> list[Site]:
+        old = {site_key(site, self.patch.moved) for site in self.before.sites}
+        return [site for key, site in self._sites.items() if key not in old and site.verdict != SAFE]

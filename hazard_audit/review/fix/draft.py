@@ -1,0 +1,135 @@
+"""Turns a set of pads into a patch, and audits it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hazard_audit.analysis.setup import REPLAY_SLOTS
+from hazard_audit.isa.arch import Arch
+from hazard_audit.report.wording import place
+from hazard_audit.review.fix import recordings
+from hazard_audit.review.fix.code import Statement
+from hazard_audit.review.fix.comparison import Comparison
+from hazard_audit.review.fix.insertion import insertions
+from hazard_audit.review.fix.operands import operand_splices
+from hazard_audit.review.fix.pads import Pad
+from hazard_audit.review.fix.patch import CannotEditError, Patch, Splice
+from hazard_audit.review.fix.sources import Sources
+from hazard_audit.review.fix.watch import USES_REPLAY, Observed, watch
+
+# LLK keeps the upper half of the math thread's replay buffer for the FPU, and names the boundary so.
+_FPU_SLOTS_NAME, _FIRST_FPU_SLOT = "replay_buf_offset", 16
+
+
+class Change(Struct):
+    """Splices that are right only together."""
+
+    pads: list[Pad]
+    splices: list[Splice]
+
+
+class Draft(Struct):
+    changes: list[Change]
+    patch: Patch
+    resized: list[str]  # the files with padding inside a recording
+
+
+class Drafter:
+    """For pads in `paths`, and hazards whose producers lie there."""
+
+    def __init__(self, sources: Sources, paths: Collection[str]) -> None:
+        self._sources, self._paths = sources, paths
+        self._related = {arch: sources.related(paths, arch) for arch in sources.arches}
+        self._scope = set(paths).union(*self._related.values())
+        self.before = sources.audit(self._scope, sources.arches)
+        self._built_for: dict[tuple[str, int | None, int | None], list[Arch]] = defaultdict(list)
+        for site in self.before.sites:
+            self._built_for[site.path, site.line, site.column].append(site.arch)
+        self._watched: dict[tuple[Arch, str], Observed] = {}
+
+    def _replaying_files(self, arch: Arch, path: str) -> list[str]:
+        sources = self._sources
+        return [each for each in sources.related([path], arch) if USES_REPLAY.search(sources.code(each).bare)]
+
+    def _seen(self, arch: Arch, path: str) -> Observed:
+        """What may record or replay the code of `path`."""
+        if (arch, path) not in self._watched:
+            self._watched[arch, path] = watch(self._sources, arch, self._replaying_files(arch, path))
+        return self._watched[arch, path]
+
+    def _arches_of(self, pad: Pad) -> list[Arch]:
+        at = pad.instruction
+        arches = self._built_for[at.path, at.line, at.column] or [pad.arch]
+        return [arch for arch in arches if self._sources.is_visible(pad.statement.path, arch)]
+
+    def draft(self, pads: Iterable[Pad]) -> Draft:
+        """Raises `CannotEditError`."""
+        by_statement: dict[Statement, list[Pad]] = defaultdict(list)
+        for pad in pads:
+            by_statement[pad.statement].append(pad)
+        changes, recorded = [], defaultdict(list)
+        for statement, own in sorted(by_statement.items(), key=lambda item: (item[0].path, item[0].start)):
+            change = Change(own, self._insertions(statement, own))
+            if [
+                each for pad in own for each in recordings.recordings_around(self._seen(pad.arch, statement.path), pad)
+            ]:
+                recorded[statement.path].append(change)
+            else:
+                changes.append(change)
+        for path, parts in recorded.items():
+            own = [pad for part in parts for pad in part.pads]
+            splices = [splice for part in parts for splice in part.splices]
+            changes.append(Change(own, splices + self._resizing(path, _merged(own))))
+        patch = Patch(self._sources.code, (splice for change in changes for splice in change.splices))
+        return Draft(changes, patch, list(recorded))
+
+    def _insertions(self, statement: Statement, pads: list[Pad]) -> list[Splice]:
+        before, after = (
+            {pad.arch: (self._spelling(pad),) * pad.count for pad in _merged(pads) if pad.side == side}
+            for side in ("before", "after")
+        )
+        built_for = {arch for pad in pads for arch in self._arches_of(pad)}
+        return list(insertions(self._sources.code(statement.path), statement, before, after, built_for))
+
+    def _spelling(self, pad: Pad) -> str:
+        encoding = self._sources.tree.encodings(pad.arch).get(pad.filler)
+        operands = ", ".join("0" for _ in (encoding.shifts if encoding else ()))
+        return f"TTI_{pad.filler}({operands})" if operands else f"TTI_{pad.filler}"
+
+    def _resizing(self, path: str, pads: list[Pad]) -> list[Splice]:
+        sources = self._sources
+        boundaries = [REPLAY_SLOTS, *([_FIRST_FPU_SLOT] if sources.containing(_FPU_SLOTS_NAME) else [])]
+        seen = {arch: self._seen(arch, path) for pad in pads for arch in self._arches_of(pad)}
+        shifts = {
+            arch: recordings.shifts(seen[arch], [pad for pad in pads if pad.arch == arch], boundaries)
+            for arch in sorted({pad.arch for pad in pads})
+        }
+        return list(operand_splices(sources, shifts, {arch: recordings.uses(each) for arch, each in seen.items()}))
+
+    def verify(self, draft: Draft) -> Comparison:
+        """Raises `CannotEditError` if the patch does any harm."""
+        sources = self._sources
+        comparison = Comparison(self.before, draft.patch, sources.audit(self._scope, sources.arches, draft.patch))
+        for site in comparison.worsened():
+            raise CannotEditError(f"padding would make the verdict at {place(site)} worse on {site.arch}")
+        for site in comparison.unsafe_additions():
+            raise CannotEditError(f"the padding itself would be {site.verdict} on {site.arch}: {site.reason}")
+        if draft.resized:
+            self._require_same_replays(sources.patched(draft.patch), draft.resized)
+        return comparison
+
+    def _require_same_replays(self, patched: Sources, paths: list[str]) -> None:
+        for (arch, path), seen in self._watched.items():
+            if path in paths and watch(patched, arch, self._replaying_files(arch, path)).contents != seen.contents:
+                raise CannotEditError("with new lengths and offsets, a replay would issue other instructions")
+
+
+def _merged(pads: Iterable[Pad]) -> list[Pad]:
+    """One for each place and architecture. An SFPNOP fills any slot that a NOP does."""
+    merged: dict[object, Pad] = {}
+    for pad in pads:
+        other = merged.setdefault(key := (pad.statement, pad.side, pad.arch), pad)
+        merged[key] = replace(other, count=max(pad.count, other.count), filler=max(pad.filler, other.filler))
+    return list(merged.values())

@@ -1,0 +1,67 @@
+"""Where the padding for a hazard could go, best place first."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from hazard_audit.analysis.findings import Finding, Location
+from hazard_audit.isa.arch import Arch
+from hazard_audit.review.fix.code import Statement
+from hazard_audit.review.fix.sources import Sources
+
+Side = Literal["before", "after"]
+
+
+class Pad(Struct, frozen=True):
+    """`count` fillers beside the statement that issues `instruction`, on one architecture."""
+
+    statement: Statement
+    side: Side
+    instruction: Location
+    arch: Arch
+    filler: str
+    count: int
+
+    def is_beside(self, location: Location) -> bool:
+        same_use = self.statement.macro or location.expanded_at == self.instruction.expanded_at
+        return location.site == self.instruction.site and bool(same_use)
+
+
+def missing_slots(finding: Finding) -> int:
+    return max((finding.required or 1) - (finding.present or 0), 1)
+
+
+def choices(sources: Sources, finding: Finding, siblings: Sequence[Finding]) -> list[Pad]:
+    """`siblings` are all the hazards of the finding's producer on its architecture."""
+    after = list(_pads(sources, finding, finding.producer, "after"))
+    before = list(_pads(sources, finding, finding.consumer, "before"))
+    if not (after and before):
+        return after + before
+    if bool(finding.producer_recording) != bool(finding.consumer_recording):
+        prefers_before = bool(finding.producer_recording)
+    elif (finding.required or 1) > 1:
+        prefers_before = True  # one pad then serves every producer in reach
+    else:
+        consumers = [next(_pads(sources, each, each.consumer, "before"), None) for each in siblings]
+        prefers_before = _run_less_often(sources, consumers, after[0])
+    return before + after if prefers_before else after + before
+
+
+def _run_less_often(sources: Sources, pads: Sequence[Pad | None], other: Pad) -> bool:
+    code, function = sources.code(other.statement.path), other.instruction.function
+    alike = [pad for pad in pads if pad and (pad.statement.path, pad.instruction.function) == (code.path, function)]
+    total = sum(code.frequency(statement) for statement in {pad.statement for pad in alike})
+    return len(alike) == len(pads) and total < code.frequency(other.statement)
+
+
+def _pads(sources: Sources, finding: Finding, at: Location | None, side: Side) -> Iterator[Pad]:
+    if at is None or at.line is None or finding.filler is None:
+        return
+    places = [(at.path, at.line, at.column)]
+    if at.expanded_at:
+        places.append((at.expanded_at.path, at.expanded_at.line, None))
+    for path, line, column in places:
+        for statement in sources.code(path).statements(line, column) if sources.may_edit(path) else ():
+            if statement.open_after if side == "after" else statement.open_before:
+                yield Pad(statement, side, at, finding.arch, finding.filler, missing_slots(finding))

@@ -1,0 +1,131 @@
+"""Runs the analysis again to see what the verdicts leave out: what is in the replay buffer, and who plays it."""
+
+import contextlib
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from hazard_audit.analysis.decode import Decoded
+from hazard_audit.analysis.engine import Analysis
+from hazard_audit.analysis.findings import Location, Recording, SiteKey, SourceLine
+from hazard_audit.analysis.machine import Recorder, State
+from hazard_audit.analysis.setup import REPLAY_SLOTS
+from hazard_audit.analysis.stream import Compiled, Instruction, Opaque
+from hazard_audit.audit.runs import Aim, Runner
+from hazard_audit.common.errors import UserError
+from hazard_audit.isa.arch import Arch
+from hazard_audit.review.fix.sources import Sources
+from hazard_audit.source.program import Program
+
+FILLERS = ("SFPNOP", "NOP")
+USES_REPLAY = re.compile(r"\blltt\b|\bload_replay_buf\b|_REPLAY\s*\(")
+_RECURSION_LIMIT = 6000
+_FOLLOW_EVERYTHING = Aim(frozenset(), thorough=True)
+
+
+class Play(Struct, frozen=True):
+    """A replay. `slots` gives each one's recording and its index there, and is None if one is out of sight."""
+
+    location: Location
+    window: range | None  # None: its operands are not constant
+    slots: tuple[tuple[Recording, int], ...] | None
+
+
+class Observed(Struct):
+    """On one architecture, over every path."""
+
+    recordings: dict[Recording, dict[int, set[Location]]] = field(default_factory=dict)  # what each slot may hold
+    plays: set[Play] = field(default_factory=set)
+    unbounded: dict[SiteKey, Location] = field(default_factory=dict)  # sites that this recording may or may not hold
+    interrupted: dict[Recording, Location] = field(default_factory=dict)  # by code that issues who knows what
+    contents: set[tuple[object, ...]] = field(default_factory=set)  # all that is recorded or played, less the fillers
+    near_macro: set[SiteKey] = field(default_factory=set)  # issued while an SFPLOADMACRO's work is pending
+    decoded: dict[SiteKey, set[Decoded]] = field(default_factory=lambda: defaultdict(set))
+    unfollowed: list[Location] = field(default_factory=list)  # functions that use the buffer and reached a limit
+
+
+def watch(sources: Sources, arch: Arch, paths: Iterable[str]) -> Observed:
+    """Runs each function of these files that issues something, or that leads to a replay."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    program = Program(sources.tree, arch, sources.settings.defines)
+    watcher = _Watcher(sources, program)
+    runner = Runner(program, watcher)
+    for path in sorted(paths):
+        with contextlib.suppress(UserError, RecursionError):  # the audit has reported the file as unreadable
+            key = sources.keys[path]
+            for entry in dict.fromkeys((*runner.roots(key), *runner.replayers(key))):
+                run = runner.run(entry, _FOLLOW_EVERYTHING)
+                if run.cut_short and any(USES_REPLAY.search(each.text.decode("latin-1")) for each in run.versions):
+                    watcher.seen.unfollowed.append(Location(path, run.versions[0].lines[0], "", run.versions[0].name))
+    return watcher.seen
+
+
+class _Watcher(Analysis):
+    def __init__(self, sources: Sources, program: Program) -> None:
+        settings = sources.settings
+        super().__init__(program.arch, settings.rules[program.arch], settings.authority, program.memo.get)
+        self.seen = Observed()
+        self._shown = cache(partial(_published, sources.workspace.shown))
+        self._handlers[Instruction] = self._push
+        for kind in (Opaque, Compiled):
+            self._handlers[kind] = partial(self._interrupt, self._handlers[kind])
+
+    def _recording(self, recorder: Recorder) -> Recording:
+        start = recorder.replay.field(14, 10)
+        location = self._shown(recorder.replay.location)
+        return Recording(start if isinstance(start, int) else -1, recorder.length or 0, location)
+
+    def _interrupt(self, handle: Callable[[State, Any], State], state: State, op: Opaque | Compiled) -> State:
+        if state.recorder and state.recorder.length and op.location.path:
+            self.seen.interrupted.setdefault(self._recording(state.recorder), self._shown(op.location))
+        return handle(state, op)
+
+    def _push(self, state: State, instruction: Instruction) -> State:
+        seen, recorder, location = self.seen, state.recorder, self._shown(instruction.location)
+        decoded = self.machine.decode(instruction)
+        seen.decoded[location.site].add(decoded)
+        if state.pipeline or state.blind_slots:
+            seen.near_macro.add(location.site)
+        if instruction.mnemonic == "REPLAY":
+            if instruction.field(0, 1) == 0:
+                self._play(state, instruction, location)
+        elif recorder and recorder.length is None:
+            seen.unbounded.setdefault(location.site, self._shown(recorder.replay.location))
+        elif recorder:
+            slots = seen.recordings.setdefault(self._recording(recorder), {})
+            slots.setdefault(len(recorder.slots), set()).add(location)
+            if len(recorder.slots) + 1 == recorder.length:
+                self._note_content("recorded", recorder.replay.location, [*recorder.slots, decoded])
+        return self.machine.push(state, instruction)
+
+    def _play(self, state: State, replay: Instruction, location: Location) -> None:
+        start, count = replay.field(14, 10), replay.field(4, 10)
+        if not (isinstance(start, int) and isinstance(count, int) and count <= REPLAY_SLOTS):
+            self.seen.plays.add(Play(location, None, None))
+            return
+        window = range(start, start + (count or REPLAY_SLOTS))
+        played = state.setup.play(start, len(window))
+        slots = tuple(
+            (replace(tape, location=self._shown(tape.location)), (slot - tape.start) % REPLAY_SLOTS)
+            for slot, decoded in zip(window, played, strict=True)
+            if decoded and (tape := decoded.recording)
+        )
+        is_whole = len(slots) == len(window)
+        self.seen.plays.add(Play(location, window, slots if is_whole else None))
+        if is_whole:
+            self._note_content("played", location, played)
+
+    def _note_content(self, how: str, at: Location, slots: Iterable[Decoded | None]) -> None:
+        words = (each.instruction.word for each in slots if each and each.mnemonic not in FILLERS)
+        self.seen.contents.add((how, at.path, at.function, *words))
+
+
+def _published(shown: Callable[[str], str], location: Location) -> Location:
+    use = location.expanded_at and SourceLine(shown(location.expanded_at.path), location.expanded_at.line)
+    return replace(location, path=shown(location.path), column=location.column or None, expanded_at=use)
