@@ -42,6 +42,11 @@ _WORKING_TREE = (
     click.option("--base", metavar="REV", help="Report only what is new since the merge base with this revision."),
     click.option("--write-baseline", is_flag=True, help="Make the baseline list today's findings."),
     click.option("--prune-baseline", is_flag=True, help="Drop the baseline's unused entries, and add none."),
+    click.option(
+        "--suggest/--no-suggest",
+        default=None,
+        help="Give each hazard a re-audited edit, in JSON and SARIF.  [default: with --base]",
+    ),
 )
 
 
@@ -62,6 +67,7 @@ def _request(values: dict[str, Any]) -> ReviewOptions:
         baseline_action="write" if write else "prune" if prune else "read",
         use_suppressions=not values.pop("no_suppressions", False),
         fail_on=_FAILING_VERDICTS.get(values.pop("fail_on", None)),
+        suggest=values.pop("suggest", None),
     )
 
 

@@ -17,4 +17,4 @@ class ReviewOptions(Struct, frozen=True):
     baseline_action: Literal["read", "write", "prune"] = "read"
     use_suppressions: bool = True  # both comments and the baseline
     fail_on: tuple[Verdict, ...] | None = None  # None: the configuration's
-    suggest: bool = True  # work out an edit for each reported finding
+    suggest: bool | None = None  # an edit for each reported hazard, which costs further audits; None: with a base

@@ -4,11 +4,14 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
 
+from msgspec.structs import replace
+
+from hazard_audit.analysis.findings import HAZARD
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.audit.results import Audit
 from hazard_audit.audit.run import Progress, audit
 from hazard_audit.common.errors import UserError
-from hazard_audit.report.model import Base, Report, Reported, Suppressed, SuppressionKind
+from hazard_audit.report.model import Base, Report, Reported, Suppressed, SuppressionKind, UnusedSuppression
 from hazard_audit.review.base import BaseTree, compare, exported_base, find_repository
 from hazard_audit.review.baseline import Baseline, read_baseline
 from hazard_audit.review.config import Settings, configure
@@ -36,39 +39,59 @@ def review_configured(
     options = settings.options
     baseline = _open_baseline(settings, request)
     result = audit(options, progress)
-    has_rules = result.rules.table is not None
     code = AuditedCode(result, options.base)
-    prints = fingerprints(code.identities)
+    accepted, unused = _accepted(code, options, request, baseline)
     report = Report(result, [])
 
-    accepted: dict[int, tuple[SuppressionKind, str]] = {}
-    if request.use_suppressions:
-        reasons, report.unused = apply_suppressions(code, options)
-        accepted = {index: ("inline", reason) for index, reason in reasons.items()}
-    if baseline:
-        rest = [index for index in range(len(prints)) if index not in accepted]
-        if request.baseline_action != "read" and has_rules:
-            baseline.rewrite(code, rest, add_new=request.baseline_action == "write")
-        reasons, unused = baseline.accepted(code, rest)
-        accepted |= {index: ("baseline", reason) for index, reason in reasons.items()}
-        report.unused += unused
-    if not has_rules:  # nothing can be called unused, fixed or fit for a baseline
-        report.unused = []
-        if request.baseline_action != "read":
-            result.warnings.append("the baseline was left as it is, because there are no compiler rules")
-
     old: set[int] = set()
-    if open_base and has_rules:
-        with open_base(result) as tree:
-            old, fixed = compare(code, options, tree, progress)
-        report.base = Base(tree.revision, tree.commit, fixed, unchanged=len(old - accepted.keys()))
+    if result.rules.table is not None:  # without rules, nothing can be called unused, old or fixed
+        report.unused = unused
+        if open_base:
+            with open_base(result) as tree:
+                old, fixed = compare(code, options, tree, progress)
+            report.base = Base(tree.revision, tree.commit, fixed, unchanged=len(old - accepted.keys()))
 
-    for index, (finding, fingerprint) in enumerate(zip(result.findings, prints, strict=True)):
+    for index, (finding, fingerprint) in enumerate(zip(result.findings, fingerprints(code.identities), strict=True)):
         if index in accepted:
             report.suppressed.append(Suppressed(finding, fingerprint, *accepted[index]))
         elif index not in old:
             report.findings.append(Reported(finding, fingerprint, settings.policy.fails(finding)))
+    if request.suggest or (request.suggest is None and open_base):
+        _add_edits(report, options)
     return report
+
+
+def _accepted(
+    code: AuditedCode, options: AuditOptions, request: ReviewOptions, baseline: Baseline | None
+) -> tuple[dict[int, tuple[SuppressionKind, str]], list[UnusedSuppression]]:
+    """How and why each accepted finding was accepted, by its index in the audit; and what accepted nothing."""
+    reasons, unused = apply_suppressions(code, options) if request.use_suppressions else ({}, [])
+    accepted: dict[int, tuple[SuppressionKind, str]] = {index: ("inline", reason) for index, reason in reasons.items()}
+    if baseline is None:
+        return accepted, unused
+    rest = [index for index in range(len(code.identities)) if index not in accepted]
+    if request.baseline_action != "read":
+        if code.audit.rules.table is None:
+            code.audit.warnings.append("the baseline was left as it is, because there are no compiler rules")
+        else:
+            baseline.rewrite(code, rest, add_new=request.baseline_action == "write")
+    reasons, unused_entries = baseline.accepted(code, rest)
+    accepted |= {index: ("baseline", reason) for index, reason in reasons.items()}
+    return accepted, unused + unused_entries
+
+
+def _add_edits(report: Report, options: AuditOptions) -> None:
+    hazards = [item.finding for item in report.findings if item.finding.verdict == HAZARD]
+    if not hazards:
+        return
+    from hazard_audit.review.fix import suggest  # it loads the parser, which a run from the cache does not need
+
+    try:
+        edits = suggest(options, report.audit, hazards)
+    except UserError as error:
+        report.audit.warnings.append(f"no edits are suggested: {error}")
+        return
+    report.findings = [replace(item, edit=edits.get(item.finding)) for item in report.findings]
 
 
 def _open_baseline(settings: Settings, request: ReviewOptions) -> Baseline | None:

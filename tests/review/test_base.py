@@ -59,6 +59,13 @@ def test_a_deleted_nop_is_new_and_git_is_left_alone(checkout, check):
     assert checkout.state() == before
 
 
+def test_edits_are_suggested_with_a_base_or_on_request(checkout, check):
+    checkout.write({KERNEL: UNPADDED, LEGACY: None})
+    runs = ([], ["--suggest"], ["--base=HEAD"], ["--base=HEAD", "--no-suggest"])
+    edits = [check(*arguments, code=1)["findings"][0]["edit"] for arguments in runs]
+    assert [bool(edit and NOP in edit["replacement"]) for edit in edits] == [False, True, True, False]
+
+
 def test_a_changed_macro_breaks_a_file_that_did_not_change(checkout, check):
     user = '#include "pad.h"\n' + function("user", MAD, "PAD();", STORE)
     checkout.commit({f"{WH}/pad.h": "#define PAD() TTI_SFPNOP\n", KERNEL: user})
