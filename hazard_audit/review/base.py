@@ -23,6 +23,7 @@ from hazard_audit.review.matching import match
 from hazard_audit.review.scope import covers, relative
 from hazard_audit.review.snapshot import Snapshot
 from hazard_audit.rules.pin import PIN_PATHS
+from hazard_audit.source.layout import is_test
 
 
 class BaseTree(Struct, frozen=True):
@@ -153,4 +154,6 @@ def _possible_origins(head: Audit, options: AuditOptions, tree: BaseTree) -> lis
     suffixes = {Path(path).suffix for path in arrivals if not (tree.folder / path).exists()}
     candidates = (tree.snapshot.folder / path for path in sorted(tree.snapshot.files) if Path(path).suffix in suffixes)
     paths = (relative(path, tree.folder) for path in candidates)
-    return [Path(path) for path in paths if not (options.base / path).exists() and not covers(options, path)]
+    deleted = (path for path in paths if not (options.base / path).exists())
+    # A test would bring callers that the head's audit did not see.
+    return [Path(path) for path in deleted if not covers(options, path) and not is_test(path)]
