@@ -30,17 +30,24 @@ _LISTS = ("uncertain", "conflicts", "suppressed", "gaps")
     multiple=True,
     help="List these too, instead of only counting them. Repeatable.",
 )
+@click.option("--removable", is_flag=True, help="Also list NOPs that are not needed, or that other work could replace.")
 def command(
     options: AuditOptions,
     request: ReviewOptions,
     formats: tuple[str, ...],
     outputs: tuple[str, ...],
     show: tuple[str, ...],
+    removable: bool,
 ) -> None:
     """Audit a checkout, folders or files for latency hazards. PATH defaults to the current folder."""
     chosen = destinations(formats, outputs, FORMATS, LINE_FORMATS)
     show = _LISTS if "all" in show else show
     report = run_review(options, request)
+    if removable:
+        from hazard_audit.review.config import configure
+        from hazard_audit.review.fix.removable import advise
+
+        report.advice = advise(configure(options, request).options, report.audit)
     write_report(report, chosen, show, inputs=options.paths)
     finish(report)
 

@@ -41,21 +41,26 @@ class Comparison:
     def cures(self, finding: Finding) -> bool:
         return pair_key(finding, self.patch.moved, by_use=True) not in self._findings
 
-    def worsened(self) -> list[Site]:
-        """The sites, as they were, that have a worse verdict, a new hazard, or no verdict any more."""
+    def is_in_conflict(self, site: Site) -> bool:
+        """Whether the compiler would now pad the site, though it is safe."""
+        place = self.patch.moved(site.path, site.line, site.column)
+        return any(each.arch == site.arch and each.producer.site[:3] == place for each in self.after.conflicts)
+
+    def worsened(self, *, any_finding: bool = False) -> list[Site]:
+        """The sites, as they were, with a worse verdict or none, or with a new hazard, or else any new finding."""
         move = self.patch.moved
-        old = {pair_key(finding, move) for finding in self.before.findings if finding.verdict == HAZARD}
-        newly_hazardous = {
+        old = {(finding.verdict, pair_key(finding, move)) for finding in self.before.findings}
+        with_new_finding = {
             (finding.arch, finding.producer.site)
             for finding in self.after.findings
-            if finding.verdict == HAZARD and pair_key(finding) not in old
+            if (any_finding or finding.verdict == HAZARD) and (finding.verdict, pair_key(finding)) not in old
         }
 
         def is_worse(site: Site) -> bool:
             if (now := self.now(site)) is None:
                 return move(site.path, site.line, site.column) is not None
             where = Location(now.path, now.line, "", now.function, now.column, now.offset).site
-            return SEVERITY[now.verdict] > SEVERITY[site.verdict] or (now.arch, where) in newly_hazardous
+            return SEVERITY[now.verdict] > SEVERITY[site.verdict] or (now.arch, where) in with_new_finding
 
         return list(filter(is_worse, self.before.sites))
 

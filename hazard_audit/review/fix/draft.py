@@ -17,7 +17,7 @@ from hazard_audit.review.fix.operands import operand_splices
 from hazard_audit.review.fix.pads import Pad
 from hazard_audit.review.fix.patch import CannotEditError, Patch, Splice
 from hazard_audit.review.fix.sources import Sources
-from hazard_audit.review.fix.watch import USES_REPLAY, Observed, watch
+from hazard_audit.review.fix.watch import Observed, replaying_files, watch
 
 # LLK keeps the upper half of the math thread's replay buffer for the FPU, and names the boundary so.
 _FPU_SLOTS_NAME, _FIRST_FPU_SLOT = "replay_buf_offset", 16
@@ -40,23 +40,18 @@ class Drafter:
     """For pads in `paths`, and hazards whose producers lie there."""
 
     def __init__(self, sources: Sources, paths: Collection[str]) -> None:
-        self._sources, self._paths = sources, paths
-        self._related = {arch: sources.related(paths, arch) for arch in sources.arches}
-        self._scope = set(paths).union(*self._related.values())
+        self._sources = sources
+        self._scope = set(paths).union(*(sources.related(paths, arch) for arch in sources.arches))
         self.before = sources.audit(self._scope, sources.arches)
         self._built_for: dict[tuple[str, int | None, int | None], list[Arch]] = defaultdict(list)
         for site in self.before.sites:
             self._built_for[site.path, site.line, site.column].append(site.arch)
         self._watched: dict[tuple[Arch, str], Observed] = {}
 
-    def _replaying_files(self, arch: Arch, path: str) -> list[str]:
-        sources = self._sources
-        return [each for each in sources.related([path], arch) if USES_REPLAY.search(sources.code(each).bare)]
-
     def _seen(self, arch: Arch, path: str) -> Observed:
         """What may record or replay the code of `path`."""
         if (arch, path) not in self._watched:
-            self._watched[arch, path] = watch(self._sources, arch, self._replaying_files(arch, path))
+            self._watched[arch, path] = watch(self._sources, arch, replaying_files(self._sources, [path], arch))
         return self._watched[arch, path]
 
     def _arches_of(self, pad: Pad) -> list[Arch]:
@@ -72,9 +67,8 @@ class Drafter:
         changes, recorded = [], defaultdict(list)
         for statement, own in sorted(by_statement.items(), key=lambda item: (item[0].path, item[0].start)):
             change = Change(own, self._insertions(statement, own))
-            if [
-                each for pad in own for each in recordings.recordings_around(self._seen(pad.arch, statement.path), pad)
-            ]:
+            in_recording = [recordings.is_recorded(self._seen(pad.arch, statement.path), pad) for pad in own]
+            if any(in_recording):
                 recorded[statement.path].append(change)
             else:
                 changes.append(change)
@@ -122,7 +116,10 @@ class Drafter:
 
     def _require_same_replays(self, patched: Sources, paths: list[str]) -> None:
         for (arch, path), seen in self._watched.items():
-            if path in paths and watch(patched, arch, self._replaying_files(arch, path)).contents != seen.contents:
+            if (
+                path in paths
+                and watch(patched, arch, replaying_files(self._sources, [path], arch)).contents != seen.contents
+            ):
                 raise CannotEditError("with new lengths and offsets, a replay would issue other instructions")
 
 

@@ -1,5 +1,6 @@
 """Where the padding for a hazard could go, best place first."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -63,5 +64,18 @@ def _pads(sources: Sources, finding: Finding, at: Location | None, side: Side) -
         places.append((at.expanded_at.path, at.expanded_at.line, None))
     for path, line, column in places:
         for statement in sources.code(path).statements(line, column) if sources.may_edit(path) else ():
-            if statement.open_after if side == "after" else statement.open_before:
+            is_open = statement.open_after if side == "after" else statement.open_before
+            if is_open and not (statement.is_body and column is None and _may_be_several(sources, statement, at)):
                 yield Pad(statement, side, at, finding.arch, finding.filler, missing_slots(finding))
+
+
+def _may_be_several(sources: Sources, use: Statement, at: Location) -> bool:
+    """Whether the use of a macro may be several statements, all of which braces would bring under its `if`."""
+    if at.expanded_at is None:
+        return False
+    code = sources.code(at.path)
+    macro = code.directive_at(code.offset(at.line or 1, at.column))
+    if macro is None or not re.match(rf"{macro.name}\b", sources.code(use.path).bare[use.start : use.end]):
+        return True
+    body = code.bare[macro.body : macro.end].strip()
+    return ";" in body.removesuffix(";") and not re.fullmatch(r"do\s*\{.*\}\s*while\s*\(\w+\)", body, re.DOTALL)

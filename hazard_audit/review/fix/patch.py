@@ -56,11 +56,15 @@ class Patch:
         """None for text that was replaced."""
         if path not in self.results or line is None:
             return path, line, column
-        old = new = self._original(path).offset(line, column)
-        for splice in self.splices[path]:
-            if splice.end <= old:
-                new += len(splice.text) - (splice.end - splice.start)
-            elif splice.start <= old:
-                return None
+        offset = self._original(path).offset(line, column)
+        if any(splice.start <= offset < splice.end for splice in self.splices[path]):
+            return None
+        _, line, new_column = self.landing(path, offset)
+        return path, line, column and new_column
+
+    def landing(self, path: str, offset: int) -> Position:
+        """Where the text at `offset`, or what replaces it, starts afterwards."""
+        earlier = (splice for splice in self.splices[path] if splice.end <= offset)
+        offset += sum(len(splice.text) - (splice.end - splice.start) for splice in earlier)
         result = self.results[path]
-        return path, result.line(new), column and new - result.line_start(new) + 1
+        return path, result.line(offset), offset - result.line_start(offset) + 1

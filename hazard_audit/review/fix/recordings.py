@@ -33,24 +33,11 @@ def uses(seen: Observed) -> set[Use]:
     return {use_of(at, True) for at in recorders} | {use_of(play.location, False) for play in seen.plays}
 
 
-def recordings_around(seen: Observed, pad: Pad) -> list[Recording]:
+def is_recorded(seen: Observed, pad: Pad) -> bool:
     """Raises `CannotEditError` if it is not known whether a recording holds the pad."""
-    at = pad.instruction
-    if recorder := seen.unbounded.get(at.site):
-        raise CannotEditError(f"it may lie in the recording at {place(recorder)}, whose length is not a known constant")
-    for recording, cause in seen.interrupted.items():
-        if (cause.path, cause.function) == (at.path, at.function) and (cause.line or 0) <= (at.line or 0):
-            raise CannotEditError(
-                f"it may lie in the recording at {place(recording.location)}, which holds code of unknown length"
-            )
-    for function in seen.unfollowed:
-        if (function.path, function.function) == (at.path, at.function):
-            raise CannotEditError(f"{at.function} uses the replay buffer, and is too involved to follow")
-    return [
-        recording
-        for recording, slots in seen.recordings.items()
-        if any(pad.is_beside(location) for held in slots.values() for location in held)
-    ]
+    if doubt := seen.doubt_about(pad.instruction):
+        raise CannotEditError(doubt)
+    return any(pad.is_beside(at) for slots in seen.recordings.values() for held in slots.values() for at in held)
 
 
 def shifts(seen: Observed, pads: Sequence[Pad], boundaries: Collection[int]) -> dict[Use, Shift]:

@@ -4,7 +4,7 @@ import contextlib
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache, partial
 from typing import Any
 
@@ -20,13 +20,13 @@ from hazard_audit.analysis.stream import Compiled, Instruction, Opaque
 from hazard_audit.audit.runs import Aim, Runner
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
+from hazard_audit.report.wording import place
 from hazard_audit.review.fix.sources import Sources
 from hazard_audit.source.program import Program
 
 FILLERS = ("SFPNOP", "NOP")
-USES_REPLAY = re.compile(r"\blltt\b|\bload_replay_buf\b|_REPLAY\s*\(")
+_USES_REPLAY = re.compile(r"\blltt\b|\bload_replay_buf\b|_REPLAY\s*\(")
 _RECURSION_LIMIT = 6000
-_FOLLOW_EVERYTHING = Aim(frozenset(), thorough=True)
 
 
 class Play(Struct, frozen=True):
@@ -41,6 +41,7 @@ class Observed(Struct):
     """On one architecture, over every path."""
 
     recordings: dict[Recording, dict[int, set[Location]]] = field(default_factory=dict)  # what each slot may hold
+    recorded: set[SiteKey] = field(default_factory=set)
     plays: set[Play] = field(default_factory=set)
     unbounded: dict[SiteKey, Location] = field(default_factory=dict)  # sites that this recording may or may not hold
     interrupted: dict[Recording, Location] = field(default_factory=dict)  # by code that issues who knows what
@@ -49,19 +50,45 @@ class Observed(Struct):
     decoded: dict[SiteKey, set[Decoded]] = field(default_factory=lambda: defaultdict(set))
     unfollowed: list[Location] = field(default_factory=list)  # functions that use the buffer and reached a limit
 
+    def doubt_about(self, at: Location) -> str | None:
+        """Why it is not known which recordings hold the instruction, if it is not."""
+        if recorder := self.unbounded.get(at.site):
+            return f"it may lie in the recording at {place(recorder)}, whose length is not a known constant"
+        line = at.expanded_at.line if at.expanded_at else at.line
+        function = (at.expanded_at or at).path, at.function
+        for recording, cause in self.interrupted.items():
+            if (cause.path, cause.function) == function and (cause.line or 0) <= (line or 0):
+                return f"it may lie in the recording at {place(recording.location)}, which holds code of unknown length"
+        if any((each.path, each.function) == function for each in self.unfollowed):
+            return f"{at.function} uses the replay buffer, and is too involved to follow"
+        return None
 
-def watch(sources: Sources, arch: Arch, paths: Iterable[str]) -> Observed:
+    def is_plainly_issued(self, at: Location) -> bool:
+        """Whether some path issues it, and none records it or has a macro at work around it."""
+        is_bound = at.site in self.recorded or at.site in self.near_macro
+        return at.site in self.decoded and not is_bound and self.doubt_about(at) is None
+
+
+def replaying_files(sources: Sources, paths: Collection[str], arch: Arch) -> set[str]:
+    """Those that may record or replay the code of `paths`."""
+    return {path for path in sources.related(paths, arch) if _USES_REPLAY.search(sources.code(path).bare)}
+
+
+def watch(sources: Sources, arch: Arch, paths: Collection[str], *, with_macros: bool = False) -> Observed:
     """Runs each function of these files that issues something, or that leads to a replay."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     program = Program(sources.tree, arch, sources.settings.defines)
     watcher = _Watcher(sources, program)
     runner = Runner(program, watcher)
+    marks = (mark for path in paths if with_macros for mark in sources.tree.lexed(sources.keys[path]).sites)
+    macros = frozenset((mark.path, mark.line, mark.column, "", 0) for mark in marks if mark.mnemonic == "SFPLOADMACRO")
+    aim = Aim(macros, thorough=True)
     for path in sorted(paths):
         with contextlib.suppress(UserError, RecursionError):  # the audit has reported the file as unreadable
             key = sources.keys[path]
             for entry in dict.fromkeys((*runner.roots(key), *runner.replayers(key))):
-                run = runner.run(entry, _FOLLOW_EVERYTHING)
-                if run.cut_short and any(USES_REPLAY.search(each.text.decode("latin-1")) for each in run.versions):
+                run = runner.run(entry, aim)
+                if run.cut_short and any(_USES_REPLAY.search(each.text.decode("latin-1")) for each in run.versions):
                     watcher.seen.unfollowed.append(Location(path, run.versions[0].lines[0], "", run.versions[0].name))
     return watcher.seen
 
@@ -98,6 +125,7 @@ class _Watcher(Analysis):
         elif recorder and recorder.length is None:
             seen.unbounded.setdefault(location.site, self._shown(recorder.replay.location))
         elif recorder:
+            seen.recorded.add(location.site)
             slots = seen.recordings.setdefault(self._recording(recorder), {})
             slots.setdefault(len(recorder.slots), set()).add(location)
             if len(recorder.slots) + 1 == recorder.length:
