@@ -26,6 +26,8 @@ enum class LRegs { LReg0, LReg1, LReg2, LReg3, LReg4, LReg5, LReg6, LReg7 };
 
 namespace ckernel {
 
+enum Srcs { SrcA, SrcB, SrcC };
+
 // The double-loop MOP template. The members are in the order of the configuration words.
 struct ckernel_template {
     unsigned outer, inner;

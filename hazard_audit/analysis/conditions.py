@@ -3,9 +3,9 @@
 Equal conditions are the same object, so `is FALSE` decides feasibility, and `n > 1` is known to follow from `n >= 3`.
 """
 
-import bisect
 import functools
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 
 from hazard_audit.analysis import limits
@@ -15,14 +15,20 @@ from hazard_audit.analysis.terms import Atom, Integer, Term, bounds, derive, sub
 class Condition:
     """`children[i]` holds where `cuts[i - 1] <= atom < cuts[i]`."""
 
-    __slots__ = ("atom", "children", "cuts", "negation", "symbols")
+    __slots__ = ("atom", "children", "cuts", "negation", "size", "symbols")
 
     def __init__(self, atom: Atom, cuts: tuple[int, ...], children: "tuple[Condition, ...]") -> None:
         self.atom = atom
         self.cuts = cuts
         self.children = children
         self.negation: Condition | None = None
-        self.symbols: frozenset[Atom] = atom.symbols.union(*(child.symbols for child in children))
+        symbols, size = atom.symbols, len(cuts)
+        for child in children:
+            if child.size:
+                size += child.size
+                symbols = child.symbols if symbols <= child.symbols else symbols | child.symbols
+        self.symbols: frozenset[Atom] = symbols
+        self.size: int = size  # the tests on all of its paths
 
     def __invert__(self) -> "Condition":
         if self.negation is None:
@@ -35,10 +41,14 @@ class Condition:
             return other
         if other is TRUE or self is FALSE:
             return self
-        return _conjoin(self, other, [0])
+        return _combine(self, other, FALSE, [0])
 
     def __or__(self, other: "Condition") -> "Condition":
-        return ~(~self & ~other)
+        if self is FALSE or other is TRUE or self is other:
+            return other
+        if other is FALSE or self is TRUE:
+            return self
+        return _combine(self, other, TRUE, [0])
 
 
 TRUE = Condition(Atom("", symbols=frozenset()), (), ())
@@ -46,55 +56,69 @@ FALSE = Condition(TRUE.atom, (), ())
 TRUE.negation, FALSE.negation = FALSE, TRUE
 
 _nodes: dict[tuple[object, ...], Condition] = {}
-_conjunctions: dict[tuple[Condition, Condition], Condition] = {}
+_combined: dict[tuple[Condition, Condition, Condition], Condition] = {}
 
 
 def _node(atom: Atom, cuts: Sequence[int], children: Sequence[Condition]) -> Condition:
-    kept_cuts, kept = [], [children[0]]
-    for cut, child in zip(cuts, children[1:], strict=True):
-        if child is not kept[-1]:
-            kept_cuts.append(cut)
-            kept.append(child)
-    if not kept_cuts:
-        return kept[0]
-    key = (atom, *kept_cuts, *kept)
-    if key not in _nodes:
-        _nodes[key] = Condition(atom, tuple(kept_cuts), tuple(kept))
-    return _nodes[key]
+    if len(cuts) > 1:
+        changes = [index for index in range(len(cuts)) if children[index] is not children[index + 1]]
+        cuts, children = [cuts[index] for index in changes], [children[0], *[children[index + 1] for index in changes]]
+    if not cuts or children[0] is children[1]:
+        return children[0]
+    key = (atom, *cuts, *children)
+    node = _nodes.get(key)
+    if node is None:
+        node = _nodes[key] = Condition(atom, tuple(cuts), tuple(children))
+    return node
 
 
-def _conjoin(left: Condition, right: Condition, steps: list[int]) -> Condition:
-    if left is TRUE or right is FALSE or left is right:
-        return right
-    if right is TRUE or left is FALSE:
+def _combine(left: Condition, right: Condition, decisive: Condition, steps: list[int]) -> Condition:
+    """`and` if FALSE is decisive, `or` if TRUE is."""
+    if not left.size:
+        return left if left is decisive else right
+    if not right.size:
+        return right if right is decisive else left
+    if left is right:
         return left
     if left.negation is right:
-        return FALSE
-    if known := _conjunctions.get((left, right)):
-        return known
+        return decisive
+    result = _combined.get((left, right, decisive))
+    if result is not None:
+        return result
     steps[0] += 1
     if steps[0] > limits.CONDITION_STEPS:
         raise limits.LimitExceededError("steps on one path condition", limits.CONDITION_STEPS)
-    if left.atom is right.atom:
-        cuts = sorted({*left.cuts, *right.cuts})
-        pairs = [(left.children[0], right.children[0])]
-        pairs += [(_child_at(left, cut), _child_at(right, cut)) for cut in cuts]
-        result = _node(left.atom, cuts, [_conjoin(one, other, steps) for one, other in pairs])
-    else:
+    if left.atom is not right.atom:
         top, rest = (left, right) if left.atom.order < right.atom.order else (right, left)
-        result = _node(top.atom, top.cuts, [_conjoin(child, rest, steps) for child in top.children])
-    _conjunctions[left, right] = result
+        result = _node(top.atom, top.cuts, [_combine(child, rest, decisive, steps) for child in top.children])
+    elif left.cuts == right.cuts:
+        pairs = zip(left.children, right.children, strict=True)
+        result = _node(left.atom, left.cuts, [_combine(one, other, decisive, steps) for one, other in pairs])
+    else:
+        cuts = sorted({*left.cuts, *right.cuts})
+        children = [
+            _combine(
+                left.children[bisect_right(left.cuts, at)],
+                right.children[bisect_right(right.cuts, at)],
+                decisive,
+                steps,
+            )
+            for at in (cuts[0] - 1, *cuts)
+        ]
+        result = _node(left.atom, cuts, children)
+    _combined[left, right, decisive] = result
     return result
 
 
-def _child_at(node: Condition, value: int) -> Condition:
-    return node.children[bisect.bisect_right(node.cuts, value)]
+# Holds on paths that are kept only because their true condition was too involved. Its text sorts it last.
+VAGUE = _node(Atom("\U0010ffff", 0, 1), [1], [FALSE, TRUE])
 
 
 def any_of(conditions: Iterable[Condition]) -> Condition:
     return functools.reduce(Condition.__or__, conditions, FALSE)
 
 
+@functools.cache
 def less(left: Integer, right: Integer) -> Condition:
     difference = subtract(left, right)
     low, high = bounds(difference)
@@ -107,10 +131,11 @@ def less(left: Integer, right: Integer) -> Condition:
     atom = (parts if len(parts) == 1 else derive("{}", [Term(parts)], *bounds(Term(parts))).parts)[0][0]
     cut = -(difference.constant // divisor)
     if atom.values:
-        cut = atom.values[bisect.bisect_left(atom.values, cut)]
+        cut = atom.values[bisect_left(atom.values, cut)]
     return _node(atom, [cut], [TRUE, FALSE])
 
 
+@functools.cache
 def same(left: Integer, right: Integer) -> Condition:
     if isinstance(left, int) and isinstance(right, int):
         return TRUE if left == right else FALSE
@@ -126,11 +151,22 @@ def forget(condition: Condition, symbols: frozenset[Atom]) -> Condition:
             return node
         if node not in done:
             children = [visit(child) for child in node.children]
-            keep = node.atom.symbols.isdisjoint(symbols)
-            done[node] = _node(node.atom, node.cuts, children) if keep else any_of(children)
+            if node.atom.symbols.isdisjoint(symbols):
+                done[node] = _node(node.atom, node.cuts, children)
+            elif any(symbol.vague for symbol in node.atom.symbols):
+                done[node] = functools.reduce(Condition.__and__, children) | (any_of(children) & VAGUE)
+            else:
+                done[node] = any_of(children)
         return done[node]
 
     return visit(condition)
+
+
+def certain_part(condition: Condition) -> Condition:
+    """Where it holds whatever was left vague."""
+    return forget(
+        forget(condition, frozenset(each for each in condition.symbols if each.vague)) & ~VAGUE, VAGUE.symbols
+    )
 
 
 def witness(condition: Condition) -> tuple[str, ...]:
@@ -155,7 +191,7 @@ def _interval_text(node: Condition, index: int) -> str:
     low = node.cuts[index - 1] if index else atom.low
     high = node.cuts[index] - 1 if index < len(node.cuts) else atom.high
     if atom.values:
-        high = atom.values[bisect.bisect_right(atom.values, high) - 1]
+        high = atom.values[bisect_right(atom.values, high) - 1]
     name = f"({atom.text})" if " " in atom.text and atom.text[0] != "(" else atom.text
     if (atom.low, atom.high) == (0, 1):
         return name if low else f"!{name}"

@@ -18,6 +18,13 @@ SELECTED = unknown("the register that LReg7 names", 0, 15)
 _UNDESCRIBED_READ = unknown("any register", 0, 15)
 _UNDESCRIBED_WRITE = unknown("any register", 0, 7)
 
+_IMMEDIATES = {
+    **dict.fromkeys(("SFPADDI", "SFPMULI"), 8),
+    **dict.fromkeys(
+        ("SFPIADD", "SFPSHFT", "SFPDIVP2", "SFPSETEXP", "SFPSETMAN", "SFPSETSGN", "SFPSETCC", "SFPENCC"), 12
+    ),
+}
+
 Registers = tuple[Integer, ...]
 
 
@@ -63,9 +70,16 @@ def operand_matters(mnemonic: str, shift: int) -> bool:
     only = {"SETC16": 16, "UNPACR": 23, "SETDMAREG": None}
     if mnemonic in only:
         return shift == only[mnemonic]
+    if _IMMEDIATES.get(mnemonic) == shift:
+        return False
     if mnemonic in DST_WRITERS or mnemonic in ("REPLAY", "MOP", "STALLWAIT"):
         return True
     return unit_of(mnemonic) in (Unit.SFPU, Unit.SCALAR, Unit.CONFIG) and not mnemonic.startswith("RMWCIB")
+
+
+def representative_format(mod: int) -> int:
+    """No rule tells two load or store formats apart if they have the same representative."""
+    return {0: 0, 11: 11, 14: 14, 15: 14}.get(mod, 3)
 
 
 def register_fields(instruction: Instruction) -> dict[str, Integer]:

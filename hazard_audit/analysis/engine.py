@@ -1,24 +1,27 @@
 """Carries machine states through a routine's blocks until nothing changes. Equal states merge."""
 
+import contextlib
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from hazard_audit.analysis import limits, mop
-from hazard_audit.analysis.conditions import FALSE, TRUE, forget, witness
+from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition, certain_part, forget, witness
 from hazard_audit.analysis.constants import Constants
-from hazard_audit.analysis.findings import Finding, Location
+from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding
+from hazard_audit.analysis.focus import Focus, NeedsSetupError
 from hazard_audit.analysis.latency import Latency
-from hazard_audit.analysis.machine import Machine, State
+from hazard_audit.analysis.machine import AFTER_STORED, NOWHERE, Machine, State
 from hazard_audit.analysis.pairing import with_preparations
-from hazard_audit.analysis.reporter import Fact, Missing, Stored
+from hazard_audit.analysis.reporter import Fact, Missing, Resolved, Stored
 from hazard_audit.analysis.stream import (
     Block,
     Call,
     Compiled,
+    Deferred,
     Forget,
     Handover,
     Instruction,
@@ -33,7 +36,8 @@ from hazard_audit.analysis.terms import Term, derive, symbols_of
 from hazard_audit.isa.arch import Arch
 from hazard_audit.rules.table import ArchRules
 
-_NOWHERE = Location("", None, "")
+_TOO_INVOLVED = "a condition too involved to follow"
+_EVERYTHING, _PREPARING = Focus(), Focus(sites=frozenset())
 
 
 class Outcome(Struct, frozen=True):
@@ -41,10 +45,14 @@ class Outcome(Struct, frozen=True):
     facts: set[Fact]
 
 
+# Remembers a result under a key. A front end whose deferred calls depend on its own state supplies one that knows so.
+Remember = Callable[[Hashable, Callable[[], Summary]], Summary]
+
+
 class Analysis:
     """For one architecture. Keeps what it learns of each routine, so it pays to use one for many entry points."""
 
-    def __init__(self, arch: Arch, rules: ArchRules, authority: str = "isa") -> None:
+    def __init__(self, arch: Arch, rules: ArchRules, authority: str = "isa", remember: Remember | None = None) -> None:
         self.machine = machine = Machine(Latency(arch, rules, compiler_decides=authority == "compiler"))
         self._handlers: dict[type, Callable[[State, Any], State]] = {
             Instruction: machine.push,
@@ -53,41 +61,66 @@ class Analysis:
             Handover: machine.hand_over,
             MopWrite: machine.configure_mop,
         }
-        self._summaries: dict[tuple[Routine, State, bool], Summary] = {}
+        self._summaries: dict[Hashable, Summary] = {}
+        self._remember = remember or self._remember_here
         self._expansions: dict[tuple[object, ...], Routine | None] = {}
         self._earlier: dict[tuple[Instruction, Forget], Instruction] = {}
-        self._steps = 0
+        self._steps = self._depth = 0
 
-    def run(self, routine: Routine) -> Outcome:
+    def _remember_here(self, key: Hashable, compute: Callable[[], Summary]) -> Summary:
+        if key not in self._summaries:
+            self._summaries[key] = compute()
+        return self._summaries[key]
+
+    def run(self, routine: Routine, focus: Focus = _EVERYTHING) -> Outcome:
         """Judges an entry point. Raises `LimitExceededError` if that is too much work."""
-        end = Opaque("no-caller", "nothing is known of what follows: the function has no known caller", _NOWHERE)
-        return self._outcome([Call(routine), end], State())
+        end = Opaque("no-caller", "nothing is known of what follows: the function has no known caller", NOWHERE)
+        if not focus.thorough:
+            with contextlib.suppress(NeedsSetupError):
+                outcome = self._outcome([Call(routine), end], State(), focus)
+                # A call that was passed over may have put a constant in LReg7.
+                if all(finding.reason_code != "unresolved-operand" for finding in outcome.findings):
+                    return outcome
+        return self._outcome([Call(routine), end], State(), replace(focus, thorough=True))
 
     def run_stored(self, stored: Stored) -> Outcome:
         """Judges a recording or MOP configuration that nothing in sight issues."""
-        end = Opaque("never-replayed", "it is stored for later, and what follows it then is out of sight", _NOWHERE)
-        return self._outcome([stored.trigger, end], State(setup=stored.setup))
+        return self._outcome([stored.trigger, AFTER_STORED], State(setup=stored.setup), _EVERYTHING)
 
-    def _outcome(self, ops: list[Op], state: State) -> Outcome:
-        self._steps = 0
+    def _outcome(self, ops: list[Op], state: State, focus: Focus) -> Outcome:
+        self._steps = self._depth = 0
+        self.machine.focus = focus
         self.machine.reporter.notes.clear()
         summary = self._walk(Routine([Block(ops)]), state)
         findings = []
         for ways in summary.findings.values():
-            finding, condition = min(ways.items(), key=lambda way: (len(way[0].call_path), len(witness(way[1]))))
-            consumer = None if finding.consumer is _NOWHERE else finding.consumer
-            findings.append(replace(finding, conditions=witness(condition), consumer=consumer))
+            certain = [(finding, part) for finding, where in ways.items() if (part := certain_part(where)) is not FALSE]
+            if certain:
+                finding, condition = min(certain, key=lambda way: (len(way[0].call_path), len(witness(way[1]))))
+                finding = replace(finding, conditions=witness(condition))
+            elif (finding := replace(next(iter(ways)), conditions=(_TOO_INVOLVED,))).verdict == HAZARD:
+                finding = replace(finding, verdict=UNCERTAIN, reason_code="limit")
+            findings.append(replace(finding, consumer=None) if finding.consumer is NOWHERE else finding)
         return Outcome(findings, summary.all_facts())
 
-    def _summary(self, routine: Routine, state: State, prepared: bool = False) -> Summary:
-        summary = self._summaries.get((routine, state, prepared))
-        if summary is None:
-            if not prepared:
-                summary = self._walk(routine, state)
-            elif (summary := self._summary(routine, state)).missing:
-                summary = with_preparations(self._summary, routine, state, summary, routine.preparations)
-            self._summaries[routine, state, prepared] = summary
-        return summary
+    def _summary(self, routine: Routine, state: State) -> Summary:
+        return self._remember((routine, state, self.machine.focus), lambda: self._walk(routine, state))
+
+    def _prepared_summary(self, routine: Routine, state: State) -> Summary:
+        alone = self._summary(routine, state)
+        if not alone.missing or routine.preparations is None or self.machine.focus is _PREPARING:
+            return alone
+        ready = routine.preparations
+        return self._remember(
+            (alone, "prepared"), lambda: with_preparations(self._summary, self._left_by, routine, state, alone, ready())
+        )
+
+    def _left_by(self, preparation: Routine) -> States:
+        focus, self.machine.focus = self.machine.focus, _PREPARING
+        try:
+            return self._summary(preparation, State()).exits
+        finally:
+            self.machine.focus = focus
 
     def _walk(self, routine: Routine, entry: State) -> Summary:
         blocks, summary = routine.blocks, Summary()
@@ -105,9 +138,11 @@ class Analysis:
             for guard, target in blocks[index].edges:
                 known = reached.setdefault(target, {})
                 for state, condition in states.items():
-                    news = condition & guard & ~known.get(state, FALSE)
-                    if news is not FALSE:
-                        join(known, state, news)
+                    news, old = condition & guard, known.get(state, FALSE)
+                    if max(news.size, (old | news).size) > limits.CONDITION_SIZE:
+                        news = VAGUE
+                    if (grown := old | news) is not old:
+                        known[state] = grown
                         if target not in waiting:
                             heapq.heappush(order, target)
                         join(waiting.setdefault(target, {}), state, news)
@@ -121,26 +156,52 @@ class Analysis:
             states = _without_constants(states)
         if isinstance(op, Call):
             return self._repeat(op, states, summary)
+        if isinstance(op, Deferred):
+            return self._follow(op, states, summary)
         after: States = {}
         reporter = self.machine.reporter
         for state, condition in states.items():
             reporter.facts = summary.facts
             if isinstance(op, Forget):
                 join(after, self._aged(state, op), forget(condition, op.symbols))
-            elif isinstance(op, Instruction) and op.mnemonic == "MOP":
+            elif isinstance(op, Instruction) and op.mnemonic == "MOP" and self.machine.focus.thorough:
                 state = self.machine.allow_bubbles(state)
                 expansion = self._expansion(op, state)
-                for note in reporter.notes:
-                    summary.note(note, condition)
-                reporter.notes.clear()
+                self._take_notes(summary, condition)
                 for left, where in self._apply(expansion, {state: condition}, summary).items():
                     join(after, left, where)
+            elif isinstance(op, Instruction) and op.mnemonic == "MOP":
+                join(after, self.machine.pass_over(state, op), condition)
+                self._take_notes(summary, condition)
             else:
                 join(after, self._handlers[type(op)](state, op), condition)
                 if reporter.notes:
-                    for note in reporter.notes:
-                        summary.note(note, condition)
-                    reporter.notes.clear()
+                    self._take_notes(summary, condition)
+        return after
+
+    def _take_notes(self, summary: Summary, condition: Condition) -> None:
+        for note in self.machine.reporter.notes:
+            summary.note(note, condition)
+        self.machine.reporter.notes.clear()
+
+    def _follow(self, call: Deferred, states: States, summary: Summary) -> States:
+        focus = self.machine.focus
+        after: States = {}
+        followed = states
+        if not focus.thorough and focus.functions.isdisjoint(call.functions):
+            followed = {state: where for state, where in states.items() if state.pending or state.recorder}
+            for state in (each for each in states if each not in followed):
+                join(after, State(setup=state.setup), states[state])
+        if followed:
+            self._depth += 1
+            if self._depth > limits.CALL_DEPTH:
+                raise limits.LimitExceededError("nested calls", limits.CALL_DEPTH)
+            routine, token = call.resolve()
+            summary.facts.add(Resolved(token))
+            left = self._repeat(Call(routine, call.location), followed, summary) if routine else followed
+            for state, where in left.items():
+                join(after, state, where)
+            self._depth -= 1
         return after
 
     def _expansion(self, word: Instruction, state: State) -> Op:
@@ -157,7 +218,7 @@ class Analysis:
             self._steps += len(states)
             after: States = {}
             for state, condition in states.items():
-                callee = self._summary(call.routine, state, prepared=bool(call.routine.preparations))
+                callee = self._prepared_summary(call.routine, state)
                 summary.absorb(callee, condition, call.location)
                 for left, where in callee.exits.items():
                     join(after, left, condition & where)

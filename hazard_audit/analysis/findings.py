@@ -14,6 +14,7 @@ SEVERITY: dict[Verdict, int] = {SAFE: 0, UNCERTAIN: 1, HAZARD: 2}
 
 Basis = Literal["both", "compiler", "isa", "comment", "none"]
 Provenance = Literal["raw", "sfpi", "mixed", "assembled"]
+SiteKey = tuple[str, int, int, str, int]
 
 
 class SourceLine(Struct, frozen=True):
@@ -35,7 +36,7 @@ class Location(Struct, frozen=True, cache_hash=True):
     source: SourceLine | None = None  # the C++ line behind an assembly instruction
 
     @property
-    def site(self) -> tuple[str, int, int, str, int]:
+    def site(self) -> SiteKey:
         """Identifies the site, whichever function a macro was expanded in."""
         if self.offset is None:
             return self.path, self.line or 0, self.column or 0, "", 0

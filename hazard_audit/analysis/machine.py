@@ -7,10 +7,11 @@ from hazard_audit.analysis import constants, macro_pipeline
 from hazard_audit.analysis.constants import Constants
 from hazard_audit.analysis.decode import Decoded, decode, instruction_of, lregs_overlap
 from hazard_audit.analysis.findings import SAFE, Location, Recording
+from hazard_audit.analysis.focus import Focus, NeedsSetupError
 from hazard_audit.analysis.latency import Latency
 from hazard_audit.analysis.macro_pipeline import Pipeline
 from hazard_audit.analysis.macro_schedule import Breach, Plan, plan_macro
-from hazard_audit.analysis.reporter import Missing, Played, Reporter, Stored
+from hazard_audit.analysis.reporter import Missing, Played, Recorded, Reporter, Stored, undecided
 from hazard_audit.analysis.setup import MOP_WORDS, REPLAY_SLOTS, Setup, Tape, updated
 from hazard_audit.analysis.sfpu_settling import LANE_CONFIG, CaptureSwitch, config_targets
 from hazard_audit.analysis.shadow import Pending
@@ -22,6 +23,8 @@ _NO_SLOT = ("MOP_CFG", "RESOURCEDECL")
 _CAPTURE_OFF = 2
 _MACRO_REACH = 9
 _DOUBLE_LOOP = 1 << 23
+NOWHERE = Location("", None, "")
+AFTER_STORED = Opaque("never-replayed", "it is stored for later, and what follows it then is out of sight", NOWHERE)
 
 
 class Recorder(Struct, frozen=True, cache_hash=True):
@@ -31,6 +34,7 @@ class Recorder(Struct, frozen=True, cache_hash=True):
     length: int | None
     executes: bool
     slots: tuple[Decoded | None, ...] = ()
+    pending: tuple[Pending, ...] = ()  # within the recording, in a run that does not keep it
 
 
 class State(Struct, frozen=True, cache_hash=True):
@@ -46,10 +50,12 @@ class Machine:
     def __init__(self, latency: Latency) -> None:
         self.arch = latency.arch
         self.latency = latency
+        self.focus = Focus()
         self.reporter = Reporter(latency)
         self.shadows = Shadows(latency, self.reporter)
         self._capture_switch = CaptureSwitch(self.arch)
         self._decoded: dict[Instruction, Decoded] = {}
+        self._expanded: dict[Instruction, Instruction] = {}
         self._recorded: dict[tuple[Decoded, Recording], Decoded] = {}
 
     def decode(self, instruction: Instruction) -> Decoded:
@@ -57,6 +63,9 @@ class Machine:
         if decoded is None:
             decoded = self._decoded[instruction] = decode(self.arch, instruction)
         return decoded
+
+    def as_expanded(self, word: Instruction) -> Instruction:
+        return self._expanded.setdefault(word, replace(word, expanded=True))
 
     def push(self, state: State, instruction: Instruction) -> State:
         """One word reaches the replay expander."""
@@ -75,7 +84,25 @@ class Machine:
             self._doubt(decoded, "unresolved-replay", "it may be part of a recording of unknown length")
         return self._execute(state, decoded)
 
+    def _is_watched(self, decoded: Decoded) -> bool:
+        focus, word = self.focus, decoded.instruction
+        if focus.sites is None or word.location.site in focus.sites:
+            return True
+        if word.expanded and not decoded.recording and decoded.unit is Unit.FPU:
+            return focus.fpu_words
+        return focus.stored and (word.expanded or decoded.recording is not None)
+
+    def _is_watched_producer(self, decoded: Decoded) -> bool:
+        produces = decoded.mnemonic == "SFPLOADMACRO" or bool(self.shadows.opened_by(decoded, None))
+        return produces and self._is_watched(decoded)
+
+    def need_setup(self) -> None:
+        if not self.focus.thorough:
+            raise NeedsSetupError
+
     def _doubt(self, decoded: Decoded, code: str, detail: str) -> None:
+        if self.focus.stored and code == "unresolved-replay" and self.shadows.opened_by(decoded, None):
+            self.need_setup()
         for pending in self.shadows.opened_by(decoded, None):
             self.shadows.lose_sight(pending, Opaque(code, detail, decoded.location))
 
@@ -84,21 +111,26 @@ class Machine:
         if decoded.template is not None and self.arch != "qsr" and (setup.lane_config or 0) & _CAPTURE_OFF:
             decoded = replace(decode(self.arch, decoded.instruction, captures=False), recording=decoded.recording)
         opened = self.shadows.opened_by(decoded, known.selector)
+        if opened and not self._is_watched(decoded):
+            opened = ()
         if not (state.pending or opened or state.pipeline or state.blind_slots or decoded.unit is Unit.SFPU):
             return state
-        if state.pipeline or state.blind_slots or decoded.mnemonic == "SFPLOADMACRO":
+        if state.pipeline or state.blind_slots or (decoded.mnemonic == "SFPLOADMACRO" and self._is_watched(decoded)):
+            self.need_setup()
             state = self._run_macros(state, decoded)
         pending = opened
         if state.pending:
             moved = (self.shadows.advance(each, decoded, known.selector) for each in state.pending)
             pending = tuple(dict.fromkeys((*filter(None, moved), *opened)))
-        if decoded.template is not None:
+        if decoded.template is not None and self.focus.thorough:
             setup = replace(setup, templates=updated(setup.templates, decoded.template, decoded.instruction))
         elif decoded.mnemonic == "SFPCONFIG":
             setup = constants.after_config(self.arch, setup, known, decoded)
-            if self.arch != "qsr" and LANE_CONFIG in config_targets(decoded):
+            if self.arch != "qsr" and LANE_CONFIG in config_targets(decoded) and self._is_watched(decoded):
+                if decoded.forms[0].reads:
+                    self.need_setup()
                 pending += self._capture_switched(decoded, state.setup.lane_config, setup.lane_config)
-        if decoded.forms:
+        if decoded.forms and self.focus.thorough:
             known = constants.after_instruction(known, decoded)
         return State(pending, setup, known, state.recorder, state.pipeline, state.blind_slots)
 
@@ -188,7 +220,13 @@ class Machine:
                 state, Opaque("unresolved-replay", "a recording of unknown length follows", replay.location)
             )
             lost = Tape(state.setup.write_bank, 0, (None,) * REPLAY_SLOTS)
-            return replace(state, setup=state.setup.with_tape(lost), recorder=Recorder(replay, None, True))
+            return replace(
+                state,
+                setup=state.setup.with_tape(lost) if self.focus.thorough else state.setup,
+                recorder=Recorder(replay, None, True),
+            )
+        if not self.focus.thorough:
+            return self.pass_over(state, replay)
         slots = state.setup.play(start, length) if length else [None]
         for decoded in slots:
             if decoded is None:
@@ -211,17 +249,35 @@ class Machine:
         start = recorder.replay.field(14, 10)
         recording = Recording(start if isinstance(start, int) else -1, recorder.length or 0, recorder.replay.location)
         stored = self._recorded.setdefault((decoded, recording), replace(decoded, recording=recording))
+        if not self.focus.thorough:
+            recorder = self._judge_alone(recorder, stored)
+        elif self._is_watched_producer(stored):
+            self.reporter.facts.add(Recorded(stored.location))
         if recorder.executes:
+            if self.focus.thorough:
+                self.reporter.facts.add(Played(stored.location))
             state = self._execute(state, stored)
-        recorder = replace(recorder, slots=(*recorder.slots, stored))
+        recorder = replace(recorder, slots=(*recorder.slots, stored if self.focus.thorough else None))
         state = replace(state, recorder=recorder)
         return self._finish_recording(state, recorder) if len(recorder.slots) == recorder.length else state
 
+    def _judge_alone(self, recorder: Recorder, stored: Decoded) -> Recorder:
+        """As if the recording were played whole. That is enough for FPU instructions where nothing loads from Dst."""
+        if self._is_watched_producer(stored) and not self._is_minor(stored):
+            self.need_setup()
+        return replace(recorder, pending=self._execute(State(recorder.pending), stored).pending)
+
+    def _is_minor(self, producer: Decoded) -> bool:
+        return producer.unit is Unit.FPU and not self.focus.fpu_words
+
     def _finish_recording(self, state: State, recorder: Recorder) -> State:
         replay, setup = recorder.replay, state.setup
+        if not self.focus.thorough:
+            self.lose_sight(State(recorder.pending), AFTER_STORED)
+            return replace(state, recorder=None)
         lost = (None,) * ((recorder.length or 0) - len(recorder.slots))
         tape = Tape(setup.write_bank, replay.field(14, 10), recorder.slots + lost)
-        if not recorder.executes:
+        if any(each and self._is_watched_producer(each) for each in tape.slots):
             words = tuple(decoded.instruction for decoded in recorder.slots if decoded)
             playback = Instruction("REPLAY", len(tape.slots) << 4, replay.location)
             alone = replace(setup, tapes=(Tape(0, 0, tape.slots),), read_bank=0)
@@ -231,8 +287,19 @@ class Machine:
             setup = replace(setup, write_bank=setup.write_bank ^ 1)
         return replace(state, setup=setup, recorder=None)
 
+    def pass_over(self, state: State, word: Instruction) -> State:
+        """A REPLAY or MOP issues instructions that the run has not kept."""
+        if state.recorder or not all(self._is_minor(each.producer) for each in state.pending):
+            self.need_setup()
+        code = "unresolved-mop" if word.mnemonic == "MOP" else "unresolved-replay"
+        return self.lose_sight(
+            state, Opaque(code, f"what the {word.mnemonic} after it issues is not followed", word.location)
+        )
+
     def lose_sight(self, state: State, cause: Opaque) -> State:
         """Anything may be issued here. Recordings and configuration are taken to survive it."""
+        if cause.is_site and (self.focus.sites is None or cause.location.site in self.focus.sites):
+            self.reporter.notes.append(undecided(cause, self.arch))
         for pending in state.pending:
             self.shadows.lose_sight(pending, cause)
         for work in state.pipeline.unfinished() if state.pipeline else ():
@@ -275,7 +342,17 @@ class Machine:
             return replace(state, setup=replace(state.setup, mop=(None,) * MOP_WORDS))
         if write.index >= 2 and isinstance(value, int):
             value = instruction_of(self.arch, value, replace(write.location, provenance="assembled")) or value
-        setup = replace(state.setup, mop=updated(state.setup.mop, write.index, value))
+        if isinstance(value, Instruction) and self._is_watched_producer(self.decode(self.as_expanded(value))):
+            self.need_setup()
+            self.reporter.facts.add(Recorded(value.location))
+        if not self.focus.thorough:
+            return state
+        setup = replace(
+            state.setup,
+            mop=updated(
+                state.setup.mop, write.index, self.as_expanded(value) if isinstance(value, Instruction) else value
+            ),
+        )
         if write.index == MOP_WORDS - 1:
             self._note_mop(setup, write.location)
         return replace(state, setup=setup)

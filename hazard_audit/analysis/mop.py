@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from hazard_audit.analysis.conditions import TRUE, less
 from hazard_audit.analysis.stream import Block, Call, Instruction, Op, Routine
 from hazard_audit.analysis.terms import Integer, add
@@ -31,7 +29,7 @@ def _word(config: _Config, index: int) -> Instruction:
     value = config[index]
     if not isinstance(value, Instruction) or value.mnemonic == "MOP":
         raise _UnknownWordError
-    return replace(value, expanded=True)
+    return value
 
 
 def _number(config: _Config, index: int) -> Integer:

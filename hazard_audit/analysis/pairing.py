@@ -13,6 +13,7 @@ from hazard_audit.analysis.stream import Preparation, Routine
 from hazard_audit.analysis.summary import States, Summary, join, pair_of
 
 Run = Callable[[Routine, State], Summary]
+Prepare = Callable[[Routine], States]
 
 
 class _Pairing(NamedTuple):
@@ -22,7 +23,7 @@ class _Pairing(NamedTuple):
 
 
 def with_preparations(
-    run: Run, routine: Routine, state: State, alone: Summary, ready: Sequence[Preparation]
+    run: Run, prepare: Prepare, routine: Routine, state: State, alone: Summary, ready: Sequence[Preparation]
 ) -> Summary:
     """`alone` is the routine's summary with no preparation, which stands wherever none fits."""
     pairings: list[_Pairing] = []
@@ -31,7 +32,7 @@ def with_preparations(
         if any_of(alone.missing.values()) & ~covered is FALSE:
             break
         for preparation in (each for each in ready if each.rank == rank):
-            pairings += _pairings(run, routine, state, alone, preparation, ~covered)
+            pairings += _pairings(run, prepare, routine, state, alone, preparation, ~covered)
         covered = any_of(pairing.applies for pairing in pairings)
     if not pairings:
         return alone
@@ -43,10 +44,16 @@ def with_preparations(
 
 
 def _pairings(
-    run: Run, routine: Routine, state: State, alone: Summary, preparation: Preparation, open_for: Condition
+    run: Run,
+    prepare: Prepare,
+    routine: Routine,
+    state: State,
+    alone: Summary,
+    preparation: Preparation,
+    open_for: Condition,
 ) -> list[_Pairing]:
     setups: dict[Setup, Condition] = {}
-    for left, condition in run(preparation.routine, State()).exits.items():
+    for left, condition in prepare(preparation.routine).items():
         setups[left.setup] = setups.get(left.setup, FALSE) | condition
     pairings = []
     for setup, condition in setups.items():

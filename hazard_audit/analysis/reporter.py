@@ -1,8 +1,10 @@
 """Turns rulings into findings, and collects what one step of the machine has to say."""
 
+from collections.abc import Hashable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hazard_audit.analysis.decode import Decoded
 from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Clearance, Finding, Location, Slot
@@ -11,10 +13,18 @@ from hazard_audit.analysis.macro_schedule import Breach
 from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.shadow import Pending, Ruling
 from hazard_audit.analysis.stream import Instruction, Opaque
+from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.catalog import catalog
 from hazard_audit.isa.latency import DELAY_CYCLES
 
 _FIXES_FOR_DOUBT = ("no-caller", "unresolved-call", "unresolved-replay", "unresolved-mop", "sfpi-seam")
+
+
+def undecided(problem: Opaque, arch: Arch) -> Finding:
+    """For a site that cannot be judged at all."""
+    location, fix = problem.location, catalog()["UNDECIDED"].fix
+    finding = Finding("UNDECIDED", arch, UNCERTAIN, "none", location, None, None, None, problem.detail, fix)
+    return replace(finding, reason_code=problem.reason_code, provenance=location.provenance)
 
 
 class Missing(Struct, frozen=True):
@@ -31,13 +41,25 @@ class Stored(Struct, frozen=True):
     trigger: Instruction
 
 
+class Recorded(Struct, frozen=True):
+    """A producer was put in the replay buffer or the MOP configuration."""
+
+    location: Location
+
+
 class Played(Struct, frozen=True):
     """A stored instruction was issued."""
 
     location: Location
 
 
-Fact = Clearance | Stored | Played
+class Resolved(Struct, frozen=True):
+    """A deferred call was followed."""
+
+    token: Hashable
+
+
+Fact = Clearance | Stored | Recorded | Played | Resolved
 
 
 class Reporter:

@@ -1,5 +1,7 @@
 """Opens a shadow for each producer, and moves the open ones on as instructions are issued."""
 
+from functools import cache
+
 from msgspec.structs import replace
 
 from hazard_audit.analysis import backend_settling as backend
@@ -56,11 +58,13 @@ class Shadows:
         self._latency = latency
         self._reporter = reporter
         self._families = [family(self._arch) for family in FAMILIES if self._arch in family.arches]
+        self.may_cast = cache(self._may_cast)
         self._opened: dict[Decoded, tuple[Pending, ...]] = {}
 
-    def may_cast(self, mnemonic: str) -> bool:
+    def _may_cast(self, mnemonic: str, only_when_run: bool = False) -> bool:
         """Whether some rule has some form of the instruction as its producer."""
-        if mnemonic == "SFPLOADMACRO" or any(mnemonic in family.producers for family in self._families):
+        families = (each for each in self._families if not (only_when_run and isinstance(each, sfpu.CapturedSwap)))
+        if mnemonic == "SFPLOADMACRO" or any(mnemonic in family.producers for family in families):
             return True
         return units.unit_of(mnemonic) is Unit.SFPU and any(
             self._latency.general_rule(Form(mnemonic, mod, (), ())) for mod in range(16)

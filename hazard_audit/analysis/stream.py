@@ -1,5 +1,7 @@
 """The instruction stream that every front end produces: routines of blocks, with conditions on the edges."""
 
+from collections.abc import Callable, Hashable, Sequence
+
 from msgspec import Struct, field
 
 from hazard_audit.analysis.conditions import Condition
@@ -43,6 +45,7 @@ class Opaque(Struct, frozen=True):
     reason_code: str
     detail: str
     location: Location
+    is_site: bool = False  # it is itself an instruction, of unknown kind
 
 
 class Compiled(Struct, frozen=True):
@@ -80,7 +83,15 @@ class Call(Struct, frozen=True):
     times: int = 1
 
 
-Op = Instruction | Opaque | Compiled | Handover | MopWrite | Forget | Call
+class Deferred(Struct, eq=False):
+    """A call that is evaluated only if the analysis needs it. `resolve` also gives a token to report it by."""
+
+    resolve: Callable[[], "tuple[Routine | None, Hashable]"]
+    location: Location
+    functions: frozenset[Hashable]  # the callee, and those passed to it
+
+
+Op = Instruction | Opaque | Compiled | Handover | MopWrite | Forget | Call | Deferred
 
 
 class Block(Struct, eq=False):
@@ -100,10 +111,10 @@ class Preparation(Struct, frozen=True):
 
 
 class Routine(Struct, eq=False):
-    """Runs from the first block and returns from the last. No routine calls itself, directly or not.
+    """Runs from the first block and returns from the last. Only a deferred call may lead back to it.
 
     `preparations` are consulted only when the routine uses a recording or configuration that its path did not make.
     """
 
     blocks: list[Block]
-    preparations: tuple[Preparation, ...] = ()
+    preparations: Callable[[], Sequence[Preparation]] | None = None

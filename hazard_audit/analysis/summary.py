@@ -3,13 +3,15 @@
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
-from hazard_audit.analysis.findings import Finding, Location
+from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition
+from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Location
 from hazard_audit.analysis.machine import State
 from hazard_audit.analysis.reporter import Fact, Missing
 
 States = dict[State, Condition]
 _CALL_PATHS_KEPT = 3
+# When exactly a pair is undecided is not worth a larger condition.
+_LARGEST_DOUBT = 24
 
 
 def join(states: States, state: State, condition: Condition) -> None:
@@ -32,26 +34,33 @@ class Summary(Struct, eq=False):
     callees: list["Summary"] = field(default_factory=list)  # only for their facts
 
     def note(self, note: Finding | Missing, condition: Condition) -> None:
-        if condition is FALSE:
-            return
         if isinstance(note, Missing):
             self.missing[note] = self.missing.get(note, FALSE) | condition
+        else:
+            self._add_way(pair_of(note), note, condition, None)
+
+    def _add_way(self, pair: tuple[object, ...], finding: Finding, condition: Condition, call: Location | None) -> None:
+        if condition is FALSE:
             return
-        ways = self.findings.setdefault(pair_of(note), {})
-        if note not in ways and len(ways) >= _CALL_PATHS_KEPT:
-            note = next(reversed(ways))
-        ways[note] = ways.get(note, FALSE) | condition
+        ways = self.findings.setdefault(pair, {})
+        if len(ways) >= (_CALL_PATHS_KEPT if finding.verdict == HAZARD else 1):
+            finding = next(reversed(ways))
+        elif call:
+            finding = replace(finding, call_path=(call, *finding.call_path))
+        known = ways.get(finding, FALSE)
+        if finding.verdict == UNCERTAIN and max(known.size, condition.size) > _LARGEST_DOUBT:
+            ways[finding] = VAGUE
+        elif known is not VAGUE or finding.verdict != UNCERTAIN:
+            ways[finding] = known | condition
 
     def absorb(self, callee: "Summary", condition: Condition = TRUE, call: Location | None = None) -> None:
         """Takes over everything but the exits."""
         self.callees.append(callee)
         for missing, where in callee.missing.items():
             self.note(missing, condition & where)
-        for ways in callee.findings.values():
+        for pair, ways in callee.findings.items():
             for finding, where in ways.items():
-                self.note(
-                    replace(finding, call_path=(call, *finding.call_path)) if call else finding, condition & where
-                )
+                self._add_way(pair, finding, condition & where, call)
 
     def all_facts(self) -> set[Fact]:
         facts: set[Fact] = set()

@@ -11,9 +11,12 @@ _serials = itertools.count()
 
 
 class Atom:
-    """One unknown. A symbol stands for itself; a derived atom is a function of the `symbols` that it lists."""
+    """One unknown. A symbol stands for itself; a derived atom is a function of the `symbols` that it lists.
 
-    __slots__ = ("high", "low", "order", "symbols", "text", "values")
+    A `vague` one stands in for something too involved to follow, so not all of its values may be possible.
+    """
+
+    __slots__ = ("high", "low", "order", "symbols", "text", "vague", "values")
 
     def __init__(
         self,
@@ -25,6 +28,7 @@ class Atom:
     ) -> None:
         self.text = text
         self.values = values
+        self.vague = False
         self.low, self.high = (values[0], values[-1]) if values else (low, high)
         self.symbols = frozenset((self,)) if symbols is None else symbols
         # By text first, so that a report does not depend on the order in which files were audited.

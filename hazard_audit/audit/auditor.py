@@ -8,11 +8,12 @@ from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.stream import Opaque
 from hazard_audit.audit.callers import Climber
 from hazard_audit.audit.configurations import variants
-from hazard_audit.audit.runs import Run, Runner
+from hazard_audit.audit.runs import Aim, Run, Runner
 from hazard_audit.audit.units import Dependencies, Settings, Unit, UnitResult
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source import layout
+from hazard_audit.source.declarations import Function
 from hazard_audit.source.lexing import SITE_TAG, SiteMark
 from hazard_audit.source.program import Program
 from hazard_audit.source.tree import SourceTree
@@ -31,8 +32,9 @@ class Auditor:
 
     def _runner(self, arch: Arch) -> Runner:
         if arch not in self._runners:
-            analysis = Analysis(arch, self._settings.rules[arch], self._settings.authority)
-            self._runners[arch] = Runner(Program(self._tree, arch, self._settings.defines), analysis)
+            program = Program(self._tree, arch, self._settings.defines)
+            analysis = Analysis(arch, self._settings.rules[arch], self._settings.authority, program.memo.get)
+            self._runners[arch] = Runner(program, analysis)
         return self._runners[arch]
 
     def audit(self, unit: Unit) -> tuple[UnitResult, Dependencies]:
@@ -66,15 +68,22 @@ class Auditor:
         issued: set[Location] = set()
         compiled: dict[Location, None] = {}
         problems = list(self._file_problems(runner, unit.path))
-        for entry in runner.roots(unit.path):
-            standing, run = climber.standing(entry), runner.run(entry)
+        roots = [(entry, runner.run(entry, Aim())) for entry in runner.roots(unit.path)]
+        for entry, run in runner.with_replays(unit.path, roots):
+            standing = climber.standing(entry, run)
             result.findings += standing.findings
             result.clearances += standing.clearances
             issued |= run.issued | run.played
-            problems += [*run.problems, *self._function_problems(runner, run)]
-            for function in run.versions:
-                marks = [mark for mark in function.sites if mark.kind != "TT_OP"]
-                compiled.update({site_location(mark, function, function.lines[0]): None for mark in marks})
+        runs = dict(roots)
+        for entry, versions in runner.entries(unit.path).items():
+            run = runs.get(entry) or Run()
+            for function in dict.fromkeys(each for each in (*versions, *run.versions) if each.sites or entry in runs):
+                problems += self._function_problems(runner, function, run.cut_short)
+                locations = [
+                    site_location(mark, function, function.lines[0]) for mark in function.sites if mark.kind != "TT_OP"
+                ]
+                compiled.update(dict.fromkeys(locations))
+                issued.update(() if entry in runs else locations)
         reached = {location.site for location in issued}
         result.issued = sorted(issued, key=_order)
         result.dormant = [location for location in compiled if location.site not in reached]
@@ -82,24 +91,21 @@ class Auditor:
         result.findings = list(dict.fromkeys(result.findings))
         result.clearances = list(set(result.clearances))
 
-    def _function_problems(self, runner: Runner, run: Run) -> Iterator[Opaque]:
+    def _function_problems(self, runner: Runner, function: Function, cut_short: str | None) -> Iterator[Opaque]:
         may_cast = runner.analysis.machine.shadows.may_cast
-        for function in dict.fromkeys(run.versions):
-            doubts = [("limit", f"the function takes {run.cut_short}")] if run.cut_short else []
-            doubts += [(fault.reason_code, fault.detail) for fault in function.faults]
-            lowered = set(function.lowered)
-            for mark in dict.fromkeys((*function.sites, *function.lowered)):
-                location = site_location(mark, function, function.lines[0])
-                if mark in lowered and (problem := misfit(runner.program, location, mark.operands or 0)):
-                    yield problem
-                elif mark.kind == "TT_OP" and not (doubts and mark.mnemonic.startswith("SFP")):
-                    continue
-                elif may_cast(mark.mnemonic) and (doubts or mark not in lowered):
-                    yield Opaque(
-                        *(doubts or [("unsupported", "it lies in a construct that is not followed")])[0], location
-                    )
-            if doubts and doubts[0][0] == "limit" and not function.sites:
-                yield Opaque(*doubts[0], Location(function.file.path, function.lines[0], "INSN", function.name, 0))
+        doubts: list[tuple[str, str]] = [("limit", f"the function takes {cut_short}")] if cut_short else []
+        doubts += [(fault.reason_code, fault.detail) for fault in function.faults]
+        lowered = set(function.lowered)
+        for mark in dict.fromkeys((*function.sites, *function.lowered)):
+            location = site_location(mark, function, function.lines[0])
+            if mark in lowered and (problem := misfit(runner.program, location, mark.operands or 0)):
+                yield problem
+            elif mark.kind == "TT_OP" and not (doubts and mark.mnemonic.startswith("SFP")):
+                continue
+            elif (doubts or mark not in lowered) and may_cast(mark.mnemonic):
+                yield Opaque(*(doubts or [("unsupported", "it lies in a construct that is not followed")])[0], location)
+        if doubts and doubts[0][0] == "limit" and not function.sites:
+            yield Opaque(*doubts[0], Location(function.file.path, function.lines[0], "INSN", function.name, 0))
 
     def _file_problems(self, runner: Runner, path: str) -> Iterator[Opaque]:
         """With unbalanced braces or directives, no function of the file is sure to be whole."""

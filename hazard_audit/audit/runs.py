@@ -7,17 +7,23 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.engine import Analysis, Outcome
-from hazard_audit.analysis.findings import Clearance, Finding, Location
-from hazard_audit.analysis.reporter import Played, Stored
-from hazard_audit.analysis.stream import Opaque
+from hazard_audit.analysis.findings import Clearance, Finding, Location, SiteKey
+from hazard_audit.analysis.focus import Focus
+from hazard_audit.analysis.reporter import Played, Recorded, Resolved, Stored
 from hazard_audit.audit.configurations import describe, extended, variants
+from hazard_audit.isa.config_words import STATE_ID_ADDRESS
+from hazard_audit.source.lexing import SiteMark
 from hazard_audit.source.declarations import Function
 from hazard_audit.source.evaluator import evaluate_entry
 from hazard_audit.source.memo import Configuration
-from hazard_audit.source.program import Program
+from hazard_audit.source.partners import is_outermost, reaching
+from hazard_audit.source.program import Instance, Program
 
 FunctionKey = tuple[str, int, str]
-_ISSUES = re.compile(rb"\$\d|\blltt\b|\bload_replay_buf\b|__issue_|instrn_buffer|__macro_over_limit|\bTTI?_[A-Z]")
+_ISSUES_UNSEEN = re.compile(rb"__issue_|instrn_buffer|__macro_over_limit|\bTTI?_SFP\w+\b(?!\$)")
+_RECORDS = re.compile(rb"\brecord\b|\bload_replay_buf\b|_REPLAY\$")
+_CALLED = re.compile(rb"(?<![\w.:$])((?:\w+::)*[A-Za-z_]\w*)\s*[(<]")
+_PLAYS = re.compile(rb"\breplay\b|_REPLAY\$|_MOP\$|run\w*\s*\(|replay_insn")
 
 
 class Entry(Struct, frozen=True):
@@ -27,21 +33,25 @@ class Entry(Struct, frozen=True):
     configuration: Configuration
 
 
+class Aim(Struct, frozen=True):
+    """What a run is after: these sites, reached through these functions. With no sites, the function's own."""
+
+    sites: frozenset[SiteKey] | None = None
+    functions: frozenset[FunctionKey] = frozenset()
+    thorough: bool = False
+
+
 class Run(Struct, eq=False):
     versions: list[Function] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     clearances: set[Clearance] = field(default_factory=set)
     issued: set[Location] = field(default_factory=set)
+    recorded: set[Location] = field(default_factory=set)
     played: set[Location] = field(default_factory=set)
     stored: dict[Stored, Configuration] = field(default_factory=dict)
-    problems: list[Opaque] = field(default_factory=list)
     called: set[FunctionKey] = field(default_factory=set)
     escaped: set[str] = field(default_factory=set)
     cut_short: str | None = None  # the limit that was reached
-
-
-def issues_directly(function: Function) -> bool:
-    return bool(_ISSUES.search(function.text)) or (b"__assembly" in function.text and function.has_tensix_assembly)
 
 
 class Runner:
@@ -63,12 +73,67 @@ class Runner:
         return self.program.memo.get(("entries", path), collect)
 
     def roots(self, path: str) -> list[Entry]:
-        return [entry for entry, versions in self.entries(path).items() if any(map(issues_directly, versions))]
+        return [entry for entry, versions in self.entries(path).items() if any(map(self._needs_a_run, versions))]
 
-    def run(self, entry: Entry) -> Run:
-        return self.program.memo.get(("run", entry), lambda: self._run(entry))
+    def _needs_a_run(self, function: Function) -> bool:
+        """Not if its instructions are no producers, whatever their operands."""
+        if _ISSUES_UNSEEN.search(function.text) or (b"__assembly" in function.text and function.has_tensix_assembly):
+            return True
+        may_cast = self.analysis.machine.shadows.may_cast
+        if any(may_cast(mark.mnemonic) for mark in function.sites) and any(map(self._may_produce, function.lowered)):
+            return True
+        records = _RECORDS.search(function.body_text)
+        return bool(records and self._may_call_producer(function, records.start(), set()))
 
-    def _run(self, entry: Entry) -> Run:
+    def _may_call_producer(self, function: Function, start: int, seen: set[Function]) -> bool:
+        for written in sorted(set(_CALLED.findall(function.body_text, start))):
+            found = self.program.names.find(function.file.path, function.scope, tuple(written.decode().split("::")))
+            for callee in (each for each in found if isinstance(each, Function)) if isinstance(found, tuple) else ():
+                if callee not in seen:
+                    seen.add(callee)
+                    marks = (
+                        mark
+                        for mark in callee.sites
+                        if self.analysis.machine.shadows.may_cast(mark.mnemonic, only_when_run=True)
+                    )
+                    if any(map(self._may_produce, marks)) or self._may_call_producer(callee, 0, seen):
+                        return True
+        return False
+
+    def _may_produce(self, mark: SiteMark) -> bool:
+        if mark.mnemonic == "SETC16" and (mark.kind != "TTI" or mark.first_operand not in (None, STATE_ID_ADDRESS)):
+            return False
+        return self.analysis.machine.shadows.may_cast(mark.mnemonic)
+
+    def with_replays(self, path: str, runs: list[tuple[Entry, Run]]) -> list[tuple[Entry, Run]]:
+        """Adds runs of the functions that may play what these store, and of each recording that none of them plays."""
+        recorded = frozenset(location.site for _, run in runs for location in run.recorded)
+        if not recorded:
+            return runs
+        runs = runs + [(entry, self.run(entry, Aim(recorded, thorough=True))) for entry in self.replayers(path)]
+        unplayed = recorded - {location.site for _, run in runs for location in run.played}
+        for entry, run in list(runs) if unplayed else ():
+            alone = Run()
+            for stored, configuration in run.stored.items():
+                if any(word.location.site in unplayed for word in stored.words):
+                    outcome = self.analysis.run_stored(stored)
+                    findings = [each for each in outcome.findings if each.producer.site in unplayed]
+                    _absorb(alone, Outcome(findings, outcome.facts), configuration)
+            runs.append((entry, alone))
+        return runs
+
+    def replayers(self, path: str) -> list[Entry]:
+        """The file's outermost functions that play a recording or run a MOP, themselves or through its other functions."""
+        found = []
+        for entry, versions in self.entries(path).items():
+            if any(is_outermost(function) and function in reaching(function.file, _PLAYS) for function in versions):
+                found.append(entry)
+        return found
+
+    def run(self, entry: Entry, aim: Aim) -> Run:
+        return self.program.memo.get(("run", entry, aim), lambda: self._run(entry, aim))
+
+    def _run(self, entry: Entry, aim: Aim) -> Run:
         memo, run, path = self.program.memo, Run(), entry.key[0]
         ignores_errors = None
         todo = [entry.configuration]
@@ -80,7 +145,7 @@ class Runner:
                     continue
                 for function in self.program.names.parsed(path).functions:
                     if function.key == entry.key:
-                        self._run_version(function, configuration, run)
+                        self._run_version(function, aim, configuration, run)
                 alternatives = sorted(memo.keys("alternative", memo.used))
             for wider in (extended(configuration, [setting]) for setting in alternatives):
                 if wider not in todo and len(todo) < limits.CONFIGURATIONS:
@@ -91,49 +156,36 @@ class Runner:
                 break
         return run
 
-    def _run_version(self, function: Function, configuration: Configuration, run: Run) -> None:
+    def _run_version(self, function: Function, aim: Aim, configuration: Configuration, run: Run) -> None:
         run.versions.append(function)
         try:
             instance = evaluate_entry(self.program, function)
-            outcome = self.analysis.run(instance.routine) if instance.routine else Outcome([], set())
+            own = list(instance.with_callees())
+            focus = self._focus(function, own, aim)
+            outcome = self.analysis.run(instance.routine, focus) if instance.routine else Outcome([], set())
         except limits.LimitExceededError as error:
             run.cut_short = str(error)
             return
         except RecursionError:
             run.cut_short = "more nesting than can be followed"
             return
-        for each in instance.with_callees():
-            run.issued |= each.issued
-            run.problems += each.problems
+        run.issued.update(*(each.issued for each in own))
+        followed = (fact.token for fact in outcome.facts if isinstance(fact, Resolved))
+        for each in (
+            *own,
+            *(each for token in followed if isinstance(token, Instance) for each in token.with_callees()),
+        ):
             run.escaped |= each.escaped
             if each.function and each is not instance:
                 run.called.add(each.function.key)
         _absorb(run, outcome, configuration)
 
-    def findings(self, entry: Entry) -> list[Finding]:
-        """Also judges what the function stores for later, if nothing in its file ever issues that."""
-
-        def collect() -> list[Finding]:
-            run = self.run(entry)
-            extra = Run()
-            for stored, configuration in run.stored.items():
-                unplayed = {word.location.site for word in stored.words} - {each.site for each in run.played}
-                unplayed = unplayed and unplayed - self._played_in(entry.key[0])
-                if unplayed:
-                    outcome = self.analysis.run_stored(stored)
-                    findings = [each for each in outcome.findings if each.producer.site in unplayed]
-                    _absorb(extra, Outcome(findings, outcome.facts), configuration)
-            run.clearances |= extra.clearances
-            run.issued |= extra.played
-            return run.findings + extra.findings
-
-        return self.program.memo.get(("findings", entry), collect)
-
-    def _played_in(self, path: str) -> set[tuple[str, int, int, str, int]]:
-        def collect() -> set[tuple[str, int, int, str, int]]:
-            return {location.site for entry in self.entries(path) for location in self.run(entry).played}
-
-        return self.program.memo.get(("played", path), collect)
+    def _focus(self, function: Function, own: list[Instance], aim: Aim) -> Focus:
+        sites = frozenset(location.site for each in own for location in (*each.issued, *each.unknown_words))
+        fpu_words = b"SFPLOAD" in self.program.tree.files[function.file.path]
+        if aim.sites is not None:
+            return Focus(aim.sites, aim.functions, False, fpu_words, aim.thorough)
+        return Focus(sites, frozenset(), True, fpu_words, False)
 
 
 def _absorb(run: Run, outcome: Outcome, configuration: Configuration) -> None:
@@ -143,5 +195,7 @@ def _absorb(run: Run, outcome: Outcome, configuration: Configuration) -> None:
             run.clearances.add(fact)
         elif isinstance(fact, Played):
             run.played.add(fact.location)
-        else:
+        elif isinstance(fact, Recorded):
+            run.recorded.add(fact.location)
+        elif isinstance(fact, Stored):
             run.stored.setdefault(fact, configuration)

@@ -6,16 +6,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from hazard_audit.analysis.findings import SAFE, SEVERITY, UNCERTAIN, Clearance, Finding, Location
-from hazard_audit.analysis.stream import Opaque
+from hazard_audit.analysis.findings import SAFE, SEVERITY, UNCERTAIN, Clearance, Finding, Location, SiteKey
+from hazard_audit.analysis.reporter import undecided
 from hazard_audit.audit.results import Site
 from hazard_audit.audit.units import UnitResult
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.catalog import REASONS
 
-SiteKey = tuple[str, int, int, str, int]
 _CLOSEST_FIRST = ("interlocked", "independent", "padded", "drained", "scheduled")
-_UNDECIDED_FIX = "Remove the cause that the reason names."
 
 
 def _preference(finding: Finding) -> tuple[Any, ...]:
@@ -30,24 +28,6 @@ def _pair(finding: Finding) -> tuple[object, ...]:
     return finding.producer.site, finding.rule, finding.verdict, finding.reason_code, consumer
 
 
-def _undecided(problem: Opaque, arch: Arch) -> Finding:
-    location = problem.location
-    return Finding(
-        "UNDECIDED",
-        arch,
-        UNCERTAIN,
-        "none",
-        location,
-        None,
-        None,
-        None,
-        problem.detail,
-        _UNDECIDED_FIX,
-        problem.reason_code,
-        provenance=location.provenance,
-    )
-
-
 class Verdicts:
     """For one architecture, and the sites in the files that `is_wanted` accepts."""
 
@@ -58,7 +38,7 @@ class Verdicts:
         self._clearances: dict[SiteKey, list[Clearance]] = {}
         pairs: dict[tuple[object, ...], list[Finding]] = {}
         for result in results:
-            findings = [*result.findings, *(_undecided(problem, arch) for problem in result.problems)]
+            findings = [*result.findings, *(undecided(problem, arch) for problem in result.problems)]
             findings = [finding for finding in findings if is_wanted(finding.producer.path)]
             for finding in findings:
                 pairs.setdefault(_pair(finding), []).append(finding)

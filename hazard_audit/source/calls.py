@@ -38,7 +38,7 @@ def _invoke(frame: Frame, node: syntax.Invoke) -> Value:
     if isinstance(callee, syntax.Member):
         return _method(frame, callee, node)
     if not isinstance(callee, syntax.Name) or binding_of(frame, callee) is not None:
-        return call_value(frame, frame.evaluate(callee), _arguments(frame, node.arguments), line)
+        return call_value(frame, frame.evaluate(callee), _arguments(frame, node.arguments), line, node.is_statement)
     arguments = _arguments(frame, node.arguments)
     if override := intrinsics.OVERRIDES.get(callee.parts):
         result = override(_use(frame, callee, arguments, line))
@@ -51,7 +51,7 @@ def _invoke(frame: Frame, node: syntax.Invoke) -> Value:
         if known is not None:
             return known
         return invoke_unseen(frame, callee.parts[-1], arguments, line)
-    return call_value(frame, target, arguments, line)
+    return call_value(frame, target, arguments, line, node.is_statement)
 
 
 def _use(frame: Frame, name: syntax.Name, arguments: Sequence[Argument], line: int) -> intrinsics.Use:
@@ -82,11 +82,11 @@ def _arguments(frame: Frame, nodes: Sequence[syntax.Node]) -> list[Argument]:
     return arguments
 
 
-def call_value(frame: Frame, target: Value, arguments: list[Argument], line: int) -> Value:
+def call_value(frame: Frame, target: Value, arguments: list[Argument], line: int, may_defer: bool = False) -> Value:
     if isinstance(target, Callee):
         first = target.overloads[0] if target.overloads else None
         own_method = first is not None and first.scope == frame.entity.scope
-        return invoke_overloads(frame, target, arguments, frame.this if own_method else None, line)
+        return invoke_overloads(frame, target, arguments, frame.this if own_method else None, line, may_defer)
     if isinstance(target, Closure):
         return invoke_closure(frame, target, arguments, line)
     if isinstance(target, TypeName):

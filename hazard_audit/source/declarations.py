@@ -13,11 +13,12 @@ from hazard_audit.source.lexing import SiteMark
 from hazard_audit.source.lower_expressions import line_of, name_of, text_of
 from hazard_audit.source.lower_statements import StatementLowering
 from hazard_audit.source.syntax import Node, Parameter, Type
-from hazard_audit.source.tree import SourceTree
+from hazard_audit.source.tree import SourceTree, words_of
 
 Scope = tuple[str, ...]
 _CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 _SITE_TAG = re.compile(rb"\$(\d+)")
+_OUTLIVES_CALL = re.compile(rb"\brecord\b|_REPLAY\$|\bl_reg\b")
 _USES_SFPI = re.compile(rb"\b(?:v(?:Float|Int|UInt|Const)\w*|dst_reg|l_reg|__sfpi_predicate)\b")
 
 
@@ -112,6 +113,11 @@ class Function(Entity):
     def sites(self) -> list[SiteMark]:
         marks = self.file.tree.lexer.sites
         return [marks[int(number)] for number in _SITE_TAG.findall(self.text) if int(number) < len(marks)]
+
+    @cached_property
+    def affects_its_caller(self) -> bool:
+        """Whether it may leave a recording open or hand over an sfpi value, or is recursive. Its calls are not put off."""
+        return bool(_OUTLIVES_CALL.search(self.text)) or self.name.encode() in words_of(self.body_text)
 
     @cached_property
     def uses_sfpi(self) -> bool:

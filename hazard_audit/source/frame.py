@@ -18,9 +18,11 @@ from hazard_audit.source import arithmetic, syntax
 from hazard_audit.source.declarations import Entity
 from hazard_audit.source.flow import Flow, Frontier, narrowed, united
 from hazard_audit.source.program import Instance, Program
-from hazard_audit.source.values import Array, Cell, Choice, Place, Record, Value, Vector, choose
+from hazard_audit.source.values import MOST_OPTIONS, Array, Cell, Choice, Place, Record, Value, Vector, choose
 
 Store = dict[Cell, Value]
+# Beyond these sizes a condition costs more than it tells.
+_LARGEST_TEST, _LARGEST_PATH = 48, 160
 _Node = TypeVar("_Node", bound=syntax.Node)
 _EVALUATORS: dict[type, Callable[["Frame", Any], Value]] = {}
 
@@ -74,8 +76,10 @@ class Frame:
         self.symbols: list[Atom] = []
         self.targets: dict[str, Target] = {"return": Target(0)}
         self.cleanups: list[Callable[[], object]] = []
-        self.own_steps = 0
+        self.own_steps = self.forks = self.general_loops = 0
+        self._paths_overlap = False  # a path's condition has been given up, so it no longer tells it from the others
         self._memory: dict[object, Term] = {}
+        self._stand_ins: dict[Condition, Condition] = {}
 
     def evaluate(self, node: syntax.Node) -> Value:
         return _EVALUATORS[type(node)](self, node)
@@ -91,7 +95,19 @@ class Frame:
         return term_of(self.symbols[-1])
 
     def or_unknown(self, value: Value | None) -> Value:
+        if isinstance(value, Choice) and any(condition.size > _LARGEST_TEST for condition, _ in value.options):
+            return self._any_of([option for _, option in value.options])
         return self.unknown() if value is None else value
+
+    def _any_of(self, values: list[Value]) -> Value:
+        options = dict.fromkeys(option for value in values for _, option in arithmetic.options_of(value))
+        numbers = sorted(option for option in options if isinstance(option, int))
+        if len(numbers) == len(options):
+            return self.one_of(tuple(numbers))
+        if len(options) > MOST_OPTIONS or all(isinstance(option, (int, Term)) for option in options):
+            return self.unknown()
+        index = self.one_of(tuple(range(len(options))))
+        return Choice(tuple((same(index, at), option) for at, option in enumerate(options)))
 
     def read_memory(self, key: object, text: str) -> Term:
         """The same unknown until something may have written to memory."""
@@ -105,7 +121,19 @@ class Frame:
 
     def truth(self, value: Value) -> Condition:
         known = arithmetic.truth(value)
-        return same(self.unknown("a run-time condition", 0, 1), 1) if known is None else known
+        if known is None:
+            return same(self.unknown("a run-time condition", 0, 1), 1)
+        if known.size <= _LARGEST_TEST:
+            return known
+        if known not in self._stand_ins:
+            self._stand_ins[known] = same(self.one_of((0, 1)), 1)
+        return self._stand_ins[known]
+
+    def one_of(self, values: tuple[int, ...]) -> Term:
+        """Stands in for a choice whose conditions are too involved."""
+        self.symbols.append(Atom("an involved choice", values=values))
+        self.symbols[-1].vague = True
+        return term_of(self.symbols[-1])
 
     def settled(self, value: Value) -> Value:
         """Without the options that the current path rules out."""
@@ -171,6 +199,8 @@ class Frame:
                 path.frontier if self.condition is path.condition else narrowed(path.frontier, condition)
             )
         self.store = dict(path.store)
+        if self.condition.size > _LARGEST_PATH:
+            self.condition, self._paths_overlap = TRUE, True
 
     def assume(self, condition: Condition) -> None:
         if condition is not TRUE:
@@ -201,6 +231,7 @@ class Frame:
         if len(paths) <= 1:
             self.go_to(paths[0] if paths else Path({}, FALSE, self.store))
             return paths[0].value if paths else 0
+        self.forks += 1
         frontier: Frontier = {}
         for path in paths:
             frontier = united(frontier, path.frontier)
@@ -223,5 +254,7 @@ class Frame:
             columns = zip(*(whole.items for whole in wholes), strict=True)
             items = tuple(self._merged(paths, list(column)) for column in columns)
             return Record(first.of, first.names, items) if isinstance(first, Record) else Array(items)
-        selectors = (path.selector or path.condition for path in paths)
+        selectors = [path.selector or path.condition for path in paths]
+        if (self._paths_overlap and not paths[0].selector) or any(each.size > _LARGEST_TEST for each in selectors):
+            return self._any_of(values)
         return self.or_unknown(choose(zip(selectors, values, strict=True)))

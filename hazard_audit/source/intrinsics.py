@@ -129,6 +129,7 @@ def _bits_of(use: Use) -> Value:
 # These win over the tree's definitions, so that a recording is located where it is written.
 OVERRIDES: dict[tuple[str, ...], Callable[[Use], Value]] = {
     ("lltt", "record"): _record,
+    ("ExecBool",): lambda use: use.values[0] if use.values else 0,
     ("lltt", "replay"): lambda use: _issue_replay(use, _replay_insn(use)),
     ("lltt", "replay_insn"): _replay_insn,
     ("load_replay_buf",): _load_replay_buf,

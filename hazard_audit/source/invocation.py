@@ -5,7 +5,7 @@ from functools import partial
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import TRUE, Condition
-from hazard_audit.analysis.stream import Block, Call, Forget, Preparation, Routine
+from hazard_audit.analysis.stream import Call, Deferred, Forget, Instruction, Preparation, Routine
 from hazard_audit.analysis.terms import Term
 from hazard_audit.source import arithmetic, syntax
 from hazard_audit.source.declarations import Function
@@ -45,7 +45,9 @@ def value_of(frame: Frame, argument: Argument) -> Value:
     return frame.settled(frame.load(argument)) if isinstance(argument, Place) else argument
 
 
-def invoke_overloads(frame: Frame, callee: Callee, arguments: list[Argument], this: Place | None, line: int) -> Value:
+def invoke_overloads(
+    frame: Frame, callee: Callee, arguments: list[Argument], this: Place | None, line: int, may_defer: bool = False
+) -> Value:
     values = [value_of(frame, each) for each in arguments]
     candidates = best_overloads(callee, values)
     arms: list[tuple[Condition, Callable[[], Value]]] = []
@@ -57,7 +59,7 @@ def invoke_overloads(frame: Frame, callee: Callee, arguments: list[Argument], th
         general &= ~matches
     run: Callable[[], Value]
     if len(candidates) == 1:
-        run = partial(_invoke, frame, candidates[0], callee, arguments, this, line)
+        run = partial(_invoke, frame, candidates[0], callee, arguments, this, line, may_defer)
     elif candidates:
         run = partial(_invoke_ambiguous, frame, candidates, callee, arguments, this, line)
     else:
@@ -139,22 +141,38 @@ def forget_arguments(frame: Frame, arguments: Sequence[Argument]) -> None:
 
 
 def _invoke(
-    frame: Frame, function: Function, callee: Callee, arguments: list[Argument], this: Place | None, line: int
+    frame: Frame,
+    function: Function,
+    callee: Callee,
+    arguments: list[Argument],
+    this: Place | None,
+    line: int,
+    may_defer: bool = False,
 ) -> Value:
     program = frame.program
     templates, parameters = with_defaults(function, callee)
     passed = _passed(frame, parameters, arguments)
-    if _is_too_deep(program, function, [*callee.template_arguments, *(value_of(frame, each) for each in passed)]):
+    values = [*callee.template_arguments, *(value_of(frame, each) for each in passed)]
+    if _is_too_deep(program, function, values):
         frame.instance.reusable = False
         frame.lose_sight("limit", f"calls of {function.name} nest deeper than can be followed", line, function.name)
         return frame.unknown()
     class_parameters = function.owner.template_parameters if function.owner else ()
     lists = [(class_parameters, callee.class_arguments), (templates, callee.template_arguments), (parameters, passed)]
-    if this is None and all(is_self_contained(each) for _, values in lists for each in values):
+    if this is not None or not all(is_self_contained(each) for _, given in lists for each in given):
+        return _splice(frame, _evaluate(program, function, lists, this, frame), function.name, line)
+    parts = [part for value in values if not isinstance(value, (int, Term)) for part in parts_of(value)]
+    if not may_defer or function.affects_its_caller or any(isinstance(part, (Instruction, Vector)) for part in parts):
+        return _splice(frame, instance_for(program, function, lists), function.name, line)
+
+    def resolve() -> tuple[Routine | None, Instance]:
         instance = instance_for(program, function, lists)
-    else:
-        instance = _evaluate(program, function, lists, this, frame)
-    return _splice(frame, instance, function.name, line)
+        return instance.routine, instance
+
+    handed_on = (each.key for part in parts if isinstance(part, Callee) for each in part.overloads)
+    frame.flow.emit(Deferred(resolve, frame.location(line, function.name), frozenset((function.key, *handed_on))))
+    frame.memory_may_change()
+    return 0
 
 
 def _passed(frame: Frame, parameters: Sequence[Parameter], arguments: Sequence[Argument]) -> tuple[Argument, ...]:
@@ -180,7 +198,6 @@ def _is_too_deep(program: Program, function: Function, values: list[Value]) -> b
 def _splice(frame: Frame, instance: Instance, name: str, line: int) -> Value:
     own = frame.instance
     own.callees.append(instance)
-    own.uses_setup |= instance.uses_setup
     own.reusable &= instance.reusable
     if instance.routine:
         frame.flow.emit(Call(instance.routine, frame.location(line, name)))
@@ -193,9 +210,9 @@ def _splice(frame: Frame, instance: Instance, name: str, line: int) -> Value:
 ArgumentLists = Sequence[tuple[Sequence[Parameter], tuple[Argument, ...]]]
 
 
-def instance_for(program: Program, function: Function, lists: ArgumentLists, prepared: bool = True) -> Instance:
-    key = ("instance", function, prepared, *(values for _, values in lists))
-    compute = partial(_evaluate, program, function, lists, None, None, prepared)
+def instance_for(program: Program, function: Function, lists: ArgumentLists) -> Instance:
+    key = ("instance", function, *(values for _, values in lists))
+    compute = partial(_evaluate, program, function, lists, None, None)
     return program.memo.get(key, compute, lambda instance: instance.reusable and not instance.open_symbols)
 
 
@@ -205,7 +222,6 @@ def _evaluate(
     lists: ArgumentLists,
     this: Place | None,
     caller: Frame | None,
-    prepared: bool = True,
 ) -> Instance:
     """With a `caller`, the function may change that one's variables."""
     program.note_alternatives(function)
@@ -221,8 +237,8 @@ def _evaluate(
         bound = {name: value_of(frame, each) for name, each in frame.locals.names.items()}
         _initialise_members(frame, function)
         instance = _run(frame, function.body, first_local, caller, function.return_type)
-        if prepared and instance.routine and instance.uses_setup and (ready := _preparations(program, function, bound)):
-            instance.routine = Routine([Block([Call(instance.routine)])], ready)
+        if instance.routine:
+            instance.routine.preparations = partial(_preparations, program, function, bound)
     finally:
         program.active.pop()
     return instance
@@ -310,8 +326,6 @@ def _preparations(program: Program, function: Function, bound: dict[str, Value])
     known = {plain_name(name): value for name, value in bound.items() if is_self_contained(value)}
     ready = []
     for rank, partner in partners_of(function):
-        if partner in program.active:
-            continue
         scratch = Frame(program, partner, Instance(None))
         shared, own, lists = [], [], []
         for parameters in (partner.template_parameters, partner.parameters):
@@ -321,7 +335,7 @@ def _preparations(program: Program, function: Function, bound: dict[str, Value])
                 values.append(unknown_argument(scratch, parameter, partner) if value is None else value)
                 (own if value is None else shared).append(values[-1])
             lists.append((parameters, tuple(values)))
-        if routine := instance_for(program, partner, lists, prepared=False).routine:
+        if routine := instance_for(program, partner, lists).routine:
             ready.append(Preparation(routine, symbols_in(own), symbols_in(shared), rank))
     return tuple(ready)
 

@@ -15,6 +15,7 @@ _ARCH_FOLDERS: dict[Arch, re.Pattern[str]] = {
 }
 _RETIRED = re.compile(r"(^|/)(tt_llk_|ckernels/|hw/inc/)grayskull/")
 _PUBLIC_API = re.compile(r"(^|/)(hw/inc/api|include/compute_kernel_api)[/.]")
+_WRAPPERS = re.compile(r"(^|/)metal/llk_api/")
 _TESTS = re.compile(r"(^|/)tests/")
 _OPERATIONS = re.compile(r"(^|/)(ttnn|models|tt-train|programming_examples)/")
 
@@ -38,6 +39,11 @@ def is_visible_on(path: str, arch: Arch) -> bool:
 def is_public_api(path: str) -> bool:
     """Users' kernels call these functions, so the callers in the checkout are not all that there are."""
     return bool(_PUBLIC_API.search(path))
+
+
+def wraps_the_library(path: str) -> bool:
+    """The layers between LLK and users' kernels."""
+    return is_public_api(path) or bool(_WRAPPERS.search(path))
 
 
 def is_test(path: str) -> bool:

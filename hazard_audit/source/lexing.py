@@ -35,6 +35,7 @@ class SiteMark(Struct, eq=False):
     mnemonic: str
     in_macro: bool = False
     operands: int | None = None  # known once it has been parsed
+    first_operand: int | None = None  # likewise, if it is a plain number and the site is in no macro
 
 
 class Piece(Struct, frozen=True):

@@ -9,10 +9,12 @@ from hazard_audit.source.flow import Flow
 from hazard_audit.source.frame import Frame, Locals, Store, Target, evaluates
 from hazard_audit.source.objects import unpack
 from hazard_audit.source.typing_rules import INTEGER_RANGES
-from hazard_audit.source.values import Array, Cell, Place, Value, next_serial
+from hazard_audit.source.values import Array, Cell, Place, Value, next_serial, symbols_in
 
 _MOST_UNROLLED = 32
 _MOST_UNROLLED_SILENTLY = 256
+_MOST_UNROLLED_WITH_FORKS = 9
+_MOST_UNROLLED_AROUND_LOOPS = 2
 # Past this many statements in one function, its loops are no longer unrolled.
 _UNROLLING_BUDGET = 20_000
 
@@ -80,23 +82,32 @@ class _LoopRun:
     def run(self) -> None:
         frame, node = self.frame, self.node
         start, emitted, returns = frame.here(), frame.flow.emitted, len(frame.targets["return"].arrivals)
+        first_symbol = len(frame.symbols)
         unrolls = self.test() if node.tests_first else True
         passes = 0
         while frame.is_alive:
-            before = dict(frame.store)
+            before, forks, general_loops = dict(frame.store), frame.forks, frame.general_loops
             unrolls = self.one_pass() and unrolls
             passes += 1
             changed = self.changes(before)
             most = _MOST_UNROLLED if frame.flow.emitted > emitted else _MOST_UNROLLED_SILENTLY
+            if frame.forks > forks:
+                most = _MOST_UNROLLED_AROUND_LOOPS if frame.general_loops > general_loops else _MOST_UNROLLED_WITH_FORKS
             if frame.is_alive and not (unrolls and changed and passes < most and frame.own_steps < _UNROLLING_BUDGET):
                 self.any_pass(changed, issues=frame.flow.emitted > emitted)
         frame.merge(self.end.arrivals, self.first_local)
-        if frame.is_alive and frame.flow.emitted == emitted and len(frame.targets["return"].arrivals) == returns:
-            frame.flow.frontier, frame.condition = start.frontier, start.condition
+        if not frame.is_alive or len(frame.targets["return"].arrivals) > returns:
+            return
+        frame.condition = start.condition
+        if frame.flow.emitted == emitted:
+            frame.flow.frontier = start.frontier
+        elif spent := frozenset(frame.symbols[first_symbol:]) - symbols_in(frame.store.values()):
+            frame.flow.emit(Forget(spent))
 
     def any_pass(self, steps: dict[Cell, int | None], issues: bool) -> None:
         """The rest of the loop. It is tried again whenever a variable turns out to change in another way."""
         frame = self.frame
+        frame.general_loops += 1
         start, checkpoint = frame.here(), frame.flow.checkpoint()
         arrived = {target: len(target.arrivals) for target in (self.end, *frame.targets.values())}
         while True:

@@ -214,6 +214,8 @@ class ExpressionLowering:
         given = listed.named_children if listed else []
         arguments, line = tuple(map(self.expression, given)), line_of(tree)
         if callee is not None and callee.type == "identifier" and (site := self._site(callee, len(arguments))):
+            if arguments and isinstance(arguments[0], syntax.Number) and not site.in_macro:
+                site.first_operand = arguments[0].value
             effects = tuple(
                 not isinstance(node, (syntax.Number, Name)) and bool(_HAS_EFFECTS.search(each.text or b""))
                 for node, each in zip(arguments, given, strict=True)

@@ -31,7 +31,7 @@ class StatementLowering(ExpressionLowering):
         if kind == "expression_statement":
             inner = tree.named_children
             node = self.expression(inner[0]) if inner else _NOTHING
-            return syntax.Discard(node, line_of(tree)) if isinstance(node, syntax.Name) else node
+            return _as_statement(node, line_of(tree))
         self.depth += 1
         try:
             if self.depth > limits.NESTING:
@@ -177,6 +177,14 @@ class StatementLowering(ExpressionLowering):
             statements = tuple(self.statement(child) for child in arm.named_children if child != label)
             arms.append((self.expression(label) if label else None, Compound(statements, scoped=False)))
         return Compound((*first, syntax.Switch(subject, tuple(arms))))
+
+
+def _as_statement(node: Node, line: int) -> Node:
+    if isinstance(node, syntax.Binary) and node.operator == ",":
+        return Compound((_as_statement(node.left, line), _as_statement(node.right, line)), scoped=False)
+    if isinstance(node, syntax.Invoke):
+        node.is_statement = True
+    return syntax.Discard(node, line) if isinstance(node, syntax.Name) else node
 
 
 def _period(body: str) -> int:

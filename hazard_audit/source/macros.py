@@ -12,6 +12,8 @@ TOKEN = re.compile(
     r"""[A-Za-z_$][\w$]*|\.?\d(?:[eEpP][+-]|[\w.'])*|"\d*"|\#\#|\.\.\.|::|->|\+\+|--|&&|\|\||<<=?|>>=?|[-+*/%&|^!=<>]=|\S"""
 )
 ASM_KEYWORDS = frozenset({"asm", "__asm", "__asm__"})
+# These are also enumerators, which no thread changes.
+THREAD_WRAPPERS = frozenset({"MATH", "PACK", "UNPACK"})
 _DEFINITION = re.compile(r"(\w+)(?:\(([^()]*)\))?(.*)", re.DOTALL)
 _ASM_QUALIFIERS = frozenset({"volatile", "__volatile", "__volatile__", "inline", "goto"})
 _PASTE = "\0paste"

@@ -28,8 +28,20 @@ def callers_in_file(file: ParsedFile) -> dict[str, list[Function]]:
     return found
 
 
-def _is_outermost(function: Function) -> bool:
+def is_outermost(function: Function) -> bool:
     return all(caller is function for caller in callers_in_file(function.file)[function.name])
+
+
+def reaching(file: ParsedFile, pattern: re.Pattern[bytes]) -> list[Function]:
+    """The functions whose text has the pattern, and those of the file that call them."""
+    key = ("reaching", file, pattern)
+    if key not in file.tree.shared:
+        functions = [each for each in file.functions if pattern.search(each.body_text)]
+        for each in functions:
+            functions += [caller for caller in callers_in_file(file)[each.name] if caller not in functions]
+        file.tree.shared[key] = functions
+    found: list[Function] = file.tree.shared[key]
+    return found
 
 
 def _stem(name: str) -> list[str]:
@@ -47,16 +59,13 @@ def _is_named_for(partner: Function, function: Function) -> bool:
 
 def partners_of(function: Function) -> list[tuple[int, Function]]:
     """Ranked: 0 for an init function named for this one, 1 for other init functions, 2 for any that records."""
-    if not function.is_defined or not _is_outermost(function):
+    if not function.is_defined or not is_outermost(function):
         return []
-    callers = callers_in_file(function.file)
-    preparing = [each for each in function.file.functions if _PREPARES.search(each.text) or _is_init(each)]
-    for each in preparing:
-        preparing += [caller for caller in callers[each.name] if caller not in preparing]
+    preparing = reaching(function.file, _PREPARES)
     return [
         (2 if not _is_init(each) else 0 if _is_named_for(each, function) else 1, each)
         for each in function.file.functions
-        if each in preparing and each is not function and each.owner is None and _is_outermost(each)
+        if (each in preparing or _is_init(each)) and each is not function and each.owner is None and is_outermost(each)
     ]
 
 

@@ -16,7 +16,7 @@ from hazard_audit.isa.arch import ARCH_MACROS, Arch
 from hazard_audit.source import layout
 from hazard_audit.source.directives import Directives, Region, run_directives
 from hazard_audit.source.lexing import Piece
-from hazard_audit.source.macros import ASM_KEYWORDS, TOKEN, Expander, Macro
+from hazard_audit.source.macros import ASM_KEYWORDS, THREAD_WRAPPERS, TOKEN, Expander, Macro
 from hazard_audit.source.memo import Memo, Setting
 from hazard_audit.source.tree import DIALECT, FALLBACK, SourceTree
 
@@ -30,7 +30,10 @@ _TRISC_NUMBERS = ("1", "2", "0")
 _OTHER_THREADS = frozenset({(THREAD, 1), (THREAD, 2)})
 # Set by the toolchain or by other processors' builds, never by someone who builds a Tensix kernel.
 _FIXED = re.compile(r"ARCH_(WORMHOLE|BLACKHOLE|QUASAR|GRAYSKULL)\w*|COMPILE_FOR_\w+|__\w+")
+# These turn on checks, logging and test builds. They are tried only in files that have sites of their own.
+_DIAGNOSTIC = re.compile(r"ASSERT|DEBUG|WATCHER|PROFIL|SAN_|SANITI|PRINT|TRACE|PERF|COVERAGE|INFRA|_SIM|EMULE")
 _TOOLCHAIN = {"__cplusplus": "202002L", "__GNUC__": "15", "__riscv": "1", "TENSIX_FIRMWARE": "1"}
+_CALL = re.compile(r"\s*\(")
 _NEXT_TOKEN = re.compile(rf"\s*({TOKEN.pattern})")
 _GRAMMAR_GAPS = (
     ("template ", re.compile(r"(\.|->|::)[ \t]*template[ \t]"), r"\1"),
@@ -59,9 +62,7 @@ class Preprocessor:
         self._closures: dict[str, tuple[dict[str, None], int]] = {}
         self._running: list[str] = []
         self._dialect = {name: macros[-1][1] for name, macros in self.directives(DIALECT).definitions.items()}
-        fallback = (piece.text for piece in tree.lexed(FALLBACK).pieces if piece.keyword == "define")
-        self._fallback_names = {text.partition("(")[0] for text in fallback}
-        names = (*tree.macro_definers, *self._dialect, *self._fallback_names, *self._predefined, *ASM_KEYWORDS)
+        names = (*tree.macro_definers, *self._dialect, *THREAD_WRAPPERS, *self._predefined, *ASM_KEYWORDS)
         self._macro_names = {name.encode() for name in names}
 
     def included_by(self, path: str) -> list[str]:
@@ -122,7 +123,7 @@ class Preprocessor:
             if macro is None or macro.body is None:
                 macro = _either(self._from_includer(path, name), macro)
         if macro is None or (macro.body is None and name not in own.definitions):
-            macro = _either(self._from_outside(name, values), macro)
+            macro = _either(self._from_outside(path, name, values), macro)
         return _either(macro, Macro(None, alternatives=own.dormant[name])) if name in own.dormant else macro
 
     def _from_includes(self, path: str, own: Directives, name: str, position: int) -> Macro | None:
@@ -197,14 +198,14 @@ class Preprocessor:
         finally:
             self._running.pop()
 
-    def _from_outside(self, name: str, values: tuple[int, ...]) -> Macro | None:
+    def _from_outside(self, path: str, name: str, values: tuple[int, ...]) -> Macro | None:
         if name in self._predefined:
             return Macro(self._predefined[name])
         if thread := _THREAD_MACRO.fullmatch(name):
             chosen = self._memo.setting(THREAD) or 0
             is_set = (thread[1] or thread[2] or "").lower() == THREADS[chosen]
             return Macro(_TRISC_NUMBERS[chosen] if thread[3] else "1" if is_set else None, alternatives=_OTHER_THREADS)
-        if not values or _FIXED.fullmatch(name):
+        if not values or _FIXED.fullmatch(name) or (_DIAGNOSTIC.search(name) and not self._tree.lexed(path).sites):
             return None
         value = self._memo.setting(name)
         return Macro(None if value is None else str(value), alternatives=frozenset((name, each) for each in values))
@@ -215,7 +216,7 @@ class Preprocessor:
         definers = [each for each in self._tree.macro_definers.get(name, ()) if layout.is_visible_on(each, self._arch)]
         headers = [each for each in definers if each != path and not each.endswith((".c", ".cc", ".cpp"))]
         headers.sort(key=lambda each: -layout.shared_depth(each, path))
-        for definer in [*headers[:1], *([FALLBACK] if name in self._fallback_names else [])]:
+        for definer in [*headers[:1], *([FALLBACK] if name in THREAD_WRAPPERS else [])]:
             macro = self.directives(definer).definition(name, _END)
             if macro and (macro.parameters is not None or not macro.body or "$" in macro.body):
                 return macro
@@ -272,7 +273,8 @@ class Preprocessor:
 
         output = []
         for start, name in sorted(use for name in names for use in _uses(text, name)):
-            if start < end or not (name in ASM_KEYWORDS or find(name)):
+            is_called = _CALL.match(text, start + len(name))
+            if start < end or (name in THREAD_WRAPPERS and not is_called) or not (name in ASM_KEYWORDS or find(name)):
                 continue
             output.append(text[end:start])
             end = start + len(name)

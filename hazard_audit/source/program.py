@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct, field
 
 from hazard_audit.analysis.findings import Location
-from hazard_audit.analysis.stream import Instruction, Opaque, Routine
+from hazard_audit.analysis.stream import Instruction, Routine
 from hazard_audit.analysis.terms import Atom, Term, term_of
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.declarations import Entity, Function
@@ -23,12 +23,11 @@ class Instance(Struct, eq=False):
     routine: Routine | None = None
     result: Value | None = None  # None: an unknown of its own at each call
     issued: set[Location] = field(default_factory=set)
-    problems: list[Opaque] = field(default_factory=list)  # each one's location is a site that cannot be judged
+    unknown_words: set[Location] = field(default_factory=set)
     escaped: set[str] = field(default_factory=set)  # functions called, or handed on, out of sight
     callees: list["Instance"] = field(default_factory=list)
     open_symbols: list[Atom] = field(default_factory=list)  # its own, where the caller can still see them
     writes_memory: bool = False
-    uses_setup: bool = False
     reusable: bool = True
 
     def with_callees(self) -> Iterator["Instance"]:

@@ -65,6 +65,7 @@ class Invoke(Node):
     callee: Node
     arguments: tuple[Node, ...]
     line: int
+    is_statement: bool = False  # its value is not used
 
 
 class Member(Node):

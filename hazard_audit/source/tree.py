@@ -16,6 +16,7 @@ from hazard_audit.source.lexing import Lexed, Lexer, SiteKind
 
 DIALECT, FALLBACK = "<dialect>", "<built-in>"
 
+_SHELF = 16
 _WORD_BYTES = bytes(byte if chr(byte).isascii() and (chr(byte).isalnum() or byte == 95) else 32 for byte in range(256))
 _DEFINE = re.compile(rb"#[ \t]*define[ \t]+(\w+)")
 DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]|\\\r?.)*)", re.DOTALL)
@@ -56,17 +57,21 @@ class SourceTree:
         return self._words[path]
 
     @cached_property
-    def _searchable(self) -> list[tuple[str, set[bytes]]]:
-        return [(path, self.words(path)) for path in sorted(self.files) if not self.is_encodings_header(path)]
+    def _shelves(self) -> list[tuple[list[str], set[bytes]]]:
+        """Groups of neighbouring files with the words in each, so that a search opens few files."""
+        paths = [path for path in sorted(self.files) if not self.is_encodings_header(path)]
+        groups = (paths[start : start + _SHELF] for start in range(0, len(paths), _SHELF))
+        return [(group, words_of(b" ".join([self.files[path] for path in group]))) for group in groups]
 
     def build_indexes(self) -> None:
         """Before forking, so that the workers share them."""
-        _ = self._searchable, self.macro_definers, self.mnemonics, self._by_file_name
+        _ = self._shelves, self.macro_definers, self.mnemonics, self._by_file_name
 
     def mentions(self, name: str) -> list[str]:
         if name not in self._mentions:
             word = name.encode()
-            self._mentions[name] = [path for path, words in self._searchable if word in words]
+            near = (path for group, words in self._shelves if word in words for path in group)
+            self._mentions[name] = [path for path in near if word in self.files[path] and word in self.words(path)]
         return self._mentions[name]
 
     @cached_property

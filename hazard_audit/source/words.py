@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
-from hazard_audit.analysis.decode import instruction_of, operand_matters
+from hazard_audit.analysis.decode import instruction_of, operand_matters, representative_format
 from hazard_audit.analysis.findings import Location, SourceLine
 from hazard_audit.analysis.stream import Instruction, MopWrite, Opaque, UnknownField
 from hazard_audit.analysis.terms import Integer, Term, bounds
@@ -77,7 +77,9 @@ def encode(
     forms: list[tuple[Condition, tuple[Integer, ...]]] = [(TRUE, ())]
     for value, shift in zip(values, encoding.shifts, strict=True):
         splits = operand_matters(encoding.mnemonic, shift) and not (encoding.mnemonic in _MEMORY_ACCESS and shift < 20)
-        options = options_of(frame.settled(value), _MOST_SPLIT_VALUES if splits else 0)
+        options = options_of(
+            _simplified(frame, encoding, shift, frame.settled(value)), _MOST_SPLIT_VALUES if splits else 0
+        )
         grown = [
             (both, (*operands, frame.unknown() if (number := as_integer(option)) is None else number))
             for when, operands in forms
@@ -86,6 +88,18 @@ def encode(
         ]
         forms = grown if 0 < len(grown) <= _MOST_FORMS else [(when, (*each, frame.unknown())) for when, each in forms]
     return frame.or_unknown(choose((when, _assemble(frame, encoding, each, location, pushed)) for when, each in forms))
+
+
+def _simplified(frame: Frame, encoding: Encoding, shift: int, value: Value) -> Value:
+    """Spares a branch for a choice of formats or addresses that no rule cares about."""
+    if not isinstance(value, Choice) or encoding.mnemonic not in ("SFPLOAD", "SFPSTORE"):
+        return value
+    if shift == 16:
+        formats = (
+            (when, representative_format(each) if isinstance(each, int) else each) for when, each in value.options
+        )
+        return frame.or_unknown(choose(formats))
+    return value if shift > 16 or frame.program.arch == "qsr" else frame.read_memory(value, "an address")
 
 
 def _assemble(frame: Frame, encoding: Encoding, operands: Sequence[Integer], location: Location, pushed: bool) -> Value:
@@ -102,8 +116,6 @@ def _assemble(frame: Frame, encoding: Encoding, operands: Sequence[Integer], loc
         word &= 0xFFFFFFFF
         # An operand that is too large spills over. Quasar's configuration writes do that on purpose.
         if word >> _OPERAND_BITS != encoding.opcode and not encoding.mnemonic.startswith("CFGSHIFTMASK"):
-            detail = f"an operand of {encoding.mnemonic} spills into the opcode"
-            frame.instance.problems.append(Opaque("unresolved-word", detail, location))
             return frame.unknown()
         frame.program.instructions[key] = Instruction(encoding.mnemonic, word, location, tuple(unknown), pushed)
     return frame.program.instructions[key]
@@ -161,14 +173,10 @@ def issue(frame: Frame, word: Value, line: int, pushed: bool) -> Value:
     word = _as_instruction(frame, word, line)
     if not isinstance(word, Instruction):
         location = replace(frame.location(line, "INSN"), column=0)
-        problem = Opaque("unresolved-word", "an instruction word that is computed at run time is issued", location)
-        if all(each.location.line != line for each in frame.instance.problems):
-            frame.instance.problems.append(problem)
-        frame.flow.emit(problem)
+        frame.instance.unknown_words.add(location)
+        frame.flow.emit(Opaque("unresolved-word", "an instruction word that is not known is issued", location, True))
         return 0
     frame.instance.issued.add(word.location)
-    if word.mnemonic in ("MOP", "SFPLOADMACRO") or (word.mnemonic == "REPLAY" and word.field(0, 1) != 1):
-        frame.instance.uses_setup = True
     frame.flow.emit(word if word.pushed == pushed else replace(word, pushed=pushed))
     return 0
 
