@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.stream import Block, Call, Instruction, MopWrite, Preparation, Routine
 from hazard_audit.assembly.explorer import Explorer, Summary
-from hazard_audit.assembly.flow import Flows, direct_target, ends_path
+from hazard_audit.assembly.flow import Flows, direct_target
 from hazard_audit.assembly.ports import Ports
-from hazard_audit.assembly.program import Program
+from hazard_audit.assembly.program import Program, ends_path
 from hazard_audit.assembly.tidy import ops_within
 
 
@@ -100,4 +100,4 @@ def _only_sets_up(routine: Routine) -> bool:
 
 def _with_preparations(routines: list[Routine]) -> list[Routine]:
     setups = tuple(Preparation(routine) for routine in routines if _only_sets_up(routine))
-    return [Routine([Block([Call(routine)])], setups) for routine in routines]
+    return [Routine([Block([Call(routine)])], (lambda: setups) if setups else None) for routine in routines]

@@ -15,11 +15,11 @@ from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
 from hazard_audit.analysis.stream import Block, Call, Forget, Opaque, Routine
 from hazard_audit.analysis.terms import Integer, symbols_of, term_of
-from hazard_audit.assembly.flow import ARGUMENTS, BasicBlock, Flows, is_return
+from hazard_audit.assembly.flow import ARGUMENTS, BasicBlock, Flows
 from hazard_audit.assembly.lifetimes import Mentions, limit_lifetimes
 from hazard_audit.assembly.loops import LoopRun
 from hazard_audit.assembly.ports import Ports
-from hazard_audit.assembly.program import A0, SP
+from hazard_audit.assembly.program import A0, SP, is_return
 from hazard_audit.assembly.riscv import BRANCHES, LOAD_SIZES
 from hazard_audit.assembly.riscv_text import REGISTER_NAMES
 from hazard_audit.assembly.scalar import Cursor
@@ -42,7 +42,7 @@ class Summary(Struct, eq=False):
     exit: State | None = None  # None if it never returns
     written: int = 0
     steps: int = 0
-    mentions: Mentions = Mentions(frozenset(), frozenset())
+    mentions: Mentions = Mentions()
     entered: set[int] = field(default_factory=set)  # the functions whose code it runs
 
 
@@ -203,7 +203,7 @@ class _Walk:
             self._return(cursor)
         elif op.kind in ("jal", "jalr"):
             target = op.imm if op.kind == "jal" else compute("add", cursor.read(op.rs1, address), op.imm)
-            if op.kind == "jalr" and not op.rd and not cases_of(target) and self.explorer.flows.cases(address):
+            if op.kind == "jalr" and not op.rd and not cases_of(target) and block.successors:
                 self._jump_through_hidden_table(block, cursor)
                 return
             targets: Sequence[tuple[Condition, Integer]] = cases_of(target) or [(TRUE, target)]
@@ -237,9 +237,15 @@ class _Walk:
             elif self._call(way, source.last, target):
                 self._return(way)
             return
+        if target not in source.successors:
+            detail = "a jump leads to an unexpected place, where the registers are not known"
+            cursor = self._fork(cursor, condition)
+            cursor.block.ops.append(self._opaque(source.last, "unsupported", detail))
         block = self.flow[target]
         reads_table = len(block.predecessors) == 1 and any(op.kind in LOAD_SIZES for op in block.ops)
         state = cursor.state.keeping(block.live, condition if reads_table else TRUE)
+        if state.slots and (frame := stack_offset(self.frame)) is not None:
+            state.slots = {slot: value for slot, value in state.slots.items() if block.may_load(slot[0] - frame)}
         self._arrive(block, _Arrival(cursor.block, condition, state), is_back=block.rank <= source.rank)
 
     def _jump_through_hidden_table(self, block: BasicBlock, cursor: Cursor) -> None:
@@ -247,7 +253,7 @@ class _Walk:
         unseen = self._fork(cursor, TRUE)
         unseen.block.ops.append(self._opaque(block.last, "unsupported", "the targets of a jump are out of sight"))
         # With a constant index only one case is taken, and nothing says which.
-        all_taken = self.explorer.flows.has_one_table(block.last) and not cursor.read_fixed_address
+        all_taken = self.explorer.flows.tables.is_alone(block.last) and not cursor.read_fixed_address
         for successor in block.successors:
             self._jump(block, cursor if all_taken else unseen, TRUE, successor)
         self.open_ended.update(block.loops)

@@ -1,13 +1,14 @@
 """The control flow of one function, before any value is known: basic blocks, loops and live registers."""
 
-import struct
 from collections.abc import Iterator
 
 from msgspec import Struct, field
 
 from hazard_audit.analysis import limits
-from hazard_audit.assembly.program import A0, RA, SP, Op, Program
-from hazard_audit.assembly.riscv import BRANCHES
+from hazard_audit.assembly.jump_tables import Hints, JumpTables
+from hazard_audit.assembly.program import A0, FP, SP, Op, Program, is_return
+from hazard_audit.assembly.riscv import BRANCHES, LOAD_SIZES
+from hazard_audit.assembly.values import signed
 
 ARGUMENTS = 0xFF << A0  # sets of registers are bit masks
 _BRANCHES = frozenset(BRANCHES.values())
@@ -21,9 +22,15 @@ class BasicBlock(Struct, eq=False):
     predecessors: list["BasicBlock"] = field(default_factory=list)
     loops: list["BasicBlock"] = field(default_factory=list)  # the headers of those around it, outermost first
     rank: int = 0  # in reverse postorder
-    live: int = 0
+    live: int = 0  # registers, and above them stack words
     written: int = 0
     written_in_loop: int = 0  # for a header
+
+    slot_bits: dict[int, int] = field(default_factory=dict)  # for the stack words that the function loads directly
+
+    def may_load(self, offset: int) -> bool:
+        """Of the stack word at this offset from the stack pointer on entry."""
+        return bool(self.live & self.slot_bits.get(offset & ~3, -1))
 
     @property
     def last(self) -> int:
@@ -31,18 +38,6 @@ class BasicBlock(Struct, eq=False):
 
 
 Flow = dict[int, BasicBlock]
-
-
-def is_return(op: Op) -> bool:
-    return op.kind == "jalr" and (op.rd, op.rs1, op.imm) == (0, RA, 0)
-
-
-def is_indirect_jump(op: Op) -> bool:
-    return op.kind == "jalr" and not op.rd and not is_return(op)
-
-
-def ends_path(op: Op) -> bool:
-    return op.kind in ("jal", "jalr") and not op.rd
 
 
 def direct_target(op: Op) -> int | None:
@@ -59,36 +54,7 @@ class Flows:
         self._unfinished: set[int] = set()
         self._starts = {start for start, _ in program.functions}
         self.targets = {target for op in program.ops.values() if (target := direct_target(op)) is not None}
-        self._tabled: dict[int, list[int]] = {}
-        self._orphans: dict[int, list[int]] = {}
-        self._indirect_jumps: dict[int, list[int]] = {}
-        for address, op in program.ops.items():
-            if is_indirect_jump(op):
-                self._indirect_jumps.setdefault(program.function_at(address)[0], []).append(address)
-        if self._indirect_jumps:
-            self._find_cases()
-
-    def _find_cases(self) -> None:
-        program = self.program
-        words = {value for value in program.pointers.values() if isinstance(value, int)}
-        for _, data in program.constants:
-            words.update(word for (word,) in struct.iter_unpack("<I", data[: len(data) & ~3]))
-        for address in sorted(words & program.ops.keys() - self._starts):
-            self._tabled.setdefault(program.function_at(address)[0], []).append(address)
-            self.targets.add(address)
-        for address, op in program.ops.items():
-            before = program.ops.get(address - 4)
-            cut_off = before and ends_path(before) and op.kind != "stop"
-            if cut_off and address not in self._starts and address not in self.targets:
-                self._orphans.setdefault(program.function_at(address)[0], []).append(address)
-
-    def cases(self, jump: int) -> list[int]:
-        """Where an indirect jump may lead in its function: by the data, or else to code that nothing else reaches."""
-        function = self.program.function_at(jump)[0]
-        return self._tabled.get(function) or self._orphans.get(function, [])
-
-    def has_one_table(self, jump: int) -> bool:
-        return self._indirect_jumps[self.program.function_at(jump)[0]] == [jump]
+        self.tables = JumpTables(program, self.targets)
 
     def returns_to(self, call: int) -> int | None:
         """A call that ends its function does not return."""
@@ -108,23 +74,26 @@ class Flows:
             self._by_entry[entry] = flow
         return self._by_entry[entry]
 
-    def _block(self, start: int) -> BasicBlock:
+    def _block(self, start: int, hints: Hints) -> BasicBlock:
         ops, address = [self.program.ops[start]], start
         while ops[-1].kind not in _TRANSFERS and address + 4 in self.program.ops and address + 4 not in self.targets:
             address += 4
             ops.append(self.program.ops[address])
+        for op in ops if self.tables.jumps else ():
+            self.tables.follow(hints, op)
         last = ops[-1]
         successors: list[int | None]
         if last.kind in ("jal", "jalr") and last.rd:
             successors = [self.returns_to(address)]
         elif last.kind == "jalr":
-            successors = [] if is_return(last) else [*self.cases(address)]
+            successors = [] if is_return(last) else [*self.tables.cases(address, hints)]
         else:
             successors = [direct_target(last), None if last.kind in ("jal", "stop") else address + 4]
         return BasicBlock(start, ops, [each for each in successors if each is not None and each in self.program.ops])
 
     def _in_reverse_postorder(self, entry: int) -> list[BasicBlock]:
-        blocks = {entry: self._block(entry)}
+        hints: dict[int, Hints] = {entry: {}}
+        blocks = {entry: self._block(entry, hints[entry])}
         stack: list[tuple[BasicBlock, Iterator[int]]] = [(blocks[entry], iter(blocks[entry].successors))]
         finished = []
         while stack:
@@ -134,7 +103,8 @@ class Flows:
                 finished.append(stack.pop()[0])
                 continue
             if successor not in blocks:
-                blocks[successor] = self._block(successor)
+                hints[successor] = dict(hints[block.start])
+                blocks[successor] = self._block(successor, hints[successor])
                 stack.append((blocks[successor], iter(blocks[successor].successors)))
             blocks[successor].predecessors.append(block)
         for rank, block in enumerate(reversed(finished)):
@@ -155,10 +125,16 @@ class Flows:
         return self.of(callee)[callee].live & ARGUMENTS
 
     def _mark_live(self, flow: Flow) -> None:
+        offsets = _stack_offsets(flow)
+        loaded = {offset & ~3 for address, offset in offsets.items() if self.program.ops[address].kind in LOAD_SIZES}
+        slot_bits = {offset: 1 << bit for bit, offset in enumerate(sorted(loaded), 32)}
         for block in flow.values():
-            for op in reversed(block.ops):
-                block.live = block.live & ~(1 << op.rd) | self._reads(op) | 1 << SP
-                block.written |= 1 << op.rd
+            block.slot_bits = slot_bits
+            for address, op in zip(range(block.last, block.start - 4, -4), reversed(block.ops), strict=True):
+                slot = slot_bits.get(offsets[address] & ~3, 0) if address in offsets else 0
+                written = 1 << op.rd | (slot if op.kind == "sw" else 0)
+                block.live = block.live & ~written | self._reads(op) | 1 << SP | (slot if op.kind in LOAD_SIZES else 0)
+                block.written |= written
             for header in block.loops:
                 header.written_in_loop |= block.written
         waiting = list(flow.values())
@@ -168,6 +144,24 @@ class Flows:
                 if more := block.live & ~before.written & ~before.live:
                     before.live |= more
                     waiting.append(before)
+
+
+def _stack_offsets(flow: Flow) -> dict[int, int]:
+    """By address, what each load or store through `sp` or the frame pointer reaches."""
+    offsets = {}
+    on_entry = {next(iter(flow)): {SP: 0}}
+    for block in flow.values():
+        bases = dict(on_entry[block.start])
+        for position, op in enumerate(block.ops):
+            offset = bases[op.rs1] + signed(op.imm) if op.rs1 in bases and isinstance(op.imm, int) else None
+            if offset is not None and (op.kind in LOAD_SIZES or op.kind == "sw"):
+                offsets[block.start + 4 * position] = offset
+            bases.pop(op.rd, None)
+            if offset is not None and op.kind == "add" and op.rs2 is None and op.rd in (SP, FP):
+                bases[op.rd] = offset
+        for successor in block.successors:
+            on_entry.setdefault(successor, bases)
+    return offsets
 
 
 def _mark_loops(blocks: list[BasicBlock]) -> None:

@@ -1,7 +1,7 @@
 """Makes the analysis forget each unknown after its last test. Path conditions would otherwise grow without bound."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
@@ -17,39 +17,44 @@ def _values(op: Op) -> list[Integer]:
 
 
 class Mentions(Struct, frozen=True):
-    """The symbols that matter to a routine's caller."""
+    """The symbols that some code tests, and those that its words depend on."""
 
-    tested: frozenset[Atom]
-    in_words: frozenset[Atom]  # these keep their identity for good, because a word may be replayed much later
+    tested: frozenset[Atom] = frozenset()
+    in_words: frozenset[Atom] = frozenset()
+
+
+def _union(parts: Sequence[Mentions]) -> Mentions:
+    empty = frozenset[Atom]()
+    return Mentions(empty.union(*(part.tested for part in parts)), empty.union(*(part.in_words for part in parts)))
+
+
+def _mentions(block: Block, callees: Mapping[Routine, Mentions]) -> Mentions:
+    tested = frozenset[Atom]().union(*(condition.symbols for condition, _ in block.edges))
+    own = Mentions(tested, symbols_of(value for op in block.ops for value in _values(op)))
+    called = [callees[op.routine] for op in block.ops if isinstance(op, Call)]
+    return _union([own, *called]) if called else own
 
 
 def limit_lifetimes(blocks: list[Block], callees: Mapping[Routine, Mentions]) -> Mentions:
-    """On entry, the blocks define each of their own symbols by a `Forget`."""
-    in_words = symbols_of(value for block in blocks for op in block.ops for value in _values(op))
-    in_words = in_words.union(*(mentions.in_words for mentions in callees.values()))
+    """The blocks come with a `Forget` where each of their own symbols is defined. Returns the caller's symbols."""
     defined = [frozenset[Atom]().union(*(op.symbols for op in each.ops if isinstance(op, Forget))) for each in blocks]
-    tested = [
-        frozenset[Atom]().union(
-            *(condition.symbols for condition, _ in block.edges),
-            *(callees[op.routine].tested for op in block.ops if isinstance(op, Call)),
-        )
-        for block in blocks
-    ]
-    ever_tested, own = frozenset[Atom]().union(*tested), frozenset[Atom]().union(*defined)
-    live = _live_on_entry(blocks, [(symbols & own) - in_words for symbols in tested], defined)
+    mentions = [_mentions(block, callees) for block in blocks]
+    everywhere, own = _union(mentions), frozenset[Atom]().union(*defined)
+    in_conditions, only_in_words = everywhere.tested & own, everywhere.in_words - everywhere.tested
+    used = [(each.tested | each.in_words) & in_conditions for each in mentions]
+    live = _live_on_entry(blocks, used, defined)
     dying: list[list[frozenset[Atom]]] = []
     for index, block in enumerate(blocks):
-        later = in_words.union(*(live[target] for _, target in block.edges)) if tested[index] else frozenset()
-        is_only_test = tested[index] <= defined[index] and tested[index].isdisjoint(later)
-        if is_only_test and not any(isinstance(op, Call) for op in block.ops):
-            block.edges = [(TRUE, target) for _, target in block.edges]
-            tested[index] = frozenset()
-        held = (tested[index] & own).union(live[index]) - in_words
-        dying.append([held - live[target] for _, target in block.edges])
-        ops = (Forget(op.symbols & in_words) if isinstance(op, Forget) else op for op in block.ops)
+        tested = mentions[index].tested
+        if tested <= defined[index] and all(tested.isdisjoint(live[target]) for _, target in block.edges):
+            block.edges = [(TRUE, target) for _, target in block.edges]  # the only test: nothing to correlate
+            if not any(isinstance(op, Call) for op in block.ops):
+                used[index] &= mentions[index].in_words
+        dying.append([used[index].union(live[index]) - live[target] for _, target in block.edges])
+        ops = (Forget(op.symbols & only_in_words) if isinstance(op, Forget) else op for op in block.ops)
         block.ops = [op for op in ops if not isinstance(op, Forget) or op.symbols]
     _forget_on_edges(blocks, dying)
-    return Mentions(ever_tested - own, in_words)
+    return Mentions(everywhere.tested - own, everywhere.in_words - own)
 
 
 def _forget_on_edges(blocks: list[Block], dying: list[list[frozenset[Atom]]]) -> None:
@@ -66,14 +71,12 @@ def _forget_on_edges(blocks: list[Block], dying: list[list[frozenset[Atom]]]) ->
     blocks[:] = result
 
 
-def _live_on_entry(
-    blocks: list[Block], tested: list[frozenset[Atom]], defined: list[frozenset[Atom]]
-) -> list[set[Atom]]:
+def _live_on_entry(blocks: list[Block], used: list[frozenset[Atom]], defined: list[frozenset[Atom]]) -> list[set[Atom]]:
     predecessors: list[list[int]] = [[] for _ in blocks]
     for index, block in enumerate(blocks):
         for _, target in block.edges:
             predecessors[target].append(index)
-    live = [set(symbols - own) for symbols, own in zip(tested, defined, strict=True)]
+    live = [set(symbols - own) for symbols, own in zip(used, defined, strict=True)]
     waiting = [(index, set(symbols)) for index, symbols in enumerate(live) if symbols]
     while waiting:
         index, symbols = waiting.pop()

@@ -32,6 +32,18 @@ class Op(Struct, frozen=True):
     text: str = ""  # of a Tensix mnemonic, which is encoded per architecture; of a pushed word; or why it is opaque
 
 
+def is_return(op: Op) -> bool:
+    return op.kind == "jalr" and (op.rd, op.rs1, op.imm) == (0, RA, 0)
+
+
+def is_indirect_jump(op: Op) -> bool:
+    return op.kind == "jalr" and not op.rd and not is_return(op)
+
+
+def ends_path(op: Op) -> bool:
+    return op.kind in ("jal", "jalr") and not op.rd
+
+
 class External(Atom):
     """An address that only the linker knows."""
 

@@ -118,16 +118,19 @@ class Cursor:
     def _store(self, op: Op, address: int) -> None:
         state, size = self.state, STORE_SIZES[op.kind]
         target = wrap(add(self.read(op.rs1, address), op.imm))
+        offset = stack_offset(target)
+        if offset is not None:
+            for start in range(offset - 3, offset + size):
+                for length in (1, 2, 4):
+                    if start + length > offset:
+                        state.slots.pop((start, length), None)
+            if op.rs2 and op.rs2 not in state.registers:
+                return  # such as a saved register: nothing is known of it
         value = self.read(op.rs2 or 0, address)
         state.exposed |= points_to_stack(value)
-        offset = stack_offset(target)
         if offset is None:
             if isinstance(target, Term) and state.exposed and not op.text:
                 self.lose_slots()
             self.emit(self.ports.store(address, target, value))
-            return
-        for start in range(offset - 3, offset + size):
-            for length in (1, 2, 4):
-                if start + length > offset:
-                    state.slots.pop((start, length), None)
-        state.slots[offset, size] = value
+        else:
+            state.slots[offset, size] = value
