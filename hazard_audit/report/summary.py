@@ -60,9 +60,9 @@ def outcome(report: Report) -> str:
     parts = [counted(hazards, f"{new}hazard") if hazards else f"no {new}hazards"]
     if only_warn := tally[HAZARD, False]:
         parts[0] += f" ({only_warn} set only to warn)"
-    if undecided := tally[UNCERTAIN, True] + tally[UNCERTAIN, False]:
-        failing = f" ({tally[UNCERTAIN, True]} set to fail)" if tally[UNCERTAIN, True] else ""
-        parts.append(counted(undecided, f"{new}undecided pair") + failing)
+    if undecided := _undecided_sites(report):
+        failing = f" ({sum(undecided.values())} set to fail)" if any(undecided.values()) else ""
+        parts.append(counted(len(undecided), f"{new}uncertain site") + failing)
     if report.base:
         parts += [f"{len(report.base.fixed):,} fixed", f"{report.base.unchanged:,} unchanged"]
     if report.suppressed:
@@ -71,6 +71,17 @@ def outcome(report: Report) -> str:
         parts.append(f"{counted(len(unread), 'file')} not audited")
     since = f" since {report.base.revision} ({report.base.commit[:10]})" if report.base else ""
     return f"{'Failed' if report.exit_code else 'Passed'}{since}: {', '.join(parts)}."
+
+
+def _undecided_sites(report: Report) -> dict[object, bool]:
+    """Whether each fails the run. As in the totals, a site with a hazard is not also uncertain, unless that fails."""
+    hazardous = {(found.arch, found.producer.site) for found in report.audit.findings if found.verdict == HAZARD}
+    sites: dict[object, bool] = {}
+    for item in report.findings:
+        site = item.finding.arch, item.finding.producer.site
+        if item.finding.verdict == UNCERTAIN and (item.fails or report.base or site not in hazardous):
+            sites[site] = item.fails or sites.get(site, False)
+    return sites
 
 
 def _located(finding: Finding) -> str:
@@ -85,7 +96,7 @@ def _by_arch(audit: Audit, items: Iterable[tuple[str, Arch]]) -> list[tuple[str,
 
 
 def _hint(show: Collection[str], name: str) -> str:
-    return "" if name in show else f" To list them: check --show {name}"
+    return "" if name in show else f" For a list: check --show {name}"
 
 
 def _uncertain(audit: Audit, show: Collection[str]) -> list[Block]:

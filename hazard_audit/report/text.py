@@ -53,7 +53,8 @@ class Diagnostics:
         if schedule := _schedule(finding):
             lines += [*(f"{bar}{row}" for row in schedule), bar]
         for label, text in facts(finding, self._twins.of(finding.producer, finding.arch)):
-            lines.append(f"{margin} {self._frame('=')} {self._paint(label, 'bold')}: {terminal(text)}")
+            lead = f"{self._frame('=')} {self._paint(label, 'bold')}:" if label else "   "
+            lines.append(f"{margin} {lead} {terminal(text)}")
         return lines
 
     def _source(self, finding: Finding, excerpt: Excerpt, margin: str, style: str) -> list[str]:

@@ -108,19 +108,17 @@ def mark_label(finding: Finding, role: Role) -> str:
 
 
 def facts(finding: Finding, twins: Twins) -> list[tuple[str, str]]:
-    """Labelled lines that follow the source excerpt, the fix last."""
-    here = primary(finding).path
-    calls = [f"{call.function or 'top level'} ({place_near(call, here)})" for call in finding.call_path]
+    """Labelled lines that follow the source excerpt, the fix last. An empty label continues the line above."""
+    is_register = finding.delay_class != "none" or "LReg" in (finding.resource or "")
     basis = f"{finding.basis} ({_BASES[finding.basis]})" if finding.basis in _BASES else None
     lines = [
         ("why", finding.message + (f" [{finding.reason_code}]" if finding.reason_code else "")),
-        ("register" if "LReg" in (finding.resource or "") else "resource", finding.resource),
+        ("register" if is_register else "resource", finding.resource),
         ("verdicts", _verdicts(finding, twins)),
         ("provenance", _PROVENANCES[finding.provenance]),
         ("configuration", ", ".join(finding.configuration) or "default"),
         ("when", " and ".join(finding.conditions)),
-        ("call path", " > ".join([*calls, finding.call_path[-1].instruction]) if calls else None),
-        ("function", None if calls else finding.producer.function),
+        *_call_path(finding),
         *_origins(finding),
         ("basis", basis),
         ("rule source", "; ".join(catalog()[finding.rule].sources)),
@@ -139,6 +137,14 @@ def _verdicts(finding: Finding, twins: Twins) -> str:
     if absent := [arch for arch in others if arch not in twins.members]:
         parts.append(f"no twin audited on {' or '.join(absent)}")
     return "; ".join(parts)
+
+
+def _call_path(finding: Finding) -> list[tuple[str, str]]:
+    if not finding.call_path:
+        return [("function", finding.producer.function)]
+    here = primary(finding).path
+    calls = [("", f"calls {call.instruction} at {place_near(call, here)}") for call in finding.call_path]
+    return [("call path", finding.call_path[0].function or "top level"), *calls]
 
 
 def _origins(finding: Finding) -> list[tuple[str, str]]:

@@ -15,7 +15,7 @@ def test_an_annotation_points_at_the_consumer(tmp_path):
         "title=WH-MAD%3A LATENCY-HAZARD on Wormhole%3A multiply-add result read in the next slot::"
         "LATENCY-HAZARD on wh: SFPSTORE uses LReg3 in the next slot (producer at line 3; 0 slots between, 1 required)"
         "%0AFix: Put an SFPNOP between them.",
-        "Failed: 1 hazard, 1 undecided pair.",
+        "Failed: 1 hazard, 1 uncertain site.",
     ]
     assert render_annotations(elf_report(), base=tmp_path).startswith("::error file=k.elf,title=")
 

@@ -51,7 +51,7 @@ def test_a_report_has_the_rules_then_diagnostics_then_totals():
     assert re.match(r"compiler: +sfpi 7\.69\.0 \(sfpi-gcc 48ba2014", header)
     assert "static delay" in header and "errata (bh)" in header
     assert re.search(r"Wormhole \(wh\) +1 +1 +2 +4\n +Blackhole \(bh\) +0 +0 +4 +4\n", rest)
-    assert rest.endswith("\nFailed: 1 hazard, 1 undecided pair.\n")
+    assert rest.endswith("\nFailed: 1 hazard, 1 uncertain site.\n")
 
 
 def test_undecided_sites_are_counted_by_reason_and_listed_on_request():
@@ -59,6 +59,13 @@ def test_undecided_sites_are_counted_by_reason_and_listed_on_request():
     assert re.search(r"no-caller +1 +0 +0 +the producer ends a function", brief)
     assert "note[" not in brief and "--show uncertain" in brief
     assert "note[WH-MAD]: UNCERTAIN on Wormhole: the producer ends" in full and "--show uncertain" not in full
+
+
+def test_the_outcome_counts_uncertain_sites_as_the_totals_do():
+    audit = twin_report().audit
+    found, doubt = audit.findings
+    audit.findings += [replace(doubt, reason_code="limit"), replace(doubt, producer=found.producer)]
+    assert render_text(Report.plain(audit)).endswith("Failed: 1 hazard, 1 uncertain site.\n")
 
 
 def test_an_instruction_that_does_not_exist_is_listed_unasked():
@@ -73,7 +80,7 @@ def test_the_level_follows_what_fails_the_run():
     report.findings = [replace(item, fails=not item.fails) for item in report.findings]
     text = render_text(report)
     assert re.findall(r"^(\w+)\[WH-MAD\]: (\S+)", text, re.M) == [("error", "UNCERTAIN"), ("warning", "LATENCY-HAZARD")]
-    assert text.endswith("Failed: 1 hazard (1 set only to warn), 1 undecided pair (1 set to fail).\n")
+    assert text.endswith("Failed: 1 hazard (1 set only to warn), 1 uncertain site (1 set to fail).\n")
 
 
 def test_a_finding_says_how_it_is_reached():
@@ -92,7 +99,7 @@ def test_a_finding_says_how_it_is_reached():
         "verdicts: wh LATENCY-HAZARD; bh SAFE; no twin audited on qsr",
         "configuration: DISABLE_SFPLOADMACRO",
         "when: APPROX and n > 1",
-        "call path: entry (api.h:9) > run (line 30) > scale",
+        "call path: entry\n      calls run at api.h:9\n      calls scale at line 30",
         "producer: in a macro used at line 40",
         "consumer: replayed from the recording at init.h:7 (2 instructions from slot 4)",
         "disputed: A comment disagrees.",
@@ -166,7 +173,7 @@ def test_review_results_are_shown():
     assert re.search(r"Fixed.*\n-+\n\n- .*producer at line 5", text)
     assert re.search(r"Wormhole \(wh\) +1 ", text)
     assert text.endswith(
-        "Passed since main (0123456789): no new hazards, 1 new undecided pair, 1 fixed, 4 unchanged, 1 suppressed.\n"
+        "Passed since main (0123456789): no new hazards, 1 new uncertain site, 1 fixed, 4 unchanged, 1 suppressed.\n"
     )
 
 
