@@ -1,6 +1,7 @@
 """DWARF line tables: which source line is behind an address."""
 
 import bisect
+import functools
 import io
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
@@ -21,17 +22,19 @@ def source_line(path: str, line: int) -> SourceLine | None:
 
 def line_lookup(sections: Mapping[str, bytes], path: str, warnings: list[str]) -> Callable[[int], SourceLine | None]:
     """The sections must be relocated already. Damaged ones cost only the source lines."""
-    try:
-        # Where one sequence ends and the next begins, the beginning counts.
-        rows = sorted(_rows(sections), key=lambda row: (row[0], row[1] is not None))
-    except Exception:  # pyelftools lets errors of many types through
-        warnings.append(f"{path}: the debug information is damaged, so findings name no C++ line")
-        rows = []
-    addresses = [address for address, _ in rows]
+
+    @functools.cache
+    def table() -> list[Row]:
+        try:
+            # Where one sequence ends and the next begins, the beginning counts.
+            return sorted(_rows(sections), key=lambda row: (row[0], row[1] is not None))
+        except Exception:  # pyelftools lets errors of many types through
+            warnings.append(f"{path}: the debug information is damaged, so findings name no C++ line")
+            return []
 
     def source_at(address: int) -> SourceLine | None:
-        index = bisect.bisect_right(addresses, address)
-        return rows[index - 1][1] if index else None
+        index = bisect.bisect_right(table(), address, key=lambda row: row[0])
+        return table()[index - 1][1] if index else None
 
     return source_at
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from hazard_audit.analysis.conditions import TRUE
+from hazard_audit.analysis.conditions import FALSE, TRUE
 from hazard_audit.analysis.stream import Block, Call, Forget, Instruction, MopWrite, Op, Routine
 from hazard_audit.analysis.terms import Atom, Integer, symbols_of
 
@@ -47,7 +47,8 @@ def limit_lifetimes(blocks: list[Block], callees: Mapping[Routine, Mentions]) ->
     for index, block in enumerate(blocks):
         tested = mentions[index].tested
         if tested <= defined[index] and all(tested.isdisjoint(live[target]) for _, target in block.edges):
-            block.edges = [(TRUE, target) for _, target in block.edges]  # the only test: nothing to correlate
+            # The only test: there is nothing to correlate it with.
+            block.edges = [(TRUE, target) for condition, target in block.edges if condition is not FALSE]
             if not any(isinstance(op, Call) for op in block.ops):
                 used[index] &= mentions[index].in_words
         dying.append([used[index].union(live[index]) - live[target] for _, target in block.edges])

@@ -108,6 +108,18 @@ def test_a_jump_table_ties_each_case_to_its_index(pad_unless, expected):
     assert outcome(body) == expected
 
 
+@pytest.mark.parametrize(("entry", "add"), [("{}", ""), ("{} - {}", "add a5,a5,a4;")], ids=["absolute", "relative"])
+def test_adjacent_jump_tables_are_told_apart(entry, add):
+    def switch(name, first, second):
+        words = ",".join(entry.format(f".L{name}{n}", f".L{name}") for n in (0, 1))
+        return f"""andi a5,{name},1; la a4,.L{name}; sh2add a5,a5,a4; lw a5,0(a5); {add} jr a5
+            .section .rodata; .L{name}: .word {words}; .text
+            .L{name}0: {first}; j 1f; .L{name}1: {second}; 1:"""
+
+    assert outcome(switch("a0", READER, "nop") + switch("a1", MAD, "nop")) == "safe"
+    assert outcome(switch("a0", MAD, "nop") + switch("a1", "nop", READER)) == "hazard"
+
+
 def test_a_recording_in_an_init_function_is_used():
     init = f"ttreplay 4,1,0,1; {READER}; ret"
     assert outcome(f"{MAD}; ttreplay 4,1,0,0", init=init) == "hazard"
