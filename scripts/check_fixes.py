@@ -51,8 +51,10 @@ class Tree:
 
 
 def new_line_numbers(old: list[bytes], new: list[bytes]) -> dict[int, int]:
-    blocks = difflib.SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks() if old != new else None
-    return {a + n: b + n for a, b, size in blocks or [(0, 0, len(old))] for n in range(1, size + 1)}
+    if old == new:
+        return {number: number for number in range(1, len(old) + 1)}
+    blocks = difflib.SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+    return {a + n: b + n for a, b, size in blocks for n in range(1, size + 1)}
 
 
 def check_fix(tree: Tree, what: str, labels: list[Label]) -> Iterator[Result]:
@@ -66,7 +68,7 @@ def check_fix(tree: Tree, what: str, labels: list[Label]) -> Iterator[Result]:
     misses = []
     for label in labels:
         lines = [label["producer_line"], *label.get("other_producer_lines", [])]
-        places = [(label["arch"], label.get("producer_path", label["path"]), line) for line in lines]
+        places = [(label["arch"], label.get("producer_path") or label["path"], line) for line in lines]
         found = [place for place in places if before.get(place) == HAZARD]
         if not found:
             misses.append(f"{places[0]}: no hazard is found there to fix")

@@ -39,8 +39,9 @@ def _by_hand(finding: Finding) -> str:
     )
     if (recording := finding.producer_recording) and finding.consumer_recording:
         advice += (
-            f" Make the recording at {place_near(recording.location, producer.path)} {recording.length + count} long, "
-            f"not {recording.length}. Add {count} to the length of each replay that covers the {producer.instruction}, "
+            f" Lengthen the recording at {place_near(recording.location, producer.path)} "
+            f"from {recording.length} to {recording.length + count}. "
+            f"Add {count} to the length of each replay that covers the {producer.instruction}, "
             "and to the start of each replay or recording that lies behind it."
         )
     return advice

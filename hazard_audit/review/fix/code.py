@@ -44,11 +44,15 @@ class Statement(Struct, frozen=True):
     path: str
     start: int
     end: int
-    is_body: bool  # of an `if` or a loop without braces
+    owner: int | None  # for the body of an `if` or a loop without braces, the last character of its head
     open_before: bool  # whether another statement may be put there
     open_after: bool
     macro: Directive | None = None  # the `#define` that holds it
     wrapper: str = "{}"  # a format string, for one that only some threads run
+
+    @property
+    def is_body(self) -> bool:
+        return self.owner is not None
 
 
 def _blanked(found: re.Match[str]) -> str:
@@ -149,16 +153,16 @@ class Code:
         after = self.skip_space(end)
         is_ended = self.bare.startswith(";", after)
         end = after + 1 if is_ended else end
-        bodies = {self._starts_a_body(last) for last in self._predecessors(start)}
-        if None in bodies or end > (macro.end if macro else len(self.bare)):
+        bodies = {last: self._starts_a_body(last) for last in self._predecessors(start)}
+        if None in bodies.values() or end > (macro.end if macro else len(self.bare)):
             return None
-        is_body = True in bodies
-        if not is_ended and (is_body or not name[0].isupper()):
+        owner = max((last for last, is_body in bodies.items() if is_body), default=None)
+        if not is_ended and (owner is not None or not name[0].isupper()):
             return None
         # A macro of one statement may be the body of an `if`, so nothing is put at either end of a macro.
         open_before = not macro or self.previous(start) >= 0
         open_after = (is_ended and self.skip_space(end) < macro.end) if macro else self.bare[after : after + 1] != ")"
-        return Statement(self.path, start, end, is_body, open_before, open_after, macro, wrapper)
+        return Statement(self.path, start, end, owner, open_before, open_after, macro, wrapper)
 
     def _with_wrappers(self, start: int, end: int) -> tuple[int, int, str]:
         wrapper, depth = "{}", 0

@@ -102,14 +102,14 @@ class _Writer:
         return "".join(f"\n{self._whole_line(line, self._indent)}" for line in lines) + f"\n{self._indent}"
 
     def _owner_indent(self) -> str:
-        last = self._code.previous(self._statement.start)
+        last = self._statement.owner or 0
         return self._code.indent(self._code.partners.get(last, last))
 
     def open_brace(self) -> Splice:
         code, start = self._code, self._statement.start
         if self._stays_inline:
             return self._insert(start, "{ ")
-        last = code.previous(start)
+        last = self._statement.owner or 0
         own_lines = len(re.findall(r"\n[ \t]*\{", code.plain)) > len(re.findall(r"\)[ \t]*\{", code.plain))
         if own_lines or code.bare[last + 1 : start].strip():
             return self._insert(_above_comments(code, start), f"{self._owner_indent()}{{\n")

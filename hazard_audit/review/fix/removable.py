@@ -14,7 +14,7 @@ from hazard_audit.review.fix.moves import movable
 from hazard_audit.review.fix.patch import Patch, Splice
 from hazard_audit.review.fix.sources import Sources
 from hazard_audit.review.fix.stretches import REACH, Step, Stretch, stretches
-from hazard_audit.review.fix.watch import Observed, replaying_files, watch
+from hazard_audit.review.fix.watch import FILLERS, Observed, replaying_files, watch
 
 
 class _Proposal(Struct, frozen=True, eq=False):
@@ -86,7 +86,7 @@ def _advise_on(sources: Sources, audit: Audit, arch: Arch) -> list[Advice]:
         return Comparison(before, patch, sources.audit(scope, (arch,), patch))
 
     removals, result = _harmless(proposals, compare)
-    advice = [_removal_advice(each, result) for each in removals if result]
+    advice = [_removal_advice(each, result, seen) for each in removals if result]
     moves = list(_moves([each for each in proposals if each not in removals], removals, seen))
     moves, result = _harmless(moves, lambda chosen: compare([*removals, *chosen]))
     return advice + [_move_advice(each) for each in moves if result and not _new_stalls(each.neighbours(1), result)]
@@ -143,11 +143,21 @@ def _new_stalls(sites: Sequence[Site], result: Comparison) -> bool:
     return any(site.required != 0 and (now := result.now(site)) and now.required == 0 for site in sites)
 
 
-def _removal_advice(proposal: _Proposal, result: Comparison) -> Advice:
+def _holds_its_follower(proposal: _Proposal, seen: Observed) -> bool:
+    """Any SFPU instruction but SFPNOP waits a cycle behind a swap, and on Blackhole behind a shuffle."""
+    steps = proposal.stretch.steps
+    later = (step.site.instruction for step in steps[steps.index(proposal.nop) :] if step)
+    follower = next((mnemonic for mnemonic in later if mnemonic not in FILLERS), "SFP")
+    forms = (form for decoded in seen.decoded[proposal.producer.location.site] for form in decoded.forms)
+    holds = (form.mnemonic == "SFPSWAP" or (form.is_shuffle and proposal.nop.site.arch == "bh") for form in forms)
+    return follower.startswith("SFP") and any(holds)
+
+
+def _removal_advice(proposal: _Proposal, result: Comparison, seen: Observed) -> Advice:
     nop, producer = proposal.nop.site, proposal.producer.site
     message = f"this {nop.instruction} is not needed after {producer.instruction}"
     is_first = len(proposal.neighbours(0)) == 2
-    stalls = is_first and _new_stalls([producer], result)
+    stalls = is_first and (_new_stalls([producer], result) or _holds_its_follower(proposal, seen))
     if stalls:
         message += ": the hardware stalls in its place"
     if is_first and result.is_in_conflict(producer):

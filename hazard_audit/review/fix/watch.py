@@ -22,10 +22,11 @@ from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
 from hazard_audit.report.wording import place
 from hazard_audit.review.fix.sources import Sources
+from hazard_audit.source.declarations import Function
 from hazard_audit.source.program import Program
 
 FILLERS = ("SFPNOP", "NOP")
-_USES_REPLAY = re.compile(r"\blltt\b|\bload_replay_buf\b|_REPLAY\s*\(")
+_USES_REPLAY = re.compile(r"\blltt\b|\bload_replay_buf\b|\bTT(?:I|_OP)?_REPLAY\b")
 _RECURSION_LIMIT = 6000
 
 
@@ -86,11 +87,20 @@ def watch(sources: Sources, arch: Arch, paths: Collection[str], *, with_macros: 
     for path in sorted(paths):
         with contextlib.suppress(UserError, RecursionError):  # the audit has reported the file as unreadable
             key = sources.keys[path]
-            for entry in dict.fromkeys((*runner.roots(key), *runner.replayers(key))):
+            issuing = (entry for entry, versions in runner.entries(key).items() if any(map(_issues, versions)))
+            for entry in dict.fromkeys((*issuing, *runner.replayers(key))):
                 run = runner.run(entry, aim)
-                if run.cut_short and any(_USES_REPLAY.search(each.text.decode("latin-1")) for each in run.versions):
+                if run.cut_short and any(map(_uses_replay, run.versions)):
                     watcher.seen.unfollowed.append(Location(path, run.versions[0].lines[0], "", run.versions[0].name))
     return watcher.seen
+
+
+def _uses_replay(function: Function) -> bool:
+    return bool(_USES_REPLAY.search(function.text.decode("latin-1")))
+
+
+def _issues(function: Function) -> bool:
+    return bool(function.sites) or _uses_replay(function)
 
 
 class _Watcher(Analysis):

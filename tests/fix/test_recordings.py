@@ -1,0 +1,104 @@
+import pytest
+
+PAIR = "  MUL;\n«  PAD;\n»  USE;\n"
+UNPADDED = "  MUL;\n  USE;\n"
+
+
+def kernel(init, run, top=""):
+    return f"{top}inline void init() {{\n{init}}}\ninline void run(int n) {{\n{run}}}\n"
+
+
+@pytest.mark.parametrize(
+    ("record", "end", "replay"),
+    [
+        ("lltt::record(0, «2→3»);", "", "lltt::replay(0, «2→3»);"),
+        ("lltt::record<lltt::Exec>(4, «0x2→0x3»);", "", "lltt::replay(4, «2u→3u»);"),
+        ("TTI_REPLAY(0, «2→3» /* length */, 0, 1);", "", "TTI_REPLAY(0,\n «2→3», 0, 0);"),
+        ("load_replay_buf(0, «2→3», [] {", "});", "lltt::replay(0, «2 * 1→(2 * 1) + 1»);"),
+        ("load_replay_buf<0, «2→3»>([] {", "});", "lltt::replay(0, 1 + «1→2»);"),
+    ],
+)
+def test_each_way_to_record_and_replay(fixes, record, end, replay):
+    fixes(kernel(f"  {record}\n{PAIR}{end}\n", f"  {replay}\n"))
+
+
+def test_windows_grow_move_or_stay(fixes):
+    replays = ("0, «4→5»", "0, 1", "1, «2→3»", "«3→4», 1")
+    fixes(
+        kernel(
+            f"  lltt::record(0, «4→5»);\n  OTHER;\n{PAIR}  OTHER;\n",
+            "".join(f"lltt::replay({each});\n" for each in replays),
+        )
+    )
+
+
+def test_only_a_neighbour_in_the_way_moves(fixes):
+    init = f"  lltt::record(0, «2→3»);\n{PAIR}  lltt::record(«2→3», 1);\n  OTHER;\n  lltt::record(8, 1);\n  OTHER;\n"
+    fixes(kernel(init, "  lltt::replay(0, «3→4»);\n  lltt::replay(«2→3», 1);\n  lltt::replay(8, 1);\n"))
+
+
+def test_two_pads_in_one_recording(fixes):
+    fixes(
+        kernel(f"  lltt::record(0, «4→6»);\n{PAIR}{PAIR}", "  lltt::replay(«2→3», «2→3»);\n  lltt::replay(0, «2→3»);\n")
+    )
+
+
+def test_a_named_length_changes_once_and_carries_the_next_start(fixes):
+    top = "constexpr int FIRST = 0;\nconstexpr int LEN = «2→3»;\nconstexpr int NEXT = FIRST + LEN;\n"
+    init = f"  lltt::record(FIRST, LEN);\n{PAIR}  lltt::record(NEXT, 1);\n  OTHER;\n"
+    fixes(kernel(init, "  lltt::replay(FIRST, LEN);\n  lltt::replay(NEXT, 1);\n", top))
+
+
+def test_a_constant_with_another_use_keeps_its_value(fixes):
+    run = "  lltt::replay(0, LEN« + 1»);\n  TTI_SFPLOADI(7, 0, LEN);\n"
+    fixes(kernel(f"  lltt::record(0, LEN« + 1»);\n{PAIR}", run, "#define LEN 2\n"))
+
+
+def test_a_helper_that_is_recorded_lengthens_the_recording(fixes):
+    helper = f"inline void body() {{\n{PAIR}}}\n"
+    fixes(kernel("  lltt::record(0, «2→3»);\n  body();\n", "  body();\n  lltt::replay(0, «2→3»);\n", helper))
+
+
+def test_a_seam_is_padded_outside_the_recording(fixes):
+    fixes(kernel("  lltt::record(0, 2);\n  OTHER;\n  MUL;\n", "  lltt::replay(0, 2);\n«  PAD;\n»  USE;\n"))
+
+
+def test_each_architecture_gets_its_own_length(fixes):
+    def per_arch(call):
+        return f"«#if defined(ARCH_WORMHOLE)\n  lltt::{call}(0, 3);\n#else\n»  lltt::{call}(0, 2);\n«#endif\n»"
+
+    body = "  MUL;\n«#if defined(ARCH_WORMHOLE)\n  PAD;\n#endif\n»  USE;\n"
+    fixes(kernel(per_arch("record") + body, per_arch("replay")), "wh bh")
+
+
+@pytest.mark.parametrize(
+    ("init", "later", "why"),
+    [
+        (f"lltt::record(0, 2);\n{UNPADDED}", "lltt::replay(0, 2);\nlltt::replay(0, n);\n", "may or may not play"),
+        (f"lltt::record<lltt::Exec>(0, 2);\n{UNPADDED}", "", "no replay"),
+        (f"lltt::record(30, 2);\n{UNPADDED}", "lltt::replay(30, 2);\n", "past the 32 slots"),
+        (f"lltt::record<lltt::Exec>(0, length());\n{UNPADDED}", "", "not a known constant"),
+        (f"lltt::record<lltt::Exec>(0, 4);\nelsewhere();\n{UNPADDED}", "", "code of unknown length"),
+        (f"lltt::record(0, 2);\n{UNPADDED}", "lltt::replay(0, 2);\nkeep(lltt::replay_insn(0, 2));\n", "not known"),
+        (
+            "",
+            f"if (n) {{\nlltt::record(0, 2);\n{UNPADDED}}} else {{\nlltt::record(0, 2);\nOTHER;\nOTHER;\n}}\n"
+            "lltt::replay(0, 2);\n",
+            "serves several recordings",
+        ),
+        (
+            f"lltt::record(0, 3);\n{UNPADDED}OTHER;\nlltt::record(2, 1);\nIADD;\n",
+            "lltt::replay(0, 2);\n",
+            "would issue other instructions",
+        ),
+    ],
+)
+def test_what_cannot_be_proved_is_left_alone(refuses, init, later, why):
+    said = refuses(kernel(init, later))
+    assert why in said
+    assert "by hand: Put 1 SFPNOP between this SFPMUL and the SFPSTORE" in said
+
+
+def test_a_refusal_says_which_length_to_change(refuses):
+    said = refuses(kernel(f"lltt::record(30, 2);\n{UNPADDED}", "lltt::replay(30, 2);\n"))
+    assert "Lengthen the recording at line 2 from 2 to 3" in said
