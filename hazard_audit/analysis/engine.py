@@ -37,6 +37,7 @@ from hazard_audit.isa.arch import Arch
 from hazard_audit.rules.table import ArchRules
 
 _TOO_INVOLVED = "a condition too involved to follow"
+_FEW_STATES = 8
 _EVERYTHING, _PREPARING = Focus(), Focus(sites=frozenset())
 
 
@@ -72,9 +73,9 @@ class Analysis:
             self._summaries[key] = compute()
         return self._summaries[key]
 
-    def run(self, routine: Routine, focus: Focus = _EVERYTHING) -> Outcome:
+    def run(self, routine: Routine, focus: Focus = _EVERYTHING, name: str = "the function") -> Outcome:
         """Judges an entry point. Raises `LimitExceededError` if that is too much work."""
-        end = Opaque("no-caller", "nothing is known of what follows: the function has no known caller", NOWHERE)
+        end = Opaque("no-caller", f"{name} returns too soon after it, to code that is out of sight", NOWHERE)
         if not focus.thorough:
             with contextlib.suppress(NeedsSetupError):
                 outcome = self._outcome([Call(routine), end], State(), focus)
@@ -152,8 +153,8 @@ class Analysis:
         self._steps += len(states)
         if self._steps > limits.ANALYSIS_STEPS:
             raise limits.LimitExceededError("analysis steps", limits.ANALYSIS_STEPS)
-        if len(states) > limits.PATHS // 8:
-            states = _without_constants(states)
+        if len(states) > _FEW_STATES:
+            states = _thinned(states)
         if isinstance(op, Call):
             return self._repeat(op, states, summary)
         if isinstance(op, Deferred):
@@ -259,11 +260,22 @@ def _earlier_value(value: Term, change: Forget, already_stale: bool) -> Term:
     return derive(f"an earlier value of {value}", [])
 
 
-def _without_constants(states: States) -> States:
-    """Fewer states, at the price of forgetting the constants in LReg0 and LReg7."""
-    merged: States = {}
+def _thinned(states: States) -> States:
+    """Producers do not affect one another, so a state for each is as good as one for each combination of them."""
+    thinned: States = {}
+    forgets = len(states) > limits.PATHS // 4
     for state, condition in states.items():
-        join(merged, replace(state, known=Constants(predicated=True)), condition)
-    if len(merged) > limits.PATHS:
+        if forgets:
+            state = replace(state, known=Constants(predicated=True))
+        recorder = state.recorder
+        if len(state.pending) > 1 and not state.pipeline:
+            for pending in state.pending:
+                join(thinned, replace(state, pending=(pending,)), condition)
+        elif recorder and len(recorder.pending) > 1:
+            for pending in recorder.pending:
+                join(thinned, replace(state, recorder=replace(recorder, pending=(pending,))), condition)
+        else:
+            join(thinned, state, condition)
+    if len(thinned) > limits.PATHS:
         raise limits.LimitExceededError("distinct paths", limits.PATHS)
-    return merged
+    return thinned

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hazard_audit.analysis.decode import Decoded, Form, forms_of, lregs_overlap, register_fields
+from hazard_audit.analysis.decode import Decoded, Form, Registers, forms_of, lregs_overlap, register_fields
 from hazard_audit.analysis.isa_view import after_wormhole_shuffle
 from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.sfpu_settling import config_targets
@@ -34,6 +34,8 @@ class Work(Struct, frozen=True, cache_hash=True):
     delay: int = 0
     counts_instructions: bool = False
     template: int | None = None
+    full_delay: int = 0
+    own_results: Registers = ()  # what its macro has put in place by the time that it runs
 
 
 class Plan(Struct, frozen=True, cache_hash=True):
@@ -77,8 +79,13 @@ def plan_macro(arch: Arch, macro: Decoded, setup: Setup) -> Plan | None:
             if form is None:
                 return None
             counted = bool((setup.misc or 0) >> (8 + unit.value) & 1)
-            work.append(Work(unit, form, macro, True, delay, counted, choice - 4 if choice >= 4 else None))
-    return Plan(tuple(work), tuple(cancels))
+            work.append(Work(unit, form, macro, True, delay, counted, choice - 4 if choice >= 4 else None, delay))
+
+    def results_before(later: Work) -> Registers:
+        ready = (each for each in work if each.delay + (each.unit is SubUnit.MAD) < later.delay)
+        return tuple(register for each in ready for register in each.form.writes)
+
+    return Plan(tuple(replace(each, own_results=results_before(each)) for each in work), tuple(cancels))
 
 
 def _scheduled_form(arch: Arch, unit: SubUnit, byte: int, loaded: Integer, setup: Setup) -> Form | None:
@@ -168,7 +175,11 @@ def _same_cycle_breaches(running: list[Work]) -> Iterator[Breach]:
 def _next_cycle_breach(arch: Arch, earlier: Work, later: Work) -> Breach | None:
     first, second = earlier.form, later.form
     if earlier.unit is SubUnit.MAD:
-        same, register = lregs_overlap(first.writes, second.reads)
+        # In a software pipeline the reader belongs to an earlier macro, and the old value is the one that it wants.
+        is_older = earlier.scheduled and later.full_delay > earlier.full_delay + 1
+        same, register = lregs_overlap(
+            first.writes, tuple(each for each in second.reads if not (is_older and each in later.own_results))
+        )
         if same is False and not later.scheduled and lregs_overlap(first.writes, second.doubtful)[0] is not False:
             same, register = None, "its result"
         detail = f"{second.mnemonic} reads {register} one cycle after {first.mnemonic} wrote it"

@@ -95,7 +95,8 @@ class Reporter:
         self._add(producer, None, ruling, cause.detail, age, seen_at=cause.location)
 
     def breach(self, breach: Breach, slots: tuple[Slot, ...], needs_bubble: bool) -> None:
-        code = "macro-bubble" if needs_bubble else None if breach.certain else "undocumented"
+        doubt = "unresolved-operand" if breach.rule == "LM-MAD" else "undocumented"
+        code = "macro-bubble" if needs_bubble else None if breach.certain else doubt
         ruling = Ruling(UNCERTAIN if code else HAZARD, breach.rule, reason_code=code)
         message = f"after a bubble, {breach.detail}" if needs_bubble else breach.detail
         self._add(breach.producer, breach.consumer, ruling, message, None, slots)

@@ -23,8 +23,8 @@ class CapturedSwap(Family):
         return None if producer.template is None else "WH-SWAP-TEMPLATE"
 
     def judge(self, pending: Pending, follower: Decoded, selector: int | None) -> Ruling | None:
-        repeats = follower.unit is Unit.SFPU and follower.mnemonic != "SFPNOP"
-        return Ruling(HAZARD, "WH-SWAP-TEMPLATE") if repeats else None
+        same_if_repeated = follower.mnemonic in ("SFPNOP", "SFPLOADI") or follower.template is not None
+        return Ruling(HAZARD, "WH-SWAP-TEMPLATE") if follower.unit is Unit.SFPU and not same_if_repeated else None
 
 
 class MacroSequenceWrite(Family):

@@ -61,9 +61,12 @@ class Shadows:
         self.may_cast = cache(self._may_cast)
         self._opened: dict[Decoded, tuple[Pending, ...]] = {}
 
-    def _may_cast(self, mnemonic: str, only_when_run: bool = False) -> bool:
-        """Whether some rule has some form of the instruction as its producer."""
-        families = (each for each in self._families if not (only_when_run and isinstance(each, sfpu.CapturedSwap)))
+    def _may_cast(self, mnemonic: str, in_recording: bool = False) -> bool:
+        """Whether some rule has some form of the instruction as its producer.
+
+        With `in_recording`, set-up instructions do not count: they are judged where they are written.
+        """
+        families = (each for each in self._families if not (in_recording and each.needs_sfpu_filler))
         if mnemonic == "SFPLOADMACRO" or any(mnemonic in family.producers for family in families):
             return True
         return units.unit_of(mnemonic) is Unit.SFPU and any(

@@ -93,8 +93,8 @@ class Runner:
                     seen.add(callee)
                     marks = (
                         mark
-                        for mark in callee.sites
-                        if self.analysis.machine.shadows.may_cast(mark.mnemonic, only_when_run=True)
+                        for mark in (callee.lowered if callee.sites else ())
+                        if self.analysis.machine.shadows.may_cast(mark.mnemonic, in_recording=True)
                     )
                     if any(map(self._may_produce, marks)) or self._may_call_producer(callee, 0, seen):
                         return True
@@ -162,7 +162,9 @@ class Runner:
             instance = evaluate_entry(self.program, function)
             own = list(instance.with_callees())
             focus = self._focus(function, own, aim)
-            outcome = self.analysis.run(instance.routine, focus) if instance.routine else Outcome([], set())
+            outcome = (
+                self.analysis.run(instance.routine, focus, function.name) if instance.routine else Outcome([], set())
+            )
         except limits.LimitExceededError as error:
             run.cut_short = str(error)
             return

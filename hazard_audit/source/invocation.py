@@ -305,12 +305,14 @@ def _run(frame: Frame, body: syntax.Node, first_local: int, caller: Frame | None
 def invoke_closure(frame: Frame, closure: Closure, arguments: Sequence[Argument], line: int) -> Value:
     program, node = frame.program, closure.node
     passed = _passed(frame, node.parameters, arguments)
-    if len(program.active) >= limits.CALL_DEPTH:
-        frame.lose_sight("limit", f"calls nest more than {limits.CALL_DEPTH} deep", line, "lambda")
+    if len(program.active) >= limits.CALL_DEPTH or (
+        program.active.count(node) >= _UNKNOWN_RECURSION and frame.condition is not TRUE
+    ):
+        frame.lose_sight("limit", "calls of a lambda nest deeper than can be followed", line, "lambda")
         return frame.unknown()
     inner = Frame(program, closure.function, Instance(None), dict(frame.store))
     inner.this, inner.locals = closure.this, Locals(closure.scope)
-    program.active.append(closure.function)
+    program.active.append(node)
     try:
         first_local = next_serial()
         bind(inner, node.template_parameters, closure.template_arguments)

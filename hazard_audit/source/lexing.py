@@ -52,10 +52,15 @@ class Lexed(Struct, frozen=True):
     sites: list[SiteMark]
 
 
+def _is_used_like_one(text: str, start: int, end: int) -> bool:
+    after = text[end : end + 20].lstrip()[:1]
+    return after == "(" or (after == ";" and text[max(start - 200, 0) : start].rstrip(" \t")[-1:] in "\n;{})")
+
+
 class Lexer:
     """`is_site` tells an instruction from other macros with the same prefix."""
 
-    def __init__(self, is_site: Callable[[SiteKind, str], bool]) -> None:
+    def __init__(self, is_site: Callable[[SiteKind, str, bool], bool]) -> None:
         self._is_site = is_site
         self.sites: list[SiteMark] = []
         self.strings: list[str] = []
@@ -71,9 +76,9 @@ class Lexer:
                 return lexeme if lexeme[0] == "#" else str(ord(lexeme[-2]))
             if lexeme[0] == "T":
                 kind: SiteKind = "TTI" if found["kind"] == "I" else "TT_OP" if found["kind"] else "TT"
-                if not self._is_site(kind, found["mnemonic"]):
-                    return lexeme
                 start = found.start()
+                if not self._is_site(kind, found["mnemonic"], _is_used_like_one(text, start, found.end())):
+                    return lexeme
                 line += text.count("\n", counted_to, start)
                 counted_to = start
                 self.sites.append(SiteMark(path, line, start - text.rfind("\n", 0, start), kind, found["mnemonic"]))

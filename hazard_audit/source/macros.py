@@ -88,6 +88,8 @@ class Expander:
                 output.append(token)
             elif token in self._open:
                 output.append(_Painted(token))
+            elif token in THREAD_WRAPPERS and following(False) != "(":
+                output.append(token)
             elif (
                 (macro := self._find(token)) is None
                 or macro.body is None

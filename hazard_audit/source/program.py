@@ -48,7 +48,7 @@ class Program:
         self.names = Names(tree, arch, self.memo, self.preprocessor)
         self.encodings = tree.encodings(arch)
         self.instructions: dict[tuple[object, ...], Instruction] = {}
-        self.active: list[Entity] = []
+        self.active: list[object] = []  # what is being evaluated, outermost first
         self.steps = 0
         self._symbols: dict[tuple[object, ...], Term] = {}
 

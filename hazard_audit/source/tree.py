@@ -129,9 +129,9 @@ class SourceTree:
     def mnemonics(self) -> frozenset[str]:
         return frozenset().union(*(self.encodings(arch).keys() | builtin_encodings(arch).keys() for arch in ARCHES))
 
-    def _is_site(self, kind: SiteKind, mnemonic: str) -> bool:
+    def _is_site(self, kind: SiteKind, mnemonic: str, is_used_like_one: bool) -> bool:
         if mnemonic in self.mnemonics:
             return True
         looks_like_one = kind == "TTI" or (kind == "TT" and mnemonic.startswith("SFP"))
         is_helper = mnemonic == "INSN" or mnemonic.endswith("_VALID")
-        return looks_like_one and not is_helper and f"{kind}_{mnemonic}" not in self.macro_definers
+        return looks_like_one and is_used_like_one and not is_helper and f"{kind}_{mnemonic}" not in self.macro_definers
