@@ -167,17 +167,18 @@ class _Walk:
                 arrival.source.edges.append((arrival.condition, index))
             else:
                 merged = merge(latest, [arrival.state], in_loop=True) if latest else Merged(arrival.state, {})
-                self._copy(run.header, merged, [arrival], kind)
+                run.latest[kind] = merged, self._copy(run.header, merged, [arrival])
 
-    def _copy(self, block: BasicBlock, merged: Merged, arrivals: list[_Arrival], kind: Hashable = ()) -> None:
+    def _copy(self, block: BasicBlock, merged: Merged, arrivals: list[_Arrival]) -> int:
+        """Runs the block in one state. Returns the index of the stream block that begins it."""
         index = len(self.blocks)
         self.blocks.append(Block([Forget(frozenset(each.symbol for each in merged.variables.values()))]))
         for arrival in arrivals:
             arrival.source.edges.append((arrival.condition, index))
         self.copies[block.start, merged.state.key()] = index
         self.copy_counts[block] += 1
-        if run := self.loop_runs.get(block):
-            run.latest[run.kind_of(merged.state) if kind == () else kind] = merged, index
+        if not merged.variables and (run := self.loop_runs.get(block)):
+            run.latest[run.kind_of(merged.state)] = merged, index
         self.summary.steps += len(block.ops)
         self.summary.written |= block.written
         self.summary.entered.update(self.program.function_at(address)[0] for address in (block.start, block.last))
@@ -189,6 +190,7 @@ class _Walk:
         for position, op in enumerate(block.ops):
             cursor.execute(op, block.start + 4 * position)
         self._leave(block, cursor)
+        return index
 
     def _leave(self, block: BasicBlock, cursor: Cursor) -> None:
         op, address = block.ops[-1], block.last
@@ -239,7 +241,7 @@ class _Walk:
             return
         if target not in source.successors:
             detail = "a jump leads to an unexpected place, where the registers are not known"
-            cursor = self._fork(cursor, condition)
+            cursor, condition = self._fork(cursor, condition), TRUE
             cursor.block.ops.append(self._opaque(source.last, "unsupported", detail))
         block = self.flow[target]
         reads_table = len(block.predecessors) == 1 and any(op.kind in LOAD_SIZES for op in block.ops)

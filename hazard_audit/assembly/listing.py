@@ -1,7 +1,9 @@
 """Reads the assembly that the compiler writes with `-S`."""
 
+import base64
 import bisect
 import codecs
+import contextlib
 import posixpath
 import re
 
@@ -153,6 +155,9 @@ class _Assembler:
                     section.data += bytes(size)
         elif directive in (".string", ".asciz", ".ascii"):
             section.data += b"".join(text + b"\0" * (directive != ".ascii") for text in _strings(operands))
+        elif directive == ".base64":
+            with contextlib.suppress(ValueError):
+                section.data += b"".join(map(base64.b64decode, _strings(operands)))
         elif directive in (".zero", ".skip", ".space", ".align", ".p2align", ".balign"):
             amount = self._try(operands.partition(",")[0], section, len(section.data))
             if isinstance(amount, int) and amount > 0:

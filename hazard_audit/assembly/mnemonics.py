@@ -75,8 +75,11 @@ def assemble(text: str, arch: Arch) -> tuple[int, int]:
     if forms is None:
         # The others take their operands in the order of the macro.
         widths = dict(fields_of(encoding))
-        fields = {str(shift): (shift, widths.get(shift, 0)) for shift in encoding.shifts if shift >= 0}
+        places = zip(encoding.parameters, encoding.shifts, strict=True)
+        fields = {name: (shift, widths.get(shift, 0)) for name, shift in places if shift >= 0}
         forms = [list(fields), []] if mnemonic == "SFPNOP" else [list(fields)]
+        if mnemonic == "INCRWC":  # Quasar's macro has another order, but its mnemonic does not
+            forms = [["rwc_cr", "rwc_d", "rwc_b", "rwc_a"]]
     form = next((form for form in forms if len(form) == len(operands)), None)
     if form is None:
         raise UndecodableError("operand-count", f"{spelling} cannot take {len(operands)} operands", mnemonic)

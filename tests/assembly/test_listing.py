@@ -37,6 +37,7 @@ from tests.assembly.support import MAD, MAD_WORD, READER, listing, outcome, read
         ("wh", "TTREPLAY 16, 2, 1, 1", "REPLAY", 0x04040023),
         ("qsr", "TTREPLAY 16, 2, 1, 0, 0, 1", "REPLAY", 0x04040029),
         ("wh", "TTINCRWC 0, 2, 0, 0", "INCRWC", 0x38008000),
+        ("qsr", "TTINCRWC 0, 2, 0, 0", "INCRWC", 0x38000002),
         ("wh", "ttnop", "NOP", 0x02000000),
         ("wh", ".ttinsn -1895825408", "SFPNOP", 0x8F000000),
         ("wh", ".ttinsn (0x84 << 24) + 0x12300", "SFPMAD", MAD_WORD),

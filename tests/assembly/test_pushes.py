@@ -82,6 +82,11 @@ def test_only_a_read_only_table_is_trusted(section, expected):
     assert outcome(f"{MAD}; la a4,words; andi a0,a0,1; sh2add a4,a0,a4; lw a5,0(a4); {PUSH}; {table}") == expected
 
 
+def test_a_table_in_base64():
+    table = '.section .rodata; words: .base64 "BAQAeQ=="; .text'
+    assert outcome(f"{MAD}; lw a5,words; {PUSH}; {table}") == "hazard"
+
+
 def test_a_partly_known_word_keeps_its_known_fields():
     unit = read(listing(f"zext.h a0,a0; slli a0,a0,8; li a5,0x74000010; add a5,a5,a0; {PUSH}"))
     word = next(each for each in unit.instructions if each.pushed)
