@@ -10,7 +10,7 @@ BODIES = {
     "brackets in literals": "  static_assert('(' != 0, \"); /*\");\n  MUL;\n«  PAD;\n»  USE;",
     "if without braces": "  if (a)« {»\n    MUL;\n«    PAD;\n  }\n»  else\n    OTHER;\n  USE;",
     "else without braces": "  if (a) OTHER;\n  else «{ »MUL;« PAD; }»\n  USE;",
-    "loop without braces": "  for (int i = 0; i < a; i++)« {»\n    TTI_SFPMUL(2, 2, 9, 2, 0);\n«    PAD;\n  }\n»  OTHER;",
+    "loop without braces": "  while (a--)« {»\n    TTI_SFPMUL(2, 2, 9, 2, 0);\n«    PAD;\n  }\n»  OTHER;",
     "do without braces": "  do «{ »TTI_SFPMUL(2, 2, 9, 2, 0);« PAD; }» while (a--);\n  OTHER;",
     "consumer without braces": "  MUL;\n  if (a)« {»\n«    PAD;\n»    USE;\n«  }\n»  OTHER;",
     "body in an #else": "  if (a)\n#if 0\n    OTHER;\n#else\n«  {\n»    MUL;\n«    PAD;\n  }\n»#endif\n  USE;",

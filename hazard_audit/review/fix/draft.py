@@ -41,7 +41,9 @@ class Drafter:
 
     def __init__(self, sources: Sources, paths: Collection[str]) -> None:
         self._sources = sources
-        self._scope = set(paths).union(*(sources.related(paths, arch) for arch in sources.arches))
+        # More spacing can harm another file only by upsetting a macro's schedule.
+        related = {path for arch in sources.arches for path in sources.related(paths, arch)}
+        self._scope = {*paths, *related.intersection(sources.containing("SFPLOADMACRO"))}
         self.before = sources.audit(self._scope, sources.arches)
         self._built_for: dict[tuple[str, int | None, int | None], list[Arch]] = defaultdict(list)
         for site in self.before.sites:

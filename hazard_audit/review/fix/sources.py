@@ -63,11 +63,9 @@ class Sources:
     def is_visible(self, path: str, arch: Arch) -> bool:
         return self.settings.forced or layout.is_visible_on(self.keys[path], arch)
 
-    def containing(self, word: str) -> list[str]:
-        wanted = word.encode()
-        return [
-            path for path, key in self.keys.items() if wanted in self.tree.files[key] and wanted in self.tree.words(key)
-        ]
+    def containing(self, text: str) -> list[str]:
+        wanted = text.encode()
+        return [path for path, key in self.keys.items() if wanted in self.tree.files[key]]
 
     @cached_property
     def _survey(self) -> Survey:
