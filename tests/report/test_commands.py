@@ -123,6 +123,18 @@ def test_bad_usage_is_named_and_nothing_is_lost(check, arguments, complaint):
     assert Path("k.h").read_text() == HAZARDOUS
 
 
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\r\n"), ("utf-8-sig", "\n"), ("latin-1", "\n"), ("utf-16", "\r\n")]
+)
+def test_the_report_does_not_depend_on_how_the_file_was_saved(check, encoding, newline):
+    text = HAZARDOUS.replace("    TTI_SFPSTORE", "\t/* é */ TTI_SFPSTORE")
+    Path("k.h").write_text(text, encoding="utf-8")
+    expected = check().stdout
+    assert "k.h:3:10" in expected and f"|{' ' * 13}{'^' * 12} consumer" in expected
+    Path("k.h").write_text(text, encoding=encoding, newline=newline)
+    assert check().stdout == expected
+
+
 def test_defines_reach_the_audit(check):
     Path("k.h").write_text(HAZARDOUS.replace("    TTI_SFPSTORE", "#if PAD == 2\nTTI_SFPNOP;\n#endif\nTTI_SFPSTORE"))
     assert [check("--arch=wh", "-D", f"PAD={value}").exit_code for value in (1, 2)] == [1, 0]
