@@ -1,5 +1,7 @@
 import pytest
 
+from tests.fix.kernels import RULES
+
 BODIES = {
     "indentation": "\tMUL;  // why\n«\tPAD;\n»\tUSE;",
     "operands over two lines": "  TTI_SFPMUL(0, 1,\n      9, 2, 0);\n«  PAD;\n»  USE;",
@@ -74,3 +76,17 @@ def test_what_no_nop_cures_is_left_with_advice(refuses):
     said = refuses("void f() {\n  TTI_RDCFG(4, 10);\n  TTI_ADDDMAREG(0, 5, 4, 4);\n}\n", "bh")
     assert "k.h:2: not fixed: GPR-RDCFG on bh" in said
     assert "STALLWAIT" in said
+
+
+def test_producers_share_a_pad_before_their_consumer(fixes):
+    fixes("void f(int a) {\n  MUL;\n  while (a--) {\n    MUL;\n  }\n«  PAD;\n»  USE;\n}\n")
+
+
+def test_a_pad_that_would_upset_a_macro_is_not_written(run, write):
+    """The macro's SFPMAD runs three cycles on. One NOP more, and the last SFPMUL would collide with it."""
+    setup = "TTI_SFPMAD(0, 1, 9, 12, 0);\nTTI_SFPCONFIG(0x1C00, 4, 1);\nTTI_SFPCONFIG(0, 8, 1);\nPAD;\n"
+    body = "TTI_SFPLOADMACRO(0, 0, 3, 0);\nMUL;\nUSE;\nTTI_SFPMUL(5, 5, 9, 6, 0);\nPAD;\nPAD;\nPAD;\n"
+    before = (path := write(f"void f() {{\n{setup}{body}}}\n")).read_text()
+    result = run("fix", "k.h", *RULES, "--arch=wh")
+    assert (result.exit_code, path.read_text()) == (1, before)
+    assert "would make the verdict at k.h:6 worse" in result.stdout

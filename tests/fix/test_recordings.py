@@ -102,3 +102,32 @@ def test_what_cannot_be_proved_is_left_alone(refuses, init, later, why):
 def test_a_refusal_says_which_length_to_change(refuses):
     said = refuses(kernel(f"lltt::record(30, 2);\n{UNPADDED}", "lltt::replay(30, 2);\n"))
     assert "Lengthen the recording at line 2 from 2 to 3" in said
+
+
+def test_a_helper_that_a_recording_may_reach_is_left_alone(refuses):
+    helper = f"inline void body() {{\n{UNPADDED}}}\n"
+    assert "unknown length" in refuses(kernel("lltt::record(0, 3);\nelsewhere();\nbody();\n", "", helper))
+
+
+def test_code_beyond_the_reach_of_a_doubtful_recording_is_padded(fixes):
+    fixes(kernel(f"  lltt::record<lltt::Exec>(0, 1);\n  elsewhere();\n  OTHER;\n{PAIR}", ""))
+
+
+def test_the_fpus_slots_stay_free(refuses):
+    text = kernel(
+        f"lltt::record(14, 2);\n{UNPADDED}", "lltt::replay(14, 2);\n", "constexpr int replay_buf_offset = 16;\n"
+    )
+    assert "past the 16 slots" in refuses(text)
+
+
+def test_a_recording_in_another_file_changes_with_the_helper_or_not_at_all(run, write):
+    write("sfpi_version='7.69.0'\n", "tt_metal/sfpi-version")
+    folder = "tt_metal/tt-llk/tt_llk_wormhole_b0"
+    helper = write(f"inline void body() {{\n{UNPADDED}}}\n", f"{folder}/body.h")
+    user = write(
+        kernel("lltt::record(0, 2);\nbody();\n", "lltt::replay(0, 2);\n", '#include "body.h"\n'), f"{folder}/k.h"
+    )
+    assert "k.h would have to change too" in run("fix", helper, "--offline").stdout
+    assert "NOP" not in helper.read_text()
+    assert run("fix", "--offline").exit_code == 0
+    assert (helper.read_text().count("NOP"), user.read_text().count("(0, 3)")) == (1, 2)

@@ -4,17 +4,14 @@ from hazard_audit.analysis.findings import UNCERTAIN, Finding
 from hazard_audit.common.escape import terminal
 from hazard_audit.report.model import Report
 from hazard_audit.report.wording import leading_path, place, place_near
-from hazard_audit.review.fix.pads import missing_slots
+from hazard_audit.review.fix.pads import Pad, missing_slots
 from hazard_audit.review.fix.run import Repair
 from hazard_audit.traces.text import counted
 
 
 def account(report: Report, repair: Repair, *, is_written: bool) -> str:
     verb = "fixed" if is_written else "would fix"
-    lines = [
-        f"{_subject(finding, verb)}: {pad.count} {pad.filler} {pad.side} the {pad.instruction.instruction}"
-        for finding, pad in repair.fixed.items()
-    ]
+    lines = [f"{_subject(finding, verb)}: {_remedy(pad)}" for finding, pad in repair.fixed.items()]
     for original, (edited, why) in repair.left.items():
         finding = edited if is_written else original
         lines += [f"{_subject(finding, 'not fixed')}: {why}", f"  by hand: {_by_hand(finding)}"]
@@ -27,6 +24,10 @@ def account(report: Report, repair: Repair, *, is_written: bool) -> str:
 
 def _subject(finding: Finding, outcome: str) -> str:
     return f"{leading_path(place(finding.producer))}: {outcome}: {finding.rule} on {finding.arch}"
+
+
+def _remedy(pad: Pad | None) -> str:
+    return f"{pad.count} {pad.filler} {pad.side} the {pad.instruction.instruction}" if pad else "by other padding"
 
 
 def _by_hand(finding: Finding) -> str:

@@ -1,17 +1,18 @@
 """Turns a set of pads into a patch, and audits it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hazard_audit.analysis.findings import Finding
 from hazard_audit.analysis.setup import REPLAY_SLOTS
 from hazard_audit.isa.arch import Arch
 from hazard_audit.report.wording import place
 from hazard_audit.review.fix import recordings
 from hazard_audit.review.fix.code import Statement
-from hazard_audit.review.fix.comparison import Comparison
+from hazard_audit.review.fix.comparison import Comparison, pair_key
 from hazard_audit.review.fix.insertion import insertions
 from hazard_audit.review.fix.operands import operand_splices
 from hazard_audit.review.fix.pads import Pad
@@ -37,14 +38,18 @@ class Draft(Struct):
 
 
 class Drafter:
-    """For pads in `paths`, and hazards whose producers lie there."""
-
-    def __init__(self, sources: Sources, paths: Collection[str]) -> None:
+    def __init__(self, sources: Sources, choices: Mapping[Finding, list[Pad]]) -> None:
         self._sources = sources
+        places = (at for pads in choices.values() for pad in pads for at in (pad.statement, pad.instruction))
+        paths = {at.path for at in places if at.path in sources.keys} | {each.producer.path for each in choices}
         # More spacing can harm another file only by upsetting a macro's schedule.
         related = {path for arch in sources.arches for path in sources.related(paths, arch)}
         self._scope = {*paths, *related.intersection(sources.containing("SFPLOADMACRO"))}
         self.before = sources.audit(self._scope, sources.arches)
+        # An audit that does not show a hazard cannot show it cured.
+        if not set(map(pair_key, choices)) <= set(map(pair_key, self.before.findings)):
+            self._scope.update(filter(sources.may_edit, sources.keys))
+            self.before = sources.audit(self._scope, sources.arches)
         self._built_for: dict[tuple[str, int | None, int | None], list[Arch]] = defaultdict(list)
         for site in self.before.sites:
             self._built_for[site.path, site.line, site.column].append(site.arch)

@@ -20,7 +20,7 @@ class Plan(Struct):
     """`draft` and `comparison` are those of all the pads together, and None without any."""
 
     pads: dict[Finding, Pad] = field(default_factory=dict)
-    obstacles: dict[Finding, str] = field(default_factory=dict)  # why each of the other hazards has no pad
+    obstacles: dict[Finding, str] = field(default_factory=dict)  # for the hazards that are not cured
     draft: Draft | None = None
     comparison: Comparison | None = None
 
@@ -63,28 +63,23 @@ def make_plan(sources: Sources, hazards: Sequence[Finding]) -> Plan:
             plan.obstacles[finding] = "neither instruction is a statement of its own in the files to fix"
     if not untried:
         return plan
-    paths = {path for pads in untried.values() for pad in pads for path in (pad.statement.path, pad.instruction.path)}
-    drafter = Drafter(sources, (paths | {finding.producer.path for finding in untried}) & sources.keys.keys())
+    _share_pads(untried)
+    drafter = Drafter(sources, untried)
+    cured: set[Finding] = set()
     while untried:
         _admit(drafter, plan, {finding: pads.pop(0) for finding, pads in untried.items()})
-        _credit_side_effects(plan, list(untried))
-        untried = {finding: pads for finding, pads in untried.items() if pads and finding not in plan.pads}
-    plan.obstacles = {finding: why for finding, why in plan.obstacles.items() if finding not in plan.pads}
+        # Some are cured by another hazard's pad.
+        cured.update(finding for finding in untried if plan.comparison and plan.comparison.cures(finding))
+        untried = {finding: pads for finding, pads in untried.items() if pads and finding not in cured}
+    plan.obstacles = {finding: why for finding, why in plan.obstacles.items() if finding not in cured}
     return plan
 
 
-def _credit_side_effects(plan: Plan, findings: list[Finding]) -> None:
-    """A hazard that another's pad has cured needs none of its own."""
-    for finding in findings:
-        if finding not in plan.pads and plan.comparison and plan.comparison.cures(finding):
-            own = (pad for other, pad in plan.pads.items() if other.arch == finding.arch)
-            line = finding.producer.line or 0
-            near = sorted(own, key=lambda pad: (pad.statement.path != finding.producer.path, _distance(pad, line)))
-            plan.pads.update((finding, pad) for pad in near[:1])
-
-
-def _distance(pad: Pad, line: int) -> int:
-    return abs((pad.instruction.line or 0) - line)
+def _share_pads(untried: dict[Finding, list[Pad]]) -> None:
+    """A pad before a consumer serves all its producers, so if one of them wants it, the others need no more."""
+    wanted = {(pads[0].statement, pads[0].arch) for pads in untried.values() if pads[0].side == "before"}
+    for pads in untried.values():
+        pads.sort(key=lambda pad: not (pad.side == "before" and (pad.statement, pad.arch) in wanted))
 
 
 def _admit(drafter: Drafter, plan: Plan, batch: dict[Finding, Pad]) -> None:

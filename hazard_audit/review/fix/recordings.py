@@ -47,14 +47,14 @@ def shifts(seen: Observed, pads: Sequence[Pad], boundaries: Collection[int]) -> 
     played = {recording for play in seen.plays for recording, _ in play.slots or ()}
     for recording in changed:
         where = f"the recording at {place(recording.location)}"
-        if recording.start < 0 or recording in seen.interrupted:
-            raise CannotEditError(f"the slots of {where} are not all known")
+        if recording.start < 0:
+            raise CannotEditError(f"the start of {where} is not a known constant")
+        if recording in seen.interrupted:
+            raise CannotEditError(f"{where} holds code of unknown length")
         if recording not in played:
             raise CannotEditError(f"no replay of {where} is in sight")
         for boundary in boundaries:
-            if recording.start < boundary < layout.end(recording) and (
-                recording.start + recording.length <= boundary or boundary == REPLAY_SLOTS
-            ):
+            if layout.end(recording) > boundary >= min(recording.start + recording.length, REPLAY_SLOTS):
                 raise CannotEditError(f"{where} would grow past the {boundary} slots that it can use")
     _require_every_replay_known(seen, changed, layout)
 

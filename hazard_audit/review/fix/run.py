@@ -18,18 +18,20 @@ class Repair(Struct):
     """Keys are the original findings. `left` gives each as it stands in the edited text, and why it was left."""
 
     files: list[StoredFile] = field(default_factory=list)
-    fixed: dict[Finding, Pad] = field(default_factory=dict)
+    fixed: dict[Finding, Pad | None] = field(default_factory=dict)  # None: the pad of another hazard cured it
     left: dict[Finding, tuple[Finding, str]] = field(default_factory=dict)
 
 
 def repair(options: AuditOptions, audit: Audit, findings: Sequence[Finding]) -> Repair:
     """Writes nothing. A finding stands for every use of its macro, and one pass pads one of them."""
     result = Repair()
-    originals = {finding: finding for finding in findings if finding.verdict == HAZARD}
+    hazards = [finding for finding in findings if finding.verdict == HAZARD]
+    originals = {finding: finding for finding in hazards}
     if not originals:
         return result
     sources = Sources(options, audit.rules)
     files: dict[str, StoredFile] = {}
+    pads: dict[Finding, Pad] = {}
     while originals:
         plan = make_plan(sources, list(originals))
         if plan.comparison is None:
@@ -41,18 +43,16 @@ def repair(options: AuditOptions, audit: Audit, findings: Sequence[Finding]) -> 
                 location = sources.workspace.location_of(sources.keys[path])
                 files[path] = StoredFile(path, location, sources.code(path).text)
             files[path].apply(splices)
-        result.fixed = {originals[now]: pad for now, pad in plan.pads.items()} | result.fixed
+        pads = {originals[now]: pad for now, pad in plan.pads.items()} | pads
         remaining = {pair_key(each): each for each in plan.comparison.after.findings if each.verdict == HAZARD}
         followed = {}
         for now, original in originals.items():
             if later := remaining.get(pair_key(now, patch.moved)):
                 followed[later] = original
-            elif now in plan.obstacles:
+            elif now in plan.obstacles:  # in a file that was not audited again
                 result.left[original] = (now, plan.obstacles[now])
         originals = followed
         sources = sources.patched(patch) if originals else sources
     result.files = [files[path] for path in sorted(files)]
-    result.fixed = {
-        finding: result.fixed[finding] for finding in findings if finding in result.fixed.keys() - result.left
-    }
+    result.fixed = {finding: pads.get(finding) for finding in hazards if finding not in result.left}
     return result

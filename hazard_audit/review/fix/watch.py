@@ -45,7 +45,7 @@ class Observed(Struct):
     recorded: set[SiteKey] = field(default_factory=set)
     plays: set[Play] = field(default_factory=set)
     unbounded: dict[SiteKey, Location] = field(default_factory=dict)  # sites that this recording may or may not hold
-    interrupted: dict[Recording, Location] = field(default_factory=dict)  # by code that issues who knows what
+    interrupted: set[Recording] = field(default_factory=set)  # by code whose instructions are out of sight
     contents: set[tuple[object, ...]] = field(default_factory=set)  # all that is recorded or played, less the fillers
     near_macro: set[SiteKey] = field(default_factory=set)  # issued while an SFPLOADMACRO's work is pending
     decoded: dict[SiteKey, set[Decoded]] = field(default_factory=lambda: defaultdict(set))
@@ -55,11 +55,7 @@ class Observed(Struct):
         """Why it is not known which recordings hold the instruction, if it is not."""
         if recorder := self.unbounded.get(at.site):
             return f"it may lie in the recording at {place(recorder)}, whose length is not a known constant"
-        line = at.expanded_at.line if at.expanded_at else at.line
         function = (at.expanded_at or at).path, at.function
-        for recording, cause in self.interrupted.items():
-            if (cause.path, cause.function) == function and (cause.line or 0) <= (line or 0):
-                return f"it may lie in the recording at {place(recording.location)}, which holds code of unknown length"
         if any((each.path, each.function) == function for each in self.unfollowed):
             return f"{at.function} uses the replay buffer, and is too involved to follow"
         return None
@@ -119,9 +115,12 @@ class _Watcher(Analysis):
         return Recording(start if isinstance(start, int) else -1, recorder.length or 0, location)
 
     def _interrupt(self, handle: Callable[[State, Any], State], state: State, op: Opaque | Compiled) -> State:
-        if state.recorder and state.recorder.length and op.location.path:
-            self.seen.interrupted.setdefault(self._recording(state.recorder), self._shown(op.location))
-        return handle(state, op)
+        """The code may issue nothing, so the recording may hold as many later instructions as it has slots left."""
+        after = handle(state, op)
+        if not (state.recorder and state.recorder.length and op.location.path):
+            return after
+        self.seen.interrupted.add(self._recording(state.recorder))
+        return replace(after, recorder=state.recorder)
 
     def _push(self, state: State, instruction: Instruction) -> State:
         seen, recorder, location = self.seen, state.recorder, self._shown(instruction.location)
