@@ -86,11 +86,10 @@ class Machine:
 
     def _is_watched(self, decoded: Decoded) -> bool:
         focus, word = self.focus, decoded.instruction
-        if focus.sites is None or word.location.site in focus.sites:
-            return True
-        if word.expanded and not decoded.recording and decoded.unit is Unit.FPU:
-            return focus.fpu_words
-        return focus.stored and (word.expanded or decoded.recording is not None)
+        is_stored = word.expanded or decoded.recording is not None
+        if is_stored and self._is_minor(decoded):
+            return False
+        return focus.sites is None or word.location.site in focus.sites or (is_stored and focus.stored)
 
     def _is_watched_producer(self, decoded: Decoded) -> bool:
         produces = decoded.mnemonic == "SFPLOADMACRO" or bool(self.shadows.opened_by(decoded, None))
@@ -249,9 +248,10 @@ class Machine:
         start = recorder.replay.field(14, 10)
         recording = Recording(start if isinstance(start, int) else -1, recorder.length or 0, recorder.replay.location)
         stored = self._recorded.setdefault((decoded, recording), replace(decoded, recording=recording))
-        if not self.focus.thorough:
+        if not self.focus.fpu_words:
             recorder = self._judge_alone(recorder, stored)
-        elif self._is_watched_producer(stored):
+        if self._is_watched_producer(stored):
+            self.need_setup()
             self.reporter.facts.add(Recorded(stored.location))
         if recorder.executes:
             if self.focus.thorough:
@@ -263,17 +263,20 @@ class Machine:
 
     def _judge_alone(self, recorder: Recorder, stored: Decoded) -> Recorder:
         """As if the recording were played whole. That is enough for FPU instructions where nothing loads from Dst."""
-        if self._is_watched_producer(stored) and not self._is_minor(stored):
-            self.need_setup()
-        return replace(recorder, pending=self._execute(State(recorder.pending), stored).pending)
+        if not recorder.pending and stored.unit is not Unit.FPU:
+            return recorder
+        moved = filter(None, (self.shadows.advance(each, stored, None) for each in recorder.pending))
+        unrecorded = self.decode(stored.instruction)
+        opens = self._is_minor(stored) and (self.focus.stored or self._is_watched(unrecorded))
+        return replace(recorder, pending=(*moved, *(self.shadows.opened_by(stored, None) if opens else ())))
 
     def _is_minor(self, producer: Decoded) -> bool:
         return producer.unit is Unit.FPU and not self.focus.fpu_words
 
     def _finish_recording(self, state: State, recorder: Recorder) -> State:
         replay, setup = recorder.replay, state.setup
+        self.lose_sight(State(recorder.pending), AFTER_STORED)
         if not self.focus.thorough:
-            self.lose_sight(State(recorder.pending), AFTER_STORED)
             return replace(state, recorder=None)
         lost = (None,) * ((recorder.length or 0) - len(recorder.slots))
         tape = Tape(setup.write_bank, replay.field(14, 10), recorder.slots + lost)

@@ -182,9 +182,13 @@ class Runner:
                 run.called.add(each.function.key)
         _absorb(run, outcome, configuration)
 
+    def _loads_from_dst(self, path: str) -> bool:
+        tree = self.program.tree
+        return b"dst_reg" in tree.words(path) or any(mark.mnemonic.startswith("SFPLOAD") for mark in tree.lexed(path).sites)
+
     def _focus(self, function: Function, own: list[Instance], aim: Aim) -> Focus:
         sites = frozenset(location.site for each in own for location in (*each.issued, *each.unknown_words))
-        fpu_words = b"SFPLOAD" in self.program.tree.files[function.file.path]
+        fpu_words = self._loads_from_dst(function.file.path)
         if aim.sites is not None:
             return Focus(aim.sites, aim.functions, False, fpu_words, aim.thorough)
         return Focus(sites, frozenset(), True, fpu_words, False)

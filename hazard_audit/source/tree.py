@@ -39,6 +39,7 @@ class SourceTree:
         self._words: dict[str, set[bytes]] = {}
         self._mentions: dict[str, list[str]] = {}
         self._includes: dict[str, list[str]] = {}
+        self._included: dict[tuple[str, str, Arch], str | None] = {}
         self._encodings: dict[Arch, dict[str, Encoding] | None] = {}
 
     def content(self, path: str) -> bytes:
@@ -98,6 +99,12 @@ class SourceTree:
 
     def find_include(self, written: str, includer: str, arch: Arch) -> str | None:
         """Beside the includer, or else the nearest file of this architecture whose path ends that way."""
+        key = (written, includer.rpartition("/")[0], arch)
+        if key not in self._included:
+            self._included[key] = self._search_include(written, includer, arch)
+        return self._included[key]
+
+    def _search_include(self, written: str, includer: str, arch: Arch) -> str | None:
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(includer), written))
         if beside in self.files:
             return beside
