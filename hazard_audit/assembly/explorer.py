@@ -77,6 +77,11 @@ class Explorer:
             self._active.pop()
         return self._summaries[key]
 
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > limits.EVALUATION_STEPS:
+            raise limits.LimitExceededError("evaluation steps", limits.EVALUATION_STEPS)
+
     @property
     def is_thrifty(self) -> bool:
         return self.steps > limits.EVALUATION_STEPS // 2
@@ -127,6 +132,7 @@ class _Walk:
         return summary
 
     def _arrive(self, block: BasicBlock, arrival: _Arrival, is_back: bool) -> None:
+        self.explorer.spend(1 + len(arrival.state.slots) // 8)
         if (block.start, is_back) not in self.arrivals:
             # A loop's body comes before its next pass, and that before whatever follows the loop.
             order = (*(header.rank for header in block.loops), len(self.flow) if is_back else block.rank)
@@ -182,9 +188,7 @@ class _Walk:
         self.summary.steps += len(block.ops)
         self.summary.written |= block.written
         self.summary.entered.update(self.program.function_at(address)[0] for address in (block.start, block.last))
-        self.explorer.steps += len(block.ops) + len(merged.state.slots) // 8
-        if self.explorer.steps > limits.EVALUATION_STEPS:
-            raise limits.LimitExceededError("evaluation steps", limits.EVALUATION_STEPS)
+        self.explorer.spend(len(block.ops))
         state = merged.state.keeping(-1, merged.state.guard)
         cursor = Cursor(self.explorer.ports, self.blocks, self.blocks[index], state, self.frame)
         for position, op in enumerate(block.ops):

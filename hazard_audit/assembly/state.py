@@ -11,6 +11,7 @@ from hazard_audit.assembly.values import SIGN, any_among, any_value, cases_of, s
 
 STACK = Atom("sp", 0x00100000, 0xFFF00000)  # far enough from both ends that addresses in a frame never wrap
 MOST_CASES = 16
+_FEWEST_STEPS = 256  # a value that would wrap around sooner is no counter
 
 Slot = tuple[int, int]  # offset from `STACK`, and size
 Place = int | Slot  # a register or a stack slot
@@ -125,7 +126,10 @@ def _counter(place: Place, start: Integer, values: Sequence[Integer | None]) -> 
     stride = steps.pop()
     if steps or not stride:
         return None
-    return Variable(Atom(f"steps of {_name(place)}", 0, (SIGN - 1) // abs(stride)), start, stride)
+    used = max(signed(start) * (1 if stride > 0 else -1), 0) if isinstance(start, int) else 0
+    # The last step is left for the increment that follows.
+    last = (SIGN - 1 - used) // abs(stride) - 1
+    return Variable(Atom(f"steps of {_name(place)}", 0, last), start, stride) if last > _FEWEST_STEPS else None
 
 
 def merge(first: Merged, others: Sequence[State], in_loop: bool) -> Merged:

@@ -43,6 +43,10 @@ BRANCHES = {
         f"li a5,9000; 1: {READER}; addi a5,a5,-1; bnez a5,2f; {MAD}; 2: bnez a5,1b",
         "safe",
     ),
+    "a counter stays positive": (
+        f"li a5,0; 1: {MAD}; bltz a5,2f; sfpnop; 2: {READER}; addi a5,a5,1; bne a5,a0,1b",
+        "safe",
+    ),
     "waiting loop": (f"{MAD}; 1: lw a5,0(a0); beqz a5,1b; {READER}", "hazard"),
     "loop with two ways in": (f"beqz a0,2f; 1: {READER}; 2: {MAD}; addi a1,a1,3; bnez a1,1b", "hazard"),
     "jump to an unknown address": (f"{MAD}; beqz a1,1f; jr a0; 1:", "unresolved-call"),
