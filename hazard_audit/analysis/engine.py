@@ -104,8 +104,8 @@ class Analysis:
             findings.append(replace(finding, consumer=None) if finding.consumer is NOWHERE else finding)
         return Outcome(findings, summary.all_facts())
 
-    def _summary(self, routine: Routine, state: State) -> Summary:
-        return self._remember((routine, state, self.machine.focus), lambda: self._walk(routine, state))
+    def _summary(self, routine: Routine, state: State, given: Condition = TRUE) -> Summary:
+        return self._remember((routine, state, given, self.machine.focus), lambda: self._walk(routine, state, given))
 
     def _prepared_summary(self, routine: Routine, state: State) -> Summary:
         alone = self._summary(routine, state)
@@ -123,10 +123,10 @@ class Analysis:
         finally:
             self.machine.focus = focus
 
-    def _walk(self, routine: Routine, entry: State) -> Summary:
+    def _walk(self, routine: Routine, entry: State, given: Condition = TRUE) -> Summary:
         blocks, summary = routine.blocks, Summary()
-        reached: dict[int, States] = {0: {entry: TRUE}}
-        waiting: dict[int, States] = {0: {entry: TRUE}}
+        reached: dict[int, States] = {0: {entry: given}}
+        waiting: dict[int, States] = {0: {entry: given}}
         order = [0]
         while order:
             index = heapq.heappop(order)

@@ -13,9 +13,7 @@ class Focus(Struct, frozen=True, cache_hash=True):
     sites: frozenset[SiteKey] | None = None  # None: every site
     functions: frozenset[Hashable] = frozenset()  # deferred calls that lead to the sites
     stored: bool = False  # also whatever is recorded or put in a MOP
-    fpu_words: bool = (
-        False  # follow stored FPU instructions to where they are played; otherwise each recording is judged alone
-    )
+    fpu_words: bool = True  # follow stored FPU instructions to where they are played, or else judge them alone
     thorough: bool = True
 
 

@@ -12,7 +12,7 @@ from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.stream import Preparation, Routine
 from hazard_audit.analysis.summary import States, Summary, join, pair_of
 
-Run = Callable[[Routine, State], Summary]
+Run = Callable[[Routine, State, Condition], Summary]
 Prepare = Callable[[Routine], States]
 
 
@@ -58,10 +58,11 @@ def _pairings(
     pairings = []
     for setup, condition in setups.items():
         entry = replace(state, setup=state.setup.over(setup))
-        if entry != state and condition & open_for is not FALSE:
-            summary = run(routine, entry)
+        left_by = forget(condition, preparation.own_symbols) & open_for
+        if entry != state and left_by & any_of(alone.missing.values()) is not FALSE:
+            summary = run(routine, entry, left_by)
             helps = any_of(where & ~summary.missing.get(kind, FALSE) for kind, where in alone.missing.items())
-            applies = forget(condition & helps, preparation.own_symbols) & open_for
+            applies = left_by & helps
             if applies is not FALSE:
                 pairings.append(_Pairing(preparation, applies, summary))
     return pairings

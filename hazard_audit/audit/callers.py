@@ -4,6 +4,7 @@ What is safe for unknown arguments and any follower is safe for every caller. So
 findings that are left, and theirs in turn only for those that they do not settle.
 """
 
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from msgspec import Struct, field
@@ -17,6 +18,7 @@ from hazard_audit.source.tree import DEFINITION, words_of
 
 _WHATEVER_THE_CALLER = ("undocumented", "unknown-instruction", "operand-count", "parse-error", "unknown-rule")
 _WORSE_FOR_SOME_CALLERS = ("no-caller", "unresolved-operand", "unresolved-replay", "unresolved-call")
+_MOST_FILES_FOR_BACKEND = 12
 
 
 class Standing(Struct):
@@ -40,6 +42,26 @@ def _is_final(finding: Finding) -> bool:
     return finding.verdict != SAFE and not may_get_worse
 
 
+def _open_findings(unsettled: list[Finding], standing: list[Finding]) -> list[Finding]:
+    reached = {(each.producer.site, each.verdict) for each in standing if _is_final(each)}
+    return [
+        each
+        for each in unsettled
+        if reached.isdisjoint({(each.producer.site, HAZARD), (each.producer.site, each.verdict)})
+    ]
+
+
+def _aim(findings: list[Finding], run: Run, chain: frozenset[FunctionKey]) -> Aim:
+    sites = {each.producer.site for each in findings} | {
+        each.consumer.site for each in findings if each.slots and each.consumer
+    }
+    # A switch that has one setting wherever there is a finding need not be tried in any other.
+    configurations = [dict(configuration) for configuration in {run.origins[each] for each in findings}]
+    settings = {switch: {each.get(switch) for each in configurations} for switch in sorted(run.switches)}
+    pinned = tuple((switch, values.pop()) for switch, values in settings.items() if len(values) == 1)
+    return Aim(frozenset(sites), chain, pinned)
+
+
 class Climber:
     def __init__(self, runner: Runner) -> None:
         self._runner, self._program = runner, runner.program
@@ -50,42 +72,37 @@ class Climber:
         unsettled = [each for each in run.findings if not _holds_for_any_caller(each)]
         if not unsettled:
             return result
-        chain = below | {entry.key}
-        candidates, has_others = self._candidates(entry.key) if len(below) < limits.CALLER_DEPTH else ([], True)
-        if any(layout.wraps_the_library(each.key[0]) and each.key[0] != entry.key[0] for each in candidates):
+        own_path, name, chain = entry.key[0], entry.key[2].lstrip("~"), below | {entry.key}
+        has_others = layout.is_public_api(own_path) or len(below) >= limits.CALLER_DEPTH or not name.isidentifier()
+        paths = (
+            [] if has_others else self._program.memo.get(("callers", name), partial(self._files_that_may_call, name))
+        )
+        if len(paths) > _MOST_FILES_FOR_BACKEND or any(
+            layout.wraps_the_library(path) for path in paths if path != own_path
+        ):
             # A wrapper adds too little to end the shadow of a Dst, GPR or configuration write.
             result.findings += [each for each in unsettled if each.verdict == UNCERTAIN and not _is_sfpu(each)]
-            unsettled = [each for each in unsettled if each not in result.findings]
         is_called = False
-        for caller in (each for each in candidates if each.key not in chain):
-            reached = {(each.producer.site, each.verdict) for each in result.findings if _is_final(each)}
-            left = [
-                each
-                for each in unsettled
-                if reached.isdisjoint({(each.producer.site, HAZARD), (each.producer.site, each.verdict)})
-            ]
-            if not left:
-                return result
-            sites = {each.producer.site for each in left} | {
-                each.consumer.site for each in left if each.slots and each.consumer
-            }
-            above = self._runner.run(caller, Aim(frozenset(sites), chain))
-            if entry.key in above.called:
-                is_called = True
-                standing = self._program.memo.get(
-                    ("standing", above), partial(self._standing_above, caller, above, chain)
-                )
-                result.findings += standing.findings
-                result.clearances |= standing.clearances
-            if above.cut_short or entry.key not in above.called:
-                faulty = any(each.faults for each in above.versions)
-                has_others |= bool(above.cut_short or entry.key[2] in above.escaped or faulty)
+        for caller in self._candidates(name, paths, lambda: bool(_open_findings(unsettled, result.findings))):
+            left = _open_findings(unsettled, result.findings)
+            if caller is None:
+                has_others = True
+            elif left and caller.key not in chain:
+                above = self._runner.run(caller, _aim(left, run, chain))
+                if entry.key in above.called:
+                    is_called = True
+                    standing = self._program.memo.get(("standing", above), partial(self._above, caller, above, chain))
+                    result.findings += standing.findings
+                    result.clearances |= standing.clearances
+                else:
+                    has_others |= name in above.escaped or any(each.faults for each in above.versions)
+                has_others |= bool(above.cut_short)
         if has_others or not is_called:
-            result.findings += unsettled
+            result.findings += _open_findings(unsettled, result.findings)
         result.findings = list(dict.fromkeys(result.findings))
         return result
 
-    def _standing_above(self, caller: Entry, run: Run, chain: frozenset[FunctionKey]) -> Standing:
+    def _above(self, caller: Entry, run: Run, chain: frozenset[FunctionKey]) -> Standing:
         result = Standing()
         for entry, each in self._runner.with_replays(caller.key[0], [(caller, run)]):
             standing = self.standing(entry, each, chain)
@@ -93,32 +110,29 @@ class Climber:
             result.clearances |= standing.clearances
         return result
 
-    def _candidates(self, key: FunctionKey) -> tuple[list[Entry], bool]:
-        """The functions that have its name in them, the simplest first, and whether there may be other callers."""
-        if layout.is_public_api(key[0]):
-            return [], True
-        return self._program.memo.get(("callers", key[2]), lambda: self._find_candidates(key[2].lstrip("~")))
-
-    def _find_candidates(self, name: str) -> tuple[list[Entry], bool]:
-        word = name.encode()
-        lengths, has_others = {}, not name.isidentifier()
-        for path in self._files_that_may_call(name) if name.isidentifier() else ():
+    def _candidates(self, name: str, paths: list[str], is_wanted: Callable[[], bool]) -> Iterator[Entry | None]:
+        """The functions that have the name in them, the simplest first. None stands for a file that cannot be read."""
+        word, files = name.encode(), self._program.tree.files
+        for path in sorted(paths, key=lambda each: (not layout.wraps_the_library(each), len(files[each]), each)):
+            if not is_wanted():
+                return
             try:
                 entries = self._runner.entries(path)
             except UserError:
-                has_others = True
+                yield None
                 continue
-            for entry, versions in entries.items():
-                if any(word in each.body_text and word in words_of(each.body_text) for each in versions):
-                    lengths[entry] = len(versions[0].text)
-        return sorted(
-            lengths, key=lambda entry: (not layout.wraps_the_library(entry.key[0]), lengths[entry], entry.key)
-        ), has_others
+            users = [
+                entry
+                for entry, versions in entries.items()
+                if any(word in each.body_text and word in words_of(each.body_text) for each in versions)
+            ]
+            yield from sorted(users, key=lambda entry: len(entry.key[2]))
 
     def _files_that_may_call(self, name: str) -> list[str]:
         """Those that have the name in them, or a macro that has."""
         tree, memo = self._program.tree, self._program.memo
-        names, paths = [name], {}
+        names = [name]
+        paths: dict[str, None] = {}
         for each in names:
             memo.use("name", each)
             for path in tree.mentions(each):

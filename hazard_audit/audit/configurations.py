@@ -54,7 +54,7 @@ def variants(program: Program, path: str) -> list[tuple[Configuration, ParsedFil
                 if (wider := extended(configuration, settings)) not in todo and len(todo) < 4 * limits.CONFIGURATIONS:
                     todo.append(wider)
         seen: set[int] = set()
-        kept = []
+        kept: list[tuple[Configuration, ParsedFile]] = []
         for configuration, _, live in [each for each in found if not each[1]] or found:
             if not kept or not live <= seen or any(name == THREAD for name, _ in configuration[-1:]):
                 seen |= live

@@ -24,7 +24,7 @@ _NO_RULES = ArchRules((), (), None, scoreboard=False)
 def audit(
     options: AuditOptions, progress: Progress | None = None, *, overlay: Mapping[Path, str] | None = None
 ) -> Audit:
-    """`overlay` gives text to audit in place of a file's own. Raises UserError, or NoVerdictError if there are no sites."""
+    """`overlay` gives text to audit in place of a file's own. Raises UserError; NoVerdictError if there is no site."""
     workspace = discover(options, overlay or {})
     rules = resolve_rules(workspace.root, sfpi=options.sfpi, gcc_src=options.gcc_src, offline=options.offline)
     by_arch = {arch: rules.table.arches.get(arch, _NO_RULES) if rules.table else _NO_RULES for arch in ARCHES}

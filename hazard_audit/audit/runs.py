@@ -12,11 +12,12 @@ from hazard_audit.analysis.focus import Focus
 from hazard_audit.analysis.reporter import Played, Recorded, Resolved, Stored
 from hazard_audit.audit.configurations import describe, extended, variants
 from hazard_audit.isa.config_words import STATE_ID_ADDRESS
-from hazard_audit.source.lexing import SiteMark
 from hazard_audit.source.declarations import Function
 from hazard_audit.source.evaluator import evaluate_entry
+from hazard_audit.source.lexing import SiteMark
 from hazard_audit.source.memo import Configuration
 from hazard_audit.source.partners import is_outermost, reaching
+from hazard_audit.source.preprocess import THREAD
 from hazard_audit.source.program import Instance, Program
 
 FunctionKey = tuple[str, int, str]
@@ -38,12 +39,15 @@ class Aim(Struct, frozen=True):
 
     sites: frozenset[SiteKey] | None = None
     functions: frozenset[FunctionKey] = frozenset()
+    pinned: tuple[tuple[str, int | None], ...] = ()  # switches to leave as they are here
     thorough: bool = False
 
 
 class Run(Struct, eq=False):
     versions: list[Function] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    origins: dict[Finding, Configuration] = field(default_factory=dict)
+    switches: set[str] = field(default_factory=set)  # those that were tried in every setting
     clearances: set[Clearance] = field(default_factory=set)
     issued: set[Location] = field(default_factory=set)
     recorded: set[Location] = field(default_factory=set)
@@ -123,7 +127,7 @@ class Runner:
         return runs
 
     def replayers(self, path: str) -> list[Entry]:
-        """The file's outermost functions that play a recording or run a MOP, themselves or through its other functions."""
+        """The file's outermost functions that play a recording or run a MOP, directly or not."""
         found = []
         for entry, versions in self.entries(path).items():
             if any(is_outermost(function) and function in reaching(function.file, _PLAYS) for function in versions):
@@ -136,7 +140,9 @@ class Runner:
     def _run(self, entry: Entry, aim: Aim) -> Run:
         memo, run, path = self.program.memo, Run(), entry.key[0]
         ignores_errors = None
-        todo = [entry.configuration]
+        pinned = dict(aim.pinned)
+        run.switches.update(pinned)
+        todo = [extended(entry.configuration, [(name, value) for name, value in aim.pinned if value is not None])]
         for configuration in todo:
             with memo.under(configuration):
                 refuses = self.program.preprocessor.preprocess(path).refuses
@@ -146,7 +152,8 @@ class Runner:
                 for function in self.program.names.parsed(path).functions:
                     if function.key == entry.key:
                         self._run_version(function, aim, configuration, run)
-                alternatives = sorted(memo.keys("alternative", memo.used))
+                alternatives = sorted(each for each in memo.keys("alternative", memo.used) if each[0] not in pinned)
+            run.switches.update(name for name, _ in alternatives if name != THREAD)
             for wider in (extended(configuration, [setting]) for setting in alternatives):
                 if wider not in todo and len(todo) < limits.CONFIGURATIONS:
                     todo.append(wider)
@@ -184,7 +191,9 @@ class Runner:
 
     def _loads_from_dst(self, path: str) -> bool:
         tree = self.program.tree
-        return b"dst_reg" in tree.words(path) or any(mark.mnemonic.startswith("SFPLOAD") for mark in tree.lexed(path).sites)
+        return b"dst_reg" in tree.words(path) or any(
+            mark.mnemonic.startswith("SFPLOAD") for mark in tree.lexed(path).sites
+        )
 
     def _focus(self, function: Function, own: list[Instance], aim: Aim) -> Focus:
         sites = frozenset(location.site for each in own for location in (*each.issued, *each.unknown_words))
@@ -195,7 +204,9 @@ class Runner:
 
 
 def _absorb(run: Run, outcome: Outcome, configuration: Configuration) -> None:
-    run.findings += [replace(finding, configuration=describe(configuration)) for finding in outcome.findings]
+    findings = [replace(finding, configuration=describe(configuration)) for finding in outcome.findings]
+    run.findings += findings
+    run.origins.update(dict.fromkeys(findings, configuration))
     for fact in outcome.facts:
         if isinstance(fact, Clearance):
             run.clearances.add(fact)

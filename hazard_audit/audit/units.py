@@ -26,7 +26,7 @@ class Settings(Struct, frozen=True):
 
 
 class Dependencies(Struct):
-    """A unit is stale if one of `files` changes, a changed file has one of `names` in it, or one of `file_names` comes or goes."""
+    """A unit is stale if one of `files` changes, a changed file has one of `names`, or a `file_name` comes or goes."""
 
     files: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)

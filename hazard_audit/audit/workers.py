@@ -1,4 +1,4 @@
-"""Spreads units over the machine's cores. Neighbouring units share most of their work, so each worker takes a stretch."""
+"""Spreads units over the machine's cores. Neighbours share most of their work, so each takes a stretch."""
 
 import gc
 import multiprocessing
@@ -57,7 +57,7 @@ def _in_parallel(units: Sequence[Unit], work: Work, count: int) -> Iterator[tupl
                 return
             processes.append(process)
             theirs.close()
-        busy = {pipe: index for pipe in stretches if (index := _assign(pipe, stretches)) is not None}
+        busy = {pipe: first for pipe in stretches if (first := _assign(pipe, stretches)) is not None}
         while busy:
             ready = wait(list(busy))
             for pipe in [each for each in busy if each in ready]:

@@ -119,6 +119,10 @@ def _with_constant(symbol: str, value: Term, constant: int) -> Integer | None:
         return scale(value, constant if symbol == "*" else 1 << constant)
     if symbol in ("|", "^") and constant == 0:
         return value
+    if symbol in ("|", "^") and low >= 0 and constant >> high.bit_length() > 0:
+        mask = (1 << high.bit_length()) - 1
+        below = derive(f"{{}} {symbol} {{}}", [value, constant & mask], 0, mask) if constant & mask else value
+        return add(below, constant & ~mask)
     if symbol == "&" and constant >= 0:
         if _step(value) % (1 << constant.bit_length()) == 0:
             return value.constant & constant

@@ -136,7 +136,7 @@ def _variable(frame: Frame, found: Sequence[Entity], arguments: tuple[Value, ...
 
 
 def _constant(program: Program, variable: Variable, arguments: tuple[Value, ...]) -> Value | None:
-    def compute() -> Value | None:
+    def compute() -> "Value | None":
         program.note_alternatives(variable)
         frame = Frame(program, variable, Instance(None))
         parameters = variable.template_parameters or (variable.owner.template_parameters if variable.owner else ())

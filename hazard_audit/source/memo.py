@@ -11,6 +11,7 @@ Setting = tuple[str, int]
 Configuration = tuple[Setting, ...]
 # `alternative`: another setting of a switch that would change the code that was evaluated.
 Kind = Literal["file", "file-name", "name", "switch", "alternative"]
+_LOW_BITS = 480
 _Result = TypeVar("_Result")
 
 
@@ -19,7 +20,7 @@ class Memo:
 
     def __init__(self) -> None:
         self.configuration: Configuration = ()
-        self.used = 0
+        self.used = self._set_switches = self._low_bits = 0
         self._bits: dict[tuple[Kind, Any], int] = {}
         self._keys: dict[Kind, list[tuple[Any, int]]] = {}
         self._results: dict[Hashable, list[tuple[int, Configuration, Any]]] = {}
@@ -27,8 +28,14 @@ class Memo:
     def bit(self, kind: Kind, key: Hashable) -> int:
         bit = self._bits.get((kind, key))
         if bit is None:
-            bit = self._bits[kind, key] = 1 << len(self._bits)
-            self._keys.setdefault(kind, []).append((key, bit))
+            keys = self._keys.setdefault(kind, [])
+            # Switches get the lowest bits, because testing those takes no time however long the integer is.
+            if kind in ("switch", "alternative") and self._low_bits < _LOW_BITS:
+                bit, self._low_bits = 1 << self._low_bits, self._low_bits + 1
+            else:
+                bit = 1 << (_LOW_BITS + len(self._bits))
+            self._bits[kind, key] = bit
+            keys.append((key, bit))
         return bit
 
     def use(self, kind: Kind, key: Hashable) -> None:
@@ -41,22 +48,24 @@ class Memo:
         self.use("switch", switch)
         return next((value for name, value in self.configuration if name == switch), None)
 
-    def settings_behind(self, used: int) -> Configuration:
-        return tuple(setting for setting in self.configuration if used & self.bit("switch", setting[0]))
+    def _settings_behind(self, used: int) -> Configuration:
+        if not used & self._set_switches:
+            return ()
+        return tuple([setting for setting in self.configuration if used & self._bits["switch", setting[0]]])
 
     def get(
         self, key: Hashable, compute: Callable[[], _Result], keep: Callable[[_Result], bool] | None = None
     ) -> _Result:
         result: _Result
         for used, settings, result in self._results.get(key, ()):
-            if settings == self.settings_behind(used) if self.configuration else not settings:
+            if settings == self._settings_behind(used) if used & self._set_switches else not settings:
                 self.used |= used
                 return result
         outer, self.used = self.used, 0
         try:
             result = compute()
             if keep is None or keep(result):
-                self._results.setdefault(key, []).append((self.used, self.settings_behind(self.used), result))
+                self._results.setdefault(key, []).append((self.used, self._settings_behind(self.used), result))
             return result
         finally:
             self.used |= outer
@@ -64,10 +73,11 @@ class Memo:
     @contextmanager
     def under(self, configuration: Configuration) -> Iterator[None]:
         """Inside, `used` holds only what has been used since."""
-        outer_configuration, outer_used = self.configuration, self.used
+        outer, outer_used = (self.configuration, self._set_switches), self.used
         self.configuration, self.used = configuration, 0
+        self._set_switches = sum(self.bit("switch", name) for name, _ in configuration)
         try:
             yield
         finally:
-            self.configuration = outer_configuration
+            self.configuration, self._set_switches = outer
             self.used |= outer_used

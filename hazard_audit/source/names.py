@@ -80,14 +80,15 @@ class Names:
             return own
         self._memo.use("name", parts[-1])
         closure = self._preprocessor.closure(path)
-        users = [each for each in self._tree.mentions(parts[-1].lstrip("~")) if each != path]
-        near = self._matching(
-            [path, *self._declarers([each for each in users if each in closure], parts)], scope, parts
-        )
+        name = parts[-1].lstrip("~")
+        users = self._tree.among(closure, name)
+        near = self._matching([path, *self._declarers([each for each in users if each != path], parts)], scope, parts)
         if any(not isinstance(each, Function) or each.is_defined for each in near):
             return near
         if parts[0] not in _OUTSIDE_NAMESPACES or parts not in _builtins(self._arch):
-            if far := self._find_far(path, scope, parts, [each for each in users if each not in closure]):
+            if far := self._find_far(
+                path, scope, parts, [each for each in self._tree.mentions(name) if each not in closure]
+            ):
                 return far + near
         if len(parts) > 1 and (target := self._without_alias(path, scope, parts)):
             return self.find(path, scope, target)

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -67,6 +67,10 @@ class SourceTree:
     def build_indexes(self) -> None:
         """Before forking, so that the workers share them."""
         _ = self._shelves, self.macro_definers, self.mnemonics, self._by_file_name
+
+    def among(self, paths: Iterable[str], name: str) -> list[str]:
+        word, known = name.encode(), self._words
+        return sorted([path for path in paths if word in (known.get(path) or self.words(path))])
 
     def mentions(self, name: str) -> list[str]:
         if name not in self._mentions:

@@ -37,6 +37,39 @@ def site_location(site: SiteMark, function: Entity, line: int) -> Location:
 @evaluates(syntax.Word)
 def _word(frame: Frame, node: syntax.Word) -> Value:
     site = node.site
+    if frame.this is None:
+        word = frame.program.memo.get(node, lambda: _constant_word(frame, node))
+        if word and site.kind != "TT_OP":
+            frame.instance.issued.add(word.location)
+            frame.flow.emit(word)
+        if word:
+            return word if site.kind == "TT_OP" else 0
+    return _evaluate_word(frame, node, issues=site.kind != "TT_OP")
+
+
+def _constant_word(frame: Frame, node: syntax.Word) -> Instruction | None:
+    """Most instructions are the same at every use, and are built once."""
+    encoding = frame.program.encodings.get(node.site.mnemonic)
+    if encoding is None or len(node.operands or ()) != len(encoding.shifts) or any(node.has_effects):
+        return None
+    for operand, shift in zip(node.operands or (), encoding.shifts, strict=True):
+        if operand_matters(encoding.mnemonic, shift) and not _is_constant(frame, operand):
+            return None
+    word = _evaluate_word(frame, node, issues=False)
+    return word if isinstance(word, Instruction) and not word.unknown else None
+
+
+def _is_constant(frame: Frame, node: syntax.Node) -> bool:
+    if isinstance(node, syntax.Binary):
+        return _is_constant(frame, node.left) and _is_constant(frame, node.right)
+    if isinstance(node, syntax.Name):
+        is_plain = node.template_arguments is None and node.scope_arguments is None
+        return is_plain and frame.locals.find(node.parts[0]) is None and isinstance(frame.evaluate(node), int)
+    return isinstance(node, syntax.Number)
+
+
+def _evaluate_word(frame: Frame, node: syntax.Word, issues: bool) -> Value:
+    site = node.site
     encoding = frame.program.encodings.get(site.mnemonic)
     operands = node.operands or ()
     if encoding is None or len(operands) != len(encoding.shifts):
@@ -49,7 +82,7 @@ def _word(frame: Frame, node: syntax.Word) -> Value:
         for operand, shift, effects in zip(operands, encoding.shifts, node.has_effects, strict=True)
     ]
     word = encode(frame, encoding, values, site_location(site, frame.entity, node.line), site.kind == "TT")
-    if site.kind == "TT_OP":
+    if not issues:
         return word
     issue(frame, word, node.line, pushed=site.kind == "TT")
     return 0
