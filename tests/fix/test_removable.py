@@ -50,14 +50,23 @@ def test_needed_nops_do_not_hide_spare_ones(advice):
         "TTI_SETC16(0, 1); TTI_NOP; OTHER",
         "TTI_SFPCONFIG(0, 11, 0); PAD; OTHER",
         "USE; PAD; TTI_SFPLOAD(0, 0, 3, 0)",
+        "if (a) { OTHER; } else { PAD; } OTHER",
+        "if (a) OTHER; PAD; OTHER",
         "OTHER; seed(); PAD; OTHER",
         "OTHER; for (int i = 0;i < 600;i++) PAD; OTHER",
         "TTI_SFPLOADMACRO(0, 0, 3, 0); OTHER; PAD; USE",
-        "lltt::record(0, 3); OTHER; PAD; OTHER; lltt::replay(0, 3)",
+        "seed(); OTHER; PAD; TTI_SFPLOAD(0, 0, 3, 0)",
+        "lltt::record(0, 3); OTHER; PAD; OTHER; lltt::replay(0, a)",
+        "lltt::record(0, 3); USE; MUL; PAD; lltt::replay(0, 3); lltt::replay(0, 3)",
+        "lltt::record(0, 2); OTHER; PAD; lltt::record(2, 1); OTHER; lltt::replay(0, 3)",
     ],
 )
 def test_silence_where_the_nop_is_or_may_be_needed(advice, body):
     assert advice(body) == []
+
+
+def test_a_recorded_nop_can_go_if_every_replay_is_known(advice):
+    assert advice("lltt::record(0, 5); MUL; PAD; IADD; PAD; OTHER; lltt::replay(0, 5)") == [(5, "wh", "nop", 1)]
 
 
 def test_every_caller_counts(advice):

@@ -27,6 +27,11 @@ def pair_key(finding: Finding, move: _Move = _unmoved, *, by_use: bool = False) 
     return finding.arch, place(finding.producer), place(finding.consumer)
 
 
+def _is_beyond_padding(finding: Finding) -> bool:
+    """Padding cannot cause a hazard that padding cures. If such a one is new, a worse one of its site had hidden it."""
+    return finding.verdict == HAZARD and finding.filler is None
+
+
 class Comparison:
     """`before` and `after` are audits of the same files."""
 
@@ -41,19 +46,26 @@ class Comparison:
     def cures(self, finding: Finding) -> bool:
         return pair_key(finding, self.patch.moved, by_use=True) not in self._findings
 
+    def uncovered(self, finding: Finding) -> list[Finding]:
+        """The hazards of the finding's producer that show only now."""
+        old = {pair_key(each, self.patch.moved) for each in self.before.findings if each.verdict == HAZARD}
+        producer = pair_key(finding, self.patch.moved)[:2]
+        own = (each for each in self.after.findings if each.verdict == HAZARD and pair_key(each)[:2] == producer)
+        return [each for each in own if pair_key(each) not in old]
+
     def is_in_conflict(self, site: Site) -> bool:
         """Whether the compiler would now pad the site, though it is safe."""
         place = self.patch.moved(site.path, site.line, site.column)
         return any(each.arch == site.arch and each.producer.site[:3] == place for each in self.after.conflicts)
 
     def worsened(self, *, any_finding: bool = False) -> list[Site]:
-        """The sites, as they were, with a worse verdict or none, or with a new hazard, or else any new finding."""
+        """The sites, as they were, with a worse verdict or none, or with a broken schedule, or else any new finding."""
         move = self.patch.moved
         old = {(finding.verdict, pair_key(finding, move)) for finding in self.before.findings}
         with_new_finding = {
             (finding.arch, finding.producer.site)
             for finding in self.after.findings
-            if (any_finding or finding.verdict == HAZARD) and (finding.verdict, pair_key(finding)) not in old
+            if (any_finding or _is_beyond_padding(finding)) and (finding.verdict, pair_key(finding)) not in old
         }
 
         def is_worse(site: Site) -> bool:

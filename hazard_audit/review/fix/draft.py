@@ -7,7 +7,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import Finding
-from hazard_audit.analysis.setup import REPLAY_SLOTS
 from hazard_audit.isa.arch import Arch
 from hazard_audit.report.wording import place
 from hazard_audit.review.fix import recordings
@@ -19,9 +18,6 @@ from hazard_audit.review.fix.pads import Pad
 from hazard_audit.review.fix.patch import CannotEditError, Patch, Splice
 from hazard_audit.review.fix.sources import Sources
 from hazard_audit.review.fix.watch import Observed, replaying_files, watch
-
-# LLK keeps the upper half of the math thread's replay buffer for the FPU, and names the boundary so.
-_FPU_SLOTS_NAME, _FIRST_FPU_SLOT = "replay_buf_offset", 16
 
 
 class Change(Struct):
@@ -42,9 +38,7 @@ class Drafter:
         self._sources = sources
         places = (at for pads in choices.values() for pad in pads for at in (pad.statement, pad.instruction))
         paths = {at.path for at in places if at.path in sources.keys} | {each.producer.path for each in choices}
-        # More spacing can harm another file only by upsetting a macro's schedule.
-        related = {path for arch in sources.arches for path in sources.related(paths, arch)}
-        self._scope = {*paths, *related.intersection(sources.containing("SFPLOADMACRO"))}
+        self._scope = sources.with_schedules(paths, sources.arches)
         self.before = sources.audit(self._scope, sources.arches)
         # An audit that does not show a hazard cannot show it cured.
         if not set(map(pair_key, choices)) <= set(map(pair_key, self.before.findings)):
@@ -100,14 +94,8 @@ class Drafter:
         return f"TTI_{pad.filler}({operands})" if operands else f"TTI_{pad.filler}"
 
     def _resizing(self, path: str, pads: list[Pad]) -> list[Splice]:
-        sources = self._sources
-        boundaries = [REPLAY_SLOTS, *([_FIRST_FPU_SLOT] if sources.containing(_FPU_SLOTS_NAME) else [])]
         seen = {arch: self._seen(arch, path) for pad in pads for arch in self._arches_of(pad)}
-        shifts = {
-            arch: recordings.shifts(seen[arch], [pad for pad in pads if pad.arch == arch], boundaries)
-            for arch in sorted({pad.arch for pad in pads})
-        }
-        return list(operand_splices(sources, shifts, {arch: recordings.uses(each) for arch, each in seen.items()}))
+        return operand_splices(self._sources, seen, pads)
 
     def verify(self, draft: Draft) -> Comparison:
         """Raises `CannotEditError` if the patch does any harm."""

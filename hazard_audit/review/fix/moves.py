@@ -53,6 +53,8 @@ def _straight_line(stretch: Stretch, seen: Observed, index: int, direction: int)
     for step in (stretch.steps[index + 1 :] if direction > 0 else stretch.steps[:index][::-1])[:_FARTHEST]:
         if not (step and last) or step.statement.is_body or not seen.is_plainly_issued(step.location):
             return
+        if step.location.site in seen.recorded:  # a replay may take only some of them
+            return
         pair = (last, step) if direction > 0 else (step, last)
         if stretch.between(*pair).strip() or (effect := _effect(stretch, seen, step)) is None:
             return

@@ -2,15 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from hazard_audit.analysis.setup import REPLAY_SLOTS
 from hazard_audit.isa.arch import Arch
+from hazard_audit.review.fix import recordings
 from hazard_audit.review.fix.code import CONTINUED, Code
 from hazard_audit.review.fix.insertion import conditional
+from hazard_audit.review.fix.pads import Pad
 from hazard_audit.review.fix.patch import CannotEditError, Splice, spliced
 from hazard_audit.review.fix.recordings import Shift, Use
 from hazard_audit.review.fix.sources import Sources
+from hazard_audit.review.fix.watch import Observed
 
 _CALL = re.compile(
     r"\b(?:(?:lltt\s*::\s*)?(?P<library>record|replay|replay_insn)|(?P<loader>load_replay_buf)|TT(?:I|_OP)?_REPLAY)"
@@ -20,6 +24,8 @@ _DEFINITION = (
     r"\bconst(?:expr)?\b[\w:\s]*?\b(?P<name>{0})\s*=(?P<value>[^;,]*);"
     r"|#[ \t]*define[ \t]+(?P<macro>{0})(?P<body>[ \t].*)"
 )
+# LLK keeps the upper half of the math thread's replay buffer for the FPU, and names the boundary so.
+_FPU_SLOTS_NAME, _FIRST_FPU_SLOT = "replay_buf_offset", 16
 _TRUE = ("1", "true")
 _SUM = re.compile(r"\w+(?:\s*\+\s*\w+)*")
 _LAST_NUMBER = re.compile(r"\b(0[xX][0-9a-fA-F]+|0|[1-9][0-9]*)[uUlL]*$")
@@ -35,7 +41,17 @@ class _Call(NamedTuple):
     operands: tuple[_Span, _Span]
 
 
-def operand_splices(
+def operand_splices(sources: Sources, seen: Mapping[Arch, Observed], pads: Sequence[Pad]) -> list[Splice]:
+    """Raises `CannotEditError`. `seen` has each architecture that the code is built for."""
+    boundaries = [REPLAY_SLOTS, *([_FIRST_FPU_SLOT] if sources.containing(_FPU_SLOTS_NAME) else [])]
+    shifts = {
+        arch: recordings.shifts(seen[arch], [pad for pad in pads if pad.arch == arch], boundaries)
+        for arch in sorted({pad.arch for pad in pads})
+    }
+    return list(_rewritten(sources, shifts, {arch: recordings.uses(each) for arch, each in seen.items()}))
+
+
+def _rewritten(
     sources: Sources, shifts: Mapping[Arch, Mapping[Use, Shift]], live: Mapping[Arch, Collection[Use]]
 ) -> Iterator[Splice]:
     """`live` holds every use that each architecture builds."""

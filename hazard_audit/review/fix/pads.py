@@ -15,7 +15,7 @@ Side = Literal["before", "after"]
 
 
 class Pad(Struct, frozen=True):
-    """`count` fillers beside the statement that issues `instruction`, on one architecture."""
+    """`count` fillers beside the statement that issues `instruction`, on one architecture. A count of -1 deletes it."""
 
     statement: Statement
     side: Side

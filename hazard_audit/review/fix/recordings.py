@@ -1,4 +1,4 @@
-"""How the windows of the replay buffer must change when recordings gain padding."""
+"""How the windows of the replay buffer must change when recordings gain or lose padding."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -110,6 +110,9 @@ class _Layout:
 
     def shift_of_play(self, play: Play) -> Shift:
         slots = play.slots or ()
-        first, index = slots[0]
-        start = self.shift(first).start + sum(self._widths[first][:index]) - index
-        return Shift(start, sum(self._widths[recording][index] - 1 for recording, index in slots))
+        starts = [self._starts[recording] + sum(self._widths[recording][:index]) for recording, index in slots]
+        widths = [self._widths[recording][index] for recording, index in slots]
+        moves = [start - recording.start - index for start, (recording, index) in zip(starts, slots, strict=True)]
+        if not any(widths) or any(move != moves[0] + sum(widths[:at]) - at for at, move in enumerate(moves)):
+            raise CannotEditError(f"the slots of the replay at {place(play.location)} would no longer be one range")
+        return Shift(moves[0], sum(widths) - len(widths))

@@ -1,8 +1,8 @@
 """NOPs that could go. All the advice for an architecture is audited together, and what does harm is dropped."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from hazard_audit.audit.options import AuditOptions
@@ -11,36 +11,10 @@ from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.report.model import Advice
 from hazard_audit.review.fix.comparison import Comparison
 from hazard_audit.review.fix.moves import movable
-from hazard_audit.review.fix.patch import Patch, Splice
+from hazard_audit.review.fix.proposals import Proposal, patch_of, spoiling_replays, watch_around, with_sound_replays
 from hazard_audit.review.fix.sources import Sources
-from hazard_audit.review.fix.stretches import REACH, Step, Stretch, stretches
-from hazard_audit.review.fix.watch import FILLERS, Observed, replaying_files, watch
-
-
-class _Proposal(Struct, frozen=True, eq=False):
-    """To delete `nop`, and to put `moved`, if any, in its place."""
-
-    stretch: Stretch
-    producer: Step
-    nop: Step
-    moved: Step | None = None
-
-    @property
-    def splices(self) -> list[Splice]:
-        nop, code = self.nop.statement, self.stretch.code
-        if self.moved is None:
-            return [Splice(nop.path, nop.start, nop.end, ";")]
-        moved = self.moved.statement
-        return [
-            Splice(nop.path, nop.start, nop.end, code.text[moved.start : moved.end]),
-            Splice(nop.path, moved.start, moved.end, ""),
-        ]
-
-    def neighbours(self, reach: int) -> list[Site]:
-        """The sites from the producer to the NOP and the moved instruction, and `reach` more on either side."""
-        steps = self.stretch.steps
-        indices = [steps.index(step) for step in (self.producer, self.nop, self.moved) if step]
-        return [step.site for step in steps[max(min(indices) - reach, 0) : max(indices) + reach + 1] if step]
+from hazard_audit.review.fix.stretches import REACH, stretches
+from hazard_audit.review.fix.watch import FILLERS
 
 
 def advise(options: AuditOptions, audit: Audit) -> list[Advice]:
@@ -67,36 +41,37 @@ def _is_same_change(one: Advice, other: Advice) -> bool:
 
 
 def _advise_on(sources: Sources, audit: Audit, arch: Arch) -> list[Advice]:
+    watched = cache(lambda path: watch_around(sources, arch, path))
     proposals = [
-        _Proposal(stretch, producer, nop)
+        Proposal(stretch, watched(stretch.code.path), producer, nop)
         for stretch in stretches(sources, audit, arch)
         for producer, nops in stretch.padded_runs()
         for nop in nops
+        if watched(stretch.code.path).is_plainly_issued(nop.location)
     ]
+    proposals = with_sound_replays(sources, proposals)
     if not proposals:
         return []
-    paths = {each.nop.site.path for each in proposals}
-    seen = watch(sources, arch, paths | replaying_files(sources, paths, arch), with_macros=True)
-    proposals = [each for each in proposals if seen.is_plainly_issued(each.nop.location)]
-    scope = sources.related(paths, arch) | sources.callers({each.nop.site.function for each in proposals}, arch)
+    scope = sources.with_schedules({each.nop.site.path for each in proposals}, [arch])
+    scope |= sources.callers({each.nop.site.function for each in proposals}, arch)
     before = sources.audit(scope, (arch,))
 
-    def compare(chosen: Sequence[_Proposal]) -> Comparison:
-        patch = Patch(sources.code, (splice for each in chosen for splice in each.splices))
+    def compare(chosen: Sequence[Proposal]) -> Comparison:
+        patch = patch_of(sources, chosen)
         return Comparison(before, patch, sources.audit(scope, (arch,), patch))
 
-    removals, result = _harmless(proposals, compare)
-    advice = [_removal_advice(each, result, seen) for each in removals if result]
-    moves = list(_moves([each for each in proposals if each not in removals], removals, seen))
-    moves, result = _harmless(moves, lambda chosen: compare([*removals, *chosen]))
+    removals, result = _harmless(sources, proposals, compare)
+    advice = [_removal_advice(each, result) for each in removals if result]
+    moves = list(_moves([each for each in proposals if each not in removals], removals))
+    moves, result = _harmless(sources, moves, lambda chosen: compare([*removals, *chosen]))
     return advice + [_move_advice(each) for each in moves if result and not _new_stalls(each.neighbours(1), result)]
 
 
-def _moves(needed: list[_Proposal], removals: list[_Proposal], seen: Observed) -> Iterator[_Proposal]:
+def _moves(needed: list[Proposal], removals: list[Proposal]) -> Iterator[Proposal]:
     """None touches another, so each holds whichever of the others are followed."""
     taken = {each.nop.site for each in removals}
-    for proposal in needed:
-        for step in () if proposal.nop.statement.is_body else movable(proposal.stretch, seen, proposal.nop):
+    for proposal in (each for each in needed if not each.nop.statement.is_body and not each.is_recorded):
+        for step in movable(proposal.stretch, proposal.seen, proposal.nop):
             move = replace(proposal, moved=step)
             if taken.isdisjoint(move.neighbours(1)):
                 taken.update(move.neighbours(0))
@@ -105,21 +80,21 @@ def _moves(needed: list[_Proposal], removals: list[_Proposal], seen: Observed) -
 
 
 def _harmless(
-    proposals: list[_Proposal], compare: Callable[[Sequence[_Proposal]], Comparison]
-) -> tuple[list[_Proposal], Comparison | None]:
+    sources: Sources, proposals: list[Proposal], compare: Callable[[Sequence[Proposal]], Comparison]
+) -> tuple[list[Proposal], Comparison | None]:
     while proposals:
         result = compare(proposals)
         harmed = result.worsened(any_finding=True)
         guilty = {each for site in harmed for each in _suspects(proposals, site, result)}
         for site in result.unsafe_additions():
             guilty.update([each for each in proposals if _lands_on(each, site, result)] or proposals)
-        if not guilty:
+        if not (guilty := guilty or set(spoiling_replays(sources, proposals, result.patch))):
             return proposals, result
-        proposals = [each for each in proposals if each not in guilty]
+        proposals = with_sound_replays(sources, [each for each in proposals if each not in guilty])
     return [], None
 
 
-def _lands_on(proposal: _Proposal, site: Site, result: Comparison) -> bool:
+def _lands_on(proposal: Proposal, site: Site, result: Comparison) -> bool:
     nop = proposal.nop.statement
     return proposal.moved is not None and result.patch.landing(nop.path, nop.start) == (
         site.path,
@@ -128,7 +103,7 @@ def _lands_on(proposal: _Proposal, site: Site, result: Comparison) -> bool:
     )
 
 
-def _suspects(proposals: list[_Proposal], harmed: Site, result: Comparison) -> list[_Proposal]:
+def _suspects(proposals: list[Proposal], harmed: Site, result: Comparison) -> list[Proposal]:
     """The narrowest guess that names anything. A wrong guess only loses advice: the rest is audited again."""
     in_file = [each for each in proposals if each.nop.site.path == harmed.path]
     in_function = [each for each in in_file if each.nop.site.function == harmed.function]
@@ -143,29 +118,31 @@ def _new_stalls(sites: Sequence[Site], result: Comparison) -> bool:
     return any(site.required != 0 and (now := result.now(site)) and now.required == 0 for site in sites)
 
 
-def _holds_its_follower(proposal: _Proposal, seen: Observed) -> bool:
+def _holds_its_follower(proposal: Proposal) -> bool:
     """Any SFPU instruction but SFPNOP waits a cycle behind a swap, and on Blackhole behind a shuffle."""
     steps = proposal.stretch.steps
     later = (step.site.instruction for step in steps[steps.index(proposal.nop) :] if step)
     follower = next((mnemonic for mnemonic in later if mnemonic not in FILLERS), "SFP")
-    forms = (form for decoded in seen.decoded[proposal.producer.location.site] for form in decoded.forms)
+    forms = (form for decoded in proposal.seen.decoded[proposal.producer.location.site] for form in decoded.forms)
     holds = (form.mnemonic == "SFPSWAP" or (form.is_shuffle and proposal.nop.site.arch == "bh") for form in forms)
     return follower.startswith("SFP") and any(holds)
 
 
-def _removal_advice(proposal: _Proposal, result: Comparison, seen: Observed) -> Advice:
+def _removal_advice(proposal: Proposal, result: Comparison) -> Advice:
     nop, producer = proposal.nop.site, proposal.producer.site
     message = f"this {nop.instruction} is not needed after {producer.instruction}"
     is_first = len(proposal.neighbours(0)) == 2
-    stalls = is_first and (_new_stalls([producer], result) or _holds_its_follower(proposal, seen))
+    stalls = is_first and (_new_stalls([producer], result) or _holds_its_follower(proposal))
     if stalls:
         message += ": the hardware stalls in its place"
     if is_first and result.is_in_conflict(producer):
         message += ", though the compiler would pad the pair"
+    if proposal.is_recorded:
+        message += "; its recording and the replays of it must then be shortened"
     return Advice(nop.path, nop.line, nop.arch, "nop", message, 0 if stalls else 1)
 
 
-def _move_advice(proposal: _Proposal) -> Advice:
+def _move_advice(proposal: Proposal) -> Advice:
     nop, moved = proposal.nop.site, (proposal.moved or proposal.nop).site
     message = f"this {moved.instruction} could move to line {nop.line}, in place of the {nop.instruction}"
     return Advice(moved.path, moved.line, moved.arch, "move", message, 1)

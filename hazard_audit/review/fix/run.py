@@ -45,8 +45,9 @@ def repair(options: AuditOptions, audit: Audit, findings: Sequence[Finding]) -> 
             files[path].apply(splices)
         pads = {originals[now]: pad for now, pad in plan.pads.items()} | pads
         remaining = {pair_key(each): each for each in plan.comparison.after.findings if each.verdict == HAZARD}
-        followed = {}
+        followed: dict[Finding, Finding] = {}
         for now, original in originals.items():
+            followed.update(dict.fromkeys(plan.comparison.uncovered(now), original))
             if later := remaining.get(pair_key(now, patch.moved)):
                 followed[later] = original
             elif now in plan.obstacles:  # in a file that was not audited again

@@ -15,7 +15,7 @@ from hazard_audit.audit.survey import Survey, bears_on, survey
 from hazard_audit.audit.units import Settings
 from hazard_audit.common.files import decode_text
 from hazard_audit.isa.arch import ARCHES, Arch
-from hazard_audit.review.fix.code import Code
+from hazard_audit.review.fix.code import CONTINUED, Code
 from hazard_audit.review.fix.patch import Patch
 from hazard_audit.rules.table import ArchRules, ResolvedRules
 from hazard_audit.source import layout
@@ -77,9 +77,17 @@ class Sources:
         """These, the files that may record or schedule their code, and those with macros that they may call."""
         keys = {self.keys[path] for path in paths if self.is_visible(path, arch)}
         included = {self.tree.find_include(name, key, arch) for key in keys for name in self.tree.includes(key)}
-        keys.update(bears_on(self.tree, self._survey, keys, arch))
+        # Words in comments would pass for the names of functions.
+        bare = {self.keys[path]: self.code(path).bare.replace(CONTINUED, "\\") for path in paths}
+        uncommented = {key: text.encode(errors="replace") for key, text in bare.items()}
+        keys.update(bears_on(SourceTree({**self.tree.files, **uncommented}), self._survey, keys, arch))
         keys.update(key for key in included if key and b"SFPLOADMACRO" in self.tree.files[key])
         return set(map(self.workspace.shown, keys))
+
+    def with_schedules(self, paths: Collection[str], arches: Collection[Arch]) -> set[str]:
+        """These, and the related files with an SFPLOADMACRO, whose schedule any change of spacing can upset."""
+        related = {path for arch in arches for path in self.related(paths, arch)}
+        return {*paths, *related.intersection(self.containing("SFPLOADMACRO"))}
 
     def callers(self, names: Collection[str], arch: Arch) -> set[str]:
         """The files that issue instructions and have one of these names in them."""

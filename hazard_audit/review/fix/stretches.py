@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -15,7 +16,11 @@ from hazard_audit.review.fix.watch import FILLERS
 
 # No rule needs more slots than this, so nothing further from a NOP can depend on it.
 REACH = 3
-_CALL_OR_LOOP = re.compile(r"\b(?!(?:if|constexpr|static_assert)\b)\w+\s*(?:<[^;]*>\s*)?\(|\bdo\b|\b[A-Z_]{2,}\s*;")
+_CALL = re.compile(
+    r"\b(?!(?:if|constexpr|for|while|static_assert|static_cast|record|load_replay_buf)\b)\w+\s*(?:<[^;]*>\s*)?\("
+    r"|[;{}]\s*[A-Z_]{2,}\s*;|^\s*[A-Z_]{2,}\s*;"
+)
+_ONLY_ENTERS_BRANCHES = re.compile(r"(?:[\s{]|if\s*(?:constexpr\s*)?\([^;{}()#]*\))*")
 _WITHOUT_FULL_RULES = ("SFPCONFIG", "SFPLOADMACRO")
 _COUNTERS = ("INCRWC", "SETRWC")
 
@@ -56,17 +61,27 @@ class Stretch(Struct, frozen=True):
                 continue
             run = [producer]
             for step in self.steps[index + 1 :]:
-                if (
-                    not step
-                    or step.site.instruction not in FILLERS
-                    or _CALL_OR_LOOP.search(self.between(run[-1], step))
-                ):
+                if not step or step.site.instruction not in FILLERS or not self._always_follows(run[-1], step):
                     break
                 run.append(step)
             # What must follow an SFPSTORE is not documented, and a longer run is a delay for some other reason.
             is_padding = producer.site.instruction not in ("SFPSTORE", "SFPNOP") and 0 < len(run) - 1 <= REACH
-            if is_padding and self.is_calm(index, index + len(run) - 1):
+            if is_padding and self.is_calm(index, index + len(run) - 1) and not self._follows_a_call(index):
                 yield producer, run[1:]
+
+    def _always_follows(self, first: Step, second: Step) -> bool:
+        """Whether nothing but `first` can come just before `second`."""
+        return not first.statement.is_body and bool(_ONLY_ENTERS_BRANCHES.fullmatch(self.between(first, second)))
+
+    def _follows_a_call(self, index: int) -> bool:
+        """Whether a producer that needs several slots could lie in a callee, and count on the NOP behind this step."""
+        earliest = max(index - REACH + 1, 0)
+        near = [step for step in self.steps[earliest : index + 1] if step]
+        texts = [self.between(*pair) for pair in pairwise(near)]
+        if earliest > index - REACH + 1:
+            head = self.code.plain[: near[0].statement.start]
+            texts.append(head[max(head.rfind(near[0].site.function), 0) :].partition("{")[2])
+        return any(_CALL.search(text) for text in texts)
 
 
 def _is_covered(mnemonic: str) -> bool:
@@ -77,7 +92,7 @@ def stretches(sources: Sources, audit: Audit, arch: Arch) -> Iterator[Stretch]:
     """Of the functions that hold a NOP."""
     by_function = defaultdict(list)
     for site in audit.sites:
-        if site.arch == arch and site.line and sources.may_edit(site.path):
+        if site.arch == arch and site.line and site.instruction != "REPLAY" and sources.may_edit(site.path):
             by_function[site.path, site.function].append(site)
     doubtful = defaultdict(set)
     for finding in audit.findings:

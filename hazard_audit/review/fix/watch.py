@@ -61,9 +61,8 @@ class Observed(Struct):
         return None
 
     def is_plainly_issued(self, at: Location) -> bool:
-        """Whether some path issues it, and none records it or has a macro at work around it."""
-        is_bound = at.site in self.recorded or at.site in self.near_macro
-        return at.site in self.decoded and not is_bound and self.doubt_about(at) is None
+        """Whether some path issues it, none with a macro at work around it, and any recording of it is known."""
+        return at.site in self.decoded and at.site not in self.near_macro and self.doubt_about(at) is None
 
 
 def replaying_files(sources: Sources, paths: Collection[str], arch: Arch) -> set[str]:
