@@ -15,6 +15,8 @@ from hazard_audit.review.fix.pads import Pad, choices
 from hazard_audit.review.fix.patch import CannotEditError, Splice, as_edit
 from hazard_audit.review.fix.sources import Sources
 
+_Batch = dict[Finding, Pad]
+
 
 class Plan(Struct):
     """`draft` and `comparison` are those of all the pads together, and None without any."""
@@ -82,14 +84,15 @@ def _share_pads(untried: dict[Finding, list[Pad]]) -> None:
         pads.sort(key=lambda pad: not (pad.side == "before" and (pad.statement, pad.arch) in wanted))
 
 
-def _admit(drafter: Drafter, plan: Plan, batch: dict[Finding, Pad]) -> None:
+def _admit(drafter: Drafter, plan: Plan, batch: _Batch) -> None:
     """Adds to the plan those pads of the batch that cure their hazards and harm nothing."""
-    while batch:
+    while batch := _writable(drafter, plan, batch, list(plan.pads.values())):
+        draft = drafter.draft([*plan.pads.values(), *batch.values()])
         try:
-            draft = drafter.draft([*plan.pads.values(), *batch.values()])
             comparison = drafter.verify(draft)
         except CannotEditError as error:
-            _admit_halves(drafter, plan, batch, str(error))
+            for half in _halves(plan, batch, str(error)):
+                _admit(drafter, plan, half)
             return
         useless = [finding for finding in batch if not comparison.cures(finding)]
         if not useless:
@@ -101,8 +104,20 @@ def _admit(drafter: Drafter, plan: Plan, batch: dict[Finding, Pad]) -> None:
         batch = {finding: pad for finding, pad in batch.items() if finding not in useless}
 
 
-def _admit_halves(drafter: Drafter, plan: Plan, batch: dict[Finding, Pad], obstacle: str) -> None:
-    """Pads for one statement stay together while they can, so that the architectures share their edit."""
+def _writable(drafter: Drafter, plan: Plan, batch: _Batch, settled: list[Pad]) -> _Batch:
+    """The pads that can be written together with the settled ones. Finding that out takes no audit."""
+    try:
+        drafter.draft([*settled, *batch.values()])
+    except CannotEditError as error:
+        kept: _Batch = {}
+        for half in _halves(plan, batch, str(error)):
+            kept |= _writable(drafter, plan, half, [*settled, *kept.values()])
+        return kept
+    return batch
+
+
+def _halves(plan: Plan, batch: _Batch, obstacle: str) -> list[_Batch]:
+    """A single pad has none, and takes the blame. One statement's pads part last, so that they can share an edit."""
     statements = list(dict.fromkeys(pad.statement for pad in batch.values()))
     if len(statements) > 1:
         first = [finding for finding, pad in batch.items() if pad.statement in statements[: len(statements) // 2]]
@@ -110,6 +125,5 @@ def _admit_halves(drafter: Drafter, plan: Plan, batch: dict[Finding, Pad], obsta
         first = list(batch)[: len(batch) // 2]
     else:
         plan.obstacles.setdefault(next(iter(batch)), obstacle)
-        return
-    _admit(drafter, plan, {finding: batch[finding] for finding in first})
-    _admit(drafter, plan, {finding: pad for finding, pad in batch.items() if finding not in first})
+        return []
+    return [{finding: batch[finding] for finding in batch if (finding in first) == side} for side in (True, False)]
