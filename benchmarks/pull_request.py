@@ -20,7 +20,6 @@ from measure import Command, Cost, check, hazard_audit, measure
 
 KERNEL = "tt_metal/hw/ckernels/wormhole_b0/metal/llk_api/llk_sfpu/ckernel_sfpu_reshuffle_rows.h"
 NOP_LINE = 105
-RUNS = 2
 PLAIN_AUDIT = hazard_audit("check", "--offline", "--format=json")
 FULL_AUDIT = [*PLAIN_AUDIT, "--no-cache"]
 PULL_REQUEST = [*PLAIN_AUDIT, "--base=HEAD"]
@@ -70,14 +69,11 @@ def time_deleted_nop(tree: Path) -> tuple[Cost, Cost]:
     lines = (tree / KERNEL).read_bytes().split(b"\n")
     if lines.pop(NOP_LINE - 1).strip() != b"TTI_SFPNOP;":
         raise SystemExit(f"line {NOP_LINE} of {KERNEL} is not the NOP: is this ttnn 0.77.0?")
-    full, pull = [], []
-    for run in range(RUNS):
-        # Only the base is in the cache: the changed file differs in every run.
-        (tree / KERNEL).write_bytes(b"\n".join([*lines, f"int run_{run};\n".encode()]))
-        full.append(measure(FULL_AUDIT, (1,), tree))
-        pull.append(measure(PULL_REQUEST, (1,), tree))
+    (tree / KERNEL).write_bytes(b"\n".join(lines))
+    # One run of each: the first finds only the base in the cache, and a second would find the change there too.
+    pull, full = measure(PULL_REQUEST, (1,), tree), measure(FULL_AUDIT, (1,), tree)
     expect(tree, "the NOP deleted", 1)
-    return min(full, key=lambda cost: cost.cpu_seconds), min(pull, key=lambda cost: cost.cpu_seconds)
+    return full, pull
 
 
 def main(source: Path) -> bool:
