@@ -44,6 +44,7 @@ _EVERYTHING, _PREPARING = Focus(), Focus(sites=frozenset())
 class Outcome(Struct, frozen=True):
     findings: list[Finding]
     facts: set[Fact]
+    is_thorough: bool = False
 
 
 # Remembers a result under a key. A front end whose deferred calls depend on its own state supplies one that knows so.
@@ -102,7 +103,7 @@ class Analysis:
             elif (finding := replace(next(iter(ways)), conditions=(_TOO_INVOLVED,))).verdict == HAZARD:
                 finding = replace(finding, verdict=UNCERTAIN, reason_code="limit")
             findings.append(replace(finding, consumer=None) if finding.consumer is NOWHERE else finding)
-        return Outcome(findings, summary.all_facts())
+        return Outcome(findings, summary.all_facts(), focus.thorough)
 
     def _summary(self, routine: Routine, state: State, given: Condition = TRUE) -> Summary:
         return self._remember((routine, state, given, self.machine.focus), lambda: self._walk(routine, state, given))

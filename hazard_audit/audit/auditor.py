@@ -64,7 +64,7 @@ class Auditor:
             if not result.is_built:
                 return
         runner = self._runner(unit.arch)
-        climber = Climber(runner)
+        climber = Climber(runner, self._settings.in_checkout)
         issued: set[Location] = set()
         compiled: dict[Location, None] = {}
         problems = list(self._file_problems(runner, unit.path))

@@ -10,7 +10,7 @@ from functools import partial
 from msgspec import Struct, field
 
 from hazard_audit.analysis import limits
-from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Clearance, Finding
+from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Clearance, Finding, SiteKey
 from hazard_audit.audit.runs import Aim, Entry, FunctionKey, Run, Runner
 from hazard_audit.common.errors import UserError
 from hazard_audit.source import layout
@@ -59,12 +59,14 @@ def _aim(findings: list[Finding], run: Run, chain: frozenset[FunctionKey]) -> Ai
     configurations = [dict(configuration) for configuration in {run.origins[each] for each in findings}]
     settings = {switch: {each.get(switch) for each in configurations} for switch in sorted(run.switches)}
     pinned = tuple((switch, values.pop()) for switch, values in settings.items() if len(values) == 1)
-    return Aim(frozenset(sites), chain, pinned)
+    return Aim(frozenset(sites), chain, pinned, run.is_thorough)
 
 
 class Climber:
-    def __init__(self, runner: Runner) -> None:
-        self._runner, self._program = runner, runner.program
+    """In a library, a hazard in an arm that no call site reaches stands: the next caller would meet it."""
+
+    def __init__(self, runner: Runner, is_library: bool) -> None:
+        self._runner, self._program, self._is_library = runner, runner.program, is_library
 
     def standing(self, entry: Entry, run: Run, below: frozenset[FunctionKey] = frozenset()) -> Standing:
         """The run's findings as they turn out where the function is called."""
@@ -83,6 +85,7 @@ class Climber:
             # A wrapper adds too little to end the shadow of a Dst, GPR or configuration write.
             result.findings += [each for each in unsettled if each.verdict == UNCERTAIN and not _is_sfpu(each)]
         is_called = False
+        reached: set[SiteKey] = set()
         for caller in self._candidates(name, paths, lambda: bool(_open_findings(unsettled, result.findings))):
             left = _open_findings(unsettled, result.findings)
             if caller is None:
@@ -94,11 +97,17 @@ class Climber:
                     standing = self._program.memo.get(("standing", above), partial(self._above, caller, above, chain))
                     result.findings += standing.findings
                     result.clearances |= standing.clearances
+                    reached.update(each.producer.site for each in (*above.findings, *above.clearances))
+                    reached.update(each.site for each in above.recorded)
                 else:
                     has_others |= name in above.escaped or any(each.faults for each in above.versions)
                 has_others |= bool(above.cut_short)
         if has_others or not is_called:
             result.findings += _open_findings(unsettled, result.findings)
+        elif self._is_library:
+            result.findings += [
+                each for each in unsettled if each.verdict == HAZARD and each.producer.site not in reached
+            ]
         result.findings = list(dict.fromkeys(result.findings))
         return result
 

@@ -29,7 +29,7 @@ def audit(
     rules = resolve_rules(workspace.root, sfpi=options.sfpi, gcc_src=options.gcc_src, offline=options.offline)
     by_arch = {arch: rules.table.arches.get(arch, _NO_RULES) if rules.table else _NO_RULES for arch in ARCHES}
     settings = Settings(
-        by_arch, options.authority, _defines(options), forced=bool(options.arches) and not workspace.root
+        by_arch, options.authority, _defines(options), bool(workspace.root), bool(options.arches) and not workspace.root
     )
     tree = SourceTree(workspace.files)
     results = _audit_sources(workspace, tree, settings, options, progress)

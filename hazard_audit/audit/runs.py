@@ -55,6 +55,7 @@ class Run(Struct, eq=False):
     stored: dict[Stored, Configuration] = field(default_factory=dict)
     called: set[FunctionKey] = field(default_factory=set)
     escaped: set[str] = field(default_factory=set)
+    is_thorough: bool = False
     cut_short: str | None = None  # the limit that was reached
 
 
@@ -122,7 +123,7 @@ class Runner:
                 if any(word.location.site in unplayed for word in stored.words):
                     outcome = self.analysis.run_stored(stored)
                     findings = [each for each in outcome.findings if each.producer.site in unplayed]
-                    _absorb(alone, Outcome(findings, outcome.facts), configuration)
+                    _absorb(alone, replace(outcome, findings=findings), configuration)
             runs.append((entry, alone))
         return runs
 
@@ -140,6 +141,7 @@ class Runner:
     def _run(self, entry: Entry, aim: Aim) -> Run:
         memo, run, path = self.program.memo, Run(), entry.key[0]
         ignores_errors = None
+        seen: set[tuple[object, ...]] = set()
         pinned = dict(aim.pinned)
         run.switches.update(pinned)
         todo = [extended(entry.configuration, [(name, value) for name, value in aim.pinned if value is not None])]
@@ -147,9 +149,13 @@ class Runner:
             with memo.under(configuration):
                 refuses = self.program.preprocessor.preprocess(path).refuses
                 ignores_errors = refuses if ignores_errors is None else ignores_errors
-                if refuses and not ignores_errors:
+                parsed = self.program.names.parsed(path)
+                # Several of a file's own switches often come to the same text.
+                version = (parsed, *(each for each in configuration if self.program.tree.mentions(each[0]) != [path]))
+                if (refuses and not ignores_errors) or version in seen:
                     continue
-                for function in self.program.names.parsed(path).functions:
+                seen.add(version)
+                for function in parsed.functions:
                     if function.key == entry.key:
                         self._run_version(function, aim, configuration, run)
                 alternatives = sorted(each for each in memo.keys("alternative", memo.used) if each[0] not in pinned)
@@ -206,6 +212,7 @@ class Runner:
 def _absorb(run: Run, outcome: Outcome, configuration: Configuration) -> None:
     findings = [replace(finding, configuration=describe(configuration)) for finding in outcome.findings]
     run.findings += findings
+    run.is_thorough |= outcome.is_thorough
     run.origins.update(dict.fromkeys(findings, configuration))
     for fact in outcome.facts:
         if isinstance(fact, Clearance):

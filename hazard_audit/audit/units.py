@@ -22,6 +22,7 @@ class Settings(Struct, frozen=True):
     rules: Mapping[Arch, ArchRules]
     authority: Authority
     defines: Mapping[str, str | None]
+    in_checkout: bool
     forced: bool  # the user has said which architectures these loose files are for
 
 
