@@ -9,7 +9,7 @@ from hazard_audit.ascend.summary.trigger import Step
 from hazard_audit.ascend.timing.causes import Category
 from hazard_audit.ascend.timing.launch_checks import peers
 from hazard_audit.ascend.timing.overview import Bubble, Overview
-from hazard_audit.traces.text import number, percent
+from hazard_audit.common.text import number, percent
 
 _DMA = (Pipe.MTE2, Pipe.MTE1, Pipe.FIXP, Pipe.MTE3)
 

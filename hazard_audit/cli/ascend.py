@@ -143,7 +143,7 @@ def compare(
     from hazard_audit.ascend import comparison
     from hazard_audit.ascend.read.launches import read_launch
     from hazard_audit.ascend.render import json, text
-    from hazard_audit.traces.text import to_text
+    from hazard_audit.common.text import to_text
 
     limits = load_thresholds(threshold_file, assignments)
     sides = (_diagnose(read_launch(path, clock_mhz), limits, Sizes(), output) for path in (before, after))

@@ -9,12 +9,12 @@ import click
 
 from hazard_audit.cli.output import emit, print_error, warn
 from hazard_audit.common.errors import ExitCode, UserError
+from hazard_audit.common.text import to_text
 from hazard_audit.swimlane import sections
 from hazard_audit.swimlane.analysis import analyse
 from hazard_audit.swimlane.read.load import Loader
 from hazard_audit.swimlane.summary import REMINDER, SCHEMA, summarise
 from hazard_audit.traces.jsonfile import dump_json
-from hazard_audit.traces.text import to_text
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _PATH = click.Path(path_type=Path, readable=False)

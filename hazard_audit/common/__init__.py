@@ -1,1 +1,1 @@
-"""What the auditor and the trace analyzers both need: errors, files and escaping."""
+"""What the auditor and the trace analyzers both need: errors, files, escaping and text layout."""

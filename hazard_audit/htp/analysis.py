@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from hazard_audit.common.text import number
 from hazard_audit.htp import breakdown
 from hazard_audit.htp.breakdown import CategoryRow
 from hazard_audit.htp.clock import DEFAULT_RANGE, TICKS_PER_US, Clock, implied_clock
@@ -13,7 +14,6 @@ from hazard_audit.htp.model import PROFILE, RUN_TRACE, Capture, Check, Core, Exe
 from hazard_audit.htp.report import CoreReport, ExecutionReport, Report
 from hazard_audit.htp.retire import retire_intervals
 from hazard_audit.htp.roofline import roofline
-from hazard_audit.traces.text import number
 
 Range = tuple[float, float]
 

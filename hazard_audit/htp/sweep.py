@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import linear_regression, median
 
+from hazard_audit.common.text import number, percent, times
 from hazard_audit.htp.conditions import Conditions
 from hazard_audit.htp.roofline import CONSUMER, Roofline, roofline
-from hazard_audit.traces.text import number, percent, times
 
 FLAT_FEED = 0.05
 """Feed that grows by more than this share makes the intercept unusable."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
+from hazard_audit.common.text import number, percent, times
 from hazard_audit.htp.clock import implied_clock
 from hazard_audit.htp.compare import pair_up
 from hazard_audit.htp.conditions import SCENARIO_SYNTAX, Conditions, normal_shape
@@ -21,7 +22,6 @@ from hazard_audit.htp.measurement import (
 from hazard_audit.htp.readers import claims as kinds
 from hazard_audit.htp.roofline import CONSUMER, roofline
 from hazard_audit.htp.sweep import Sweep
-from hazard_audit.traces.text import number, percent, times
 
 TRAPS = {
     1: "unlike or unlabelled numbers",

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from hazard_audit.analysis.findings import Finding
 from hazard_audit.common.escape import terminal
+from hazard_audit.common.text import counted
 from hazard_audit.report.model import Report
 from hazard_audit.report.wording import Placed, leading_path, level, listed_findings, one_line, place, primary
-from hazard_audit.traces.text import counted
 
 
 def render_concise(report: Report, show: Collection[str] = ()) -> str:

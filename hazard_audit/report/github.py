@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hazard_audit.analysis.findings import Location
 from hazard_audit.common.escape import fenced, markdown, terminal
+from hazard_audit.common.text import counted, to_markdown
 from hazard_audit.report.concise import finding_line
 from hazard_audit.report.excerpt import Sources
 from hazard_audit.report.model import Report
@@ -14,7 +15,6 @@ from hazard_audit.report.rule_table import rules_header_lines
 from hazard_audit.report.summary import closing_blocks, outcome, review_blocks
 from hazard_audit.report.text import Diagnostics
 from hazard_audit.report.wording import Level, headline, level, listed_findings, one_line, place, primary
-from hazard_audit.traces.text import counted, to_markdown
 
 MAX_ANNOTATIONS = 10  # of each level, in one step
 MAX_MESSAGE = 4_096

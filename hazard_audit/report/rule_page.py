@@ -2,9 +2,9 @@
 
 import textwrap
 
+from hazard_audit.common.text import Block, Bullets, Heading, Table, counted, to_text
 from hazard_audit.isa.arch import ARCH_NAMES
 from hazard_audit.isa.catalog import REASONS, Rule, catalog
-from hazard_audit.traces.text import Block, Bullets, Heading, Table, counted, to_text
 
 _WIDTH = 100
 

@@ -10,6 +10,7 @@ import msgspec
 
 from hazard_audit import __version__
 from hazard_audit.analysis.findings import Location
+from hazard_audit.common.text import to_markdown, to_text
 from hazard_audit.isa.catalog import Rule, catalog
 from hazard_audit.report.excerpt import Sources
 from hazard_audit.report.json_report import encode
@@ -17,7 +18,6 @@ from hazard_audit.report.model import Edit, Report, Reported
 from hazard_audit.report.repository import RepositoryPaths
 from hazard_audit.report.rule_page import rule_blocks
 from hazard_audit.report.wording import level, one_line, place, primary, worst_first
-from hazard_audit.traces.text import to_markdown, to_text
 
 MAX_RESULTS = 5_000  # code scanning keeps no more
 FINGERPRINT_KEY = "hazardAudit/v1"

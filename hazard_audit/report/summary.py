@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable
 
 from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Finding
 from hazard_audit.audit.results import Audit, Gap, totals
+from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted
 from hazard_audit.isa.arch import ARCH_NAMES, Arch
 from hazard_audit.isa.catalog import REASONS
 from hazard_audit.report.model import Report
 from hazard_audit.report.wording import one_line, place, primary
-from hazard_audit.traces.text import Block, Bullets, Cell, Heading, Table, counted
 
 _MAX_NAMED_GAPS = 10
 

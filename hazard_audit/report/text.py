@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from hazard_audit.analysis.findings import Finding
 from hazard_audit.common.escape import terminal
+from hazard_audit.common.text import Table, to_text
 from hazard_audit.report.excerpt import Excerpt, Line, Role, Sources
 from hazard_audit.report.model import Report, Reported
 from hazard_audit.report.pipeline import schedule_rows
@@ -11,7 +12,6 @@ from hazard_audit.report.rule_table import rules_header_lines
 from hazard_audit.report.summary import closing_blocks, outcome, review_blocks
 from hazard_audit.report.twins import TwinIndex
 from hazard_audit.report.wording import facts, headline, level, listed_findings, mark_label, place
-from hazard_audit.traces.text import Table, to_text
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "frame": "1;34", "bold": "1", "passed": "1;32"}
 _TAB = "    "

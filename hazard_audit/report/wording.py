@@ -5,12 +5,12 @@ from typing import Literal
 
 from hazard_audit.analysis.findings import HAZARD, SAFE, Basis, Finding, Location, Provenance, SourceLine
 from hazard_audit.audit.results import Gap, Site
+from hazard_audit.common.text import counted
 from hazard_audit.isa.arch import ARCH_NAMES, ARCHES
 from hazard_audit.isa.catalog import REASONS, catalog
 from hazard_audit.report.excerpt import Role
 from hazard_audit.report.model import Advice, Report, Reported, UnusedSuppression
 from hazard_audit.report.twins import Twin, Twins, site_key
-from hazard_audit.traces.text import counted
 
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")

@@ -5,13 +5,13 @@ from typing import Literal
 import msgspec
 import numpy as np
 
+from hazard_audit.common.text import counted
 from hazard_audit.swimlane.capture import HOST_BUILD_GRAPH, Capture, Integers, Mask
 from hazard_audit.swimlane.graph import Faults
 from hazard_audit.swimlane.ids import graph_of
 from hazard_audit.swimlane.loop_budget import MARKER_KINDS, of_kinds
 from hazard_audit.swimlane.overhead import previous_ends
 from hazard_audit.swimlane.tasks import NEVER, Names, Tasks
-from hazard_audit.traces.text import counted
 
 Status = Literal["passed", "warning", "failed", "skipped"]
 DEPS_MATCH, ORDERING, CYCLES, LOST_ROWS, NAMES = "deps-match", "ordering", "cycles", "lost-rows", "names"

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import msgspec
 
+from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted, number, percent
 from hazard_audit.swimlane.analysis import Analysis
 from hazard_audit.swimlane.checks import LOST_ROWS
 from hazard_audit.swimlane.paths import CORE_WAIT, DATA_WAIT, FRONT_GAP
 from hazard_audit.swimlane.usage import families
-from hazard_audit.traces.text import Block, Bullets, Cell, Heading, Table, counted, number, percent
 
 A_FASTER, B_FASTER, NO_DIFFERENCE, REFUSED = "a-faster", "b-faster", "no-clear-difference", "refused"
 MAKESPAN = "makespan"

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from hazard_audit.common.text import Bullets, Cell, Heading, number
 from hazard_audit.swimlane import sections
 from hazard_audit.swimlane.analysis import Analysis
 from hazard_audit.swimlane.summary import Summary
-from hazard_audit.traces.text import Bullets, Cell, Heading, number
 from hazard_audit.traces.timeline import Bars, Column, PageBlock, Timeline, html_page
 
 _TILING_COLOURS = {"compute": "#7cc47f", "data-wait": "#f2a65a", "core-wait": "#c49bd4", "front-gap": "#9aa4af"}

@@ -3,11 +3,11 @@
 import heapq
 from collections.abc import Iterator
 
+from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted, number, percent
 from hazard_audit.swimlane.checks import DEPS_MATCH
 from hazard_audit.swimlane.scheduler import SchedulerFigures
 from hazard_audit.swimlane.summary import NEEDS_DEPENDENCIES, REMINDER, Summary, needs_level
 from hazard_audit.swimlane.verdict import TITLES
-from hazard_audit.traces.text import Block, Bullets, Cell, Heading, Table, counted, number, percent
 
 UPSTREAM_NOTE = "These figures use the upstream tools' definitions, faults included."
 

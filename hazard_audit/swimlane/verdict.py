@@ -3,13 +3,13 @@
 import msgspec
 import numpy as np
 
+from hazard_audit.common.text import counted, percent
 from hazard_audit.swimlane.analysis import Analysis
 from hazard_audit.swimlane.checks import DEPS_MATCH
 from hazard_audit.swimlane.paths import CORE_WAIT, ObservedPath, StaticPath
 from hazard_audit.swimlane.scheduler import SCHEDULER_BOUND
 from hazard_audit.swimlane.usage import EngineUse, Family
 from hazard_audit.traces.intervals import Ticks
-from hazard_audit.traces.text import counted, percent
 
 DEPENDENCY_BOUND, RESOURCE_SERIALIZATION = "dependency-bound", "resource-serialization"
 DISPATCH_BOUND, COMPUTE_BOUND, UNDETERMINED = "launch-and-dispatch", "compute-bound", "undetermined"

@@ -1,6 +1,6 @@
 """Self-contained HTML reports, with a canvas timeline that stays usable at hundreds of thousands of spans.
 
-A page is a list of blocks: those of `traces.text`, plus `Bars` and `Timeline`. Every string is shown as text.
+A page is a list of blocks: those of `common.text`, plus `Bars` and `Timeline`. Every string is shown as text.
 
     timeline = Timeline(
         lanes=["MTE2", "VECTOR"],
@@ -31,8 +31,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hazard_audit.common import text
 from hazard_audit.common.html import render_page
-from hazard_audit.traces import text
 from hazard_audit.traces.intervals import as_ticks
 
 Column = Sequence[text.Cell] | NDArray[Any]

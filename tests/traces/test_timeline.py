@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hazard_audit.traces.text import Bullets, Heading, Table
+from hazard_audit.common.text import Bullets, Heading, Table
 from hazard_audit.traces.timeline import Bars, Timeline, colours_of, html_page
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>"

@@ -16,8 +16,8 @@ from hazard_audit.ascend.read.dialects import core_number
 from hazard_audit.ascend.read.events import Description, Names
 from hazard_audit.ascend.read.pairing import LAST_TICK, pair_events
 from hazard_audit.common.errors import UserError
+from hazard_audit.common.text import counted
 from hazard_audit.traces.intervals import Ticks, as_ticks
-from hazard_audit.traces.text import counted
 
 MAX_SUBCORES = 4096
 # The table is sorted into sections, so that a subcore holds views of it: the work of each pipe, then the signals.

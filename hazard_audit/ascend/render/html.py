@@ -17,8 +17,8 @@ from hazard_audit.ascend.timing.bubbles import Evidence
 from hazard_audit.ascend.timing.causes import Category, Subtype
 from hazard_audit.ascend.timing.overview import describe_cause
 from hazard_audit.ascend.timing.profile import Profile
+from hazard_audit.common.text import Bullets, Heading
 from hazard_audit.traces.intervals import Intervals, difference, union
-from hazard_audit.traces.text import Bullets, Heading
 from hazard_audit.traces.timeline import Bars, PageBlock, Timeline, html_page
 
 _BUSY, _WAITING, _MISS = "busy", "flag wait or barrier", "cache miss"

@@ -9,7 +9,7 @@ from hazard_audit.ascend.summary.assessment import Assessment
 from hazard_audit.ascend.summary.values import SECTIONS
 from hazard_audit.ascend.timing.overview import Bubble, Overview
 from hazard_audit.ascend.verdict import action, advice, verdict
-from hazard_audit.traces.text import Block, Bullets, Heading, Table, counted, number, percent, to_text
+from hazard_audit.common.text import Block, Bullets, Heading, Table, counted, number, percent, to_text
 
 _SHOWN_GROUPS = 20
 _SHOWN_MOVES = 12

@@ -7,7 +7,7 @@ from hazard_audit.ascend.findings import Finding, Remedy
 from hazard_audit.ascend.summary.kernel import VECTOR_SUBCORES, Kernel
 from hazard_audit.ascend.summary.logic import Check, Figure, all_of
 from hazard_audit.ascend.summary.trigger import Step, Trigger, with_evidence
-from hazard_audit.traces.text import percent
+from hazard_audit.common.text import percent
 
 FEWER_SPILLS = Remedy(
     "Prefer locals to members, avoid arrays in structs and chains of pointers, read tiling data in place, "

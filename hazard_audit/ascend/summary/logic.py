@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import reduce
 
-from hazard_audit.traces.text import number
+from hazard_audit.common.text import number
 
 
 @dataclass(frozen=True)

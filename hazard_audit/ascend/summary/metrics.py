@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hazard_audit.ascend.summary.kernel import Kernel
 from hazard_audit.ascend.summary.logic import Figure
 from hazard_audit.ascend.thresholds import Thresholds
-from hazard_audit.traces.text import counted
+from hazard_audit.common.text import counted
 
 
 @dataclass(frozen=True)

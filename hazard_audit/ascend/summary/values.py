@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from hazard_audit.common.errors import UserError
+from hazard_audit.common.text import counted
 from hazard_audit.traces.jsonfile import decode_json
-from hazard_audit.traces.text import counted
 
 SECTIONS = (
     "kernel_info",

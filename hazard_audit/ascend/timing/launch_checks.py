@@ -12,7 +12,7 @@ from hazard_audit.ascend.thresholds import Thresholds
 from hazard_audit.ascend.timing.bubbles import TIER_D
 from hazard_audit.ascend.timing.causes import Subtype
 from hazard_audit.ascend.timing.profile import Profile, finding
-from hazard_audit.traces.text import percent, times
+from hazard_audit.common.text import percent, times
 
 
 def peers(profiles: Sequence[Profile]) -> dict[Pipe, list[Profile]]:

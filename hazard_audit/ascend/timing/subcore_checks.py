@@ -11,8 +11,8 @@ from hazard_audit.ascend.pipes import JUMP, REGISTER_SETUP, Pipe, Role
 from hazard_audit.ascend.thresholds import Thresholds
 from hazard_audit.ascend.timing.causes import Category, Subtype
 from hazard_audit.ascend.timing.profile import Profile, finding
+from hazard_audit.common.text import number, percent, times
 from hazard_audit.traces.intervals import covered
-from hazard_audit.traces.text import number, percent, times
 
 _CACHE_LINE_BYTES = 128
 _WITH_SIZES = "a trace that records bytes per copy (msprof or npusim)"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from hazard_audit.common.text import number, percent
 from hazard_audit.htp.measurement import CYCLES_USED, DOMINANT_PATH
 from hazard_audit.htp.model import Check, Core
 from hazard_audit.htp.readers.qhas_schema import OpTotal, Summary
-from hazard_audit.traces.text import number, percent
 
 _ROUNDING = 0.051  # of a percentage that an exporter cut to one decimal
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, to_markdown, to_text
 from hazard_audit.htp import measurement as terms
 from hazard_audit.htp.conditions import UNDECLARED, Conditions
 from hazard_audit.htp.measurement import Measurement
 from hazard_audit.traces.jsonfile import dump_json
-from hazard_audit.traces.text import Block, Bullets, Cell, Heading, Table, to_markdown, to_text
 
 SCHEMA = 1
 COLOURS = {

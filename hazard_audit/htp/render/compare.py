@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted, number, times
 from hazard_audit.htp.compare import Comparison, Pair
 from hazard_audit.htp.conditions import UNDECLARED
 from hazard_audit.htp.measurement import CYCLES_USED, NO_COUNTERPART, Measurement
 from hazard_audit.htp.render import common
 from hazard_audit.htp.report import Report
 from hazard_audit.htp.traps import TRAPS, Finding, Verdict
-from hazard_audit.traces.text import Block, Bullets, Cell, Heading, Table, counted, number, times
 
 TITLE = "HTP comparison"
 

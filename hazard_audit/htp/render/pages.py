@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from hazard_audit.common.text import Heading
 from hazard_audit.htp.breakdown import categorise
 from hazard_audit.htp.compare import Comparison
 from hazard_audit.htp.instances import Instances, Unit, grouped, tile_text
@@ -18,7 +19,6 @@ from hazard_audit.htp.render.plot import sweep_plot
 from hazard_audit.htp.report import CoreReport, Report
 from hazard_audit.htp.sweep import Forecast, Sweep
 from hazard_audit.traces.chrome import assign_lanes
-from hazard_audit.traces.text import Heading
 from hazard_audit.traces.timeline import Bars, PageBlock, Timeline, html_page
 
 _MOST_MARKS = 5

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from hazard_audit.common.text import Block, Bullets, Heading, Table, counted, number, percent
 from hazard_audit.htp.measurement import CYCLES_USED, GRAPH_WALL
 from hazard_audit.htp.path import CriticalPath
 from hazard_audit.htp.render import common
-from hazard_audit.traces.text import Block, Bullets, Heading, Table, counted, number, percent
 
 _MOST_NAMES = 10
 

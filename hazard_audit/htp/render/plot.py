@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from hazard_audit.common.text import number
 from hazard_audit.htp.measurement import GRAPH_WALL
 from hazard_audit.htp.sweep import Sweep
-from hazard_audit.traces.text import number
 
 LEFT, RIGHT, TOP, BOTTOM = 100, 740, 16, 340
 _INSET = 30

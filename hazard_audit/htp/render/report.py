@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted, number, percent, times
 from hazard_audit.htp.clock import Clock
 from hazard_audit.htp.conditions import UNDECLARED
 from hazard_audit.htp.measurement import CYCLES_USED, DOMINANT_PATH, GRAPH_WALL, IDLE, NO_COUNTERPART, PREP
@@ -9,7 +10,6 @@ from hazard_audit.htp.model import HARNESS_LOG, PROFILE, RUN_TRACE, HarnessRun, 
 from hazard_audit.htp.render import common
 from hazard_audit.htp.render.common import left_out, sparse_table
 from hazard_audit.htp.report import CoreReport, ExecutionReport, Report
-from hazard_audit.traces.text import Block, Bullets, Cell, Heading, Table, counted, number, percent, times
 
 _EXECUTION_NOTES = {
     RUN_TRACE: "Each graph wall is the whole graph phase, a little longer than the span of its ops.",

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from hazard_audit.common.text import Block, Bullets, Cell, number, percent
 from hazard_audit.htp.measurement import CYCLES_USED, GRAPH_WALL
 from hazard_audit.htp.render import common
 from hazard_audit.htp.sweep import Forecast, Point, Sweep, sweep_warnings
-from hazard_audit.traces.text import Block, Bullets, Cell, number, percent
 
 
 def title(sweep: Sweep) -> str:

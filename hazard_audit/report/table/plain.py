@@ -4,6 +4,7 @@ import csv
 import io
 
 from hazard_audit.common.escape import csv_cell, fenced, terminal
+from hazard_audit.common.text import Block, Heading, Table, to_markdown
 from hazard_audit.isa.arch import ARCHES
 from hazard_audit.report.json_report import json_document
 from hazard_audit.report.model import Report
@@ -11,7 +12,6 @@ from hazard_audit.report.rule_table import rules_header_lines
 from hazard_audit.report.summary import closing_blocks, outcome
 from hazard_audit.report.table.rows import Value, VerdictTable, twin_rows
 from hazard_audit.report.wording import leading_path
-from hazard_audit.traces.text import Block, Heading, Table, to_markdown
 
 
 def render_markdown(report: Report, table: VerdictTable) -> str:

@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from hazard_audit.analysis.findings import HAZARD, SAFE, SEVERITY, UNCERTAIN, Verdict
 from hazard_audit.audit.results import Site
+from hazard_audit.common.text import counted
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.report.excerpt import Sources
 from hazard_audit.report.model import Report
 from hazard_audit.report.twins import SiteKey, Twin, TwinIndex, Twins, is_producer, kernel_path, site_key
 from hazard_audit.report.wording import place_near, position
-from hazard_audit.traces.text import counted
 
 Grouping = Literal["site", "function", "file"]
 Value = str | int | None

@@ -2,11 +2,11 @@
 
 from hazard_audit.analysis.findings import UNCERTAIN, Finding
 from hazard_audit.common.escape import terminal
+from hazard_audit.common.text import counted
 from hazard_audit.report.model import Report
 from hazard_audit.report.wording import leading_path, place, place_near
 from hazard_audit.review.fix.pads import Pad, missing_slots
 from hazard_audit.review.fix.run import Repair
-from hazard_audit.traces.text import counted
 
 
 def account(report: Report, repair: Repair, *, is_written: bool) -> str:

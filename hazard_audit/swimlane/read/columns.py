@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from hazard_audit.common.text import counted
 from hazard_audit.swimlane.capture import NANOSECOND_TICKS_PER_US, Ids, Integers, Mask, Phases, Rows
 from hazard_audit.swimlane.ids import ID_MODULUS
 from hazard_audit.traces.intervals import Ticks
-from hazard_audit.traces.text import counted
 
 Counters = NDArray[np.uint64]
 RawId = int | str

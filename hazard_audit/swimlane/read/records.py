@@ -8,6 +8,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
+from hazard_audit.common.text import counted
 from hazard_audit.swimlane.capture import HOST_BUILD_GRAPH, NO_KERNEL, Capture, HostClock
 from hazard_audit.swimlane.read.columns import (
     BadValueError,
@@ -21,7 +22,6 @@ from hazard_audit.swimlane.read.columns import (
     match_rows,
     task_ids,
 )
-from hazard_audit.traces.text import counted
 
 Row = tuple[int, ...]
 _CORE_ROW_WIDTHS, _SCHEDULER_ROW_WIDTHS = (5, 6, 7), (4, 5)

@@ -1,7 +1,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from hazard_audit.traces.text import Bullets, Heading, Table, counted, number, percent, times, to_markdown, to_text
+from hazard_audit.common.text import Bullets, Heading, Table, counted, number, percent, times, to_markdown, to_text
 
 
 @pytest.mark.parametrize(
