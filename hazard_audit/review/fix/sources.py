@@ -27,7 +27,7 @@ def _settings(options: AuditOptions, rules: ResolvedRules, in_checkout: bool) ->
     by_arch = {arch: known.get(arch, ArchRules((), (), None, scoreboard=False)) for arch in ARCHES}
     given = (definition.partition("=") for definition in options.defines)
     defines = dict.fromkeys(options.undefines) | {name: value if equals else "1" for name, equals, value in given}
-    return Settings(by_arch, options.authority, defines, forced=bool(options.arches) and not in_checkout)
+    return Settings(by_arch, options.authority, defines, in_checkout, forced=bool(options.arches) and not in_checkout)
 
 
 class Sources:
