@@ -20,6 +20,7 @@ from hazard_audit.isa.units import SubUnit, Unit, sub_unit_of
 
 _IDLE = Form("SFPNOP", 0, (), ())
 _TO_STAGING, _VALUE_AS_B = 0x40, 0x80
+_EVERY_DELAY = 0x38383838
 _WITH_B_FIELD = ("SFPMAD", "SFPADD", "SFPMUL", "SFPMUL24", "SFP_STOCH_RND")
 _WITHOUT_C_FIELD = ("SFPADDI", "SFPMULI", "SFPLUT", "SFPLUTFP32")
 
@@ -66,7 +67,7 @@ def plan_macro(arch: Arch, macro: Decoded, setup: Setup) -> Plan | None:
     """None if any part of the configuration that it uses is unknown or undefined."""
     index = macro.instruction.field(22, 2)
     sequence = setup.sequences[index] if isinstance(index, int) else None
-    if sequence is None or (sequence and setup.misc is None):
+    if sequence is None or (sequence & _EVERY_DELAY and setup.misc is None):
         return None
     work, cancels = [], []
     for unit in SubUnit:

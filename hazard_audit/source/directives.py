@@ -115,6 +115,8 @@ def _holds(result: Directives, pieces: list[Piece], position: int, group: _Group
         return macro
 
     def is_defined(found: re.Match[str]) -> str:
+        if "COMPILE_FOR_TRISC" in found.groups():
+            return "1"  # only its value differs between threads
         macro = lookup(found[1] or found[2])
         return "1" if macro and macro.body is not None else "0"
 

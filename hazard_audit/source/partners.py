@@ -2,6 +2,7 @@
 
 import re
 
+from hazard_audit.source import layout
 from hazard_audit.source.declarations import Function, ParsedFile
 from hazard_audit.source.tree import words_of
 
@@ -62,11 +63,16 @@ def partners_of(function: Function) -> list[tuple[int, Function]]:
     if not function.is_defined or not is_outermost(function):
         return []
     preparing = reaching(function.file, _PREPARES)
-    return [
+    ranked = [
         (2 if not _is_init(each) else 0 if _is_named_for(each, function) else 1, each)
         for each in function.file.functions
         if (each in preparing or _is_init(each)) and each is not function and each.owner is None and is_outermost(each)
     ]
+    # Other init functions belong to other operations if this one has its own, and always in the public API.
+    if layout.is_public_api(function.file.path):
+        return [each for each in ranked if each[0] == 0]
+    has_own = any(rank == 0 for rank, _ in ranked)
+    return [each for each in ranked if each[0] != 1 or not has_own]
 
 
 def _is_init(function: Function) -> bool:
