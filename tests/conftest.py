@@ -16,6 +16,7 @@ def isolated_environment(tmp_path_factory, monkeypatch):
     """No test sees the user's cache or token, and none can reach GitHub."""
     monkeypatch.setenv("HAZARD_AUDIT_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("GITHUB_API_URL", "offline://tests")
+    monkeypatch.setenv("HAZARD_AUDIT_TRACEBACK", "1")  # or a crash in a subprocess would pass for a clean refusal
     for name in ("GITHUB_TOKEN", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE"):
         monkeypatch.delenv(name, raising=False)
 

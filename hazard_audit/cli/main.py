@@ -3,8 +3,11 @@
 import importlib
 import io
 import os
+import signal
 import sys
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TextIO
 
 import click
 
@@ -24,6 +27,7 @@ COMMANDS = {
     "htp": "Report and compare Qualcomm HTP cycle counts.",
 }
 _CLOSED_PIPE = 141
+_TRACEBACK_SWITCH = "HAZARD_AUDIT_TRACEBACK"
 
 
 class _LazyGroup(click.Group):
@@ -40,35 +44,70 @@ class _LazyGroup(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _exit_codes(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        # Left to click, these would exit with 1, which means "hazards found".
-        try:
+        with _exit_codes(ctx):
             return super().invoke(ctx)
-        except UserError as error:
-            _stop(ctx, str(error), error.exit_code)
-        except KeyboardInterrupt:
-            _stop(ctx, "interrupted", ExitCode.INTERRUPTED)
-        except BrokenPipeError:
-            _discard_stdout()
-            ctx.exit(_CLOSED_PIPE)
-        except OSError as error:
-            _discard_stdout()
-            _stop(ctx, f"{error.filename or 'output'}: {error.strerror or error}", ExitCode.BAD_INPUT)
-        except MemoryError:
-            _stop(ctx, "out of memory", ExitCode.BAD_INPUT)
 
 
-def _stop(ctx: click.Context, message: str, code: int) -> None:
+@contextmanager
+def _exit_codes(ctx: click.Context) -> Iterator[None]:
+    """Left to click, these would exit with 1, which means "hazards found"."""
+    try:
+        yield
+    except UserError as error:
+        _complain(str(error))
+        ctx.exit(error.exit_code)
+    except KeyboardInterrupt:
+        _complain("interrupted")
+        ctx.exit(ExitCode.INTERRUPTED)
+    except BrokenPipeError:
+        _discard(sys.stdout, sys.stderr)
+        ctx.exit(_CLOSED_PIPE)
+    except OSError as error:
+        _discard(sys.stdout)
+        _complain(f"{error.filename or 'output'}: {error.strerror or error}")
+        ctx.exit(ExitCode.BAD_INPUT)
+    except MemoryError:
+        _complain("out of memory")
+        ctx.exit(ExitCode.BAD_INPUT)
+    except EOFError as error:
+        raise RuntimeError(f"unexpected end of input: {error}") from error
+
+
+def _complain(message: str) -> None:
     from hazard_audit.cli.output import print_error
 
-    print_error(message)
-    ctx.exit(code)
+    try:
+        print_error(message)
+    except OSError:
+        _discard(sys.stderr)
 
 
-def _discard_stdout() -> None:
+def _discard(*streams: TextIO) -> None:
     """Keep the interpreter's final flush from failing a second time."""
-    if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    for stream in streams:
+        if stream in (sys.__stdout__, sys.__stderr__):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _report_defect(error: Exception) -> None:
+    if os.environ.get(_TRACEBACK_SWITCH):
+        import traceback
+
+        advice = "".join(traceback.format_exception(error)).rstrip()
+    else:
+        advice = f"This is a fault in hazard-audit {__version__}. To report it, run again with {_TRACEBACK_SWITCH}=1."
+    _complain(f"internal error: {type(error).__name__}: {str(error)[:200]}\n{advice}")
+
+
+def _interrupt(*_: object) -> None:
+    """A second Ctrl-C ends the process at once, instead of raising in the middle of the clean-up."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    raise KeyboardInterrupt
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -84,4 +123,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    cli(prog_name="hazard-audit")
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
+    try:
+        cli(prog_name="hazard-audit")
+    except Exception as error:
+        _report_defect(error)
+        sys.exit(ExitCode.BAD_INPUT)

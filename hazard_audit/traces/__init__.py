@@ -1,1 +1,1 @@
-"""What the trace analyzers share: interval arithmetic, JSON and Chrome-trace I/O, tables and the HTML timeline."""
+"""What the trace analyzers share: interval arithmetic, JSON and Chrome-trace I/O, and the HTML timeline."""
