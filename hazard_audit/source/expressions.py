@@ -100,7 +100,7 @@ def operate(frame: Frame, symbol: str, left: Value, right: Value, line: int) -> 
             return sfpi.arithmetic(frame, symbol, left, right, line)
         if isinstance(left, Callee) and symbol == "<":
             frame.lose_sight("parse-error", "a call that parses as a comparison follows", line, left.name.parts[-1])
-        if symbol in ("+", "|") and (word := _adjusted_word(frame, symbol, left, right)) is not None:
+        if symbol in ("+", "|", "^") and (word := _adjusted_word(frame, symbol, left, right)) is not None:
             return word
     return frame.or_unknown(arithmetic.binary(symbol, left, right))
 

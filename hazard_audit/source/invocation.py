@@ -39,6 +39,7 @@ from hazard_audit.source.values import (
 Argument = Value | Place
 # Recursion on unknown arguments never reaches its base case; a few levels show every pair of neighbours.
 _UNKNOWN_RECURSION = 3
+_KNOWN_RECURSION = 64
 
 
 def value_of(frame: Frame, argument: Argument) -> Value:
@@ -153,7 +154,7 @@ def _invoke(
     templates, parameters = with_defaults(function, callee)
     passed = _passed(frame, parameters, arguments)
     values = [*callee.template_arguments, *(value_of(frame, each) for each in passed)]
-    if _is_too_deep(program, function, values):
+    if _is_too_deep(program, function, values, frame.condition is not TRUE):
         frame.instance.reusable = False
         frame.lose_sight("limit", f"calls of {function.name} nest deeper than can be followed", line, function.name)
         return frame.unknown()
@@ -187,12 +188,14 @@ def _passed(frame: Frame, parameters: Sequence[Parameter], arguments: Sequence[A
     return tuple(passed)
 
 
-def _is_too_deep(program: Program, function: Function, values: list[Value]) -> bool:
+def _is_too_deep(program: Program, function: Function, values: list[Value], is_conditional: bool) -> bool:
     if len(program.active) >= limits.CALL_DEPTH:
         return True
-    return program.active.count(function) >= _UNKNOWN_RECURSION and any(
-        isinstance(each, (Term, Choice)) for each in values
-    )
+    depth = program.active.count(function)
+    if depth < _UNKNOWN_RECURSION or not any(isinstance(each, (Term, Choice)) for each in values):
+        return False
+    # A call that no unknown decides on is counting down to a base case of its own.
+    return is_conditional or depth >= _KNOWN_RECURSION
 
 
 def _splice(frame: Frame, instance: Instance, name: str, line: int) -> Value:

@@ -210,7 +210,8 @@ def _loop(frame: Frame, node: syntax.Loop) -> Value:
 @evaluates(syntax.RangeLoop)
 def _range_loop(frame: Frame, node: syntax.RangeLoop) -> Value:
     values = frame.evaluate(node.values)
-    if not isinstance(values, Array):
+    # An empty list is a zero-initialised array, whose length is not known here.
+    if not isinstance(values, Array) or not values.items:
         unknown = syntax.Unknown()
         body = syntax.Compound((syntax.Unpack(node.names, unknown), node.body))
         return frame.evaluate(syntax.Loop(unknown, None, body, True, None, 1))

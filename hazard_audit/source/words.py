@@ -16,6 +16,7 @@ from hazard_audit.source import syntax
 from hazard_audit.source.arithmetic import as_integer, options_of
 from hazard_audit.source.declarations import Entity, Function
 from hazard_audit.source.frame import Frame, evaluates
+from hazard_audit.source.integers import BINARY
 from hazard_audit.source.lexing import SiteMark
 from hazard_audit.source.program import Program
 from hazard_audit.source.values import Choice, Value, choose, next_serial
@@ -168,7 +169,7 @@ def with_bits(frame: Frame, word: Instruction, symbol: str, extra: Value) -> Val
     if encoding is None or not isinstance(extra, (int, Term)):
         return None
     constant = extra if isinstance(extra, int) else extra.constant
-    bits = word.word + constant if symbol == "+" else word.word | constant
+    bits = BINARY[symbol](word.word, constant)
     if bits >> _OPERAND_BITS != word.word >> _OPERAND_BITS:
         return None
     unknown = {field.shift: field for field in word.unknown}
@@ -180,7 +181,11 @@ def with_bits(frame: Frame, word: Instruction, symbol: str, extra: Value) -> Val
         # A bounded unknown may reach into the fields above; an unbounded one is taken to fit its field.
         reach = bounds(Term(((atom, factor),)))[1].bit_length()
         spills = [each for each in encoding.shifts if shift < each < reach <= _OPERAND_BITS]
-        exact = shift not in unknown and not spills
+        exact = (
+            shift not in unknown
+            and not spills
+            and (symbol == "+" or not bits >> shift & ((1 << _width(encoding, shift)) - 1))
+        )
         for each in (shift, *spills):
             value = Term(((atom, factor >> shift),)) if exact else frame.unknown()
             unknown[each] = UnknownField(each, _width(encoding, each), value)
