@@ -48,9 +48,14 @@ struct ckernel_template {
     void set_last_outer_loop_instr(unsigned word) { last_outer = word; }
     void set_last_inner_loop_instr(unsigned word) { last_inner = word; }
 
-    void program() { __configure_mop(0, outer, inner, start, end0, end1, loop0, loop1, last_outer, last_inner); }
-    static void run() { __issue_inline(0x01800000); }
-    void program_and_run() { program(), run(); }
+    // Quasar, and older releases of the others, pass the instruction buffer.
+    void program(volatile unsigned *buffer = nullptr) {
+        __configure_mop(0, outer, inner, start, end0, end1, loop0, loop1, last_outer, last_inner);
+    }
+    static void run(volatile unsigned *buffer = nullptr) { __issue_inline(0x01800000); }
+    void program_and_run(volatile unsigned *buffer = nullptr) { program(), run(); }
+    void program_bank0_sw_cntl(volatile unsigned *buffer) { program(); }
+    static void run_bank0_sw_cntl(volatile unsigned *buffer) { run(); }
 };
 
 // The masked MOP template.
@@ -59,7 +64,10 @@ struct ckernel_unpack_template {
     unsigned a0, a1, a2, a3, skip_a, b, skip_b;
 
     void program() { __configure_mop(1, with_b + 2 * with_halo, b, a0, a1, a2, a3, skip_a, skip_b); }
-    static void run(unsigned rounds, unsigned mask = 0) { TT_MOP(0, rounds - 1, mask & 0xffff); }
+    static void run(unsigned rounds, unsigned mask = 0) {
+        TT_MOP_CFG(mask >> 16);
+        TT_MOP(0, rounds - 1, mask & 0xffff);
+    }
     void program_and_run(unsigned rounds, unsigned mask = 0) { program(), run(rounds, mask); }
 };
 

@@ -6,13 +6,15 @@ from hazard_audit.analysis.decode import Decoded, overlap
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN
 from hazard_audit.analysis.gprs import aligned_four, gprs_filled, gprs_read
 from hazard_audit.analysis.shadow import Family, Pending, Ruling, ruling_if
-from hazard_audit.analysis.terms import equal
-from hazard_audit.isa.config_words import STATE_ID_ADDRESS, Users, users_of
+from hazard_audit.analysis.terms import add, equal
+from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.config_words import STATE_ID_ADDRESS, Users, seed_address, users_of
 from hazard_audit.isa.units import DST_WRITERS, STILL_ADDRESS_MODES, Unit
 
 _DST_LOADS = ("SFPLOAD", "SFPLOADMACRO")
 _COUNTER_WRITERS = ("SETRWC", "INCRWC", "SETC16")
 _CONFIGURED_UNITS = (Unit.UNPACK, Unit.PACK, Unit.FPU, Unit.SFPU)
+_HIGH_SHIFTMASK = "CFGSHIFTMASK_BUT_ALIAS_BIT_8_OF_CFG_REG_ADDR_WITH_LSB_OF_OPCODE"
 _MAY_BE = "unresolved-resource"
 
 
@@ -34,23 +36,30 @@ def _acts_as(follower: Decoded) -> tuple[set[str], bool]:
     return {"mover"} if follower.unit is Unit.MOVER else set(), False
 
 
+def _addresses_written(arch: Arch, producer: Decoded) -> list[int | None]:
+    word = producer.instruction
+    if producer.mnemonic == "WRCFG":
+        addresses = aligned_four(word.field(0, 15), word.field(15, 1))
+    elif producer.mnemonic == "STREAMWRCFG":
+        addresses = [word.field(0, 11)]
+    elif arch == "qsr":
+        # The opcode's lowest bit is the address's ninth.
+        addresses = [add(word.field(16, 8), word.word >> 16 & 0x100)]
+    else:
+        addresses = [word.field(0, 8)]
+    return [each if isinstance(each, int) else None for each in addresses]
+
+
 class ConfigWrite(Family):
     """WRCFG, CFGSHIFTMASK and STREAMWRCFG."""
 
     arches = ("wh", "bh", "qsr")
-    producers = frozenset({"WRCFG", "CFGSHIFTMASK", "STREAMWRCFG"})
+    producers = frozenset({"WRCFG", "CFGSHIFTMASK", _HIGH_SHIFTMASK, "STREAMWRCFG"})
     consumers = _CONFIGURED_UNITS
     drained_by = Unit.CONFIG
 
     def _words(self, producer: Decoded) -> list[Users]:
-        word = producer.instruction
-        if producer.mnemonic == "WRCFG":
-            addresses = aligned_four(word.field(0, 15), word.field(15, 1))
-        elif producer.mnemonic == "STREAMWRCFG":
-            addresses = [word.field(0, 11)]
-        else:
-            addresses = [word.field(16 if self.arch == "qsr" else 0, 8)]
-        return [users_of(self.arch, each if isinstance(each, int) else None) for each in addresses]
+        return [users_of(self.arch, address) for address in _addresses_written(self.arch, producer)]
 
     def _is_slow_for_unpackers(self, word: Users) -> bool:
         unpacks = any(user.startswith("unpacker") for user in word.certain | word.possible)
@@ -81,6 +90,28 @@ class ConfigWrite(Family):
             return None
         certain = next((word for word in used if sure and users & word.certain), None)
         return ruling_if(True if certain else None, rule, (certain or used[0]).name, _MAY_BE)
+
+
+class RandomSeed(Family):
+    producers = frozenset({"WRCFG"})
+    window = 800
+
+    def rule_for(self, producer: Decoded) -> str | None:
+        return "CFG-PRNG" if seed_address(self.arch) in _addresses_written(self.arch, producer) else None
+
+    def judge(self, pending: Pending, follower: Decoded, selector: int | None) -> Ruling | None:
+        draws = {self._draws(follower, form.mod) for form in follower.forms}
+        if draws <= {False}:
+            return None
+        doubt = "undocumented" if self.arch == "wh" else "unresolved-operand"
+        return ruling_if((draws == {True} and self.arch == "bh") or None, "CFG-PRNG", "the PRNG", doubt)
+
+    def _draws(self, follower: Decoded, mod: int) -> bool | None:
+        if follower.mnemonic == "SFPMOV" and mod & 8:
+            return equal(follower.instruction.field(8, 4), 9)
+        if follower.mnemonic == "SFP_STOCH_RND":
+            return equal(follower.instruction.field(21, 2), 1)
+        return follower.mnemonic == "SFPCAST" and mod & 3 == 1
 
 
 class StateSwitch(Family):
@@ -171,6 +202,8 @@ class DstWrite(Family):
     def _writes_eight(self, producer: Decoded) -> bool:
         if producer.mnemonic in ("MOVA2D", "MOVDBGA2D"):
             return producer.instruction.field(13, 1) == 1
+        if producer.mnemonic in ("MOVB2D", "MOVDBGB2D"):
+            return producer.instruction.field(12 if self.arch == "wh" else 11, 3) in (2, 3)
         return producer.mnemonic.startswith(("MVMUL", "ELW", "DOTPV"))
 
     def after(self, pending: Pending, follower: Decoded) -> Pending | None:

@@ -7,7 +7,7 @@ from hazard_audit.analysis.decode import Decoded, instruction_of, lregs_overlap,
 from hazard_audit.analysis.setup import Setup, updated
 from hazard_audit.analysis.sfpu_settling import LANE_CONFIG, config_targets
 from hazard_audit.isa.arch import Arch
-from hazard_audit.isa.operands import changes_lane_enables
+from hazard_audit.isa.operands import CAPTURE_OFF, changes_lane_enables
 
 _FLOATB, _USHORT, _SHORT, _UPPER, _LOWER = 0, 2, 4, 8, 10
 _MISC = 8
@@ -75,8 +75,19 @@ def after_config(arch: Arch, setup: Setup, known: Constants, config: Decoded) ->
         elif target == _MISC:
             setup = replace(setup, misc=_combined(setup.misc, value, mod))
         elif target == LANE_CONFIG:
-            setup = replace(setup, lane_config=_combined(setup.lane_config, value, mod))
+            setup = replace(setup, lane_config=_combined(setup.lane_config or 0, value, mod))
     return setup
+
+
+def switches_capture(arch: Arch, setup: Setup, known: Constants, config: Decoded) -> bool | None:
+    """Whether it changes DISABLE_BACKDOOR_LOAD. Setting the bit counts, since it is clear by default."""
+    changes = []
+    for before in (0, CAPTURE_OFF) if setup.lane_config is None else (setup.lane_config,):
+        after = after_config(arch, replace(setup, lane_config=before), known, config).lane_config
+        if after is None:
+            return None
+        changes.append(bool((before ^ after) & CAPTURE_OFF))
+    return None if changes == [False, True] else changes[0]
 
 
 def _combined(old: int | None, value: int | None, mod: int) -> int | None:

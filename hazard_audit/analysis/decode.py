@@ -17,6 +17,7 @@ from hazard_audit.isa.units import DST_WRITERS, Unit, slots_filled, unit_of
 SELECTED = unknown("the register that LReg7 names", 0, 15)
 _UNDESCRIBED_READ = unknown("any register", 0, 15)
 _UNDESCRIBED_WRITE = unknown("any register", 0, 7)
+_UNKNOWN_INDEX = unknown("an index register", 4, 7)
 
 _IMMEDIATES = {
     **dict.fromkeys(("SFPADDI", "SFPMULI"), 8),
@@ -72,7 +73,7 @@ def operand_matters(mnemonic: str, shift: int) -> bool:
         return shift == only[mnemonic]
     if _IMMEDIATES.get(mnemonic) == shift:
         return False
-    if mnemonic in DST_WRITERS or mnemonic in ("REPLAY", "MOP", "STALLWAIT"):
+    if mnemonic in DST_WRITERS or mnemonic in ("REPLAY", "MOP", "MOP_CFG", "STALLWAIT"):
         return True
     return unit_of(mnemonic) in (Unit.SFPU, Unit.SCALAR, Unit.CONFIG) and not mnemonic.startswith("RMWCIB")
 
@@ -132,6 +133,21 @@ def decode(arch: Arch, instruction: Instruction, captures: bool = True) -> Decod
     if capturable and isinstance(destination, int) and destination >= operands.FIRST_TEMPLATE:
         return Decoded(instruction, mnemonic, unit, 1, template=destination - operands.FIRST_TEMPLATE)
     return Decoded(instruction, mnemonic, unit, 1, forms_of(arch, mnemonic, fields))
+
+
+def under_lane_config(arch: Arch, decoded: Decoded, lane_config: int) -> Decoded:
+    """LaneConfig can turn template capture off, and make SFPSWAP move two index registers as well."""
+    if decoded.template is not None and lane_config & operands.CAPTURE_OFF:
+        decoded = replace(decode(arch, decoded.instruction, captures=False), recording=decoded.recording)
+    if decoded.mnemonic == "SFPSWAP" and lane_config & operands.DEST_INDEX:
+        return replace(decoded, forms=tuple(map(_with_index_registers, decoded.forms)))
+    return decoded
+
+
+def _with_index_registers(swap: Form) -> Form:
+    indices = tuple(4 + each % 4 if isinstance(each, int) else _UNKNOWN_INDEX for each in swap.reads)
+    extra = tuple(each for each in indices if each not in swap.reads)
+    return replace(swap, reads=swap.reads + extra, writes=swap.writes + extra, doubtful=extra)
 
 
 @cache

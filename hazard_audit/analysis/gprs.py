@@ -30,7 +30,10 @@ def gprs_read(instruction: Instruction) -> list[Integer]:
     field = instruction.field
     match instruction.mnemonic:
         case name if name in _ARITHMETIC:
-            return [field(0, 6)] + ([] if field(23, 1) == 1 else [field(6, 6)])
+            second, is_constant = field(6, 6), field(23, 1)
+            if not isinstance(is_constant, int):
+                second = derive("{} unless {}", [second, is_constant])
+            return [field(0, 6)] if is_constant == 1 else [field(0, 6), second]
         case "WRCFG":
             return aligned_four(field(16, 8), field(15, 1))
         case "REG2FLOP":

@@ -73,7 +73,7 @@ def _blackhole_mad(producer: Form, follower: Form, selector: int | None) -> Read
     spot = operands.blind_spot(follower.mnemonic, follower.mod)
     indirect_write = SELECTED in producer.writes
     mistaken_write = indirect_write and producer.mnemonic == "SFPLUTFP32"
-    if not spot and (follower.is_indirect or not mistaken_write):
+    if not spot and (SELECTED in follower.reads or not mistaken_write):
         return STALLS
     if indirect_write and not mistaken_write and follower.believed:
         return STALLS

@@ -1,26 +1,27 @@
 """One Tensix thread, as far as spacing goes: the state after each element of the stream."""
 
+from functools import cache
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from hazard_audit.analysis import constants, macro_pipeline
 from hazard_audit.analysis.constants import Constants
-from hazard_audit.analysis.decode import Decoded, decode, instruction_of, lregs_overlap
+from hazard_audit.analysis.decode import Decoded, decode, instruction_of, lregs_overlap, under_lane_config
 from hazard_audit.analysis.findings import SAFE, Location, Recording
 from hazard_audit.analysis.focus import Focus, NeedsSetupError
 from hazard_audit.analysis.latency import Latency
 from hazard_audit.analysis.macro_pipeline import Pipeline
 from hazard_audit.analysis.macro_schedule import Breach, Plan, plan_macro
 from hazard_audit.analysis.reporter import Missing, Played, Recorded, Reporter, Stored, undecided
-from hazard_audit.analysis.setup import MOP_WORDS, REPLAY_SLOTS, Setup, Tape, updated
+from hazard_audit.analysis.setup import MOP_MASK_HIGH, MOP_WORDS, REPLAY_SLOTS, Setup, Tape, updated
 from hazard_audit.analysis.sfpu_settling import LANE_CONFIG, CaptureSwitch, config_targets
 from hazard_audit.analysis.shadow import Pending
-from hazard_audit.analysis.shadows import Shadows, waits_for
+from hazard_audit.analysis.shadows import Shadows, block_mask, is_blocked, waits_for
 from hazard_audit.analysis.stream import Compiled, Handover, Instruction, MopWrite, Opaque
 from hazard_audit.isa.units import Unit
 
 _NO_SLOT = ("MOP_CFG", "RESOURCEDECL")
-_CAPTURE_OFF = 2
 _MACRO_REACH = 9
 _DOUBLE_LOOP = 1 << 23
 NOWHERE = Location("", None, "")
@@ -54,6 +55,7 @@ class Machine:
         self.reporter = Reporter(latency)
         self.shadows = Shadows(latency, self.reporter)
         self._capture_switch = CaptureSwitch(self.arch)
+        self._configured = cache(under_lane_config)
         self._decoded: dict[Instruction, Decoded] = {}
         self._expanded: dict[Instruction, Instruction] = {}
         self._recorded: dict[tuple[Decoded, Recording], Decoded] = {}
@@ -74,6 +76,9 @@ class Machine:
             state = self.allow_bubbles(state)
         if instruction.expanded:
             self.reporter.facts.add(Played(instruction.location))
+        if decoded.mnemonic == "MOP_CFG" and self.focus.thorough:
+            mop = updated(state.setup.mop, MOP_MASK_HIGH, instruction.field(0, 16))
+            return replace(state, setup=replace(state.setup, mop=mop))
         if decoded.mnemonic in _NO_SLOT:
             return state
         if state.recorder and state.recorder.length is not None:
@@ -107,8 +112,10 @@ class Machine:
 
     def _execute(self, state: State, decoded: Decoded) -> State:
         setup, known = state.setup, state.known
-        if decoded.template is not None and self.arch != "qsr" and (setup.lane_config or 0) & _CAPTURE_OFF:
-            decoded = replace(decode(self.arch, decoded.instruction, captures=False), recording=decoded.recording)
+        if decoded.template is not None and state.pending:
+            self.need_setup()  # a call that was passed over may have turned capture off
+        if setup.lane_config and self.arch != "qsr":
+            decoded = self._configured(self.arch, decoded, setup.lane_config)
         opened = self.shadows.opened_by(decoded, known.selector)
         if opened and not self._is_watched(decoded):
             opened = ()
@@ -128,17 +135,15 @@ class Machine:
             if self.arch != "qsr" and LANE_CONFIG in config_targets(decoded) and self._is_watched(decoded):
                 if decoded.forms[0].reads:
                     self.need_setup()
-                pending += self._capture_switched(decoded, state.setup.lane_config, setup.lane_config)
+                pending += self._capture_switched(state, decoded)
         if decoded.forms and self.focus.thorough:
             known = constants.after_instruction(known, decoded)
         return State(pending, setup, known, state.recorder, state.pipeline, state.blind_slots)
 
-    def _capture_switched(self, config: Decoded, before: int | None, after: int | None) -> tuple[Pending, ...]:
-        if after is not None and ((before or 0) ^ after) & _CAPTURE_OFF:
-            return (Pending(self._capture_switch, config),)
-        if before is None or after is None:
-            return (Pending(self._capture_switch, config, doubt="unresolved-operand"),)
-        return ()
+    def _capture_switched(self, state: State, config: Decoded) -> tuple[Pending, ...]:
+        switches = constants.switches_capture(self.arch, state.setup, state.known, config)
+        doubt = None if switches else "unresolved-operand"
+        return () if switches is False else (Pending(self._capture_switch, config, doubt=doubt),)
 
     def _run_macros(self, state: State, decoded: Decoded) -> State:
         blind_slots = max(state.blind_slots - 1, 0)
@@ -151,18 +156,21 @@ class Machine:
             cause = Opaque("macro-config", "an earlier SFPLOADMACRO has scheduled unknown work", decoded.location)
             self.reporter.out_of_sight(decoded, "LM-SCHEDULE", cause)
         pipeline = state.pipeline or Pipeline()
-        if state.pipeline and self._stalls(state, decoded):
+        if is_blocked(decoded, pipeline.blocked):
+            pipeline = self._wait_until_idle(pipeline, decoded)
+        elif state.pipeline and self._stalls(state, decoded):
             pipeline = self._cycle(pipeline, None, None)
         if state.pipeline or plan:
             pipeline = self._cycle(pipeline, decoded, plan)
         if decoded.mnemonic == "STALLWAIT" and waits_for(self.arch, decoded, Unit.SFPU):
-            for work in pipeline.exact.queue:
-                if work.delay and work.counts_instructions:
-                    detail = (
-                        f"STALLWAIT waits for the SFPU while {work.form.mnemonic} still waits for SFPU instructions"
-                    )
-                    self.reporter.breach(Breach("LM-DRAIN", work.origin, decoded, detail), pipeline.slot_table(), False)
+            pipeline = replace(pipeline, blocked=block_mask(decoded) or 0)
+            if pipeline.blocked & Unit.SFPU.value:
+                pipeline, blind_slots = self._wait_until_idle(pipeline, decoded), 0
         return replace(state, pipeline=None if pipeline.is_idle else pipeline, blind_slots=blind_slots)
+
+    def _wait_until_idle(self, pipeline: Pipeline, held: Decoded) -> Pipeline:
+        self._report(pipeline, macro_pipeline.breaches_while_waiting(self.arch, pipeline, held), [])
+        return Pipeline()
 
     def _plan(self, macro: Decoded, setup: Setup) -> Plan | None:
         plan = None if self.arch == "qsr" else plan_macro(self.arch, macro, setup)
@@ -342,7 +350,7 @@ class Machine:
     def configure_mop(self, state: State, write: MopWrite) -> State:
         value = write.value
         if write.index is None or not 0 <= write.index < MOP_WORDS:
-            return replace(state, setup=replace(state.setup, mop=(None,) * MOP_WORDS))
+            return replace(state, setup=replace(state.setup, mop=Setup().mop))
         if write.index >= 2 and isinstance(value, int):
             value = instruction_of(self.arch, value, replace(write.location, provenance="assembled")) or value
         if isinstance(value, Instruction) and self._is_watched_producer(self.decode(self.as_expanded(value))):

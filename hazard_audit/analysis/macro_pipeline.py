@@ -1,6 +1,7 @@
 """Follows the macro schedule without bubbles, and beside it every schedule that bubbles could turn it into."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hazard_audit.analysis.decode import Decoded
 from hazard_audit.analysis.findings import Slot
@@ -15,6 +16,7 @@ class Pipeline(Struct, frozen=True, cache_hash=True):
     exact: Schedule = Schedule()
     bubbled: frozenset[Schedule] = frozenset()
     history: tuple[_Cycle, ...] = ()
+    blocked: int = 0  # block mask of a STALLWAIT that waits for the SFPU
 
     @property
     def is_idle(self) -> bool:
@@ -55,7 +57,19 @@ def allow_bubbles(arch: Arch, pipeline: Pipeline) -> tuple[Pipeline, list[Breach
             if later not in reached:
                 reached.add(later)
                 todo.append(later)
-    return Pipeline(pipeline.exact, frozenset(reached), pipeline.history), breaches
+    return replace(pipeline, bubbled=frozenset(reached)), breaches
+
+
+def breaches_while_waiting(arch: Arch, pipeline: Pipeline, held: Decoded) -> list[Breach]:
+    """Nothing is issued until the SFPU is idle, which it never becomes while a delay counts instructions."""
+    schedule, breaches = pipeline.exact, []
+    while schedule.queue:
+        if starved := [work for work in schedule.queue if work.delay and work.counts_instructions]:
+            detail = f"STALLWAIT waits for the SFPU while {starved[0].form.mnemonic} still waits for SFPU instructions"
+            return breaches + [Breach("LM-DRAIN", work.origin, held, detail) for work in starved]
+        schedule, _, broken = run_cycle(arch, schedule, None)
+        breaches += broken
+    return breaches
 
 
 def advance(
@@ -70,4 +84,4 @@ def advance(
         if later != exact and not (later.is_idle and exact.is_idle):
             bubbled.add(later)
     history = (*pipeline.history[1 - _SLOTS_SHOWN :], (issued, tuple(ran)))
-    return Pipeline(exact, frozenset(bubbled), history), breaches, only_with_bubbles
+    return Pipeline(exact, frozenset(bubbled), history, pipeline.blocked), breaches, only_with_bubbles

@@ -1,10 +1,14 @@
-"""The MOP expander, as a routine. Source: tt-isa-documentation, Wormhole MOPExpander.md at 585749d."""
+"""The MOP expander, as a routine.
+
+Sources: tt-isa-documentation, Wormhole MOPExpander.md at 585749d, and LLK's assembly.yaml for Blackhole and Quasar.
+"""
 
 from collections.abc import Sequence
 
 from hazard_audit.analysis.conditions import TRUE, less
+from hazard_audit.analysis.setup import MOP_MASK_HIGH
 from hazard_audit.analysis.stream import Block, Call, Instruction, Op, Routine
-from hazard_audit.analysis.terms import Integer, add
+from hazard_audit.analysis.terms import Integer, add, bounds
 from hazard_audit.isa.arch import Arch
 
 _Config = Sequence[Integer | Instruction | None]
@@ -32,11 +36,11 @@ def _word(config: _Config, index: int) -> Instruction:
     return value
 
 
-def _number(config: _Config, index: int) -> Integer:
+def _number(config: _Config, index: int, width: int) -> Integer:
     value = config[index]
     if value is None or isinstance(value, Instruction):
         raise _UnknownWordError
-    return value & 127 if isinstance(value, int) else value
+    return value & (1 << width) - 1 if isinstance(value, int) else value
 
 
 def _unless_nop(config: _Config, index: int) -> list[Op]:
@@ -59,10 +63,18 @@ def _either(count: Integer, if_some: list[Op], if_none: list[Op]) -> list[Op]:
     return [Call(Routine(arms))]
 
 
+def _loop_counts(arch: Arch, mop: Instruction, config: _Config) -> tuple[Integer, Integer]:
+    """After Wormhole, counts have ten bits, and a field of the word that is not zero overrides its count."""
+    if arch == "wh":
+        return _number(config, 0, 7), _number(config, 1, 7)
+    if mop.unknown or (arch == "qsr" and mop.field(22, 1)):
+        raise _UnknownWordError  # Quasar's second bank is not followed
+    inner_bits = 9 if arch == "qsr" else 10
+    return mop.field(inner_bits, 10) or _number(config, 0, 10), mop.field(0, inner_bits) or _number(config, 1, 10)
+
+
 def _double_loop(arch: Arch, mop: Instruction, config: _Config) -> Routine:
-    outer, inner = _number(config, 0), _number(config, 1)
-    if arch != "wh" and (mop.unknown or mop.word & 0x3FFFFF):
-        raise _UnknownWordError  # the word overrides the loop counts, in a layout that no page gives
+    outer, inner = _loop_counts(arch, mop, config)
     start, end = _unless_nop(config, 2), _unless_nop(config, 3)
     if end:
         end += _unless_nop(config, 4)
@@ -77,18 +89,25 @@ def _double_loop(arch: Arch, mop: Instruction, config: _Config) -> Routine:
 
 
 def _masked_loop(arch: Arch, mop: Instruction, config: _Config) -> Routine:
-    flags = _number(config, 1)
+    flags = _number(config, 1, 2)
     if arch == "qsr" or not isinstance(flags, int):
         raise _UnknownWordError
     issue: list[Op] = [_word(config, index) for index in (3, *((4, 5, 6) if flags & 2 else ()), *((2,) * (flags & 1)))]
-    rounds, mask = add(mop.field(16, 7), 1), mop.field(0, 16)
-    if mask == 0 and not (isinstance(rounds, int) and rounds > 16):
-        return Routine([Block([*issue, *_repeat(issue, add(rounds, -1))])])
-    skip: list[Op] = [_word(config, index) for index in (7, *((8,) * (flags & 1)))]
-    arms = [Block([], [(TRUE, 1), (TRUE, 2)]), Block(issue, [(TRUE, 3)]), Block(skip, [(TRUE, 3)]), Block()]
-    any_round: list[Op] = [Call(Routine(arms))]
-    if isinstance(mask, int) and isinstance(rounds, int):
-        # The upper half of the mask comes from MOP_CFG, which is not followed.
-        known = [op for bit in range(min(rounds, 16)) for op in (skip if mask >> bit & 1 else issue)]
-        return Routine([Block([*known, *_repeat(any_round, rounds - 16)])])
-    return Routine([Block([*any_round, *_repeat(any_round, add(rounds, -1))])])
+    rounds, mask, high = add(mop.field(16, 7), 1), mop.field(0, 16), config[MOP_MASK_HIGH]
+    if high is None and not isinstance(rounds, int):
+        high = 0  # callers leave MOP_CFG out when they have at most 16 rounds
+    if isinstance(mask, int) and bounds(rounds)[1] > 16:
+        if not isinstance(high, int):
+            raise _UnknownWordError
+        mask += high << 16
+    skip: list[Op] = [_word(config, index) for index in (7, *((8,) * (flags & 1)))] if mask != 0 else []
+    if not isinstance(mask, int):
+        arms = [Block([], [(TRUE, 1), (TRUE, 2)]), Block(issue, [(TRUE, 3)]), Block(skip, [(TRUE, 3)]), Block()]
+        any_round: list[Op] = [Call(Routine(arms))]
+        return Routine([Block([*any_round, *_repeat(any_round, add(rounds, -1))])])
+    masked = mask.bit_length()
+    blocks = []
+    for bit in range(masked):
+        more = less(bit + 1, rounds)
+        blocks.append(Block(skip if mask >> bit & 1 else issue, [(more, bit + 1), (~more, masked + 1)]))
+    return Routine([*blocks, Block([*issue, *_repeat(issue, add(rounds, -masked - 1))], [(TRUE, masked + 1)]), Block()])

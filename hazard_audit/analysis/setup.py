@@ -11,6 +11,7 @@ from hazard_audit.analysis.terms import Integer, add, subtract
 
 REPLAY_SLOTS = 32
 MOP_WORDS = 9
+MOP_MASK_HIGH = MOP_WORDS  # what MOP_CFG sets is kept after the configuration words
 _Item = TypeVar("_Item")
 
 
@@ -26,7 +27,7 @@ class Setup(Struct, frozen=True, cache_hash=True):
     tapes: tuple[Tape, ...] = ()  # oldest first
     write_bank: int = 0
     read_bank: int = 0
-    mop: tuple[Integer | Instruction | None, ...] = (None,) * MOP_WORDS
+    mop: tuple[Integer | Instruction | None, ...] = (None,) * (MOP_WORDS + 1)
     templates: tuple[Instruction | None, ...] = (None,) * 4
     sequences: tuple[int | None, ...] = (None,) * 4
     misc: int | None = None

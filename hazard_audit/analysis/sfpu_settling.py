@@ -18,6 +18,7 @@ class CapturedSwap(Family):
     arches = ("wh",)
     producers = frozenset({"SFPSWAP"})
     needs_sfpu_filler = True
+    other_filler_doubt = None
 
     def rule_for(self, producer: Decoded) -> str | None:
         return None if producer.template is None else "WH-SWAP-TEMPLATE"
@@ -27,9 +28,13 @@ class CapturedSwap(Family):
         return Ruling(HAZARD, "WH-SWAP-TEMPLATE") if follower.unit is Unit.SFPU and not same_if_repeated else None
 
 
-class MacroSequenceWrite(Family):
+class SfpuConfigWrite(Family):
     producers = frozenset({"SFPCONFIG"})
     needs_sfpu_filler = True
+    drained_by = Unit.SFPU
+
+
+class MacroSequenceWrite(SfpuConfigWrite):
     _TARGETS = frozenset(range(4, 9))
 
     def rule_for(self, producer: Decoded) -> str | None:
@@ -42,11 +47,8 @@ class MacroSequenceWrite(Family):
         return ruling_if(certain or None, "SFPCFG-SEQ", "the macro configuration", "unresolved-operand")
 
 
-class TemplateWrite(Family):
+class TemplateWrite(SfpuConfigWrite):
     """A macro that runs the template in the next cycle is found by `macro_schedule`."""
-
-    producers = frozenset({"SFPCONFIG"})
-    needs_sfpu_filler = True
 
     def rule_for(self, producer: Decoded) -> str | None:
         return "SFPCFG-TEMPLATE-CAPTURE" if min(config_targets(producer)) < 4 else None
@@ -58,10 +60,8 @@ class TemplateWrite(Family):
         return ruling_if(certain or None, "SFPCFG-TEMPLATE-CAPTURE", "the macro templates", "unresolved-operand")
 
 
-class CaptureSwitch(Family):
+class CaptureSwitch(SfpuConfigWrite):
     """Only the machine knows whether the bit changes: it adds this shadow itself, with a doubt if it cannot tell."""
-
-    needs_sfpu_filler = True
 
     def rule_for(self, producer: Decoded) -> str | None:
         return "SFPCFG-BACKDOOR"

@@ -52,6 +52,7 @@ class Family(ABC):
     consumers: tuple[Unit, ...] = (Unit.SFPU,)
     drained_by: Unit | None = None
     needs_sfpu_filler = False
+    other_filler_doubt: str | None = "undocumented"  # None: an instruction of another unit is known not to help
 
     def __init__(self, arch: Arch) -> None:
         self.arch = arch

@@ -24,6 +24,7 @@ FAMILIES: tuple[type[Family], ...] = (
     sfpu.QuasarConfig,
     sfpu.QuasarSwap,
     backend.ConfigWrite,
+    backend.RandomSeed,
     backend.StateSwitch,
     backend.GprLoad,
     backend.ConfigRead,
@@ -46,7 +47,12 @@ def waits_for(arch: Arch, stallwait: Decoded, unit: Unit | None) -> bool | None:
     return bool((mask or units.DEFAULT_WAIT_MASK[arch]) & condition) if isinstance(mask, int) else None
 
 
-def _is_blocked(follower: Decoded, mask: int) -> bool:
+def block_mask(stallwait: Decoded) -> int | None:
+    mask = stallwait.instruction.field(15, 9)
+    return mask or units.DEFAULT_BLOCK_MASK if isinstance(mask, int) else None
+
+
+def is_blocked(follower: Decoded, mask: int) -> bool:
     if follower.mnemonic == "STALLWAIT":
         return bool(mask)
     return mask == units.EVERY_BLOCK_BIT or bool(mask & follower.unit.value)
@@ -87,12 +93,12 @@ class Shadows:
         family, producer = pending.family, pending.producer
         if producer.location.provenance == follower.location.provenance == "sfpi":
             return None
-        if _is_blocked(follower, pending.draining):
+        if is_blocked(follower, pending.draining):
             return self._clear(pending, follower, drained=True)
         window = family.window_of(producer)
         if pending.held:
             # A STALLWAIT releases what it blocks one cycle late.
-            late = window is not None and _is_blocked(follower, pending.held) and not family.needs_sfpu_filler
+            late = window is not None and is_blocked(follower, pending.held) and not family.needs_sfpu_filler
             pending = replace(pending, age=pending.age + late, held=0)
             if window is not None and pending.age >= window and not family.needs_sfpu_filler:
                 return self._clear(pending, follower)
@@ -108,8 +114,8 @@ class Shadows:
         if remaining is None:
             return self._clear(pending, follower, drained=True)
         if family.needs_sfpu_filler and follower.unit is not Unit.SFPU:
-            return replace(remaining, age=1, doubt=remaining.doubt or "undocumented")
-        if window is not None:
+            remaining = replace(remaining, age=1, doubt=remaining.doubt or family.other_filler_doubt)
+        elif window is not None:
             remaining = replace(remaining, age=remaining.age + follower.slots)
             if remaining.age >= window:
                 return self._clear(remaining, follower)
@@ -118,10 +124,9 @@ class Shadows:
     def _after_stallwait(self, pending: Pending, stallwait: Decoded) -> Pending | None:
         family = pending.family
         waits = waits_for(self._arch, stallwait, family.drained_by)
-        mask = stallwait.instruction.field(15, 9)
-        if waits is None or not isinstance(mask, int):
+        mask = block_mask(stallwait)
+        if waits is None or mask is None:
             return replace(pending, doubt="unresolved-operand")
-        mask = mask or units.DEFAULT_BLOCK_MASK
         if waits and all(mask & unit.value for unit in family.consumers):
             return self._clear(pending, stallwait, drained=True)
         return replace(pending, held=mask, draining=mask if waits else 0)

@@ -12,7 +12,7 @@ from hazard_audit.source.tree import SourceTree
 
 _NOT_COVERED: dict[str, tuple[Arch, ...]] = {
     "ordering that NOPs cannot fix: bank ownership, semaphores, and anything between threads": ("wh", "bh", "qsr"),
-    "configuration written by RISC-V stores, and the 800 cycles after seeding the PRNG": ("wh", "bh", "qsr"),
+    "configuration written by RISC-V stores, a PRNG seed included": ("wh", "bh", "qsr"),
     "Quasar's Dst, GPR and WRCFG timing, which is undocumented": ("qsr",),
 }
 

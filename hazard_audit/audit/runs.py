@@ -21,7 +21,7 @@ from hazard_audit.source.preprocess import THREAD
 from hazard_audit.source.program import Instance, Program
 
 FunctionKey = tuple[str, int, str]
-_ISSUES_UNSEEN = re.compile(rb"__issue_|instrn_buffer|__macro_over_limit|\bTTI?_SFP\w+\b(?!\$)")
+_ISSUES_UNSEEN = re.compile(rb"__issue_|instrn_buffer|l_reg\s*\[[^\]]*\]\s*=|__macro_over_limit|\bTTI?_SFP\w+\b(?!\$)")
 _RECORDS = re.compile(rb"\brecord\b|\bload_replay_buf\b|_REPLAY\$")
 _CALLED = re.compile(rb"(?<![\w.:$])((?:\w+::)*[A-Za-z_]\w*)\s*[(<]")
 _PLAYS = re.compile(rb"\breplay\b|_REPLAY\$|_MOP\$|run\w*\s*\(|replay_insn")

@@ -22,8 +22,8 @@ class Users(NamedTuple):
 
 # Field names, those that certainly use them, and those that may.
 _FIELDS = (
-    (r"THCON_SEC0_REG(0_|2_|3_Base_address)", "unpacker0", ""),
-    (r"THCON_SEC1_REG(0_|2_|3_Base_address)", "unpacker1", ""),
+    (r"THCON_SEC0_REG(0_|2_|3_Base_address|7_Offset_address)|UNP0_ADDR_\w+_REG_1_", "unpacker0", ""),
+    (r"THCON_SEC1_REG(0_|2_|3_Base_address|7_Offset_address)|UNP1_ADDR_\w+_REG_1_", "unpacker1", ""),
     (r"THCON_SEC0_REG1_", "packer", "unpacker0"),
     (r"THCON_SEC1_REG1_", "", "packer unpacker1"),
     (r"THCON_SEC._REG[89]_", "", "packer"),
@@ -37,7 +37,7 @@ _FIELDS = (
     (r"ALU_(ACC_CTRL_Fp32|FORMAT_SPEC)", "fpu", "sfpu-default-format packer unpacker0 unpacker1"),
     (r"ALU_(ACC|ROUNDING)", "", "fpu"),
     (r"DEST_(OFFSET|REGW|SP|ACCESS)|SRC_ACCESS", "", "fpu sfpu-memory packer unpacker0 unpacker1"),
-    (r"SCRATCH_SEC", "", ""),
+    (r"SCRATCH_SEC|PRNG_SEED", "", ""),
 )
 _ANYONE = frozenset({"unpacker0", "unpacker1", "packer", "fpu", "sfpu-memory", "mover"})
 
@@ -54,6 +54,10 @@ def _words(arch: Arch) -> dict[int, Users]:
                 known.name, known.certain.union(certain.split()), known.possible.union(possible.split())
             )
     return words
+
+
+def seed_address(arch: Arch) -> int:
+    return builtin_macros(arch)["PRNG_SEED_Seed_Val_ADDR32"]
 
 
 def users_of(arch: Arch, address: int | None) -> Users:

@@ -19,6 +19,8 @@ LOAD_FIELD_SHIFTS = {"D": 20, "mod": 16}
 LOAD_LAYOUT = frozenset({"SFPLOAD", "SFPLOADI", "SFPLOADMACRO", "SFPSTORE", "SFPLUT"})
 NEVER_CAPTURED = frozenset({"SFPCONFIG", "SFPLOADMACRO", "SFPNOP"})
 EVERY_REGISTER = "01234567"
+# LaneConfig's DISABLE_BACKDOOR_LOAD and ENABLE_DEST_INDEX.
+CAPTURE_OFF, DEST_INDEX = 2, 4
 
 # Wormhole SFPSHFT2.md at a052bcc: these may not follow a shuffle, and nor may an SFPSHFT2 that is no shuffle.
 BARRED_AFTER_SHUFFLE = frozenset(
