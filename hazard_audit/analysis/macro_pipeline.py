@@ -62,7 +62,8 @@ def allow_bubbles(arch: Arch, pipeline: Pipeline) -> tuple[Pipeline, list[Breach
 
 def breaches_while_waiting(arch: Arch, pipeline: Pipeline, held: Decoded) -> list[Breach]:
     """Nothing is issued until the SFPU is idle, which it never becomes while a delay counts instructions."""
-    schedule, breaches = pipeline.exact, []
+    schedule = pipeline.exact
+    breaches: list[Breach] = []
     while schedule.queue:
         if starved := [work for work in schedule.queue if work.delay and work.counts_instructions]:
             detail = f"STALLWAIT waits for the SFPU while {starved[0].form.mnemonic} still waits for SFPU instructions"

@@ -22,8 +22,8 @@ class Users(NamedTuple):
 
 # Field names, those that certainly use them, and those that may.
 _FIELDS = (
-    (r"THCON_SEC0_REG(0_|2_|3_Base_address|7_Offset_address)|UNP0_ADDR_\w+_REG_1_", "unpacker0", ""),
-    (r"THCON_SEC1_REG(0_|2_|3_Base_address|7_Offset_address)|UNP1_ADDR_\w+_REG_1_", "unpacker1", ""),
+    (r"THCON_SEC0_REG(0_|2_|3_Base_address)|UNP0_ADDR_\w+_REG_1_", "unpacker0", ""),
+    (r"THCON_SEC1_REG(0_|2_|3_Base_address)|UNP1_ADDR_\w+_REG_1_", "unpacker1", ""),
     (r"THCON_SEC0_REG1_", "packer", "unpacker0"),
     (r"THCON_SEC1_REG1_", "", "packer unpacker1"),
     (r"THCON_SEC._REG[89]_", "", "packer"),
