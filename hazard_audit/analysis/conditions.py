@@ -15,13 +15,15 @@ from hazard_audit.analysis.terms import Atom, Integer, Term, bounds, derive, sub
 class Condition:
     """`children[i]` holds where `cuts[i - 1] <= atom < cuts[i]`."""
 
-    __slots__ = ("atom", "children", "cuts", "negation", "size", "symbols")
+    __slots__ = ("atom", "children", "conjunctions", "cuts", "disjunctions", "negation", "size", "symbols")
 
     def __init__(self, atom: Atom, cuts: tuple[int, ...], children: "tuple[Condition, ...]") -> None:
         self.atom = atom
         self.cuts = cuts
         self.children = children
         self.negation: Condition | None = None
+        self.conjunctions: dict[Condition, Condition] = {}
+        self.disjunctions: dict[Condition, Condition] = {}
         symbols, size = atom.symbols, len(cuts)
         for child in children:
             if child.size:
@@ -41,14 +43,14 @@ class Condition:
             return other
         if other is TRUE or self is FALSE:
             return self
-        return _combine(self, other, FALSE, [0])
+        return self.conjunctions.get(other) or _combine(self, other, FALSE, [0])
 
     def __or__(self, other: "Condition") -> "Condition":
         if self is FALSE or other is TRUE or self is other:
             return other
         if other is FALSE or self is TRUE:
             return self
-        return _combine(self, other, TRUE, [0])
+        return self.disjunctions.get(other) or _combine(self, other, TRUE, [0])
 
 
 TRUE = Condition(Atom("", symbols=frozenset()), (), ())
@@ -56,7 +58,6 @@ FALSE = Condition(TRUE.atom, (), ())
 TRUE.negation, FALSE.negation = FALSE, TRUE
 
 _nodes: dict[tuple[object, ...], Condition] = {}
-_combined: dict[tuple[Condition, Condition, Condition], Condition] = {}
 
 
 def _node(atom: Atom, cuts: Sequence[int], children: Sequence[Condition]) -> Condition:
@@ -82,7 +83,8 @@ def _combine(left: Condition, right: Condition, decisive: Condition, steps: list
         return left
     if left.negation is right:
         return decisive
-    result = _combined.get((left, right, decisive))
+    known = left.disjunctions if decisive is TRUE else left.conjunctions
+    result = known.get(right)
     if result is not None:
         return result
     steps[0] += 1
@@ -106,7 +108,7 @@ def _combine(left: Condition, right: Condition, decisive: Condition, steps: list
             for at in (cuts[0] - 1, *cuts)
         ]
         result = _node(left.atom, cuts, children)
-    _combined[left, right, decisive] = result
+    known[right] = result
     return result
 
 

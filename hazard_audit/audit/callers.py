@@ -14,7 +14,7 @@ from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Clearance, F
 from hazard_audit.audit.runs import Aim, Entry, FunctionKey, Run, Runner
 from hazard_audit.common.errors import UserError
 from hazard_audit.source import layout
-from hazard_audit.source.tree import DEFINITION, words_of
+from hazard_audit.source.tree import DEFINITION, has_word
 
 _WHATEVER_THE_CALLER = ("undocumented", "unknown-instruction", "operand-count", "parse-error", "unknown-rule")
 _WORSE_FOR_SOME_CALLERS = ("no-caller", "unresolved-operand", "unresolved-replay", "unresolved-call")
@@ -27,9 +27,9 @@ class Standing(Struct):
 
 
 def _holds_for_any_caller(finding: Finding) -> bool:
-    settled = finding.verdict in (HAZARD, SAFE) or finding.reason_code in _WHATEVER_THE_CALLER
+    settled = finding.verdict == HAZARD or finding.reason_code in _WHATEVER_THE_CALLER
     judged_alone = finding.reason_code == "never-replayed" and not _is_sfpu(finding)
-    return judged_alone or (settled and not finding.conditions)
+    return finding.verdict == SAFE or judged_alone or (settled and not finding.conditions)
 
 
 def _is_sfpu(finding: Finding) -> bool:
@@ -131,9 +131,7 @@ class Climber:
                 yield None
                 continue
             users = [
-                entry
-                for entry, versions in entries.items()
-                if any(word in each.body_text and word in words_of(each.body_text) for each in versions)
+                entry for entry, versions in entries.items() if any(has_word(each.body_text, word) for each in versions)
             ]
             yield from sorted(users, key=lambda entry: len(entry.key[2]))
 
@@ -151,7 +149,7 @@ class Climber:
                     macros = [
                         found[0].decode()
                         for found in DEFINITION.findall(tree.files[path])
-                        if each.encode() in words_of(found[1])
+                        if has_word(found[1], each.encode())
                     ]
                     names += [macro for macro in dict.fromkeys(macros) if macro not in names]
         return list(paths)

@@ -23,7 +23,9 @@ from hazard_audit.source.program import Instance, Program
 FunctionKey = tuple[str, int, str]
 _ISSUES_UNSEEN = re.compile(rb"__issue_|instrn_buffer|l_reg\s*\[[^\]]*\]\s*=|__macro_over_limit|\bTTI?_SFP\w+\b(?!\$)")
 _RECORDS = re.compile(rb"\brecord\b|\bload_replay_buf\b|_REPLAY\$")
-_CALLED = re.compile(rb"(?<![\w.:$])((?:\w+::)*[A-Za-z_]\w*)\s*[(<]")
+_CALLED = re.compile(
+    rb"(?<![\w.:$])(?!(?:if|for|while|switch|constexpr|static_\w+|sizeof|__\w+)\b)((?:\w+::)*[A-Za-z_]\w*)\s*(?:<[^;{}]*?>\s*)?\("
+)
 _PLAYS = re.compile(rb"\breplay\b|_REPLAY\$|_MOP\$|run\w*\s*\(|replay_insn")
 
 

@@ -31,6 +31,7 @@ def folder_arches(path: str) -> tuple[Arch, ...] | None:
     return ("wh", "bh") if "tt-1xx/" in path else None
 
 
+@cache
 def is_visible_on(path: str, arch: Arch) -> bool:
     arches = folder_arches(path)
     return arches is None or arch in arches
@@ -46,15 +47,21 @@ def wraps_the_library(path: str) -> bool:
     return is_public_api(path) or bool(_WRAPPERS.search(path))
 
 
+@cache
 def is_test(path: str) -> bool:
     return bool(_TESTS.search(path))
 
 
 def shared_depth(path: str, other: str) -> int:
     """How many leading folders the two have in common."""
+    return _shared_folders(path.rpartition("/")[0], other.rpartition("/")[0])
+
+
+@cache
+def _shared_folders(folder: str, other: str) -> int:
     depth = 0
-    for mine, theirs in zip(path.split("/")[:-1], other.split("/")[:-1], strict=False):
-        if mine != theirs:
+    for mine, theirs in zip(folder.split("/"), other.split("/"), strict=False):
+        if mine != theirs or not mine:
             break
         depth += 1
     return depth
@@ -65,4 +72,9 @@ def may_be_included_with(path: str, user: str) -> bool:
     if is_test(path) and not is_test(user):
         return False
     beside = path.rpartition("/")[0] == user.rpartition("/")[0]
-    return beside or not (_OPERATIONS.search(path) or path.endswith((".c", ".cc", ".cpp")))
+    return beside or _is_library_header(path)
+
+
+@cache
+def _is_library_header(path: str) -> bool:
+    return not (_OPERATIONS.search(path) or path.endswith((".c", ".cc", ".cpp")))

@@ -13,7 +13,7 @@ from hazard_audit.source.if_expression import evaluate_condition
 from hazard_audit.source.macros import TOKEN, Expander
 from hazard_audit.source.memo import Memo
 from hazard_audit.source.preprocess import Preprocessor
-from hazard_audit.source.tree import FALLBACK, SourceTree
+from hazard_audit.source.tree import FALLBACK, SourceTree, has_word
 
 _OPEN_NAMESPACES = ("ckernel", "sfpi", "sfpu")
 _OUTSIDE_NAMESPACES = ("std", "sfpi", "lltt")
@@ -116,7 +116,7 @@ class Names:
     def _declarers(self, paths: list[str], parts: tuple[str, ...]) -> list[str]:
         if len(parts) > 1:
             qualifier = parts[-2].encode()
-            paths = [path for path in paths if qualifier in self._tree.words(path)]
+            paths = [path for path in paths if has_word(self._tree.files[path], qualifier)]
         return [path for path in paths if self._may_declare(path, parts[-1].lstrip("~"))]
 
     def _may_declare(self, path: str, name: str) -> bool:

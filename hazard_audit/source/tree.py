@@ -28,6 +28,16 @@ def words_of(data: bytes) -> set[bytes]:
     return set(data.translate(_WORD_BYTES).split())
 
 
+def has_word(data: bytes, word: bytes) -> bool:
+    start = data.find(word)
+    while start >= 0:
+        end = start + len(word)
+        if not (data[start - 1 : start] + data[end : end + 1]).translate(_WORD_BYTES).strip():
+            return True
+        start = data.find(word, end)
+    return False
+
+
 class SourceTree:
     """`files` maps POSIX paths, relative to the checkout's root, to content in an ASCII-compatible encoding."""
 
@@ -76,7 +86,7 @@ class SourceTree:
         if name not in self._mentions:
             word = name.encode()
             near = (path for group, words in self._shelves if word in words for path in group)
-            self._mentions[name] = [path for path in near if word in self.files[path] and word in self.words(path)]
+            self._mentions[name] = [path for path in near if has_word(self.files[path], word)]
         return self._mentions[name]
 
     @cached_property
