@@ -36,7 +36,7 @@ class Work(Struct, frozen=True, cache_hash=True):
     counts_instructions: bool = False
     template: int | None = None
     full_delay: int = 0
-    own_results: Registers = ()  # what its macro has put in place by the time that it runs
+    ready: Registers = ()  # those of its inputs that scheduled work has filled while it waited
 
 
 class Plan(Struct, frozen=True, cache_hash=True):
@@ -81,12 +81,7 @@ def plan_macro(arch: Arch, macro: Decoded, setup: Setup) -> Plan | None:
                 return None
             counted = bool((setup.misc or 0) >> (8 + unit.value) & 1)
             work.append(Work(unit, form, macro, True, delay, counted, choice - 4 if choice >= 4 else None, delay))
-
-    def results_before(later: Work) -> Registers:
-        ready = (each for each in work if each.delay + (each.unit is SubUnit.MAD) < later.delay)
-        return tuple(register for each in ready for register in each.form.writes)
-
-    return Plan(tuple(replace(each, own_results=results_before(each)) for each in work), tuple(cancels))
+    return Plan(tuple(work), tuple(cancels))
 
 
 def _scheduled_form(arch: Arch, unit: SubUnit, byte: int, loaded: Integer, setup: Setup) -> Form | None:
@@ -136,6 +131,10 @@ def run_cycle(
         for later in running:
             if (earlier.scheduled or later.scheduled) and (breach := _next_cycle_breach(arch, earlier, later)):
                 breaches.append(breach)
+    finished = [work for work in running if work.unit is not SubUnit.MAD]
+    finished += [work for work in schedule.previous if work.unit is SubUnit.MAD]
+    if filled := {register for work in finished if work.scheduled for register in work.form.writes}:
+        queue = [_with_inputs(work, filled) for work in queue]
     if plan and issued:
         for lost in [work for work in queue if (work.unit, work.delay) in plan.cancels]:
             queue.remove(lost)
@@ -144,6 +143,10 @@ def run_cycle(
                 breaches.append(Breach("LM-OVERWRITE", lost.origin, issued, detail))
         queue += plan.work
     return Schedule(tuple(queue), tuple(filter(_takes_two_cycles, running))), due, breaches
+
+
+def _with_inputs(work: Work, filled: set[Integer]) -> Work:
+    return replace(work, ready=tuple(each for each in work.form.reads if each in filled or each in work.ready))
 
 
 def _any_form(issued: Decoded) -> Form:
@@ -179,7 +182,7 @@ def _next_cycle_breach(arch: Arch, earlier: Work, later: Work) -> Breach | None:
         # In a software pipeline the reader belongs to an earlier macro, and the old value is the one that it wants.
         is_older = earlier.scheduled and later.full_delay > earlier.full_delay + 1
         same, register = lregs_overlap(
-            first.writes, tuple(each for each in second.reads if not (is_older and each in later.own_results))
+            first.writes, tuple(each for each in second.reads if not (is_older and each in later.ready))
         )
         if same is False and not later.scheduled and lregs_overlap(first.writes, second.doubtful)[0] is not False:
             same, register = None, "its result"

@@ -92,6 +92,26 @@ inline void pipelined_loop(int rows)
     drain();
 }
 
+inline void pipelined_across_macros()
+{
+    TTI_SFPMAD(p_sfpu::LREG4, 0, p_sfpu::LREG5, 12, 0);
+    TTI_SFPABS(0, 0, 13, 0);
+    configure(0, 0, 0, STAGED + after(4) + STORE);
+    TTI_SFPCONFIG(STAGED + TEMPLATE1, 5, 1);
+    TTI_SFPCONFIG((STAGED + AS_VB + TEMPLATE0) << 8, 6, 1);
+    TTI_SFPNOP;
+    TTI_SFPLOADMACRO(1, 0, ADDR_MOD_3, 0);
+    TTI_SFPNOP;
+    TTI_SFPNOP;
+    TTI_SFPLOADMACRO(8 + 3, 0, ADDR_MOD_3, 4); // expect: wh=hazard:LM-MAD bh=hazard:LM-MAD
+    drain();
+    TTI_SFPLOADMACRO(1, 0, ADDR_MOD_3, 0);
+    TTI_SFPLOADMACRO(4 + 2, 0, ADDR_MOD_3, 2);
+    TTI_SFPNOP;
+    TTI_SFPLOADMACRO(8 + 3, 0, ADDR_MOD_3, 4); // expect: wh=safe bh=safe
+    drain();
+}
+
 inline void overwritten()
 {
     TTI_SFPABS(0, 0, 12, 0);
