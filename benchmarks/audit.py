@@ -1,0 +1,109 @@
+"""The auditor's speed on a real tree, as ratios to a bare single-process tree-sitter parse of the same files.
+
+python benchmarks/audit.py [TREE]    # ttnn 0.81.1 by default, downloaded on first use
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import Command, Cost, best_of, check, hazard_audit, measure
+
+from hazard_audit.audit.discovery import SOURCE_SUFFIXES
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from corpora.real_trees import fetch
+
+ROUNDS = 3
+RULES = ("--offline", "--sfpi", "7.69.0")
+VERDICT_CODES = (0, 1)
+ONE_FILE = "ckernel_sfpu_reshuffle_rows.h"
+BARE_PARSE = f"""
+import pathlib, tree_sitter, tree_sitter_cpp
+parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
+for path in pathlib.Path().rglob("*"):
+    if path.name.endswith({SOURCE_SUFFIXES!r}) and "tests" not in path.parts:
+        parser.parse(path.read_bytes())
+"""
+SYNTHETIC_KERNEL = """
+#include "shared.h"
+template <bool FAST, int ITERATIONS>
+inline void step_{n}(unsigned row) {{
+    for (int d = 0; d < ITERATIONS; d++) {{
+        TT_SFPLOAD(0, 0, 3, row + {n});
+        TTI_SFPMAD(0, 1, 2, {register}, 0);
+        if constexpr (!FAST) {{ settle(); }}
+        TT_SFPSTORE({register}, 0, 3, row);
+    }}
+    TTI_SFPMUL(0, 1, 9, 2, 0);
+}}
+inline void kernel_{n}(unsigned row) {{
+    for (int face = 0; face < 4; face++) {{ step_{n}<false, 8>(row + face); settle(); }}
+}}
+"""
+
+
+def cold(cache: Path, command: Command, cwd: Path) -> Cost:
+    shutil.rmtree(cache, ignore_errors=True)
+    return measure(command, VERDICT_CODES, cwd)
+
+
+def sites(tree: Path, path: str) -> list[dict[str, object]]:
+    done = subprocess.run(hazard_audit("check", path, *RULES, "--format", "json"), cwd=tree, capture_output=True)
+    return [site for site in json.loads(done.stdout)["sites"] if site["path"] == kernel_in(tree)]
+
+
+def kernel_in(tree: Path) -> str:
+    found = (path.relative_to(tree).as_posix() for path in sorted(tree.rglob(ONE_FILE)))
+    return next(path for path in found if "wormhole" in path and b"TTI_" in (tree / path).read_bytes())
+
+
+def edited(tree: Path, command: Command, number: int) -> Cost:
+    with (tree / kernel_in(tree)).open("a") as kernel:
+        kernel.write(f"// edit {number}\n")
+    return measure(command, VERDICT_CODES, tree)
+
+
+def synthetic_checkout(root: Path, kernels: int) -> Path:
+    folder = root / "tt_llk_wormhole_b0"
+    folder.mkdir(parents=True)
+    (folder / "shared.h").write_text("inline void settle() { TTI_SFPNOP; }\n")
+    for number in range(kernels):
+        (folder / f"kernel_{number}.h").write_text(SYNTHETIC_KERNEL.format(n=number, register=number % 8))
+    return root
+
+
+def main() -> int:
+    source = Path(sys.argv[1]) if len(sys.argv) > 1 else fetch("ttnn-0.81.1")
+    with tempfile.TemporaryDirectory() as work:
+        tree, cache = Path(shutil.copytree(source, Path(work, "ttnn"))), Path(work, "cache")
+        os.environ["HAZARD_AUDIT_CACHE"] = str(cache)
+        whole, one = hazard_audit("check", ".", *RULES), hazard_audit("check", kernel_in(tree), *RULES)
+        rounds = [
+            (measure([sys.executable, "-c", BARE_PARSE], cwd=tree), cold(cache, whole, tree)) for _ in range(ROUNDS)
+        ]
+        parse, full = (min(costs, key=lambda cost: cost.wall_seconds) for costs in zip(*rounds, strict=True))
+        (warm,) = best_of(ROUNDS, one, exit_codes=VERDICT_CODES, cwd=tree)
+        after_edit = min(edited(tree, one, number).wall_seconds for number in range(ROUNDS))
+        agrees = sites(tree, kernel_in(tree)) == sites(tree, ".") != []
+        small, large = (cold(cache, whole, synthetic_checkout(Path(work, str(n)), n)) for n in (300, 3000))
+        python, usage = best_of(10, [sys.executable, "-c", "pass"], hazard_audit("--help"))
+    print(f"{os.cpu_count()} cores\nbare parse: {parse}\nwhole tree, cold cache: {full}\none file, warm cache: {warm}")
+    print(f"one file gets the verdicts of the full run: {'ok' if agrees else 'MISSED'}")
+    print(f"one file just after an edit to it: {after_edit / parse.wall_seconds:.2f}x")
+    met = [
+        check("whole tree, cold cache", full.wall_seconds / parse.wall_seconds, at_most=2),
+        check("largest process", full.peak_mb, at_most=500, unit=" MB"),
+        check("one file, warm cache", warm.wall_seconds / parse.wall_seconds, at_most=0.25),
+        check("ten times the synthetic kernels", large.wall_seconds / small.wall_seconds, at_most=12),
+        check("--help against a bare Python start", usage.wall_seconds / python.wall_seconds, at_most=8),
+    ]
+    return 0 if agrees and all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
