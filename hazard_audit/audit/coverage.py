@@ -59,7 +59,7 @@ def account(
 def _left_out(workspace: Workspace, wanted: Sequence[Arch]) -> list[str]:
     named = [arches for path in workspace.requested if (arches := layout.folder_arches(path)) is not None]
     numbers = {
-        "under tests/, which --include-tests audits": len(workspace.unrequested_tests),
+        "under tests/, which --include-tests audits": len(workspace.unrequested_tests - workspace.requested),
         "excluded": len(workspace.excluded),
         "for other architectures": sum(not (set(arches) & set(wanted or arches)) for arches in named),
     }

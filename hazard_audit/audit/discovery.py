@@ -13,6 +13,7 @@ from hazard_audit.assembly.reader import is_compiled
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import decode_text, read_bytes
+from hazard_audit.isa.arch import Arch
 from hazard_audit.rules.pin import find_checkout_root
 from hazard_audit.source import layout
 from hazard_audit.source.tree import INCLUDE
@@ -33,7 +34,7 @@ class Workspace(Struct):
     files: dict[str, bytes] = field(default_factory=dict)
     requested: set[str] = field(default_factory=set)
     excluded: set[str] = field(default_factory=set)  # read, because other files may call into them
-    unrequested_tests: list[str] = field(default_factory=list)  # not even read
+    unrequested_tests: set[str] = field(default_factory=set)  # not even read
     compiled: list[str] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)  # the name that the user gave, where that was a link
@@ -90,14 +91,16 @@ class _Reader:
     def __init__(self, workspace: Workspace, options: AuditOptions, overlay: Mapping[str, str]) -> None:
         self._workspace, self._options, self._overlay = workspace, options, overlay
         self._real_home = os.path.realpath(workspace.home)
-        self._walked: set[str] = set()
+        self._followed: set[tuple[str, tuple[Arch, ...] | None]] = set()
 
     def _key(self, path: str) -> str:
-        """A link to a file of the checkout is that file."""
-        real = os.path.realpath(path)
-        if real.startswith(self._real_home + os.sep) or real == self._real_home:
-            return _relative(real, self._real_home)
-        return self._workspace.key_of(path)
+        """A link to a file of the checkout is that file, unless it lends the file to another architecture."""
+        real, written = os.path.realpath(path), self._workspace.key_of(path)
+        if not (real + os.sep).startswith(self._real_home + os.sep):
+            return written
+        target = _relative(real, self._real_home)
+        lent_to = () if written.startswith("../") else layout.folder_arches(f"{written}/") or ()
+        return target if all(layout.is_visible_on(f"{target}/", arch) for arch in lent_to) else written
 
     def request(self, path: str) -> None:
         workspace, key = self._workspace, self._key(path)
@@ -121,7 +124,7 @@ class _Reader:
                 workspace.compiled.append(key)
         elif is_source or named:
             if not wants_tests and layout.is_test(key):
-                workspace.unrequested_tests.append(key)
+                workspace.unrequested_tests.add(key)
                 return
             (workspace.excluded if excluded else workspace.requested).add(key)
             self._read(key)
@@ -179,21 +182,33 @@ class _Reader:
             for entry in entries:
                 key = prefix + entry.name
                 if entry.is_symlink():
-                    real = os.path.realpath(entry.path)
-                    if real in self._walked or (self._real_home + os.sep).startswith(real + os.sep):
+                    if not os.path.exists(entry.path):
+                        if key.endswith(SOURCE_SUFFIXES):
+                            yield key  # to be named as unreadable
                         continue
-                    self._walked.add(real)
+                    if not self._follow(entry.path, key):
+                        continue
                     key = self._key(entry.path)
-                    if not os.path.exists(real) and key.endswith(SOURCE_SUFFIXES):
-                        yield prefix + entry.name
                 if entry.is_dir():
                     if not entry.name.startswith("."):
                         todo.append(key)
                 elif entry.is_file():
                     yield key
 
+    def _follow(self, link: str, key: str) -> bool:
+        """Each target is followed once for each architecture, and never if it is a folder that holds the link."""
+        real = os.path.realpath(link)
+        visit = real, layout.folder_arches(f"{key}/")
+        around = self._real_home, os.path.realpath(os.path.dirname(link))
+        if visit in self._followed or any(
+            (folder + os.sep).startswith(real.rstrip(os.sep) + os.sep) for folder in around
+        ):
+            return False
+        self._followed.add(visit)
+        return True
+
     def add_context(self) -> None:
-        self._walked.clear()
+        self._followed.clear()
         for key in self._walk("."):
             if key.endswith(SOURCE_SUFFIXES) and (self._options.include_tests or not layout.is_test(key)):
                 self._read(key)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import SAFE, SEVERITY, UNCERTAIN, Clearance, Finding, Location, SiteKey
@@ -19,7 +18,7 @@ _CLOSEST_FIRST = ("interlocked", "independent", "padded", "drained", "scheduled"
 def _preference(finding: Finding) -> tuple[Any, ...]:
     """The worst first, and of equals the simplest way to get there."""
     simplicity = len(finding.configuration), finding.present or 0, len(finding.conditions), len(finding.call_path)
-    return -SEVERITY[finding.verdict], finding.reason_code == "no-caller", simplicity, msgspec.json.encode(finding)
+    return -SEVERITY[finding.verdict], finding.reason_code == "no-caller", simplicity, repr(finding)
 
 
 def _pair(finding: Finding) -> tuple[object, ...]:

@@ -96,7 +96,7 @@ class Preprocessor:
         return self._memo.get(("includes", path), bits)
 
     def includers(self, path: str) -> list[str]:
-        stem = re.split(r"\W", posixpath.basename(path), flags=re.ASCII)[0]
+        stem = next(iter(re.findall(r"\w+", posixpath.basename(path), re.ASCII)), "")
         self._memo.use("name", stem)
         candidates = [each for each in self._tree.mentions(stem) if layout.is_visible_on(each, self._arch)]
         found = [each for each in candidates if each != path and path in self.included_by(each)]

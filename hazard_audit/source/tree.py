@@ -1,5 +1,6 @@
 """The C++ files of one audit, with the indexes that do not depend on an architecture or a configuration."""
 
+import os
 import posixpath
 import re
 from collections.abc import Hashable, Iterable, Mapping
@@ -101,7 +102,7 @@ class SourceTree:
     def includes(self, path: str) -> list[str]:
         """As written, whichever `#if` arm they are in."""
         if path not in self._includes:
-            self._includes[path] = [name.decode("latin-1") for name in INCLUDE.findall(self.content(path))]
+            self._includes[path] = [os.fsdecode(name) for name in INCLUDE.findall(self.content(path))]
         return self._includes[path]
 
     @cached_property
@@ -115,7 +116,11 @@ class SourceTree:
         """Beside the includer, or else the nearest file of this architecture whose path ends that way."""
         key = (written, includer.rpartition("/")[0], arch)
         if key not in self._included:
-            self._included[key] = self._search_include(written, includer, arch)
+            found = self._search_include(written, includer, arch)
+            if found is None and not written.isascii():
+                # The includer may have been decoded as Latin-1, and a compiler goes by the bytes.
+                found = self._search_include(os.fsdecode(written.encode("latin-1", "replace")), includer, arch)
+            self._included[key] = found
         return self._included[key]
 
     def _search_include(self, written: str, includer: str, arch: Arch) -> str | None:

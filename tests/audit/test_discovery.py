@@ -1,0 +1,163 @@
+"""Which files an audit finds, and what it calls them."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from hazard_audit.cli.check import FORMATS
+from hazard_audit.common.errors import NoVerdictError, UserError
+from tests.audit.trees import BAD, BH, PINNED, WH, audited, checkout, hazards, many_kernels
+from tests.review.checkout import MAD, NOP, STORE, Checkout, function
+
+LATIN_1 = os.fsdecode(b"caf\xe9")
+needs_byte_names = pytest.mark.skipif(sys.platform != "linux", reason="file names must be Unicode here")
+NAMES = ["two words", "核 café", pytest.param(LATIN_1, marks=needs_byte_names, id="latin-1")]
+BAD_ON_BOTH = function("bad", MAD, "TTI_SFPSWAP(0, 3, 4, 1);")
+# The folder to audit, the checkout's root, and within that the pin and the library.
+LAYOUTS = {
+    "tt-llk": ("tt-llk", "tt-llk", "tests/sfpi-version", "."),
+    "tt-metal": ("metal", "metal", "tt_metal/sfpi-version", "tt_metal/tt-llk"),
+    "older tt-metal": ("metal", "metal", "tt_metal/sfpi-version.sh", "tt_metal/third_party/tt_llk"),
+    "ttnn": ("site-packages/ttnn", "site-packages/ttnn", "tt_metal/sfpi-version", "tt_metal/tt-llk"),
+    "the folder around ttnn": ("site-packages", "site-packages/ttnn", "tt_metal/sfpi-version", "tt_metal/tt-llk"),
+}
+
+
+@pytest.mark.parametrize(("folder", "root", "pin", "library"), LAYOUTS.values(), ids=LAYOUTS)
+def test_layouts(tmp_path, folder, root, pin, library):
+    kernels = [Path(root, library, f"tt_llk_{name}/kernel.h") for name in ("wormhole_b0", "blackhole")]
+    Checkout(tmp_path).write({f"{root}/{pin}": PINNED} | dict.fromkeys(kernels, BAD))
+    for path in (Path(folder), kernels[0].parent, kernels[0]):
+        result = audited(tmp_path, path)
+        assert hazards(result) == [(kernels[0].as_posix(), "wh")]
+        assert result.root == tmp_path / root
+    assert audited(tmp_path, Path(folder)).coverage.sites_audited == 4
+    assert hazards(audited(tmp_path / kernels[1].parent, Path(".."))) == [("../tt_llk_wormhole_b0/kernel.h", "wh")]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_odd_names_get_the_same_verdicts_from_workers_and_the_cache(tmp_path, name):
+    files = many_kernels(24)
+    plain = audited(checkout(tmp_path / "plain", files).root, use_cache=False)
+    tree = checkout(tmp_path / name, {f"{WH}/{name}/{name} {Path(path).name}": text for path, text in files.items()})
+    odd = audited(tree.root, jobs=2)
+    assert [(site.line, site.verdict) for site in odd.sites] == [(site.line, site.verdict) for site in plain.sites]
+    assert all((tree.root / site.path).is_file() for site in odd.sites)
+    assert audited(tree.root, jobs=1) == odd
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_odd_names_in_every_format(tmp_path, run, monkeypatch, name):
+    tree = checkout(tmp_path / name, {f"{WH}/{name}.h": BAD, f"{WH}/{name}.hpp": b"\0"})
+    monkeypatch.chdir(tmp_path)
+    commands = [("check", each, 1) for each in FORMATS] + [("table", each, 1) for each in ("md", "csv", "json", "html")]
+    for command, each, code in commands:
+        assert run(command, "--offline", f"--format={each}", "--output=report", name).exit_code == code
+        assert "WH-MAD" in Path("report").read_text(encoding="utf-8")
+    report = json.loads(run("check", "--offline", "--format=json", f"{name}/{WH}/{name}.h").stdout)
+    assert report["findings"][0]["producer"]["path"] == f"{name}/{WH}/{name}.h"
+    run("fix", "--offline", name)
+    assert NOP in (tree.root / WH / f"{name}.h").read_text()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_odd_names_in_includes(tmp_path, name):
+    """The shared header takes its architecture and its macro from the file that includes it."""
+    shared = f"tt_metal/tt-llk/common/{name}.h"
+    includer = os.fsencode(f'#define STORED 3\n#include "{name}.h"\n')
+    checkout(tmp_path, {shared: function("shared", MAD, "TTI_SFPSTORE(STORED, 0, 0, 0);"), f"{WH}/a.h": includer})
+    result = audited(tmp_path)
+    assert hazards(result) == [(shared, "wh")]
+    assert result.arches == ["wh"]
+
+
+def test_links_within_a_checkout_count_once_and_loops_end(tmp_path):
+    checkout(tmp_path, {f"{WH}/inner/kernel.h": BAD})
+    for name, target in {"alias.h": "inner/kernel.h", "again": "inner", "up": "..", "self": "self"}.items():
+        (tmp_path / WH / name).symlink_to(target)
+    assert hazards(audited(tmp_path)) == [(f"{WH}/inner/kernel.h", "wh")]
+    assert hazards(audited(tmp_path, Path(WH, "alias.h"))) == [(f"{WH}/alias.h", "wh")]
+
+
+@pytest.mark.parametrize("linked", ["inner", "inner/kernel.h"])
+def test_a_link_from_another_architecture_is_audited_for_that_one(tmp_path, linked):
+    checkout(tmp_path, {f"{BH}/inner/kernel.h": BAD})
+    (tmp_path / WH / linked).parent.mkdir(parents=True)
+    (tmp_path / WH / linked).symlink_to(tmp_path / BH / linked)
+    for path in (".", WH, f"{WH}/inner/kernel.h"):
+        assert hazards(audited(tmp_path, Path(path))) == [(f"{WH}/inner/kernel.h", "wh")]
+
+
+def test_a_folder_outside_that_two_architectures_link_to(tmp_path):
+    tree = checkout(tmp_path / "tree", {f"{WH}/a.h": "", f"{BH}/a.h": "", "../outside/kernel.h": BAD_ON_BOTH})
+    for folder in (tree.root / WH, tree.root / BH, tmp_path / "outside"):
+        (folder / "linked").symlink_to(tmp_path / "outside")
+    assert hazards(audited(tree.root)) == [(f"{BH}/linked/kernel.h", "bh"), (f"{WH}/linked/kernel.h", "wh")]
+
+
+def test_a_checkout_reached_through_a_link(tmp_path):
+    checkout(tmp_path / "real", {f"{WH}/kernel.h": BAD})
+    (tmp_path / "link").symlink_to("real")
+    (tmp_path / "kernel.h").symlink_to(f"real/{WH}/kernel.h")
+    assert hazards(audited(tmp_path, Path("link"))) == [(f"link/{WH}/kernel.h", "wh")]
+    assert hazards(audited(tmp_path, Path("kernel.h"))) == [("kernel.h", "wh")]
+    assert len(hazards(audited(tmp_path, Path("link"), Path("real")))) == 1
+
+
+def test_a_broken_link_is_named_and_costs_only_itself(tmp_path):
+    checkout(tmp_path, {f"{WH}/kernel.h": BAD})
+    (tmp_path / WH / "broken.h").symlink_to("gone.h")
+    result = audited(tmp_path)
+    assert hazards(result) == [(f"{WH}/kernel.h", "wh")]
+    assert result.warnings == [f"{WH}/broken.h: skipped: cannot read: No such file or directory"]
+
+
+@pytest.mark.parametrize("pattern", [f"{WH}/old", f"./{WH}/old/", "**/old", "*/legacy.h", f"{WH}/old/*.h"])
+def test_an_excluded_file_is_not_reported_but_still_counts_as_a_caller(tmp_path, pattern):
+    legacy = BAD + function("legacy", "leaf();", STORE)
+    checkout(tmp_path, {f"{WH}/older.h": function("leaf", MAD), f"{WH}/old/legacy.h": legacy})
+    result = audited(tmp_path, excludes=(pattern,))
+    assert hazards(result) == [(f"{WH}/older.h", "wh")]
+    assert "1 file excluded" in result.coverage.not_covered
+
+
+def test_tests_are_audited_only_on_request(tmp_path):
+    kernel, test = (f"{WH}/kernel.h", "wh"), (f"{WH}/tests/case.h", "wh")
+    root = checkout(tmp_path / "tests/clone", {kernel[0]: BAD, test[0]: BAD, ".git/HEAD": ""}).root
+    note = "1 file under tests/, which --include-tests audits"
+    for paths in ([], [Path(), Path(WH)]):
+        assert hazards(audited(root, *paths)) == [kernel]
+        assert note in audited(root, *paths).coverage.not_covered
+    assert hazards(audited(root, include_tests=True)) == [kernel, test]
+    assert hazards(audited(root, Path(WH, "tests"))) == [test]
+    named_too = audited(root, Path(), Path(test[0]))
+    assert hazards(named_too) == [kernel, test]
+    assert note not in named_too.coverage.not_covered
+
+
+def test_build_folders_and_environments_are_left_alone(tmp_path):
+    strays = {f"{folder}/{WH}/kernel.h": BAD for folder in ("build", "env", ".hidden")}
+    checkout(tmp_path, {f"{WH}/kernel.h": BAD, "build/CMakeCache.txt": "", "env/pyvenv.cfg": ""} | strays)
+    assert hazards(audited(tmp_path)) == [(f"{WH}/kernel.h", "wh")]
+
+
+def test_a_missing_path(tmp_path):
+    checkout(tmp_path, {f"{WH}/kernel.h": BAD})
+    with pytest.raises(UserError, match=r"^absent\.h: no such file or folder$"):
+        audited(tmp_path, Path(WH), Path("absent.h"))
+
+
+def test_paths_in_two_checkouts(tmp_path):
+    for name in ("one", "two"):
+        checkout(tmp_path / name, {f"{WH}/kernel.h": BAD})
+    with pytest.raises(UserError, match=r"different checkouts \(.*one and .*two\)"):
+        audited(tmp_path, Path("one"), Path("two", WH, "kernel.h"))
+
+
+def test_a_checkout_without_instructions_has_no_verdict(tmp_path):
+    checkout(tmp_path, {f"{WH}/kernel.h": "int nothing;\n"})
+    with pytest.raises(NoVerdictError, match="nothing to audit"):
+        audited(tmp_path)
