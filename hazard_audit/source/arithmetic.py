@@ -65,6 +65,12 @@ def binary(symbol: str, left: Value, right: Value) -> Value | None:
             return BINARY[symbol](left, right)
         except (ArithmeticError, ValueError, KeyError):
             return None
+    if (
+        (isinstance(left, Spelled) or isinstance(right, Spelled))
+        and not isinstance(left, Choice)
+        and not isinstance(right, Choice)
+    ):
+        return _floating(symbol, left, right)
     linear = symbol in ("+", "-", *COMPARISONS) or (symbol in ("*", "<<") and isinstance(right, int))
     lefts, rights = (options_of(side, 0 if linear else MOST_OPTIONS) for side in (left, right))
     if len(lefts) * len(rights) == 1:
@@ -83,6 +89,20 @@ def binary(symbol: str, left: Value, right: Value) -> Value | None:
                     return None
                 results.append((both, result))
     return choose(results)
+
+
+def _floating(symbol: str, left: Value, right: Value) -> Value | None:
+    """Nothing is worked out, but the same expression gives the same unknown."""
+    one, other = as_integer(left), as_integer(right)
+    if one is None or other is None:
+        return None
+    if symbol not in COMPARISONS:
+        text = f"({one} {symbol} {other})"
+        is_identified = not isinstance(left, Term) and not isinstance(right, Term) and len(text) < _LONGEST_TEXT
+        return Spelled(text) if is_identified else None
+    operands = [other, one] if symbol in (">", "<=") else [one, other]
+    holds = same(derive("{} == {}" if symbol in ("==", "!=") else "{} < {}", operands, 0, 1), 1)
+    return as_boolean(~holds if symbol in (">=", "<=", "!=") else holds)
 
 
 def _symbolic(symbol: str, left: Integer, right: Integer) -> Value | None:
@@ -130,6 +150,8 @@ def _with_constant(symbol: str, value: Term, constant: int) -> Integer | None:
             return value
         return derive("{} & {}", [value, constant], 0, constant)
     if symbol == "%" and constant > 0 and low >= 0:
+        if constant.bit_count() == 1:
+            return _with_constant("&", value, constant - 1)
         if _step(value) % constant == 0:
             return value.constant % constant
         return value if high < constant else derive("{} % {}", [value, constant], 0, constant - 1)

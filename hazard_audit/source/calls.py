@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from hazard_audit.source import intrinsics, sfpi, syntax
-from hazard_audit.source.entities import binding_of, declared_value, evaluate_all
-from hazard_audit.source.expressions import place_of
+from hazard_audit.source.entities import binding_of, declared_value
+from hazard_audit.source.expressions import element
 from hazard_audit.source.frame import Frame, evaluates
-from hazard_audit.source.invocation import Argument, invoke_closure, invoke_overloads, invoke_unseen, value_of
+from hazard_audit.source.invocation import invoke_closure, invoke_overloads, invoke_unseen
 from hazard_audit.source.objects import construct, methods_of, object_place
+from hazard_audit.source.overloads import by_argument_types
+from hazard_audit.source.places import Argument, place_of, value_of
 from hazard_audit.source.values import (
     Array,
     Callee,
@@ -18,6 +20,7 @@ from hazard_audit.source.values import (
     Device,
     Pack,
     Place,
+    Pointer,
     Record,
     TypeName,
     Value,
@@ -51,6 +54,8 @@ def _invoke(frame: Frame, node: syntax.Invoke) -> Value:
         if known is not None:
             return known
         return invoke_unseen(frame, callee.parts[-1], arguments, line)
+    if isinstance(target, Callee) and len(target.overloads) > 1:
+        target = by_argument_types(frame, target, node.arguments)
     return call_value(frame, target, arguments, line, node.is_statement)
 
 
@@ -59,14 +64,14 @@ def _use(frame: Frame, name: syntax.Name, arguments: Sequence[Argument], line: i
         return call_value(frame, target, list(values), line)
 
     values = [value_of(frame, each) for each in arguments]
-    return intrinsics.Use(frame, name.parts[-1], evaluate_all(frame, name.template_arguments), values, line, call)
+    return intrinsics.Use(frame, name.parts[-1], frame.evaluate_all(name.template_arguments), values, line, call)
 
 
 def _forget_outputs(frame: Frame, assembly: syntax.Invoke) -> None:
     outputs = assembly.arguments[1] if len(assembly.arguments) > 1 else None
     for output in outputs.items if isinstance(outputs, syntax.Braces) else ():
         if place := place_of(frame, output):
-            frame.write(place, frame.scrambled(frame.load(place), place.cell.name))
+            frame.forget(place)
 
 
 def _arguments(frame: Frame, nodes: Sequence[syntax.Node]) -> list[Argument]:
@@ -74,6 +79,8 @@ def _arguments(frame: Frame, nodes: Sequence[syntax.Node]) -> list[Argument]:
     arguments: list[Argument] = []
     for node in nodes:
         place = place_of(frame, node) if isinstance(node, (syntax.Name, syntax.Member)) else None
+        if isinstance(node, syntax.Index) and isinstance(node.index, (syntax.Name, syntax.Number)):
+            place = place_of(frame, node)
         if place and None not in place.path:
             arguments.append(place)
         else:
@@ -112,7 +119,7 @@ def _method(frame: Frame, member: syntax.Member, node: syntax.Invoke) -> Value:
     place: Place = object_place(frame, member)
     owner, name, line = frame.load(place), member.name.parts[-1], node.line
     arguments = _arguments(frame, node.arguments)
-    templates = evaluate_all(frame, member.name.template_arguments)
+    templates = frame.evaluate_all(member.name.template_arguments)
     if isinstance(owner, (Vector, Device)):
         passive = name in ("in_use", "get", "mode")
         return owner if passive else sfpi.compute(frame, [owner, *(value_of(frame, each) for each in arguments)], line)
@@ -121,7 +128,25 @@ def _method(frame: Frame, member: syntax.Member, node: syntax.Invoke) -> Value:
             frame, Closure(owner.node, owner.scope, owner.function, owner.this, templates), arguments, line
         )
     if isinstance(owner, Array):
-        return len(owner.items) if name == "size" else owner if name == "data" else frame.unknown()
+        return _array_method(frame, place, owner, name, [value_of(frame, each) for each in arguments])
     overloads = methods_of(frame, owner.of, name) if isinstance(owner, Record) and owner.of else ()
     overloads = overloads or frame.program.names.methods_named(frame.entity.file.path, name)
     return invoke_overloads(frame, Callee(member.name, overloads, templates), arguments, place, line)
+
+
+def _array_method(frame: Frame, place: Place, array: Array, name: str, values: Sequence[Value]) -> Value:
+    length = len(array.items)
+    match name, values:
+        case "size", []:
+            return length
+        case "data" | "begin" | "end", []:
+            return Pointer(place.part(length if name == "end" else 0))
+        case "front" | "back", []:
+            return element(frame, array, 0 if name == "front" else length - 1, 0)
+        case "at", [index]:
+            return element(frame, array, index, 0)
+        case "fill", [value]:
+            frame.write(place, Array((value,) * length))
+        case _:
+            frame.forget(place)
+    return frame.unknown()

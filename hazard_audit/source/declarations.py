@@ -14,6 +14,7 @@ from hazard_audit.source.lower_expressions import line_of, name_of, text_of
 from hazard_audit.source.lower_statements import StatementLowering
 from hazard_audit.source.syntax import Node, Parameter, Type
 from hazard_audit.source.tree import SourceTree, words_of
+from hazard_audit.source.usings import Usings, usings_in
 
 Scope = tuple[str, ...]
 _CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
@@ -42,12 +43,32 @@ class Entity:
     def template_parameters(self) -> tuple[Parameter, ...]:
         return self.file.lowering().parameters(self._template)
 
+    @cached_property
+    def usings(self) -> Usings:
+        """Those in its own text, wherever they stand there."""
+        return usings_in(self.tree.text or b"")
+
+    @cached_property
+    def specialised_for(self) -> tuple[Node, ...] | None:
+        """The arguments in the name of an explicit or partial specialisation."""
+        written = self._written_name() if self._template else None
+        name = self.file.lowering().name(written)
+        return name.template_arguments if name else None
+
+    def _written_name(self) -> Tree | None:
+        declarator = self.tree.child_by_field_name("declarator")
+        return declarator.child_by_field_name("declarator") if declarator else self.tree.child_by_field_name("name")
+
 
 class Variable(Entity):
     @cached_property
     def declaration(self) -> syntax.Declare:
         declared = self.file.lowering().declarations(self.tree)
-        named = (each for each in declared if isinstance(each, syntax.Declare) and each.name == self.name)
+        named = (
+            each
+            for each in declared
+            if isinstance(each, syntax.Declare) and each.name.partition("<")[0].strip() == self.name
+        )
         return next(named, syntax.Declare(self.name, Type(), None, line_of(self.tree)))
 
 
@@ -75,17 +96,20 @@ class Class(Entity):
     def __init__(self, file: "ParsedFile", scope: Scope, name: str, tree: Tree, template: Tree | None) -> None:
         super().__init__(file, scope, name, tree, template)
         self.variables: list[Variable] = []
-        self.is_specialised = False
 
     @cached_property
     def fields(self) -> list[syntax.Declare]:
         return [each.declaration for each in self.variables if not each.declaration.is_static]
 
     @cached_property
+    def bases(self) -> list[syntax.Name]:
+        clauses = (child for child in self.tree.children if child.type == "base_class_clause")
+        return [name for clause in clauses for each in clause.named_children if (name := name_of(each))]
+
+    @cached_property
     def is_plain(self) -> bool:
         """Whether its fields are just those that it lists, each with storage of its own."""
-        derived = any(child.type == "base_class_clause" for child in self.tree.children)
-        return not derived and self.tree.type != "union_specifier" and b"union" not in (self.tree.text or b"")
+        return not self.bases and self.tree.type != "union_specifier" and b"union" not in (self.tree.text or b"")
 
 
 class Function(Entity):
@@ -116,7 +140,7 @@ class Function(Entity):
 
     @cached_property
     def affects_its_caller(self) -> bool:
-        """Whether it may leave a recording open or hand over an sfpi value, or is recursive. Its calls are not put off."""
+        """Whether it may leave a recording open or hand over an sfpi value, or is recursive."""
         return bool(_OUTLIVES_CALL.search(self.text)) or self.name.encode() in words_of(self.body_text)
 
     @cached_property
@@ -128,12 +152,23 @@ class Function(Entity):
         listed = self._declarator.child_by_field_name("parameters") if self._declarator else None
         return self.file.lowering().parameters(listed)
 
+    def _written_name(self) -> Tree | None:
+        return self._declarator.child_by_field_name("declarator") if self._declarator else None
+
     @cached_property
-    def specialised_for(self) -> tuple[Node, ...] | None:
-        name = self.file.lowering().name(
-            self._declarator.child_by_field_name("declarator") if self._declarator else None
-        )
-        return name.template_arguments if name else None
+    def constraints(self) -> list[Node]:
+        """The conditions of its `requires` clauses and of its uses of `enable_if`."""
+        whole = self._template.parent if self._template else None
+        conditions, todo = [], [whole] if whole else []
+        while todo:
+            tree = todo.pop()
+            if tree.type == "requires_clause":
+                conditions += tree.named_children[:1]
+            elif tree.type == "template_type" and text_of(tree).startswith("enable_if"):
+                conditions += tree.named_children[-1].named_children[:1]
+            elif tree != self._body:
+                todo += tree.named_children
+        return list(map(self.file.lowering().expression, conditions))
 
     @cached_property
     def return_type(self) -> Type:
@@ -197,6 +232,7 @@ class ParsedFile:
         self.entities: dict[str, list[Entity]] = {}
         self.functions: list[Function] = []
         self.stray: list[Tree] = []  # code that does not parse, outside any function
+        self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
         self._syntax_tree = _parser().parse(text.encode(errors="replace"))
         self._index(self._syntax_tree.root_node, (), None, None, 0)
 
@@ -228,6 +264,8 @@ class ParsedFile:
                         self._index_type(written, scope, owner, None, depth, text_of(name))
                     elif name:
                         self._add(TypeAlias(self, scope, text_of(name), tree, template), owner)
+                case "using_declaration":
+                    self.opened += [(scope, namespace) for namespace in usings_in(tree.text or b"").namespaces]
                 case "linkage_specification" | "declaration_list" | "friend_declaration" | "ERROR":
                     self.stray += [tree] * (tree.type == "ERROR")
                     self._index(tree, scope, owner, template, depth + 1)
@@ -242,7 +280,6 @@ class ParsedFile:
             return
         if tree.type in _CLASSES:
             declared = Class(self, scope, name, tree, template)
-            declared.is_specialised = written is not None and written.type == "template_type"
             self._add(declared, owner)
             self._index(body, (*scope, name), declared, None, depth + 1)
             return

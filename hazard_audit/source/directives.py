@@ -1,4 +1,4 @@
-"""Runs one file's directives: which pieces are live, what it defines and includes, and what could have gone otherwise."""
+"""Runs one file's directives: what is live, defined and included, and what could have gone otherwise."""
 
 import re
 from collections.abc import Callable
@@ -104,10 +104,7 @@ def _holds(result: Directives, pieces: list[Piece], position: int, group: _Group
         return True
     if keyword.endswith("def"):
         text = f"{'!' * keyword.endswith('ndef')}defined {text.split()[0] if text else ''}"
-    numbers = {number for token in TOKEN.findall(text) if (number := parse_literal(token)) is not None}
-    values = tuple(sorted({1, *numbers, *(number + 1 for number in numbers if ">" in text)} - {0}))
-    if _is_guard(pieces, position):
-        values = ()
+    values = () if _is_guard(pieces, position) else _values_to_try(text)
 
     def lookup(name: str) -> Macro | None:
         macro = find(result, name, position, values if name not in ("true", "false", "and", "or", "not") else ())
@@ -131,6 +128,20 @@ def _holds(result: Directives, pieces: list[Piece], position: int, group: _Group
         switch = lookup(f"({text})")
         return bool(switch and switch.body)
     return bool(value)
+
+
+def _values_to_try(condition: str) -> tuple[int, ...]:
+    """Enough to take each comparison both ways. An undefined name already counts as 0."""
+    tokens = TOKEN.findall(condition)
+    numbers = {number for token in tokens if (number := parse_literal(token)) is not None}
+    values = {1, *numbers} - {0}
+    if ">" in tokens or "<=" in tokens:
+        values |= {number + 1 for number in numbers}
+    if 0 in numbers and ("<" in tokens or ">=" in tokens):
+        values.add(-1)
+    if any(tokens.count(found[1] or found[2]) > 1 for found in _DEFINED.finditer(condition)):
+        values.add(0)
+    return tuple(sorted(values))
 
 
 def _is_guard(pieces: list[Piece], position: int) -> bool:

@@ -8,17 +8,18 @@ from hazard_audit.source.declarations import Class, Entity, Enumeration, Enumera
 from hazard_audit.source.frame import Frame, evaluates
 from hazard_audit.source.program import Instance, Program
 from hazard_audit.source.sfpi import CONSTANT_REGISTER
-from hazard_audit.source.typing_rules import BUILT_IN_TYPES, convert, resolve_type, vector_named
+from hazard_audit.source.templates import bind_templates, is_same_type, specialisations
+from hazard_audit.source.typing_rules import BUILT_IN_TYPES, STANDARD_TYPES, convert, resolve_type, vector_named
 from hazard_audit.source.values import (
     Callee,
     Closure,
     Device,
-    Pack,
     Place,
     Record,
     TypeName,
     Value,
     Vector,
+    choose,
     is_self_contained,
     symbols_in,
 )
@@ -33,25 +34,18 @@ _DEVICES = {
 _RECURSIVE_CONSTANTS = 64
 
 
-def evaluate_all(frame: Frame, nodes: Sequence[syntax.Node] | None) -> tuple[Value, ...]:
-    """With packs spread out."""
-    values: list[Value] = []
-    for node in nodes or ():
-        value = frame.evaluate(node)
-        values += value.items if isinstance(value, Pack) else (frame.settled(value),)
-    return tuple(values)
-
-
 def binding_of(frame: Frame, name: syntax.Name) -> Value | Place | None:
     """A local variable, or a field of the object that the method was called on."""
     parts = name.parts
+    if name.is_global:
+        return None
     if len(parts) > 1:
         return frame.locals.find("::".join(parts[-2:]))
     found = frame.locals.find(parts[0])
     if found is None and frame.this:
         owner = frame.load(frame.this)
         if isinstance(owner, Record) and parts[0] in owner.names:
-            return Place(frame.this.cell, (*frame.this.path, owner.names.index(parts[0])))
+            return frame.this.part(owner.names.index(parts[0]))
     return found
 
 
@@ -63,9 +57,7 @@ def _name(frame: Frame, name: syntax.Name) -> Value:
         return undeclared(frame, name) if value is None else value
     value = frame.load(bound) if isinstance(bound, Place) else bound
     if name.template_arguments is not None and isinstance(value, Closure):
-        return Closure(
-            value.node, value.scope, value.function, value.this, evaluate_all(frame, name.template_arguments)
-        )
+        return Closure(value.node, value.scope, value.function, value.this, frame.evaluate_all(name.template_arguments))
     return value
 
 
@@ -78,35 +70,99 @@ def declared_value(frame: Frame, name: syntax.Name) -> Value | None:
         return Vector(CONSTANT_REGISTER, is_float="Int" not in last)
     if last in BUILT_IN_TYPES or (last[:1] == "v" and vector_named(last)):
         return TypeName(last)
-    entity = frame.entity
-    path, scope = entity.file.path, entity.scope
-    if len(parts) > 1 and isinstance(owner := frame.locals.find(parts[0]), TypeName):
-        if owner.entity is None:
-            return None
-        path, parts = owner.entity.file.path, (*owner.entity.scope, owner.entity.name, *parts[1:])
-    found = frame.program.names.find(path, scope, parts)
-    if isinstance(found, int) or not found:
-        return found if isinstance(found, int) else None
+    found, class_arguments = _look_up(frame, name)
+    if isinstance(found, int):
+        return found
+    if not found:
+        return resolve_type(frame, name) if parts[0] == "std" and last in STANDARD_TYPES else None
     first = found[0]
-    if isinstance(first, Enumerator):
+    if len(found) == 1 and isinstance(first, Enumerator):
         return enumerator_values(frame.program, first.enumeration)[first.index]
-    arguments, class_arguments = evaluate_all(frame, name.template_arguments), evaluate_all(frame, name.scope_arguments)
-    if isinstance(first, Variable):
-        return _variable(frame, found, arguments + class_arguments)
-    if any(isinstance(each, (Class, Enumeration, TypeAlias)) for each in found):
-        return resolve_type(frame, syntax.Name(parts))
-    return Callee(name, tuple(each for each in found if isinstance(each, Function)), arguments, class_arguments)
+    if isinstance(first, Enumerator):
+        values = {
+            enumerator_values(frame.program, each.enumeration)[each.index]
+            for each in found
+            if isinstance(each, Enumerator)
+        }
+        return values.pop() if len(values) == 1 else None
+    if not isinstance(first, Variable) and any(isinstance(each, (Class, Enumeration, TypeAlias)) for each in found):
+        return resolve_type(frame, name)
+    arguments = frame.evaluate_all(name.template_arguments)
+    if first.owner and (first.owner.template_parameters or first.owner.specialised_for):
+        options = specialisations(frame, [each.owner for each in found if each.owner], class_arguments)
+        return frame.or_unknown(
+            choose(
+                (
+                    when,
+                    _variable_or_function(
+                        frame, name, [each for each in found if each.owner in owners], arguments, bound
+                    ),
+                )
+                for when, owners, bound in options
+            )
+        )
+    if isinstance(first, Variable) and arguments and len(found) > 1:
+        versions = specialisations(frame, found, arguments)
+        return frame.or_unknown(choose((when, _variable(frame, chosen, bound)) for when, chosen, bound in versions))
+    return _variable_or_function(frame, name, found, arguments, class_arguments)
+
+
+def _variable_or_function(
+    frame: Frame, name: syntax.Name, found: Sequence[Entity], arguments: tuple[Value, ...], of_class: tuple[Value, ...]
+) -> Value:
+    if isinstance(found[0], Variable):
+        return _variable(frame, found, arguments + of_class)
+    return Callee(name, tuple(each for each in found if isinstance(each, Function)), arguments, of_class)
+
+
+def declarations_of(frame: Frame, name: syntax.Name) -> tuple[Entity, ...]:
+    found = _look_up(frame, name)[0]
+    return () if isinstance(found, int) else found
+
+
+def _look_up(frame: Frame, name: syntax.Name) -> tuple[tuple[Entity, ...] | int, tuple[Value, ...]]:
+    """Also gives the arguments of the class template that it is a member of."""
+    entity, parts, find = frame.entity, name.parts, frame.program.names.find
+    path, scope = entity.file.path, () if name.is_global else entity.scope
+    if len(parts) > 1 and isinstance(local := frame.locals.find(parts[0]), TypeName):
+        of = local.entity
+        return find(of.file.path, scope, (*of.scope, of.name, *parts[1:])) if of else (), local.arguments
+    if parts[0] in entity.usings.short_names:
+        parts = entity.usings.short_names[parts[0]] + parts[1:]
+    found = find(path, scope, (entity.owner.name, *parts)) if entity.owner and entity.owner.bases else ()
+    found = find(path, scope, parts) if found == () else found
+    if isinstance(found, int) or not found:
+        return found, ()
+    if len(found) > 1:
+        found = _in_opened_namespaces(entity, found)
+    if name.scope_arguments is not None or not (owner := found[0].owner):
+        return found, frame.evaluate_all(name.scope_arguments)
+    if len(parts) > 1 and parts[-2] != owner.name:
+        return found, resolve_type(frame, syntax.Name(parts[:-1])).arguments
+    if entity.owner and (siblings := tuple(each for each in found if each.owner is entity.owner)):
+        return siblings, frame.class_arguments
+    return found, ()
+
+
+def _in_opened_namespaces(user: Entity, found: tuple[Entity, ...]) -> tuple[Entity, ...]:
+    """Of equally near declarations in several namespaces, those that a `using` brings in, if it brings in any."""
+    around = [namespace for where, namespace in user.file.opened if user.scope[: len(where)] == where]
+    for opened in (user.usings.namespaces, around):
+        chosen = tuple(each for each in found if any(each.scope[-len(tail) :] == tail for tail in opened))
+        if any(not isinstance(each, Function) or each.is_defined for each in chosen):
+            return chosen
+    return found
 
 
 def undeclared(frame: Frame, name: syntax.Name) -> Value:
     """Most likely a constant from a generated header, so it is the same everywhere."""
     text = "::".join(name.parts)
-    arguments = evaluate_all(frame, name.template_arguments) + evaluate_all(frame, name.scope_arguments)
+    arguments = frame.evaluate_all(name.template_arguments) + frame.evaluate_all(name.scope_arguments)
     if not arguments:
         return frame.program.symbol(text, LOWEST, HIGHEST)
     types = [each for each in arguments if isinstance(each, TypeName)]
-    if text in ("std::is_same_v", "std::is_same::value") and len(types) == 2 and all(each.is_known for each in types):
-        return int(types[0].name == types[1].name)
+    if text in ("std::is_same_v", "std::is_same::value") and len(types) == 2:
+        return arithmetic.as_boolean(is_same_type(frame, *types))
     numbers = [derive(each.name, []) if isinstance(each, TypeName) and each.name else each for each in arguments]
     known = [each for each in numbers if isinstance(each, (int, Term))]
     return (
@@ -127,7 +183,7 @@ def _variable(frame: Frame, found: Sequence[Entity], arguments: tuple[Value, ...
     rivals = [
         each
         for each in variables
-        if each.declaration.value and (each.file is not first.file or each.owner is not first.owner)
+        if each.declaration.value and (each.file, each.owner, each.scope) != (first.file, first.owner, first.scope)
     ]
     usable = all(map(is_self_contained, arguments))
     values = {_constant(frame.program, each, arguments) for each in (first, *rivals)} if usable else {None}
@@ -139,10 +195,10 @@ def _constant(program: Program, variable: Variable, arguments: tuple[Value, ...]
     def compute() -> "Value | None":
         program.note_alternatives(variable)
         frame = Frame(program, variable, Instance(None))
+        frame.class_arguments = arguments
         parameters = variable.template_parameters or (variable.owner.template_parameters if variable.owner else ())
-        if len(arguments) < len(parameters):
+        if len(bind_templates(frame, parameters, arguments)) < sum(not each.is_pack for each in parameters):
             return None
-        frame.locals.names.update(zip((each.name for each in parameters), arguments, strict=False))
         program.active.append(variable)
         try:
             frame.evaluate(

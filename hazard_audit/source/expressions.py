@@ -1,15 +1,17 @@
-"""Evaluates operators, assignments, subscripts and casts."""
+"""Evaluates operators, subscripts and casts."""
 
-from collections.abc import Iterator
 from functools import partial, reduce
+from typing import cast
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, same
 from hazard_audit.analysis.stream import Instruction
 from hazard_audit.analysis.terms import Term, derive
 from hazard_audit.source import arithmetic, sfpi, syntax, words
 from hazard_audit.source.entities import binding_of
-from hazard_audit.source.frame import Frame, Locals, evaluates
-from hazard_audit.source.typing_rules import INTEGER_RANGES, convert, convert_to, resolve_type
+from hazard_audit.source.frame import Frame, evaluates
+from hazard_audit.source.places import place_of, pointer_to_start
+from hazard_audit.source.static_types import UNSIGNED_RANGE, declared_type, is_unsigned
+from hazard_audit.source.typing_rules import INTEGER_RANGES, convert_to, resolve_type
 from hazard_audit.source.values import (
     MOST_OPTIONS,
     Array,
@@ -29,7 +31,7 @@ from hazard_audit.source.values import (
     next_serial,
 )
 
-_ADDRESSES = {0xFFB80000: Device("mop_cfg"), 0xFFE40000: Device("instrn_buffer")}
+_SIGN_MATTERS = (">>", "/", "%", *arithmetic.COMPARISONS)
 
 
 @evaluates(syntax.Number)
@@ -72,7 +74,7 @@ def _unary(frame: Frame, node: syntax.Unary) -> Value:
         case "*" if isinstance(value, Pointer):
             return frame.load(value.place)
         case "*":
-            return value if isinstance(value, (Callee, Closure)) else _element(frame, value, 0, 0)
+            return value if isinstance(value, (Callee, Closure)) else element(frame, value, 0, 0)
     return value if node.operator == "+" or isinstance(value, Callee) else frame.unknown()
 
 
@@ -91,18 +93,42 @@ def _binary(frame: Frame, node: syntax.Binary) -> Value:
             return right_side() if goes_on is TRUE else settled
         return frame.branch([(goes_on, right_side), (~goes_on, lambda: settled)], next_serial())
     right = frame.evaluate(node.right)
-    return right if node.operator == "," else operate(frame, node.operator, left, right, node.line)
+    if node.operator == ",":
+        return right
+    if type(left) is int and type(right) is int:
+        if (left < 0 or right < 0) and node.operator in _SIGN_MATTERS and _is_unsigned_operation(frame, node):
+            left, right = arithmetic.wrap(left, *UNSIGNED_RANGE), arithmetic.wrap(right, *UNSIGNED_RANGE)
+    elif isinstance(left, Array) and node.operator == "+":
+        left = pointer_to_start(frame, node.left, left)
+    return operate(frame, node.operator, left, right, node.line)
+
+
+def _is_unsigned_operation(frame: Frame, node: syntax.Binary) -> bool:
+    return is_unsigned(frame, node.left) or (node.operator != ">>" and is_unsigned(frame, node.right))
 
 
 def operate(frame: Frame, symbol: str, left: Value, right: Value, line: int) -> Value:
     if type(left) is not int or type(right) is not int:
         if isinstance(left, Vector) or isinstance(right, Vector):
             return sfpi.arithmetic(frame, symbol, left, right, line)
+        if isinstance(left, Pointer):
+            return _pointer_arithmetic(frame, symbol, left, right)
         if isinstance(left, Callee) and symbol == "<":
             frame.lose_sight("parse-error", "a call that parses as a comparison follows", line, left.name.parts[-1])
         if symbol in ("+", "|", "^") and (word := _adjusted_word(frame, symbol, left, right)) is not None:
             return word
     return frame.or_unknown(arithmetic.binary(symbol, left, right))
+
+
+def _pointer_arithmetic(frame: Frame, symbol: str, left: Pointer, right: Value) -> Value:
+    if not isinstance(right, Pointer):
+        if symbol in ("==", "!=") and right == 0:
+            return int(symbol == "!=")
+        return left.moved(arithmetic.binary(symbol, 0, right)) if symbol in ("+", "-") else frame.unknown()
+    one, other = (each.place.path[-1] if each.place.path else None for each in (left, right))
+    if one is None or other is None or left.moved(None) != right.moved(None):
+        return frame.unknown()
+    return frame.or_unknown(arithmetic.binary(symbol, one, other))
 
 
 def _adjusted_word(frame: Frame, symbol: str, left: Value, right: Value) -> Value | None:
@@ -127,112 +153,23 @@ def _ternary(frame: Frame, node: syntax.Ternary) -> Value:
     return frame.branch(arms, next_serial())
 
 
-def place_of(frame: Frame, node: syntax.Node) -> Place | None:
-    """The variable, or part of one, that the expression names. None for memory and for constants."""
-    if isinstance(node, syntax.Name):
-        bound = binding_of(frame, node)
-        return bound if isinstance(bound, Place) else None
-    if isinstance(node, syntax.Unary) and node.operator == "*":
-        return _pointed_to(frame, node.operand)
-    if isinstance(node, syntax.Index):
-        owner = place_of(frame, node.owner)
-        if owner and isinstance(frame.load(owner), Array):
-            index = frame.settled(frame.evaluate(node.index))
-            return Place(owner.cell, (*owner.path, index if isinstance(index, int) else None))
-        pointed = _pointed_to(frame, node.owner)
-        return Place(pointed.cell, (None,)) if pointed else None
-    if isinstance(node, syntax.Member):
-        owner = _pointed_to(frame, node.owner) if node.through_pointer else place_of(frame, node.owner)
-        if owner:
-            record, name = frame.load(owner), node.name.parts[-1]
-            known = isinstance(record, Record) and name in record.names
-            return Place(
-                owner.cell, (*owner.path, record.names.index(name) if isinstance(record, Record) and known else None)
-            )
-    return None
-
-
-def _pointed_to(frame: Frame, node: syntax.Node) -> Place | None:
-    value = frame.evaluate(node) if isinstance(node, syntax.Name) else None
-    return value.place if isinstance(value, Pointer) else None
-
-
-def _root_name(node: syntax.Node) -> str:
-    while isinstance(node, (syntax.Index, syntax.Member, syntax.Invoke)):
-        node = node.callee if isinstance(node, syntax.Invoke) else node.owner
-    return node.parts[-1] if isinstance(node, syntax.Name) else ""
-
-
-@evaluates(syntax.Assign)
-def _assign(frame: Frame, node: syntax.Assign) -> Value:
-    value = frame.evaluate(node.value)
-    place = place_of(frame, node.target)
-    if place is None:
-        return _assign_elsewhere(frame, node, value)
-    old = frame.load(place)
-    if node.operator:
-        value = operate(frame, node.operator, old, value, node.line)
-    elif isinstance(old, Vector):
-        # Under a predicate the old value is kept in some lanes, so it is read too.
-        sfpi.compute(frame, [old, value], node.line)
-        value = Vector(is_float=old.is_float, made_by=value.made_by if isinstance(value, Vector) else None)
-    elif isinstance(old, Record) and isinstance(value, Array):
-        value = Record(old.of, old.names, value.items) if len(value.items) == len(old.items) else frame.scrambled(old)
-    frame.write(place, value if place.path else convert(value, place.cell.type))
-    return old if node.yields_old else value
-
-
-def _assign_elsewhere(frame: Frame, node: syntax.Assign, value: Value) -> Value:
-    target, line, root = node.target, node.line, _root_name(node.target)
-    if root == "dst_reg":
-        if isinstance(target, syntax.Name):
-            sfpi.issue(frame, "INCRWC", line)
-        else:
-            sfpi.store(
-                frame,
-                operate(frame, node.operator, sfpi.load(frame, line), value, line) if node.operator else value,
-                line,
-            )
-        return Vector()
-    if root.startswith("vConst"):
-        sfpi.write_constant(frame, value, line)
-        return Vector()
-    owner: Value = 0
-    index: Value = 0
-    if isinstance(target, syntax.Index):
-        owner, index = frame.evaluate(target.owner), frame.evaluate(target.index)
-    elif isinstance(target, syntax.Unary):
-        owner = frame.evaluate(target.operand)
-    elif isinstance(target, syntax.Member):
-        owner, index = frame.evaluate(target.owner), frame.unknown()
-    elif not isinstance(target, syntax.Name):
-        owner = frame.evaluate(target)
-    device = _ADDRESSES.get(owner) if isinstance(owner, int) else owner
-    if isinstance(device, Device) and device.kind == "l_reg":
-        sfpi.write_register(frame, index, value, line)
-    elif isinstance(device, Device) and device.kind == "instrn_buffer":
-        words.issue(frame, value, line, pushed=True)
-    elif isinstance(device, Device) and device.kind == "mop_cfg":
-        words.configure_mop(frame, index, value, line)
-    elif isinstance(value, Vector):
-        sfpi.compute(frame, [value], line)
-    else:
-        frame.memory_may_change()
-    return frame.unknown() if node.operator else value
-
-
 @evaluates(syntax.Index)
 def _index(frame: Frame, node: syntax.Index) -> Value:
-    return _element(frame, frame.evaluate(node.owner), frame.evaluate(node.index), node.line)
+    return element(frame, frame.evaluate(node.owner), frame.evaluate(node.index), node.line)
 
 
-def _element(frame: Frame, owner: Value, index: Value, line: int) -> Value:
+def element(frame: Frame, owner: Value, index: Value, line: int) -> Value:
     if isinstance(owner, Device) and owner.kind in ("dst_reg", "l_reg"):
         return sfpi.load(frame, line) if owner.kind == "dst_reg" else Vector(sfpi.bound_register(frame, index), True)
+    if isinstance(owner, Pointer):
+        *array, start = owner.place.path or (None,)
+        if start is None or index == 0:
+            return frame.load(owner.place)
+        owner, index = frame.load(Place(owner.place.cell, tuple(array))), operate(frame, "+", start, index, line)
     if isinstance(owner, Choice):
-        return frame.or_unknown(choose((when, _element(frame, each, index, line)) for when, each in owner.options))
+        return frame.or_unknown(choose((when, element(frame, each, index, line)) for when, each in owner.options))
     if isinstance(index, Choice):
-        return frame.or_unknown(choose((when, _element(frame, owner, each, line)) for when, each in index.options))
+        return frame.or_unknown(choose((when, element(frame, owner, each, line)) for when, each in index.options))
     if isinstance(owner, Array):
         if isinstance(index, int):
             return owner.items[index] if 0 <= index < len(owner.items) else frame.unknown()
@@ -259,6 +196,8 @@ def _field(frame: Frame, owner: Value, node: syntax.Member) -> Value:
         owner = frame.load(owner.place)
     if isinstance(owner, Record) and name in owner.names:
         return owner.items[owner.names.index(name)]
+    if isinstance(owner, int) and name == "value":
+        return owner
     if isinstance(owner, Record) and owner.of:
         return frame.evaluate(syntax.Name((owner.of.name, name)))
     if isinstance(owner, Array) and name in ("first", "second") and len(owner.items) == 2:
@@ -290,58 +229,27 @@ def _cast(frame: Frame, node: syntax.Cast) -> Value:
     return convert_to(value, resolve_type(frame, name).name if isinstance(callee, TypeName) else last)
 
 
-def _pack_names(frame: Frame, node: object) -> Iterator[str]:
-    if isinstance(node, syntax.Name) and isinstance(frame.locals.find(node.parts[0]), Pack):
-        yield node.parts[0]
-    if isinstance(node, tuple):
-        for each in node:
-            yield from _pack_names(frame, each)
-    elif isinstance(node, syntax.Node) and not isinstance(node, (syntax.Spread, syntax.SizeOf)):
-        for name in node.__struct_fields__:
-            yield from _pack_names(frame, getattr(node, name))
-
-
-@evaluates(syntax.Spread)
-def _spread(frame: Frame, node: syntax.Spread) -> Value:
-    found = {name: frame.locals.find(name) for name in _pack_names(frame, node.pattern)}
-    packs = {name: pack.items for name, pack in found.items() if isinstance(pack, Pack)}
-    if not packs:
-        return _spread_unknown(frame, node)
-    values = []
-    for index in range(max(map(len, packs.values()))):
-        outer = frame.locals
-        frame.locals = Locals(
-            outer,
-            {
-                name: items[index] if index < len(items) else TypeName("", is_known=False)
-                for name, items in packs.items()
-            },
-        )
-        values.append(frame.evaluate(node.pattern))
-        frame.locals = outer
-    if node.operator is None:
-        return Pack(tuple(values))
-    symbol = node.operator
-    if symbol == "," or not values:
-        return values[-1] if values else int(symbol == "&&")
-    return reduce(lambda left, right: operate(frame, symbol, left, right, frame.entity.lines[0]), values)
-
-
-def _spread_unknown(frame: Frame, node: syntax.Spread) -> Value:
-    before = frame.flow.emitted
-    value = frame.evaluate(node.pattern)
-    if frame.flow.emitted > before:
-        frame.lose_sight("unsupported", "a pack of unknown length is expanded", frame.entity.lines[0], "pack expansion")
-    return value if node.operator is None else frame.unknown()
-
-
 @evaluates(syntax.SizeOf)
 def _size_of(frame: Frame, node: syntax.SizeOf) -> Value:
-    if isinstance(node.operand, syntax.Name):
-        last = node.operand.parts[-1]
-        if node.of_pack and isinstance(pack := frame.locals.find(last), Pack):
-            return len(pack.items)
-        if last in INTEGER_RANGES:
-            low, high = INTEGER_RANGES[last]
-            return -(-(high - low).bit_length() // 8)
+    operand, depth = node.operand, 0
+    while isinstance(operand, syntax.Index) or (isinstance(operand, syntax.Unary) and operand.operator == "*"):
+        operand, depth = operand.owner if isinstance(operand, syntax.Index) else operand.operand, depth + 1
+    value = frame.evaluate(operand) if isinstance(operand, syntax.Name) else None
+    if node.of_pack:
+        return len(value.items) if isinstance(value, Pack) else frame.unknown("a size", 0)
+    if isinstance(value, TypeName) and value.name:
+        return _bytes_in(value.name) or derive(f"sizeof({value.name})", [], 1)
+    if isinstance(value, Array) and isinstance(operand, syntax.Name) and (declared := declared_type(frame, operand)):
+        count, inner = 1, cast(Value, value)
+        while isinstance(inner, Array) and inner.items:
+            count, inner, depth = count * (len(inner.items) if depth <= 0 else 1), inner.items[0], depth - 1
+        if declared.array and (size := _bytes_in(resolve_type(frame, declared.name).name)):
+            return count * size
     return frame.unknown("a size", 0)
+
+
+def _bytes_in(name: str) -> int | None:
+    if name not in INTEGER_RANGES:
+        return {"float": 4, "double": 8}.get(name)
+    low, high = INTEGER_RANGES[name]
+    return -(-(high - low).bit_length() // 8)

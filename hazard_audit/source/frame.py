@@ -18,7 +18,19 @@ from hazard_audit.source import arithmetic, syntax
 from hazard_audit.source.declarations import Entity
 from hazard_audit.source.flow import Flow, Frontier, narrowed, united
 from hazard_audit.source.program import Instance, Program
-from hazard_audit.source.values import MOST_OPTIONS, Array, Cell, Choice, Place, Record, Value, Vector, choose
+from hazard_audit.source.values import (
+    MOST_OPTIONS,
+    Array,
+    Cell,
+    Choice,
+    Pack,
+    Place,
+    Pointer,
+    Record,
+    Value,
+    Vector,
+    choose,
+)
 
 Store = dict[Cell, Value]
 # Beyond these sizes a condition costs more than it tells.
@@ -72,6 +84,8 @@ class Frame:
         self.locals = Locals()
         self.store: Store = {} if store is None else store
         self.condition = TRUE
+        self.constant_types: dict[str, syntax.Type] = {}  # of the names that are bound straight to a value
+        self.class_arguments: tuple[Value, ...] = ()
         self.this: Place | None = None
         self.symbols: list[Atom] = []
         self.targets: dict[str, Target] = {"return": Target(0)}
@@ -83,6 +97,14 @@ class Frame:
 
     def evaluate(self, node: syntax.Node) -> Value:
         return _EVALUATORS[type(node)](self, node)
+
+    def evaluate_all(self, nodes: Iterable[syntax.Node] | None) -> tuple[Value, ...]:
+        """With packs spread out."""
+        values: list[Value] = []
+        for node in nodes or ():
+            value = self.evaluate(node)
+            values += value.items if isinstance(value, Pack) else (self.settled(value),)
+        return tuple(values)
 
     def count_step(self) -> None:
         self.own_steps += 1
@@ -181,7 +203,12 @@ class Frame:
             return Record(value.of, value.names, tuple(map(self.scrambled, value.items, value.names)))
         if isinstance(value, Array):
             return Array(tuple(self.scrambled(item, name) for item in value.items))
+        if isinstance(value, Pointer) and value.place.path:
+            return value.moved(None)
         return Vector() if isinstance(value, Vector) else self.unknown(name)
+
+    def forget(self, place: Place) -> None:
+        self.write(place, self.scrambled(self.load(place), place.cell.name))
 
     @property
     def is_alive(self) -> bool:

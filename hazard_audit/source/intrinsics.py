@@ -6,13 +6,16 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hazard_audit.analysis.conditions import FALSE
 from hazard_audit.analysis.terms import Term, derive
 from hazard_audit.source import arithmetic, sfpi, words
+from hazard_audit.source.expressions import element
 from hazard_audit.source.frame import Frame
 from hazard_audit.source.integers import parse_literal
-from hazard_audit.source.invocation import Argument, explore_closure, forget_arguments, value_of
+from hazard_audit.source.invocation import explore_closure
+from hazard_audit.source.places import Argument, forget_arguments, value_of
 from hazard_audit.source.typing_rules import convert_to, vector_named
-from hazard_audit.source.values import Array, Callee, Closure, Spelled, TypeName, Value, Vector, choose
+from hazard_audit.source.values import Array, Callee, Closure, Place, Spelled, TypeName, Value, Vector, choose
 
 _TENSIX_MNEMONIC = re.compile(r"\s*(sfp|tt|\.insn|\.word|\.4byte|\.long|call\b|jalr?\b|tail\b)", re.IGNORECASE)
 _TTINSN = re.compile(r"\s*\.ttinsn\s+(?:%c?(\d+)|(-?)(\w+))\s*")
@@ -121,6 +124,11 @@ def _extreme(use: Use) -> Value:
     )
 
 
+def _unreachable(use: Use) -> Value:
+    use.frame.assume(FALSE)
+    return 0
+
+
 def _bits_of(use: Use) -> Value:
     value = use.values[0] if use.values else use.frame.unknown()
     return derive("the bits of {}", [derive(value.text, [])], 0) if isinstance(value, Spelled) else value
@@ -145,6 +153,8 @@ OVERRIDES: dict[tuple[str, ...], Callable[[Use], Value]] = {
     ("__sfpi_predicate",): _compiled("SFPCOMPC"),
     ("__builtin_rvtt_sfpnop",): _compiled("SFPNOP"),
     ("__builtin_rvtt_ttincrwc",): _compiled("INCRWC"),
+    ("__builtin_unreachable",): _unreachable,
+    ("std", "unreachable"): _unreachable,
     ("std", "min"): _extreme,
     ("std", "max"): _extreme,
     ("std", "bit_cast"): _bits_of,
@@ -163,6 +173,13 @@ def library_call(use: Use, parts: tuple[str, ...], arguments: Sequence[Argument]
     frame, name, values = use.frame, use.name, use.values
     if name in _UNCHANGED and values:
         return values[0]
+    if parts == ("std", "get") and len(values) == len(use.templates) == 1:
+        return element(frame, values[0], use.templates[0], use.line)
+    places = [each for each in arguments if isinstance(each, Place)]
+    if parts == ("std", "swap") and len(places) == 2:
+        frame.write(places[0], values[1])
+        frame.write(places[1], values[0])
+        return 0
     if name in _VECTOR_CASTS and len(values) == 1 and isinstance(values[0], Vector):
         target = use.templates[0] if use.templates else None
         vector = vector_named(target.name) if isinstance(target, TypeName) else None

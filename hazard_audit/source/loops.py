@@ -1,5 +1,7 @@
 """Evaluates loops: unrolled while their length is known and short, and otherwise once for any pass."""
 
+from msgspec.structs import replace
+
 from hazard_audit.analysis.conditions import FALSE, same
 from hazard_audit.analysis.stream import Call, Forget
 from hazard_audit.analysis.terms import Term, add, scale, subtract
@@ -7,10 +9,11 @@ from hazard_audit.source import arithmetic, syntax
 from hazard_audit.source.entities import binding_of
 from hazard_audit.source.flow import Flow
 from hazard_audit.source.frame import Frame, Locals, Store, Target, evaluates
-from hazard_audit.source.objects import unpack
+from hazard_audit.source.places import place_of
 from hazard_audit.source.typing_rules import INTEGER_RANGES
 from hazard_audit.source.values import Array, Cell, Place, Value, next_serial, symbols_in
 
+_ELEMENT = "the element"
 _MOST_UNROLLED = 32
 _MOST_UNROLLED_SILENTLY = 256
 _MOST_UNROLLED_WITH_FORKS = 9
@@ -79,9 +82,13 @@ class _LoopRun:
                 changed[cell] = step if isinstance(step, int) else None
         return changed
 
+    def _departures(self) -> int:
+        """The paths that have left by `return` or `goto`."""
+        return sum(len(target.arrivals) for target in self.frame.targets.values())
+
     def run(self) -> None:
         frame, node = self.frame, self.node
-        start, emitted, returns = frame.here(), frame.flow.emitted, len(frame.targets["return"].arrivals)
+        start, emitted, departures = frame.here(), frame.flow.emitted, self._departures()
         first_symbol = len(frame.symbols)
         unrolls = self.test() if node.tests_first else True
         passes = 0
@@ -96,7 +103,7 @@ class _LoopRun:
             if frame.is_alive and not (unrolls and changed and passes < most and frame.own_steps < _UNROLLING_BUDGET):
                 self.any_pass(changed, issues=frame.flow.emitted > emitted)
         frame.merge(self.end.arrivals, self.first_local)
-        if not frame.is_alive or len(frame.targets["return"].arrivals) > returns:
+        if not frame.is_alive or self._departures() > departures:
             return
         frame.condition = start.condition
         if frame.flow.emitted == emitted:
@@ -110,25 +117,33 @@ class _LoopRun:
         frame.general_loops += 1
         start, checkpoint = frame.here(), frame.flow.checkpoint()
         arrived = {target: len(target.arrivals) for target in (self.end, *frame.targets.values())}
+        period = self.node.period
+        cycles = [period, 2 * period] if period % 2 else [period]
         while True:
             first_symbol = len(frame.symbols)
             count = frame.unknown("the pass", 0)
             if issues:
                 frame.flow.frontier = {index: guard & same(count, 0) for index, guard in frame.flow.frontier.items()}
                 head = frame.flow.start_block()
-            entered = self._enter(steps, count)
-            for _ in range(self.node.period):
+            entered = self._enter(steps, count, period)
+            for _ in range(period):
                 if frame.is_alive:
                     self.one_pass()
             actual = self.changes(entered) if frame.is_alive else {}
             wrong = [
                 cell
                 for cell in ({**steps, **actual} if frame.is_alive else ())
-                if (step := steps.get(cell, 0)) is not None and actual.get(cell, 0) != step * self.node.period
+                if (step := steps.get(cell, 0)) is not None and actual.get(cell, 0) != step * period
             ]
             if not wrong and (issues or frame.flow.emitted == checkpoint.emitted):
                 break
-            steps, issues = steps | dict.fromkeys(wrong), issues or frame.flow.emitted > checkpoint.emitted
+            # A flag that settles, or a register that takes turns, is the same again after a whole cycle.
+            may_cycle = issues and wrong and all(isinstance(start.store.get(cell), int) for cell in wrong)
+            if may_cycle and cycles:
+                steps, period = steps | dict.fromkeys(wrong, 0), cycles.pop(0)
+            else:
+                steps, period = steps | dict.fromkeys(wrong), self.node.period
+            issues = issues or frame.flow.emitted > checkpoint.emitted
             frame.flow.roll_back(checkpoint)
             frame.go_to(start)
             for target, length in arrived.items():
@@ -139,13 +154,13 @@ class _LoopRun:
             frame.flow.jump(head)
         frame.go_to(frame.here(), FALSE)
 
-    def _enter(self, steps: dict[Cell, int | None], count: Term) -> Store:
+    def _enter(self, steps: dict[Cell, int | None], count: Term, period: int) -> Store:
         frame = self.frame
         frame.store = dict(frame.store)
         for cell, step in steps.items():
             value = frame.load(Place(cell))
             if step is not None and isinstance(value, (int, Term)):
-                frame.store[cell] = add(value, scale(count, step * self.node.period))
+                frame.store[cell] = add(value, scale(count, step * period))
             elif (
                 cell.type.name
                 and not (cell.type.array or cell.type.pointer)
@@ -209,18 +224,19 @@ def _loop(frame: Frame, node: syntax.Loop) -> Value:
 
 @evaluates(syntax.RangeLoop)
 def _range_loop(frame: Frame, node: syntax.RangeLoop) -> Value:
-    values = frame.evaluate(node.values)
+    place = place_of(frame, node.values)
+    values, variable = frame.load(place) if place else frame.evaluate(node.values), node.variable
     # An empty list is a zero-initialised array, whose length is not known here.
     if not isinstance(values, Array) or not values.items:
         unknown = syntax.Unknown()
-        body = syntax.Compound((syntax.Unpack(node.names, unknown), node.body))
+        body = syntax.Compound((replace(variable, value=unknown), node.body))
         return frame.evaluate(syntax.Loop(unknown, None, body, True, None, 1))
     run = _LoopRun(frame, syntax.Loop(None, None, node.body, True, None, 1))
-    outer = frame.locals
-    for item in values.items:
+    outer, declare = frame.locals, replace(variable, value=syntax.Name((_ELEMENT,)))
+    for index, item in enumerate(values.items):
         if frame.is_alive:
-            frame.locals = Locals(outer)
-            unpack(frame, node.names, item if len(node.names) > 1 else Array((item,)))
+            frame.locals = Locals(outer, {_ELEMENT: place.part(index) if place else item})
+            frame.evaluate(declare)
             run.one_pass()
     frame.locals = outer
     frame.merge([*run.end.arrivals, frame.here()], run.first_local)

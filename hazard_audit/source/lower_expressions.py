@@ -15,6 +15,8 @@ from hazard_audit.source.syntax import Name, Node, Parameter, Type
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
 _HAS_EFFECTS = re.compile(rb"\+\+|--|[^=!<>]=[^=]|(?<![.\w])[A-Za-z_]\w*\s*\(")
 _PASTED_SITE = re.compile(r"(TTI|TT_OP|TT)_(\w+)")
+# An `integral_constant` is evaluated as its value.
+_VALUE_OF_TYPE = re.compile(r"decltype\s*\(\s*(\w+)\s*\)\s*::\s*value")
 _NAMES = frozenset(
     [
         "identifier",
@@ -69,7 +71,9 @@ class ExpressionLowering:
         if kind == "number_literal":
             text = text_of(tree)
             number = parse_literal(text.lstrip("+-"))
-            return syntax.Text(text) if number is None else syntax.Number(-number if text[0] == "-" else number)
+            if number is None:
+                return syntax.Text(text)
+            return syntax.Number(-number if text[0] == "-" else number, "unsigned" if "u" in text.lower() else "int")
         if kind in _NAMES:
             return self._name_or_word(tree)
         self.depth += 1
@@ -92,7 +96,7 @@ class ExpressionLowering:
                 inner = tree.named_children
                 return lower(inner[0]) if len(inner) == 1 else syntax.Unknown(tuple(map(lower, inner)))
             case "true" | "false" | "null" | "nullptr":
-                return syntax.Number(int(kind == "true"))
+                return syntax.Number(int(kind == "true"), "bool")
             case "unary_expression" | "pointer_expression":
                 return syntax.Unary(_operator(tree), lower(field("argument")))
             case "conditional_expression":
@@ -129,8 +133,7 @@ class ExpressionLowering:
                 return syntax.Spread(lower(field("pattern")))
             case "fold_expression":
                 sides = [lower(side) for side in (field("left"), field("right")) if side and side.type != "..."]
-                spreads = [syntax.Spread(side, _operator(tree)) for side in sides]
-                return spreads[0] if len(spreads) == 1 else syntax.Binary(_operator(tree), spreads[0], spreads[1], line)
+                return syntax.Spread(sides[0], _operator(tree), *sides[1:2]) if sides else syntax.Unknown()
             case "sizeof_expression":
                 return syntax.SizeOf(lower(field("value") or field("type")), "..." in text_of(tree))
             case "compound_statement":
@@ -156,9 +159,8 @@ class ExpressionLowering:
         return name or syntax.Unknown()
 
     def _cast(self, tree: Tree) -> Node:
-        target, value = self.type(tree.child_by_field_name("type")), tree.child_by_field_name("value")
-        operand = self.expression(value)
-        return syntax.Cast(target, operand, line_of(tree))
+        field = tree.child_by_field_name
+        return syntax.Cast(self.type(field("type")), self.expression(field("value")), line_of(tree))
 
     def _site(self, tree: Tree, operands: int) -> SiteMark | None:
         text = text_of(tree)
@@ -191,8 +193,10 @@ class ExpressionLowering:
         if tree.type not in _NAMES:
             return None
         text = text_of(tree)
+        if text.startswith("decltype") and (constant := _VALUE_OF_TYPE.fullmatch(text)):
+            return Name((constant[1],))
         if "<" not in text and " " not in text:
-            return Name(tuple(text.removeprefix("::").split("::")))
+            return Name(tuple(text.removeprefix("::").split("::")), is_global=text.startswith("::"))
         parts: list[str] = []
         arguments = scope_arguments = None
         while tree is not None:
@@ -241,10 +245,14 @@ class ExpressionLowering:
     def declared(self, declaration: Tree, declarator: Tree | None) -> tuple[Tree | None, Type]:
         """The innermost part of the declarator, which is its name if it has one, and the type that it gets."""
         kinds = set()
+        extents: tuple[Node | None, ...] = ()
         while declarator is not None and declarator.type.endswith("_declarator"):
             if declarator.type == "structured_binding_declarator":
                 break
             kinds.add(declarator.type.removeprefix("abstract_"))
+            if declarator.type == "array_declarator":
+                size = declarator.child_by_field_name("size")
+                extents = (self.expression(size) if size else None, *extents)
             inner = declarator.child_by_field_name("declarator")
             wrapped = declarator.type in ("reference_declarator", "parenthesized_declarator", "variadic_declarator")
             declarator = inner or (declarator.named_children[-1] if wrapped and declarator.named_children else None)
@@ -252,7 +260,9 @@ class ExpressionLowering:
         pointer = "pointer_declarator" in kinds or "function_declarator" in kinds
         const = "constexpr" in qualifiers or ("const" in qualifiers and not pointer and "volatile" not in qualifiers)
         name = self.name(declaration.child_by_field_name("type"))
-        return declarator, Type(name, const, "reference_declarator" in kinds, pointer, "array_declarator" in kinds)
+        return declarator, Type(
+            name, const, "reference_declarator" in kinds, pointer, "array_declarator" in kinds, extents
+        )
 
     def parameters(self, listed: Tree | None) -> tuple[Parameter, ...]:
         parameters = []
@@ -274,20 +284,25 @@ class ExpressionLowering:
     def lambda_(self, tree: Tree) -> syntax.Lambda:
         field, line = tree.child_by_field_name, line_of(tree)
         declarator, body, listed = field("declarator"), field("body"), field("captures")
-        captures, copied, copies_all = [], [], False
+        captures, copies_all = [], False
+        copied: list[str] = []
+        shared: list[str] = []
         for capture in listed.named_children if listed else ():
             if capture.type == "lambda_capture_initializer":
                 name, value = capture.child_by_field_name("left"), capture.child_by_field_name("right")
-                captures.append(syntax.Declare(text_of(name or capture), Type(), self.expression(value), line))
-            elif capture.type == "identifier" and (capture.prev_sibling is None or capture.prev_sibling.type != "&"):
-                copied.append(text_of(capture))
+                of_type = Type(reference=text_of(capture).startswith("&"))
+                captures.append(syntax.Declare(text_of(name or capture), of_type, self.expression(value), line))
+            elif capture.type == "identifier":
+                (shared if capture.prev_sibling and capture.prev_sibling.type == "&" else copied).append(
+                    text_of(capture)
+                )
             copies_all |= text_of(capture) == "="
-        by_reference = listed is not None and "&" in text_of(listed)
         return syntax.Lambda(
             self.parameters(field("template_parameters")),
             self.parameters(declarator.child_by_field_name("parameters") if declarator else None),
             tuple(captures),
-            None if copies_all and not by_reference else tuple(copied),
+            None if copies_all else tuple(copied),
+            tuple(shared),
             self._lower_body(body) if body else syntax.Compound(()),
             line,
         )

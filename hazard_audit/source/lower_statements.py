@@ -14,6 +14,7 @@ from hazard_audit.source.syntax import Compound, Declare, Node, Type
 
 _NOTHING = Compound(())
 _LONGEST_PERIOD = 8
+_CALL = re.compile(r"(?<![\w$])[A-Za-z_]\w*\s*[(<]")
 _SILENT = ("using_declaration", "struct_specifier", "class_specifier", "union_specifier", "namespace_alias_definition")
 
 
@@ -23,6 +24,7 @@ class StatementLowering(ExpressionLowering):
     def __init__(self, path: str, lexer: Lexer, mnemonics: frozenset[str]) -> None:
         super().__init__(path, lexer, mnemonics, self.statement)
         self.faults: list[syntax.Broken] = []
+        self._labels: list[str] = []  # those that a `goto` can be followed to from here
 
     def statement(self, tree: Tree | None) -> Node:
         if tree is None:
@@ -44,7 +46,9 @@ class StatementLowering(ExpressionLowering):
         field = tree.child_by_field_name
         match kind:
             case "compound_statement":
-                return Compound(tuple(map(self.statement, tree.named_children)))
+                return Compound(tuple(self._sequence(tree.named_children)))
+            case "goto_statement" if (label := _label(tree)) in self._labels:
+                return syntax.Jump(label)
             case "declaration":
                 return Compound(tuple(self.declarations(tree)), scoped=False)
             case "if_statement":
@@ -52,8 +56,10 @@ class StatementLowering(ExpressionLowering):
             case "for_statement" | "while_statement" | "do_statement":
                 return self._loop(tree)
             case "for_range_loop":
-                names = re.findall(r"\w+", text_of(field("declarator") or tree))
-                return syntax.RangeLoop(tuple(names), self.expression(field("right")), self.statement(field("body")))
+                name, of_type = self.declared(tree, field("declarator"))
+                variable = _variable(name or tree, of_type, None)
+                loop = syntax.RangeLoop(variable, self.expression(field("right")), self.statement(field("body")))
+                return Compound((self.statement(field("initializer")), loop))
             case "switch_statement":
                 return self._switch(tree)
             case "return_statement":
@@ -78,6 +84,31 @@ class StatementLowering(ExpressionLowering):
         if kind.endswith("_statement") or kind == "function_definition":
             return self._fault("unsupported", f"the function has a {kind.replace('_', ' ')} that is not followed", tree)
         return self.expression(tree)
+
+    def _sequence(self, statements: list[Tree]) -> list[Node]:
+        """A `goto` forwards leaves the statements before its label, and one backwards repeats those after it."""
+        labels = {at: _label(each) for at, each in enumerate(statements) if each.type == "labeled_statement"}
+        if not labels:
+            return list(map(self.statement, statements))
+        if len(labels) > limits.NESTING:
+            raise limits.LimitExceededError("labels in one block", limits.NESTING)
+        repeated = next((at for at, label in labels.items() if _is_repeated(label, statements[at:])), None)
+        self._labels += [label for at, label in labels.items() if repeated is None or at <= repeated]
+        nodes: list[Node] = []
+        for at, statement in enumerate(statements):
+            if at in labels:
+                nodes = [syntax.Escape(labels[at], Compound(tuple(nodes), scoped=False))]
+                if at == repeated:
+                    nodes.append(self._repetition(labels[at], [statement.named_children[-1], *statements[at + 1 :]]))
+                self._labels.remove(labels[at])
+            if at == repeated:
+                break
+            nodes.append(self.statement(statement))
+        return nodes
+
+    def _repetition(self, label: str, statements: list[Tree]) -> Node:
+        body = syntax.Escape(label, Compound((*self._sequence(statements), syntax.Jump("break"))))
+        return syntax.Loop(None, None, body, True, None, 1)
 
     def _fault(self, code: str, detail: str, tree: Tree) -> Node:
         self.faults.append(syntax.Broken(code, f"{detail} (line {line_of(tree)})", line_of(tree)))  # type: ignore[arg-type]
@@ -115,10 +146,7 @@ class StatementLowering(ExpressionLowering):
                 if not arguments:
                     continue
                 value, of_type = syntax.Braces(arguments, (None,) * len(arguments)), Type(of_type.name)
-            if name.type == "structured_binding_declarator":
-                nodes.append(syntax.Unpack(tuple(map(text_of, name.named_children)), value or syntax.Unknown()))
-            else:
-                nodes.append(Declare(text_of(name), of_type, value, line_of(declarator), is_static))
+            nodes.append(_variable(name, of_type, value, is_static))
         return nodes
 
     def _condition(self, clause: Tree | None) -> tuple[list[Node], Node]:
@@ -159,7 +187,14 @@ class StatementLowering(ExpressionLowering):
         counter = None
         if isinstance(step, syntax.Assign) and isinstance(step.target, syntax.Name):
             counter = step.target.parts[-1]
-            counter = None if re.search(rf"\b({re.escape(counter)}|break|continue|return|goto)\b", text) else counter
+            is_own = (
+                start is not None
+                and start.type == "declaration"
+                and len(start.children_by_field_name("declarator")) == 1
+            )
+            is_seen = re.search(rf"\b({re.escape(counter)}|break|continue|return|goto)\b", text)
+            # A lambda or a method may see a counter that was declared outside the loop.
+            counter = None if is_seen or (not is_own and _CALL.search(text)) else counter
         loop = syntax.Loop(condition, step, self.statement(body), tree.type != "do_statement", counter, _period(text))
         return Compound((self.statement(start), loop)) if start else loop
 
@@ -177,6 +212,22 @@ class StatementLowering(ExpressionLowering):
             statements = tuple(self.statement(child) for child in arm.named_children if child != label)
             arms.append((self.expression(label) if label else None, Compound(statements, scoped=False)))
         return Compound((*first, syntax.Switch(subject, tuple(arms))))
+
+
+def _variable(name: Tree, of_type: Type, value: Node | None, is_static: bool = False) -> Declare | syntax.Unpack:
+    if name.type == "structured_binding_declarator":
+        return syntax.Unpack(tuple(map(text_of, name.named_children)), value or syntax.Unknown(), of_type.reference)
+    return Declare(text_of(name), of_type, value, line_of(name), is_static)
+
+
+def _label(tree: Tree) -> str:
+    return text_of(tree.child_by_field_name("label") or tree)
+
+
+def _is_repeated(label: str, statements: list[Tree]) -> bool:
+    """Whether they jump back to it, and have no `break` or `continue` that a loop around them would catch."""
+    text = " ".join(map(text_of, statements))
+    return bool(re.search(rf"\bgoto\s+{re.escape(label)}\b", text)) and not re.search(r"\b(break|continue)\b", text)
 
 
 def _as_statement(node: Node, line: int) -> Node:

@@ -88,10 +88,9 @@ class Expander:
                 output.append(token)
             elif token in self._open:
                 output.append(_Painted(token))
-            elif token in THREAD_WRAPPERS and following(False) != "(":
-                output.append(token)
             elif (
-                (macro := self._find(token)) is None
+                (token in THREAD_WRAPPERS and following(False) != "(")
+                or (macro := self._find(token)) is None
                 or macro.body is None
                 or (macro.parameters is not None and following(False) != "(")
             ):
@@ -144,7 +143,7 @@ class Expander:
         if inside is None:
             return ["__assembly"]
         tokens = [part for token in self.expand(inside) for part in ((":", ":") if token == "::" else (token,))]
-        template, outputs, inputs, *_ = [*_split(tokens, ":"), [], []]
+        template, outputs, inputs, *_ = _split([*tokens, ":", ":"], ":")
         output = ["__assembly", "(", *template]
         for section in (outputs, inputs):
             operands = [each[each.index("(") :] for each in _split(section, ",") if "(" in each]
@@ -156,7 +155,8 @@ class Expander:
 def _parenthesised(following: Callable[[bool], str | None]) -> list[str] | None:
     """The tokens inside the parentheses that come next, or None if they never close."""
     following(True)
-    inside, depth = [], 1
+    inside: list[str] = []
+    depth = 1
     while (token := following(True)) is not None:
         depth += (token == "(") - (token == ")")
         if not depth:

@@ -59,6 +59,7 @@ def may_declare(text: bytes, name: bytes) -> bool:
 class Names:
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, preprocessor: Preprocessor) -> None:
         self._tree, self._arch, self._memo, self._preprocessor = tree, arch, memo, preprocessor
+        self._passed_through: list[Entity | None] = []
 
     def parsed(self, path: str) -> ParsedFile:
         text = self._preprocessor.preprocess(path).text
@@ -86,12 +87,11 @@ class Names:
         if any(not isinstance(each, Function) or each.is_defined for each in near):
             return near
         if parts[0] not in _OUTSIDE_NAMESPACES or parts not in _builtins(self._arch):
-            if far := self._find_far(
-                path, scope, parts, [each for each in self._tree.mentions(name) if each not in closure]
-            ):
+            elsewhere = [each for each in self._tree.mentions(name) if each not in closure]
+            if far := self._find_far(path, scope, parts, elsewhere):
                 return far + near
-        if len(parts) > 1 and (target := self._without_alias(path, scope, parts)):
-            return self.find(path, scope, target)
+        if len(parts) > 1 and (found := self._find_indirectly(path, scope, parts)) != ():
+            return found
         value = self._distant_macro(parts[0]) if len(parts) == 1 else None
         if value is None:
             value = _builtins(self._arch).get(parts[1:] if parts[:2] == ("ckernel", "sfpi") else parts)
@@ -137,12 +137,18 @@ class Names:
         best = max((rank for rank, _ in ranked), default=0)
         return tuple(each for rank, each in ranked if rank == best)
 
-    def _without_alias(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[str, ...] | None:
-        found = self.find(path, scope, parts[:-1])
-        alias = found[0] if isinstance(found, tuple) and found else None
-        if isinstance(alias, TypeAlias) and alias.target and alias.target.parts[-1] != parts[-2]:
-            return (*alias.target.parts, parts[-1])
-        return None
+    def _find_indirectly(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
+        """Through an alias, or as a member of a base class."""
+        owner = self.find_type(path, scope, parts[:-1])
+        if owner in self._passed_through:
+            return ()
+        names = owner.bases if isinstance(owner, Class) else [owner.target] if isinstance(owner, TypeAlias) else []
+        targets = [(*name.parts, parts[-1]) for name in names if name and name.parts[-1:] != parts[-2:-1]]
+        self._passed_through.append(owner)
+        try:
+            return next((found for target in targets if (found := self.find(path, scope, target)) != ()), ())
+        finally:
+            self._passed_through.pop()
 
     def _distant_macro(self, name: str) -> int | None:
         values = set()

@@ -1,19 +1,27 @@
 """Declares variables, and builds arrays and objects."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from hazard_audit.source import syntax
 from hazard_audit.source.declarations import Class, Function
-from hazard_audit.source.entities import evaluate_all
-from hazard_audit.source.expressions import place_of
 from hazard_audit.source.frame import Frame, Locals, evaluates
 from hazard_audit.source.invocation import invoke_overloads
+from hazard_audit.source.places import forget_named, place_of, pointer_to_start
 from hazard_audit.source.program import Instance
-from hazard_audit.source.typing_rules import INTEGER_RANGES, class_of, convert, convert_to, resolve_type, vector_named
+from hazard_audit.source.typing_rules import (
+    INTEGER_RANGES,
+    STANDARD_TYPES,
+    class_of,
+    convert,
+    convert_to,
+    resolve_type,
+    vector_named,
+)
 from hazard_audit.source.values import Array, Callee, Cell, Closure, Place, Pointer, Record, TypeName, Value, Vector
 
 _DEEPEST_MEMBER = 4
+_LONGEST_FILLED = 64
 
 
 def methods_of(frame: Frame, of: Class, name: str) -> tuple[Function, ...]:
@@ -28,9 +36,9 @@ def construct(
     if of is None:
         if of_type.name in INTEGER_RANGES or vector_named(of_type.name) or (of_type.entity and len(items) <= 1):
             return convert_to(items[0] if items else 0, of_type.name)
-        if of_type.name == "array" and len(items) == 1 and isinstance(items[0], Array):
-            return items[0]
-        return items[0] if len(items) == 1 and of_type.name != "array" else Array(tuple(items))
+        if of_type.name in STANDARD_TYPES and not of_type.entity:
+            return _standard_object(frame, of_type, items, line)
+        return items[0] if len(items) == 1 else Array(tuple(items))
     if len(items) == 1 and isinstance(items[0], Record) and items[0].of is of:
         return items[0]
     constructors = tuple(each for each in of.file.entities[of.name] if isinstance(each, Function))
@@ -43,6 +51,38 @@ def construct(
         label or name: item for item, label, name in zip(items, [*labels, *[None] * len(items)], names, strict=False)
     }
     return _aggregate(frame, of, given, zeroed=not constructors)
+
+
+def _standard_object(frame: Frame, of_type: TypeName, items: Sequence[Value], line: int) -> Value:
+    """An `integral_constant` is its value, and an `index_sequence` an array."""
+    name, arguments = of_type.name, of_type.arguments
+    last = arguments[-1] if arguments else frame.unknown()
+    if name == "array":
+        element = arguments[0] if arguments else None
+        of_objects = isinstance(element, TypeName) and class_of(element)
+        if len(items) == 1 and isinstance(items[0], Array):
+            items = items[0].items
+        if isinstance(element, TypeName) and of_objects:
+            items = [
+                construct(frame, element, each.items, (), line) if isinstance(each, Array) else each for each in items
+            ]
+        return _padded(frame, items, last if arguments else None, lambda: frame.unknown() if of_objects else 0)
+    if items:
+        return items[0]
+    if name.startswith("make_"):
+        return Array(tuple(range(last))) if isinstance(last, int) and last <= _LONGEST_FILLED else frame.unknown()
+    if name.endswith("_sequence"):
+        return Array(tuple(each for each in arguments if not isinstance(each, TypeName)))
+    return int(name == "true_type") if name.endswith("_type") else last
+
+
+def _padded(frame: Frame, items: Sequence[Value], length: Value | None, filler: Callable[[], Value]) -> Value:
+    """An array of that length, for which only the first items are given."""
+    if not isinstance(length, int):
+        return Array(tuple(items)) if items or length is None else frame.unknown()
+    if length - len(items) > _LONGEST_FILLED:
+        return frame.unknown()
+    return Array((*items, *(filler() for _ in range(length - len(items)))))
 
 
 def _aggregate(frame: Frame, of: Class, given: dict[str, Value], zeroed: bool) -> Value:
@@ -76,22 +116,31 @@ def as_type(frame: Frame, value: Value, of_type: syntax.Type, line: int) -> Valu
         return convert(value, of_type)
     if of_type.array:
         element = syntax.Type(of_type.name)
-        nested = syntax.Type(of_type.name, array=True)
+        nested = syntax.Type(of_type.name, array=True, extents=of_type.extents[1:])
         is_object = of_type.name is not None and class_of(resolve_type(frame, of_type.name)) is not None
-        return Array(
-            tuple(
-                as_type(frame, item, element if is_object or not isinstance(item, Array) else nested, line)
-                for item in value.items
+        items = [
+            as_type(
+                frame, item, nested if nested.extents or (isinstance(item, Array) and not is_object) else element, line
             )
+            for item in value.items
+        ]
+        if nested.extents and not all(isinstance(item, Array) for item in value.items):
+            return frame.unknown()  # without inner braces
+        return _padded(
+            frame, items, _length(frame, of_type), lambda: frame.unknown() if is_object or nested.extents else 0
         )
     if of_type.name is None or of_type.name.parts[-1] == "auto":
         return value
     return construct(frame, resolve_type(frame, of_type.name), value.items, (), line)
 
 
+def _length(frame: Frame, array: syntax.Type) -> Value | None:
+    return frame.evaluate(array.extents[0]) if array.extents and array.extents[0] else None
+
+
 @evaluates(syntax.Braces)
 def _braces(frame: Frame, node: syntax.Braces) -> Value:
-    items = evaluate_all(frame, node.items)
+    items = frame.evaluate_all(node.items)
     if node.type:
         return construct(frame, resolve_type(frame, node.type.name), items, node.labels, node.line)
     return Record(None, tuple(label or "" for label in node.labels), items) if any(node.labels) else Array(items)
@@ -107,7 +156,12 @@ def _declare(frame: Frame, node: syntax.Declare) -> Value:
         value = _uninitialised(frame, node)
     else:
         value = as_type(frame, frame.evaluate(node.value), of_type, node.line)
+        if of_type.reference and not of_type.const:
+            forget_named(frame, node.value)
+        elif isinstance(value, Array) and _decays(frame, node.value, of_type):
+            value = pointer_to_start(frame, node.value, value)
     if of_type.const and not isinstance(value, Record):
+        frame.constant_types[node.name] = of_type
         frame.locals.names[node.name] = value
         return 0
     place = frame.locals.names[node.name] = Place(Cell(node.name, of_type, value))
@@ -120,11 +174,21 @@ def _declare(frame: Frame, node: syntax.Declare) -> Value:
     return 0
 
 
+def _decays(frame: Frame, array: syntax.Node, to: syntax.Type) -> bool:
+    if to.array or not isinstance(array, (syntax.Name, syntax.Member)):
+        return False
+    place = place_of(frame, array)
+    return to.pointer or (to.name is None and place is not None and place.cell.type.array)
+
+
 def _uninitialised(frame: Frame, node: syntax.Declare) -> Value:
     if node.type.pointer or node.is_static:
         return frame.unknown(node.name)
     of_type = resolve_type(frame, node.type.name)
-    if node.type.array:
+    if node.type.array or of_type.name == "array":
+        length = _length(frame, node.type) if node.type.array else (of_type.arguments or (None,))[-1]
+        if isinstance(length, int) and not vector_named(of_type.name):
+            return _padded(frame, (), length, partial(frame.unknown, node.name))
         return vector_named(of_type.name) or frame.unknown(node.name)
     if of := class_of(of_type):
         has_constructor = any(isinstance(each, Function) and each.is_defined for each in of.file.entities[of.name])
@@ -136,15 +200,13 @@ def _uninitialised(frame: Frame, node: syntax.Declare) -> Value:
 
 @evaluates(syntax.Unpack)
 def _unpack(frame: Frame, node: syntax.Unpack) -> Value:
-    unpack(frame, node.names, frame.evaluate(node.value))
-    return 0
-
-
-def unpack(frame: Frame, names: Sequence[str], whole: Value) -> None:
-    items = whole.items if isinstance(whole, (Array, Record)) and len(whole.items) == len(names) else None
-    for index, name in enumerate(names):
+    place = place_of(frame, node.value) if node.by_reference else None
+    whole = frame.load(place) if place else frame.evaluate(node.value)
+    items = whole.items if isinstance(whole, (Array, Record)) and len(whole.items) == len(node.names) else None
+    for index, name in enumerate(node.names):
         value = items[index] if items else Vector() if isinstance(whole, Vector) else frame.unknown(name)
-        frame.locals.names[name] = Place(Cell(name, syntax.Type(), value))
+        frame.locals.names[name] = place.part(index) if place and items else Place(Cell(name, syntax.Type(), value))
+    return 0
 
 
 @evaluates(syntax.Lambda)
@@ -154,7 +216,7 @@ def _lambda(frame: Frame, node: syntax.Lambda) -> Value:
     outer: Locals | None = frame.locals
     while outer is not None:
         visible, outer = outer.names | visible, outer.outer
-    for name in visible if node.copied is None else node.copied:
+    for name in [each for each in visible if each not in node.shared] if node.copied is None else node.copied:
         if isinstance(place := visible.get(name), Place):
             scope.names[name] = Place(Cell(name, place.cell.type, frame.load(place)))
     outside, frame.locals = frame.locals, scope

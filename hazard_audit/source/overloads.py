@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from hazard_audit.source.declarations import Function
-from hazard_audit.source.syntax import Parameter
-from hazard_audit.source.typing_rules import BUILT_IN_TYPES, vector_named
+from hazard_audit.source.frame import Frame
+from hazard_audit.source.static_types import named_type, type_of
+from hazard_audit.source.syntax import Node, Parameter, Spread
+from hazard_audit.source.typing_rules import BUILT_IN_TYPES, INTEGER_RANGES, vector_named
 from hazard_audit.source.values import Callee, Closure, Record, Spelled, TypeName, Value, Vector
 
 
@@ -25,6 +29,25 @@ def _merged(own: tuple[Parameter, ...], declared: tuple[Parameter, ...]) -> tupl
         Parameter(mine.name, mine.type, mine.default or theirs.default, mine.is_pack, mine.is_type)
         for mine, theirs in zip(own, declared, strict=True)
     )
+
+
+def by_argument_types(frame: Frame, callee: Callee, arguments: Sequence[Node]) -> Callee:
+    """Keeps the overloads that take exactly the arguments' types, where those can be seen and set some apart."""
+    overloads = list(callee.overloads)
+    for index, argument in enumerate(arguments):
+        takers = [each for each in overloads if len(each.parameters) >= len(arguments)]
+        if len(takers) < 2 or isinstance(argument, Spread):
+            break
+        wanted = [_canonical(named_type(frame, each.parameters[index].type)) for each in takers]
+        if len(set(wanted)) > 1 and (given := _canonical(type_of(frame, argument))):
+            exact = [each for each, name in zip(takers, wanted, strict=True) if name == given]
+            if best_overloads(replace(callee, overloads=tuple(exact)), [frame.unknown()] * len(arguments)):
+                overloads = exact
+    return replace(callee, overloads=tuple(overloads))
+
+
+def _canonical(name: str | None) -> object:
+    return INTEGER_RANGES.get(name or "", name)
 
 
 def best_overloads(callee: Callee, arguments: Sequence[Value]) -> list[Function]:
@@ -62,4 +85,6 @@ def _fit(parameter: Parameter, value: Value) -> int:
         return 2 if value.of and value.of.name == name else -2 * (name in BUILT_IN_TYPES and name != "auto")
     if isinstance(value, (Closure, Callee)):
         return -2 * (name in BUILT_IN_TYPES and name != "auto" and not parameter.type.pointer)
+    if name in ("true_type", "false_type") and isinstance(value, int):
+        return 2 if value == (name == "true_type") else -2
     return -2 if vector else int(isinstance(value, Spelled) == (name in ("float", "double")))

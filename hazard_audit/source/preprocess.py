@@ -272,7 +272,7 @@ class Preprocessor:
             return token[1] if token else None
 
         output = []
-        for start, name in sorted(use for name in names for use in _uses(text, name)):
+        for start, name in sorted(use for each in names for use in _uses(text, each)):
             is_called = _CALL.match(text, start + len(name))
             if start < end or (name in THREAD_WRAPPERS and not is_called) or not (name in ASM_KEYWORDS or find(name)):
                 continue

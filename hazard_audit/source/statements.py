@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from hazard_audit.analysis.conditions import FALSE, TRUE, any_of
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
 from hazard_audit.source import arithmetic, syntax
 from hazard_audit.source.entities import binding_of, declared_value, enumerate_members
 from hazard_audit.source.frame import Frame, Locals, Path, Target, evaluates
@@ -56,7 +56,7 @@ def _if(frame: Frame, node: syntax.If) -> Value:
 @evaluates(syntax.Switch)
 def _switch(frame: Frame, node: syntax.Switch) -> Value:
     subject, first_local = frame.evaluate(node.subject), next_serial()
-    matches = []
+    matches: list[Condition] = []
     for label, _ in node.arms:
         equal = (
             FALSE
@@ -85,6 +85,16 @@ def _jump(frame: Frame, node: syntax.Jump) -> Value:
     value = frame.evaluate(node.value) if node.value else 0
     if node.kind in frame.targets:
         frame.leave_for(frame.targets[node.kind], TRUE, value)
+    return 0
+
+
+@evaluates(syntax.Escape)
+def _escape(frame: Frame, node: syntax.Escape) -> Value:
+    outer, end = frame.targets, Target(len(frame.cleanups))
+    frame.targets = outer | {node.label: end}
+    frame.evaluate(node.body)
+    frame.targets = outer
+    frame.merge([*end.arrivals, frame.here()], next_serial())
     return 0
 
 

@@ -1,4 +1,4 @@
-"""The part of C++ that the evaluator understands. `lowering` builds it from tree-sitter's trees."""
+"""The part of C++ that the evaluator understands. The `lower_*` modules build it from tree-sitter's trees."""
 
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ class Name(Node):
     parts: tuple[str, ...]
     template_arguments: tuple[Node, ...] | None = None
     scope_arguments: tuple[Node, ...] | None = None  # of the class in `Class<...>::member`
+    is_global: bool = False  # it starts with `::`
 
 
 class Type(Struct, frozen=True):
@@ -23,10 +24,12 @@ class Type(Struct, frozen=True):
     reference: bool = False
     pointer: bool = False
     array: bool = False
+    extents: tuple[Node | None, ...] = ()  # of an array, outermost first
 
 
 class Number(Node):
     value: int
+    type: Literal["int", "unsigned", "bool"] = "int"
 
 
 class Text(Node):
@@ -94,10 +97,11 @@ class Braces(Node):
 
 
 class Spread(Node):
-    """`pattern...`, or with an operator a fold expression."""
+    """`pattern...`, or with an operator a fold expression. Of a fold's two sides, either may hold the pack."""
 
     pattern: Node
     operator: str | None = None
+    other_side: Node | None = None
 
 
 class SizeOf(Node):
@@ -144,7 +148,8 @@ class Lambda(Node):
     template_parameters: tuple[Parameter, ...]
     parameters: tuple[Parameter, ...]
     captures: tuple["Declare", ...]
-    copied: tuple[str, ...] | None  # None: `[=]`
+    copied: tuple[str, ...] | None  # None: all but the `shared` ones
+    shared: tuple[str, ...]
     body: Node
     line: int
 
@@ -162,6 +167,7 @@ class Unpack(Node):
 
     names: tuple[str, ...]
     value: Node
+    by_reference: bool = False
 
 
 class Alias(Node):
@@ -206,7 +212,7 @@ class Loop(Node):
 
 
 class RangeLoop(Node):
-    names: tuple[str, ...]
+    variable: "Declare | Unpack"  # its value is left to each pass
     values: Node
     body: Node
 
@@ -217,8 +223,15 @@ class Switch(Node):
 
 
 class Jump(Node):
-    kind: Literal["return", "break", "continue"]
+    kind: str  # `return`, `break`, `continue`, or the label of an `Escape`
     value: Node | None = None
+
+
+class Escape(Node):
+    """Statements that a `goto` may leave, for the label at their end."""
+
+    label: str
+    body: Node
 
 
 class Require(Node):

@@ -5,10 +5,22 @@ import re
 from hazard_audit.source import arithmetic, syntax
 from hazard_audit.source.declarations import Class, Enumeration, TypeAlias
 from hazard_audit.source.frame import Frame
+from hazard_audit.source.program import Instance
 from hazard_audit.source.values import TypeName, Value, Vector
 
 _VECTOR = re.compile(r"v(Float|Int|UInt|Bool|S?Mag)\w*")
 _MOST_ALIASES = 8
+STANDARD_TYPES = (
+    "true_type",
+    "false_type",
+    "array",
+    "integral_constant",
+    "bool_constant",
+    "index_sequence",
+    "integer_sequence",
+    "make_index_sequence",
+    "make_integer_sequence",
+)
 
 
 def _range(bits: int, signed: bool) -> tuple[int, int]:
@@ -39,6 +51,7 @@ def vector_named(name: str) -> Vector | None:
 def resolve_type(frame: Frame, name: syntax.Name | None) -> TypeName:
     """Through template parameters and aliases."""
     path, scope = frame.entity.file.path, frame.entity.scope
+    knows_arguments = True
     for hop in range(_MOST_ALIASES):
         if name is None:
             break
@@ -49,7 +62,13 @@ def resolve_type(frame: Frame, name: syntax.Name | None) -> TypeName:
             return local
         entity = frame.program.names.find_type(path, scope, name.parts)
         if not isinstance(entity, TypeAlias):
-            return TypeName(last, entity)
+            wanted = name.template_arguments and (entity or last in STANDARD_TYPES) and knows_arguments
+            return TypeName(last, entity, True, frame.evaluate_all(name.template_arguments) if wanted else ())
+        if entity.target and entity.target.template_arguments:
+            frame, knows_arguments = (
+                Frame(frame.program, entity, Instance(None)),
+                not entity.template_parameters and not entity.owner,
+            )
         name, path, scope = entity.target, entity.file.path, entity.scope
     return TypeName("", is_known=False)
 

@@ -6,7 +6,7 @@ from hazard_audit.source.entities import enumerator_values
 from hazard_audit.source.frame import Frame
 from hazard_audit.source.syntax import Parameter, Type
 from hazard_audit.source.typing_rules import INTEGER_RANGES, class_of, enumeration_of, resolve_type, vector_named
-from hazard_audit.source.values import Record, TypeName, Value
+from hazard_audit.source.values import Record, Spelled, TypeName, Value
 
 
 def unknown_argument(frame: Frame, parameter: Parameter, owner: object = None) -> Value:
@@ -23,6 +23,8 @@ def _unknown_of(frame: Frame, name: str, declared: Type, owner: object) -> Value
         return vector
     if declared.pointer or declared.array:
         return program.symbol(name, LOWEST, HIGHEST, owner=owner)
+    if of_type.name in ("float", "double") and owner is None:
+        return Spelled(name)
     if enumeration := enumeration_of(of_type):
         members = enumerator_values(program, enumeration)
         numbers = tuple(sorted({each for each in members if isinstance(each, int)}))

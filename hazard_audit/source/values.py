@@ -54,6 +54,7 @@ class TypeName(Struct, frozen=True):
     name: str
     entity: Entity | None = None
     is_known: bool = True
+    arguments: tuple["Value", ...] = ()  # of a class template
 
 
 class Vector(Struct, frozen=True):
@@ -83,9 +84,21 @@ class Place(Struct, frozen=True):
     cell: Cell
     path: tuple[int | None, ...] = ()
 
+    def part(self, index: int | None) -> "Place":
+        return Place(self.cell, (*self.path, index))
+
 
 class Pointer(Struct, frozen=True):
     place: Place
+
+    def moved(self, by: "Value | None") -> "Pointer":
+        """Along the array that it points into. By None, to any of its elements."""
+        if by == 0 or not self.place.path:
+            return self
+        *array, index = self.place.path
+        return Pointer(
+            Place(self.place.cell, (*array, index + by if index is not None and isinstance(by, int) else None))
+        )
 
 
 class Closure(Struct, eq=False):
@@ -138,6 +151,8 @@ def parts_of(value: Value) -> Iterator[Value]:
         inner: Iterable[Value] = (option for _, option in value.options)
     elif isinstance(value, (Array, Pack, Record)):
         inner = value.items
+    elif isinstance(value, TypeName):
+        inner = value.arguments
     elif isinstance(value, Callee):
         inner = (*value.template_arguments, *value.class_arguments)
     else:

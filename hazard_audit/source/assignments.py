@@ -1,0 +1,84 @@
+"""Evaluates assignments: to variables, to memory, and to sfpi's and the hardware's registers."""
+
+from hazard_audit.source import sfpi, syntax, words
+from hazard_audit.source.expressions import operate
+from hazard_audit.source.frame import Frame, evaluates
+from hazard_audit.source.places import forget_arguments, forget_named, place_of, pointer_to_start
+from hazard_audit.source.typing_rules import convert
+from hazard_audit.source.values import (
+    Array,
+    Device,
+    Record,
+    Value,
+    Vector,
+)
+
+_ADDRESSES = {0xFFB80000: Device("mop_cfg"), 0xFFE40000: Device("instrn_buffer")}
+
+
+def _root_name(node: syntax.Node) -> str:
+    while isinstance(node, (syntax.Index, syntax.Member, syntax.Invoke)):
+        node = node.callee if isinstance(node, syntax.Invoke) else node.owner
+    return node.parts[-1] if isinstance(node, syntax.Name) else ""
+
+
+@evaluates(syntax.Assign)
+def _assign(frame: Frame, node: syntax.Assign) -> Value:
+    value = frame.evaluate(node.value)
+    place = place_of(frame, node.target)
+    if place is None:
+        return _assign_elsewhere(frame, node, value)
+    old = frame.load(place)
+    if isinstance(value, Array) and not node.operator and place.cell.type.pointer and not place.path:
+        value = pointer_to_start(frame, node.value, value)
+    if node.operator:
+        value = operate(frame, node.operator, old, value, node.line)
+    elif isinstance(old, Vector):
+        # Under a predicate the old value is kept in some lanes, so it is read too.
+        sfpi.compute(frame, [old, value], node.line)
+        value = Vector(is_float=old.is_float, made_by=value.made_by if isinstance(value, Vector) else None)
+    elif isinstance(old, Record) and isinstance(value, Array):
+        value = Record(old.of, old.names, value.items) if len(value.items) == len(old.items) else frame.scrambled(old)
+    frame.write(place, value if place.path else convert(value, place.cell.type))
+    return old if node.yields_old else value
+
+
+def _assign_elsewhere(frame: Frame, node: syntax.Assign, value: Value) -> Value:
+    target, line, root = node.target, node.line, _root_name(node.target)
+    if root == "dst_reg":
+        if isinstance(target, syntax.Name):
+            sfpi.issue(frame, "INCRWC", line)
+        else:
+            sfpi.store(
+                frame,
+                operate(frame, node.operator, sfpi.load(frame, line), value, line) if node.operator else value,
+                line,
+            )
+        return Vector()
+    if root.startswith("vConst"):
+        sfpi.write_constant(frame, value, line)
+        return Vector()
+    owner: Value = 0
+    index: Value = 0
+    if isinstance(target, syntax.Index):
+        owner, index = frame.evaluate(target.owner), frame.evaluate(target.index)
+    elif isinstance(target, syntax.Unary):
+        owner = frame.evaluate(target.operand)
+    elif isinstance(target, syntax.Member):
+        owner, index = frame.evaluate(target.owner), frame.unknown()
+    elif not isinstance(target, syntax.Name):
+        owner = frame.evaluate(target)
+    device = _ADDRESSES.get(owner) if isinstance(owner, int) else owner
+    if isinstance(device, Device) and device.kind == "l_reg":
+        sfpi.write_register(frame, index, value, line)
+    elif isinstance(device, Device) and device.kind == "instrn_buffer":
+        words.issue(frame, value, line, pushed=True)
+    elif isinstance(device, Device) and device.kind == "mop_cfg":
+        words.configure_mop(frame, index, value, line)
+    elif isinstance(value, Vector):
+        sfpi.compute(frame, [value], line)
+    else:
+        forget_named(frame, target)
+        forget_arguments(frame, [owner])
+        frame.memory_may_change()
+    return frame.unknown() if node.operator else value

@@ -1,0 +1,147 @@
+"""Evaluates the body of a function or a lambda for given arguments."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from hazard_audit.analysis.stream import Forget, Preparation
+from hazard_audit.analysis.terms import Term
+from hazard_audit.source import syntax
+from hazard_audit.source.declarations import Function
+from hazard_audit.source.frame import Frame
+from hazard_audit.source.partners import partners_of, plain_name
+from hazard_audit.source.places import Argument, value_of
+from hazard_audit.source.program import Instance, Program
+from hazard_audit.source.syntax import Parameter
+from hazard_audit.source.typing_rules import convert
+from hazard_audit.source.unknowns import unknown_argument
+from hazard_audit.source.values import (
+    Array,
+    Cell,
+    Pack,
+    Place,
+    Pointer,
+    Record,
+    TypeName,
+    Value,
+    is_self_contained,
+    next_serial,
+    symbols_in,
+)
+
+ArgumentLists = Sequence[tuple[Sequence[Parameter], tuple[Argument, ...]]]
+
+
+def instance_for(program: Program, function: Function, lists: ArgumentLists) -> Instance:
+    key = ("instance", function, *(values for _, values in lists))
+    compute = partial(evaluate_function, program, function, lists, None, None)
+    return program.memo.get(key, compute, lambda instance: instance.reusable and not instance.open_symbols)
+
+
+def evaluate_function(
+    program: Program,
+    function: Function,
+    lists: ArgumentLists,
+    this: Place | None,
+    caller: Frame | None,
+) -> Instance:
+    """With a `caller`, the function may change that one's variables."""
+    program.note_alternatives(function)
+    frame = Frame(program, function, Instance(function), dict(caller.store) if caller else None)
+    frame.this = this
+    if function.owner:
+        frame.class_arguments = tuple(value_of(frame, each) for each in lists[0][1])
+    if this:
+        frame.locals.names["this"] = Pointer(this)
+    program.active.append(function)
+    try:
+        first_local = next_serial()
+        for parameters, values in lists:
+            bind(frame, parameters, values)
+        bound = {name: value_of(frame, each) for name, each in frame.locals.names.items()}
+        _initialise_members(frame, function)
+        instance = run_body(frame, function.body, first_local, caller, function.return_type)
+        if instance.routine:
+            instance.routine.preparations = partial(_preparations, program, function, bound)
+    finally:
+        program.active.pop()
+    return instance
+
+
+def _initialise_members(frame: Frame, constructor: Function) -> None:
+    for name, braces in constructor.initialisers.items() if frame.this else ():
+        record = frame.load(frame.this) if frame.this else None
+        if frame.this and isinstance(record, Record) and name in record.names:
+            items = frame.evaluate_all(braces.items)
+            place = frame.this.part(record.names.index(name))
+            frame.write(place, items[0] if len(items) == 1 else frame.unknown(name) if items else 0)
+        else:
+            frame.evaluate(syntax.Invoke(syntax.Name((name,)), braces.items, braces.line))
+
+
+def bind(frame: Frame, parameters: Sequence[Parameter], values: Sequence[Argument]) -> None:
+    for index, parameter in enumerate(parameters):
+        name, of_type = parameter.name, parameter.type
+        if parameter.is_pack:
+            frame.locals.names[name] = Pack(tuple(value_of(frame, each) for each in values[index:]))
+            continue
+        given = (
+            values[index] if index < len(values) else frame.evaluate(parameter.default) if parameter.default else None
+        )
+        if given is None:
+            given = TypeName(name, is_known=False) if parameter.is_type else frame.unknown(name)
+        if isinstance(given, Place) or parameter.is_type:
+            frame.locals.names[name] = given
+        elif isinstance(given, (Array, Record)) and not (isinstance(given, Record) and given.of):
+            frame.evaluate(syntax.Declare(name, of_type, syntax.Known(given), frame.entity.lines[0]))
+        else:
+            given = convert(given, of_type)
+            frame.locals.names[name] = given if of_type.const else Place(Cell(name, of_type, given))
+            frame.constant_types[name] = of_type
+
+
+def run_body(frame: Frame, body: syntax.Node, first_local: int, caller: Frame | None, returns: syntax.Type) -> Instance:
+    instance = frame.instance
+    frame.evaluate(body)
+    arrivals = frame.targets["return"].arrivals
+    falls_off = frame.here()
+    falls_off.value = arrivals[0].value if arrivals else 0
+    result = frame.merge([*arrivals, falls_off], first_local)
+    if isinstance(result, Array) and returns.name and frame.is_alive:
+        frame.evaluate(syntax.Declare("", returns, syntax.Known(result), frame.entity.lines[0]))
+        result = frame.evaluate(syntax.Name(("",)))
+    result = convert(result, returns)
+    own = frozenset(frame.symbols)
+    leaks = bool(own) and not own.isdisjoint(symbols_in([result]))
+    if caller:
+        caller.store = {cell: value for cell, value in frame.store.items() if cell.serial < first_local}
+    if leaks and not caller and not frame.flow.emitted and isinstance(result, Term):
+        instance.result = None
+    elif caller or leaks:
+        instance.result, instance.open_symbols = result, frame.symbols
+    else:
+        instance.result = result
+        if own and frame.flow.emitted:
+            frame.flow.emit(Forget(own))
+    instance.routine = frame.flow.finish()
+    return instance
+
+
+def _preparations(program: Program, function: Function, bound: dict[str, Value]) -> tuple[Preparation, ...]:
+    """The init functions of the same file. A parameter there takes the value of the one with the same name here."""
+    known = {plain_name(name): value for name, value in bound.items() if is_self_contained(value)}
+    ready = []
+    for rank, partner in partners_of(function):
+        scratch = Frame(program, partner, Instance(None))
+        shared: list[Value] = []
+        own: list[Value] = []
+        lists = []
+        for parameters in (partner.template_parameters, partner.parameters):
+            values = []
+            for parameter in parameters:
+                value = known.get(plain_name(parameter.name))
+                values.append(unknown_argument(scratch, parameter, partner) if value is None else value)
+                (own if value is None else shared).append(values[-1])
+            lists.append((parameters, tuple(values)))
+        if routine := instance_for(program, partner, lists).routine:
+            ready.append(Preparation(routine, symbols_in(own), symbols_in(shared), rank))
+    return tuple(ready)
