@@ -4,6 +4,7 @@ Equal conditions are the same object, so `is FALSE` decides feasibility, and `n 
 """
 
 import functools
+import itertools
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -43,21 +44,27 @@ class Condition:
             return other
         if other is TRUE or self is FALSE:
             return self
-        return self.conjunctions.get(other) or _combine(self, other, FALSE, [0])
+        return self.conjunctions.get(other) or _combine(self, other, FALSE)
 
     def __or__(self, other: "Condition") -> "Condition":
         if self is FALSE or other is TRUE or self is other:
             return other
         if other is FALSE or self is TRUE:
             return self
-        return self.disjunctions.get(other) or _combine(self, other, TRUE, [0])
+        return self.disjunctions.get(other) or _combine(self, other, TRUE)
 
 
 TRUE = Condition(Atom("", symbols=frozenset()), (), ())
 FALSE = Condition(TRUE.atom, (), ())
 TRUE.negation, FALSE.negation = FALSE, TRUE
 
+_steps = [0]
 _nodes: dict[tuple[object, ...], Condition] = {}
+
+
+def renew_budget() -> None:
+    """Starts the count towards `limits.CONDITION_STEPS` afresh."""
+    _steps[0] = 0
 
 
 def _node(atom: Atom, cuts: Sequence[int], children: Sequence[Condition]) -> Condition:
@@ -73,7 +80,7 @@ def _node(atom: Atom, cuts: Sequence[int], children: Sequence[Condition]) -> Con
     return node
 
 
-def _combine(left: Condition, right: Condition, decisive: Condition, steps: list[int]) -> Condition:
+def _combine(left: Condition, right: Condition, decisive: Condition) -> Condition:
     """`and` if FALSE is decisive, `or` if TRUE is."""
     if not left.size:
         return left if left is decisive else right
@@ -87,15 +94,15 @@ def _combine(left: Condition, right: Condition, decisive: Condition, steps: list
     result = known.get(right)
     if result is not None:
         return result
-    steps[0] += 1
-    if steps[0] > limits.CONDITION_STEPS:
-        raise limits.LimitExceededError("steps on one path condition", limits.CONDITION_STEPS)
+    _steps[0] += 1
+    if _steps[0] > limits.CONDITION_STEPS:
+        raise limits.LimitExceededError("steps on path conditions", limits.CONDITION_STEPS)
     if left.atom is not right.atom:
         top, rest = (left, right) if left.atom.order < right.atom.order else (right, left)
-        result = _node(top.atom, top.cuts, [_combine(child, rest, decisive, steps) for child in top.children])
+        result = _node(top.atom, top.cuts, [_combine(child, rest, decisive) for child in top.children])
     elif left.cuts == right.cuts:
         pairs = zip(left.children, right.children, strict=True)
-        result = _node(left.atom, left.cuts, [_combine(one, other, decisive, steps) for one, other in pairs])
+        result = _node(left.atom, left.cuts, [_combine(one, other, decisive) for one, other in pairs])
     else:
         cuts = sorted({*left.cuts, *right.cuts})
         children = [
@@ -103,7 +110,6 @@ def _combine(left: Condition, right: Condition, decisive: Condition, steps: list
                 left.children[bisect_right(left.cuts, at)],
                 right.children[bisect_right(right.cuts, at)],
                 decisive,
-                steps,
             )
             for at in (cuts[0] - 1, *cuts)
         ]
@@ -144,8 +150,8 @@ def same(left: Integer, right: Integer) -> Condition:
     return ~less(left, right) & ~less(right, left)
 
 
-def forget(condition: Condition, symbols: frozenset[Atom]) -> Condition:
-    """What the condition still says once these symbols may have any value."""
+def forget(condition: Condition, symbols: frozenset[Atom], rising: Atom | None = None) -> Condition:
+    """What the condition still says once these symbols may have any value. `rising`, one of them, only goes up."""
     done: dict[Condition, Condition] = {}
 
     def visit(node: Condition) -> Condition:
@@ -155,6 +161,9 @@ def forget(condition: Condition, symbols: frozenset[Atom]) -> Condition:
             children = [visit(child) for child in node.children]
             if node.atom.symbols.isdisjoint(symbols):
                 done[node] = _node(node.atom, node.cuts, children)
+            elif node.atom is rising:
+                reached = list(itertools.accumulate(children, Condition.__or__))
+                done[node] = _node(node.atom, [cut + 1 for cut in node.cuts], reached)
             elif any(symbol.vague for symbol in node.atom.symbols):
                 done[node] = functools.reduce(Condition.__and__, children) | (any_of(children) & VAGUE)
             else:

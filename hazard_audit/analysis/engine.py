@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hazard_audit.analysis import limits, mop
-from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition, certain_part, forget, witness
+from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition, certain_part, forget, renew_budget, witness
 from hazard_audit.analysis.constants import Constants
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding
 from hazard_audit.analysis.focus import Focus, NeedsSetupError
@@ -44,7 +44,6 @@ _EVERYTHING, _PREPARING = Focus(), Focus(sites=frozenset())
 class Outcome(Struct, frozen=True):
     findings: list[Finding]
     facts: set[Fact]
-    is_thorough: bool = False
 
 
 # Remembers a result under a key. A front end whose deferred calls depend on its own state supplies one that knows so.
@@ -81,7 +80,7 @@ class Analysis:
             with contextlib.suppress(NeedsSetupError):
                 outcome = self._outcome([Call(routine), end], State(), focus)
                 # A call that was passed over may have put a constant in LReg7.
-                if all(finding.reason_code != "unresolved-operand" for finding in outcome.findings):
+                if not any(map(_goes_through_selector, outcome.findings)):
                     return outcome
         return self._outcome([Call(routine), end], State(), replace(focus, thorough=True))
 
@@ -91,6 +90,7 @@ class Analysis:
 
     def _outcome(self, ops: list[Op], state: State, focus: Focus) -> Outcome:
         self._steps = self._depth = 0
+        renew_budget()
         self.machine.focus = focus
         self.machine.reporter.notes.clear()
         summary = self._walk(Routine([Block(ops)]), state)
@@ -103,7 +103,7 @@ class Analysis:
             elif (finding := replace(next(iter(ways)), conditions=(_TOO_INVOLVED,))).verdict == HAZARD:
                 finding = replace(finding, verdict=UNCERTAIN, reason_code="limit")
             findings.append(replace(finding, consumer=None) if finding.consumer is NOWHERE else finding)
-        return Outcome(findings, summary.all_facts(), focus.thorough)
+        return Outcome(findings, summary.all_facts())
 
     def _summary(self, routine: Routine, state: State, given: Condition = TRUE) -> Summary:
         return self._remember((routine, state, given, self.machine.focus), lambda: self._walk(routine, state, given))
@@ -165,7 +165,7 @@ class Analysis:
         for state, condition in states.items():
             reporter.facts = summary.facts
             if isinstance(op, Forget):
-                join(after, self._aged(state, op), forget(condition, op.symbols))
+                join(after, self._aged(state, op), forget(condition, op.symbols, op.counter))
             elif isinstance(op, Instruction) and op.mnemonic == "MOP" and self.machine.focus.thorough:
                 state = self.machine.allow_bubbles(state)
                 expansion = self._expansion(op, state)
@@ -250,6 +250,10 @@ class Analysis:
             )
             self._earlier[word, change] = replace(word, unknown=parts, stale=True)
         return self._earlier[word, change]
+
+
+def _goes_through_selector(finding: Finding) -> bool:
+    return finding.reason_code == "unresolved-operand" and finding.delay_class != "none"
 
 
 def _earlier_value(value: Term, change: Forget, already_stale: bool) -> Term:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from hazard_audit.analysis.conditions import renew_budget
 from hazard_audit.analysis.limits import LimitExceededError
 from hazard_audit.analysis.stream import Instruction, Opaque, Routine
 from hazard_audit.common.errors import UserError
@@ -98,6 +99,7 @@ def _unit(flows: "Flows", arch: Arch, assumed: bool, text: str | None) -> Compil
     from hazard_audit.assembly.entries import find_entries
     from hazard_audit.assembly.ports import Ports
 
+    renew_budget()
     program = flows.program
     ports = Ports(program, arch)
     entries = find_entries(ports, flows)

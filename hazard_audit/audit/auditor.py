@@ -53,6 +53,7 @@ class Auditor:
             memo = runner.program.memo
             dependencies.files.update(memo.keys("file", memo.used))
             dependencies.names.update(memo.keys("name", memo.used))
+            dependencies.declarations.update(memo.keys("declaration", memo.used))
             dependencies.file_names.update(memo.keys("file-name", memo.used))
         return result, dependencies
 

@@ -22,7 +22,7 @@ from hazard_audit.audit.units import Dependencies, Settings, Unit, UnitResult
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import write_atomically
 from hazard_audit.common.locations import shipped_data, user_cache
-from hazard_audit.source.tree import SourceTree
+from hazard_audit.source.tree import DEFINITION, SourceTree
 
 _Stored = TypeVar("_Stored")
 _Manifest = dict[bytes, bytes]
@@ -56,7 +56,9 @@ class ResultCache:
         self._manifest = {os.fsencode(path): _digest(data) for path, data in sorted(tree.files.items())}
         self._tree_id = _digest(msgspec.msgpack.encode(self._manifest)).hex()
         headers = [digest for path, digest in self._manifest.items() if tree.is_encodings_header(os.fsdecode(path))]
-        self._salt = _digest(_own_digest(), msgspec.msgpack.encode(settings, order="sorted"), *headers)
+        lookalikes = self.for_this_tree("lookalikes", list[str], tree.lookalike_macros)
+        self._salt = _digest(_own_digest(), msgspec.msgpack.encode((settings, lookalikes), order="sorted"), *headers)
+        self._declared: dict[tuple[str, str], bool] = {}
         self._changes: dict[str, tuple[set[str], set[str], set[str]] | None] = {self._tree_id: (set(), set(), set())}
 
     def _read(self, name: str, kind: type[_Stored]) -> _Stored | None:
@@ -113,7 +115,21 @@ class ResultCache:
             return changes is not None
         used = msgspec.msgpack.decode(entry.dependencies, type=Dependencies)
         files, names, file_names = changes
-        return files.isdisjoint(used.files) and names.isdisjoint(used.names) and file_names.isdisjoint(used.file_names)
+        if not (
+            files.isdisjoint(used.files) and names.isdisjoint(used.names) and file_names.isdisjoint(used.file_names)
+        ):
+            return False
+        return not any(self._is_declared(entry.manifest, files, name) for name in names & used.declarations)
+
+    def _is_declared(self, tree_id: str, changed: set[str], name: str) -> bool:
+        from hazard_audit.source.names import may_declare
+
+        if (tree_id, name) not in self._declared:
+            word, tree = name.encode(), self._tree
+            texts = [tree.files[path] for path in changed if path in tree.files and word in tree.words(path)]
+            defined = (found[0] for text in texts for found in DEFINITION.findall(text))
+            self._declared[tree_id, name] = any(may_declare(text, word) for text in texts) or word in defined
+        return self._declared[tree_id, name]
 
     def _changes_since(self, tree_id: str) -> tuple[set[str], set[str], set[str]] | None:
         """The files that differ, the names now in them, and the names of files that have come or gone."""

@@ -59,7 +59,7 @@ def _aim(findings: list[Finding], run: Run, chain: frozenset[FunctionKey]) -> Ai
     configurations = [dict(configuration) for configuration in {run.origins[each] for each in findings}]
     settings = {switch: {each.get(switch) for each in configurations} for switch in sorted(run.switches)}
     pinned = tuple((switch, values.pop()) for switch, values in settings.items() if len(values) == 1)
-    return Aim(frozenset(sites), chain, pinned, run.is_thorough)
+    return Aim(frozenset(sites), chain, pinned, thorough=any(location.site in sites for location in run.played))
 
 
 class Climber:

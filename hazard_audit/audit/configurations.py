@@ -5,6 +5,7 @@ from itertools import product
 
 from hazard_audit.analysis import limits
 from hazard_audit.source.declarations import ParsedFile
+from hazard_audit.source.directives import Region
 from hazard_audit.source.memo import Configuration, Setting
 from hazard_audit.source.preprocess import INCLUDER, THREAD, THREADS
 from hazard_audit.source.program import Program
@@ -41,25 +42,52 @@ def variants(program: Program, path: str) -> list[tuple[Configuration, ParsedFil
     """Enough configurations for every line that can be compiled to be in one of them, the default first."""
 
     def explore() -> list[tuple[Configuration, ParsedFile]]:
-        todo: list[Configuration] = [()]
-        tried: set[object] = set()
-        found = []
-        for configuration in todo:
-            with program.memo.under(configuration):
-                own = program.preprocessor.directives(path)
-                found.append((configuration, own.refuses, frozenset(own.live)))
-                regions = [region for region in program.preprocessor.preprocess(path).regions if region not in tried]
-            tried.update(regions)
-            for settings in dict.fromkeys(each for region in regions for each in _together(region.alternatives)):
-                if (wider := extended(configuration, settings)) not in todo and len(todo) < 4 * limits.CONFIGURATIONS:
-                    todo.append(wider)
-        seen: set[int] = set()
         kept: list[tuple[Configuration, ParsedFile]] = []
-        for configuration, _, live in [each for each in found if not each[1]] or found:
-            if not kept or not live <= seen or any(name == THREAD for name, _ in configuration[-1:]):
-                seen |= live
-                with program.memo.under(configuration):
-                    kept.append((configuration, program.names.parsed(path)))
+        seen: set[str] = set()
+        for configuration in _covering(_live_pieces(program, path)):
+            todo = [configuration]
+            for each in todo:
+                with program.memo.under(each):
+                    preprocessed = program.preprocessor.preprocess(path)
+                    lines = {
+                        f"{at} {line}" for at, line in enumerate(preprocessed.text.split("\n")) if line.strip(" ;")
+                    }
+                    if not kept or not lines <= seen:
+                        seen |= lines
+                        kept.append((each, program.names.parsed(path)))
+                # What a macro expands to varies too, as MATH() does with the thread.
+                uses = (
+                    region for region in preprocessed.regions if each is configuration and region.first == region.last
+                )
+                settings = sorted({setting for region in uses for setting in region.alternatives})
+                todo += [wider for setting in settings if (wider := extended(each, [setting])) != each]
         return kept
 
     return program.memo.get(("variants", path), explore)
+
+
+def _live_pieces(program: Program, path: str) -> dict[Configuration, set[int]]:
+    todo: list[Configuration] = [()]
+    tried: set[Region] = set()
+    built: dict[Configuration, set[int]] = {}
+    refused: dict[Configuration, set[int]] = {}
+    for configuration in todo:
+        with program.memo.under(configuration):
+            own = program.preprocessor.directives(path)
+        (refused if own.refuses else built)[configuration] = own.live
+        regions = [region for region in own.regions if region not in tried]
+        tried.update(regions)
+        everything = tuple(dict(sorted(setting for region in regions for setting in region.alternatives)).items())
+        for settings in (*(each for region in regions for each in _together(region.alternatives)), everything):
+            if (wider := extended(configuration, settings)) not in todo and len(todo) < 4 * limits.CONFIGURATIONS:
+                todo.append(wider)
+    return built or refused
+
+
+def _covering(live: dict[Configuration, set[int]]) -> list[Configuration]:
+    chosen = [next(iter(live))]
+    seen = set(live[chosen[0]])
+    while live[best := max(live, key=lambda each: (len(live[each] - seen), -len(each)))] - seen:
+        chosen.append(best)
+        seen |= live[best]
+    return chosen

@@ -6,6 +6,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hazard_audit.analysis import limits
+from hazard_audit.analysis.conditions import renew_budget
 from hazard_audit.analysis.engine import Analysis, Outcome
 from hazard_audit.analysis.findings import Clearance, Finding, Location, SiteKey
 from hazard_audit.analysis.focus import Focus
@@ -57,7 +58,6 @@ class Run(Struct, eq=False):
     stored: dict[Stored, Configuration] = field(default_factory=dict)
     called: set[FunctionKey] = field(default_factory=set)
     escaped: set[str] = field(default_factory=set)
-    is_thorough: bool = False
     cut_short: str | None = None  # the limit that was reached
 
 
@@ -173,6 +173,7 @@ class Runner:
 
     def _run_version(self, function: Function, aim: Aim, configuration: Configuration, run: Run) -> None:
         run.versions.append(function)
+        renew_budget()
         try:
             instance = evaluate_entry(self.program, function)
             own = list(instance.with_callees())
@@ -214,7 +215,6 @@ class Runner:
 def _absorb(run: Run, outcome: Outcome, configuration: Configuration) -> None:
     findings = [replace(finding, configuration=describe(configuration)) for finding in outcome.findings]
     run.findings += findings
-    run.is_thorough |= outcome.is_thorough
     run.origins.update(dict.fromkeys(findings, configuration))
     for fact in outcome.facts:
         if isinstance(fact, Clearance):

@@ -27,11 +27,12 @@ class Settings(Struct, frozen=True):
 
 
 class Dependencies(Struct):
-    """A unit is stale if one of `files` changes, a changed file has one of `names`, or a `file_name` comes or goes."""
+    """What makes a unit stale."""
 
-    files: set[str] = field(default_factory=set)
-    names: set[str] = field(default_factory=set)
-    file_names: set[str] = field(default_factory=set)
+    files: set[str] = field(default_factory=set)  # one of these changes
+    names: set[str] = field(default_factory=set)  # a changed file has one of these in it
+    file_names: set[str] = field(default_factory=set)  # a file of such a name comes or goes
+    declarations: set[str] = field(default_factory=set)  # a changed file may declare one of these
 
 
 class UnitResult(Struct):

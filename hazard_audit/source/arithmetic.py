@@ -21,6 +21,7 @@ from hazard_audit.source.values import MOST_OPTIONS, Choice, Spelled, Value, cho
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _LONGEST_TEXT = 100
+_LARGEST_CHOICE = 200
 
 
 def options_of(value: Value, most: int = 0) -> tuple[tuple[Condition, Value], ...]:
@@ -78,7 +79,7 @@ def binary(symbol: str, left: Value, right: Value) -> Value | None:
         if isinstance(one, int) and isinstance(other, int):
             return binary(symbol, one, other)
         return None if one is None or other is None else _symbolic(symbol, one, other)
-    if len(lefts) * len(rights) > 8 * MOST_OPTIONS:
+    if len(lefts) * len(rights) > 8 * MOST_OPTIONS or sum(when.size for when, _ in (*lefts, *rights)) > _LARGEST_CHOICE:
         return None
     results = []
     for when, one_option in lefts:

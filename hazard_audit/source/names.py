@@ -79,7 +79,7 @@ class Names:
         own = self._matching([path], scope, parts)
         if own and not isinstance(own[0], Function):
             return own
-        self._memo.use("name", parts[-1])
+        self._memo.use("declaration", parts[-1].lstrip("~"))
         closure = self._preprocessor.closure(path)
         name = parts[-1].lstrip("~")
         users = self._tree.among(closure, name)
@@ -106,6 +106,8 @@ class Names:
                 by_distance.setdefault(layout.shared_depth(each, path), []).append(each)
         for depth in sorted(by_distance, reverse=True):
             declarers = self._declarers(by_distance[depth], parts)
+            for each in declarers:
+                self._memo.use("file", each)
             if len(declarers) > _MOST_FILES_SEARCHED:
                 break
             found = self._matching(declarers, scope, parts)
@@ -123,7 +125,6 @@ class Names:
         key = ("declares", path, name)
         if key not in self._tree.shared:
             self._tree.shared[key] = may_declare(self._tree.files[path], name.encode())
-        self._memo.use("file", path)
         return bool(self._tree.shared[key])
 
     def _matching(self, paths: Iterable[str], scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...]:
@@ -168,7 +169,7 @@ class Names:
         """For an object of unknown type: the methods of that name, if just one class in reach has any."""
 
         def search() -> tuple[Function, ...]:
-            self._memo.use("name", name)
+            self._memo.use("declaration", name)
             closure = self._preprocessor.closure(path)
             paths = [path, *self._declarers([each for each in self._tree.mentions(name) if each in closure], (name,))]
             entities = [each for other in dict.fromkeys(paths) for each in self.parsed(other).entities.get(name, ())]

@@ -212,7 +212,7 @@ class Preprocessor:
 
     def _from_anywhere(self, path: str, name: str) -> Macro | None:
         """Headers lean on what their includers have included. A function-like macro is safe to take on its name."""
-        self._memo.use("name", name)
+        self._memo.use("declaration", name)
         definers = [each for each in self._tree.macro_definers.get(name, ()) if layout.is_visible_on(each, self._arch)]
         headers = [each for each in definers if each != path and not each.endswith((".c", ".cc", ".cpp"))]
         headers.sort(key=lambda each: -layout.shared_depth(each, path))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal, Union
 
 from msgspec import Struct
 
+from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, Condition
 from hazard_audit.analysis.stream import Instruction, Op
 from hazard_audit.analysis.terms import Atom, Integer, Term, symbols_of
@@ -135,6 +136,8 @@ def choose(options: Iterable[tuple[Condition, Value]]) -> Value | None:
         ):
             if condition is not FALSE:
                 merged[value] = merged[value] | condition if value in merged else condition
+                if merged[value].size > limits.CONDITION_SIZE:
+                    return None
     if len(merged) == 1:
         return next(iter(merged))
     return (
