@@ -81,7 +81,7 @@ class Sources:
         bare = {self.keys[path]: self.code(path).bare.replace(CONTINUED, "\\") for path in paths}
         uncommented = {key: text.encode(errors="replace") for key, text in bare.items()}
         keys.update(bears_on(SourceTree({**self.tree.files, **uncommented}), self._survey, keys, arch))
-        keys.update(key for key in included if key and b"SFPLOADMACRO" in self.tree.files[key])
+        keys.update(key for key in self._survey.issuing if key in included and b"SFPLOADMACRO" in self.tree.files[key])
         return set(map(self.workspace.shown, keys))
 
     def with_schedules(self, paths: Collection[str], arches: Collection[Arch]) -> set[str]:
