@@ -155,6 +155,10 @@ class SourceTree:
     def mnemonics(self) -> frozenset[str]:
         return frozenset().union(*(self.encodings(arch).keys() | builtin_encodings(arch).keys() for arch in ARCHES))
 
+    def lookalike_macros(self) -> list[str]:
+        """Macros that are named like instructions. Whether one is defined decides how every file is lexed."""
+        return sorted(name for name in self.macro_definers if name.startswith(("TTI_", "TT_SFP")))
+
     def _is_site(self, kind: SiteKind, mnemonic: str, is_used_like_one: bool) -> bool:
         if mnemonic in self.mnemonics:
             return True

@@ -126,6 +126,15 @@ def test_undoing_an_edit_computes_nothing(tree, computed):
     assert computed == []
 
 
+def test_a_new_macro_that_is_named_like_an_instruction(tree):
+    tree.write({f"{WH}/lookalike.h": function("lookalike", MAD, "TTI_SPACER(1);", STORE)})
+    before = audited(tree.root)
+    tree.write({f"{WH}/spacer.h": "#define TTI_SPACER(count)\n"})
+    warm = audited(tree.root)
+    assert warm == audited(tree.root, use_cache=False)
+    assert changes(before, warm) == {"lookalike.h": HAZARD}
+
+
 def test_a_new_pin(tree):
     """The older compiler knows of no scoreboard on Blackhole, so it would pad this pair."""
     tree.write({f"{BH}/stalls.h": function("stalls", MAD, STORE)})
@@ -159,6 +168,15 @@ def test_one_file_gets_the_verdicts_of_the_full_run(tree, edit, use_cache):
         alone = audited(tree.root, Path(path), use_cache=use_cache)
         assert alone.sites == [site for site in full.sites if site.path == path]
         assert alone.findings == [finding for finding in full.findings if finding.producer.path == path]
+
+
+def test_one_file_that_a_distant_caller_records_and_replays_in_part(tree):
+    replays = function("replays", "lltt::record(0, 3);", "middle();", "lltt::replay(0, 2);", STORE)
+    tree.write({f"{WH}/body.h": function("body", STORE, MAD, NOP)})
+    tree.write({f"{WH}/middle.h": '#include "body.h"\n' + function("middle", "body();")})
+    assert hazards(audited(tree.root, Path(WH, "body.h"))) == []
+    tree.write({f"{WH}/top.h": '#include "middle.h"\n' + replays})
+    assert hazards(audited(tree.root, Path(WH, "body.h"))) == hazards(audited(tree.root)) == [(f"{WH}/body.h", "wh")]
 
 
 def test_several_jobs_give_the_result_of_one_and_fill_the_cache(tmp_path, computed):
