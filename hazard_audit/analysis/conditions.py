@@ -62,6 +62,22 @@ _steps = [0]
 _nodes: dict[tuple[object, ...], Condition] = {}
 
 
+def population() -> int:
+    return len(_nodes)
+
+
+def discard_all() -> None:
+    """Frees every condition. Whoever calls this must have dropped those that it held."""
+    for node in _nodes.values():
+        node.conjunctions.clear()
+        node.disjunctions.clear()
+        node.negation = None
+    _nodes.clear()
+    _nodes[(VAGUE.atom, *VAGUE.cuts, *VAGUE.children)] = VAGUE
+    less.cache_clear()
+    same.cache_clear()
+
+
 def renew_budget() -> None:
     """Starts the count towards `limits.CONDITION_STEPS` afresh."""
     _steps[0] = 0

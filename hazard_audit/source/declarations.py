@@ -19,6 +19,11 @@ from hazard_audit.source.usings import Usings, usings_in
 Scope = tuple[str, ...]
 _CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 _SITE_TAG = re.compile(rb"\$(\d+)")
+# The grammar takes `(base) + i * 2` for a cast of `+i`, times 2. With a second pair of brackets it cannot.
+_CAST_LOOKALIKE = re.compile(
+    rb"\( ?(?!(?:u?int|unsigned|signed|long|short|char|bool|float|double|void)\b)(?:\w+ ?:: ?)*"
+    rb"(?:[a-z_]\w*|[A-Z][A-Z0-9_]+)(?<!_t) ?\)(?=\s*[-+*&])"
+)
 _OUTLIVES_CALL = re.compile(rb"\brecord\b|_REPLAY\$|\bl_reg\b")
 _USES_SFPI = re.compile(rb"\b(?:v(?:Float|Int|UInt|Const)\w*|dst_reg|l_reg|__sfpi_predicate)\b")
 
@@ -233,7 +238,7 @@ class ParsedFile:
         self.functions: list[Function] = []
         self.stray: list[Tree] = []  # code that does not parse, outside any function
         self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
-        self._syntax_tree = _parser().parse(text.encode(errors="replace"))
+        self._syntax_tree = _parser().parse(_CAST_LOOKALIKE.sub(rb"(\g<0>)", text.encode(errors="replace")))
         self._index(self._syntax_tree.root_node, (), None, None, 0)
 
     def lowering(self) -> StatementLowering:

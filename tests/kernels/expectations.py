@@ -1,8 +1,9 @@
 """Audits a kernel and compares the verdicts with the expectations in its comments.
 
 The first line names the architectures: `// arch: wh bh`. On a producer's line, `// expect: wh=hazard bh=safe` gives its
-verdicts. `hazard:RULE`, `uncertain:RULE` and `uncertain:reason-code` also ask for such a finding, and `conflict` for a safe
-pair that the compiler pads. A site without an expectation must be safe.
+verdicts. `hazard:RULE`, `uncertain:RULE` and `uncertain:reason-code` also ask for such a finding, and `conflict` for
+a safe pair that the compiler pads. A site without an expectation must be safe.
+The rules are those of sfpi 7.69.0, unless a line `// compiler: invented` asks for `INVENTED_COMPILER`.
 """
 
 import re
@@ -10,9 +11,17 @@ import re
 from hazard_audit.analysis.findings import HAZARD, SAFE, SEVERITY, UNCERTAIN
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.audit.run import audit
+from tests.rules.descriptions import DYNAMIC, HEAD, STATIC, erratum, gcc_tree, insn
 
 VERDICTS = {"safe": SAFE, "conflict": SAFE, "uncertain": UNCERTAIN, "hazard": HAZARD}
 _EXPECT = "// expect:"
+INVENTED_COMPILER = (
+    HEAD
+    + insn(r"SFPMUL\t%x0, %x1, %x2, %3", DYNAMIC, name="demo_mul")
+    + insn(r"SFPABS\t%x0, %x1, %2", DYNAMIC, name="demo_abs")
+    + insn(r"SFPLZ\t%x0, %x1, %2", STATIC, name="demo_lz")
+    + insn(r"SFPCAST\t%x0, %x1, %2", erratum("xtt_dynamic_bug (XTT_DYNAMIC_BUG_BH | XTT_DYNAMIC_BUG_QSR)"))
+)
 
 
 def expectations(text):
@@ -28,6 +37,8 @@ def audit_text(text, folder, **options):
     """Audits it as a loose file, without its expectations."""
     arches = tuple(re.match(r"// arch: (.*)", text)[1].split())
     (folder / "kernel.h").write_text(re.sub(f"{_EXPECT}.*", "", text), encoding="utf-8")
+    if "// compiler: invented" in text:
+        options["gcc_src"] = gcc_tree(folder / "gcc", INVENTED_COMPILER)
     rules = {} if "gcc_src" in options else {"sfpi": "7.69.0"}
     options = {"arches": arches, "offline": True, "use_cache": False, "jobs": 1, **rules, **options}
     return audit(AuditOptions(paths=(folder / "kernel.h",), base=folder, **options))

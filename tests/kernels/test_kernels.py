@@ -4,13 +4,31 @@ from pathlib import Path
 
 import pytest
 
-from tests.kernels.expectations import mismatches
+from hazard_audit.isa.catalog import catalog
+from tests.kernels.expectations import expectations, mismatches
 
 FOLDER = Path(__file__).parent
 KERNELS = sorted(FOLDER.rglob("*.h"))
+RULE_KERNELS = sorted((FOLDER / "rules").glob("*.h"))
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda path: path.relative_to(FOLDER).as_posix())
 def test_kernel(kernel, tmp_path):
     wrong = mismatches(kernel.read_text(encoding="utf-8"), tmp_path)
     assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("rule", catalog().values(), ids=lambda rule: rule.id)
+def test_every_rule_has_a_case_and_a_safe_twin(rule):
+    """A twin is a later site in the same file that is expected to be safe."""
+    cases, twins = set(), set()
+    for kernel in RULE_KERNELS:
+        seen = set()
+        for (_, arch), (word, detail) in expectations(kernel.read_text(encoding="utf-8")).items():
+            if detail == rule.id:
+                seen.add(arch)
+            elif word == "safe" and arch in seen:
+                twins.add(arch)
+        cases |= seen
+    assert cases == set(rule.arches)
+    assert twins

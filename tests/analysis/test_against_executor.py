@@ -1,0 +1,60 @@
+"""The verdicts on random kernels agree with running them for every input and looking at the issued stream.
+
+Set KERNEL_SEEDS to a larger number for a longer run.
+"""
+
+import os
+from collections import Counter
+from itertools import pairwise
+
+from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN
+from tests.analysis.random_kernels import Kernel
+from tests.kernels.expectations import audit_text, worst_sites
+
+SEEDS = range(int(os.environ.get("KERNEL_SEEDS", "80")))
+
+
+def reads(kind, first=None, second=None):
+    return {first, second} if kind == "add" else {first} if kind in ("multiply", "move", "shuffle", "store") else set()
+
+
+def is_too_soon(arch, producer, follower):
+    if producer[1] not in ("multiply", "shuffle"):
+        return False
+    _, kind, _, result = producer
+    is_read = result in reads(*follower[1:])
+    if arch == "wh":
+        return is_read or (kind == "shuffle" and follower[1] in ("add", "move"))
+    is_missed = follower[1] == "shuffle" or (follower[1] == "add" and follower[2] != result)
+    return kind == "multiply" and is_read and is_missed
+
+
+def hazards(kernel):
+    found = set()
+    for stream in kernel.streams():
+        for arch in ("wh", "bh"):
+            found.update(
+                (first[0], arch) for first, second in set(pairwise(stream)) if is_too_soon(arch, first, second)
+            )
+            for at, (line, kind, *_) in enumerate(stream):
+                if kind == "fpu" and any(later[1] == "load" for later in stream[at + 1 : at + 4]):
+                    found.add((line, arch))
+    return found
+
+
+def test_verdicts_agree_with_the_issued_stream(tmp_path):
+    counts = Counter()
+    for seed in SEEDS:
+        kernel = Kernel(seed)
+        true_hazards, unused = hazards(kernel), kernel.unused_lines()
+        sites = worst_sites(audit_text(kernel.text, tmp_path))
+        assert true_hazards <= sites.keys()
+        for key, site in sites.items():
+            # What nothing here plays or calls is judged as if other code did.
+            if key[0] in unused:
+                continue
+            impossible = SAFE if key in true_hazards else HAZARD
+            assert site.verdict != impossible, f"seed {seed}, line and architecture {key}:\n{kernel.text}"
+            counts[site.verdict] += 1
+    assert counts[HAZARD] > len(SEEDS) / 2
+    assert counts[UNCERTAIN] < counts[HAZARD] / 10
