@@ -1,8 +1,10 @@
 """Audits one C++ file on one architecture."""
 
+import gc
 import sys
 from collections.abc import Iterator
 
+from hazard_audit.analysis import conditions
 from hazard_audit.analysis.engine import Analysis
 from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.stream import Opaque
@@ -21,6 +23,8 @@ from hazard_audit.source.words import misfit, site_location
 
 # Room for the limits on nesting and call depth, within a default stack.
 _RECURSION_LIMIT = 6000
+_MOST_CONDITIONS_KEPT = 40_000
+_FREE_OF_CONDITIONS = frozenset({"includes", "directives", "exported", "contexts", "preprocessed", "name", "methods", "variants", "entries", "callers"})
 
 
 class Auditor:
@@ -33,8 +37,7 @@ class Auditor:
     def _runner(self, arch: Arch) -> Runner:
         if arch not in self._runners:
             program = Program(self._tree, arch, self._settings.defines)
-            analysis = Analysis(arch, self._settings.rules[arch], self._settings.authority, program.memo.get)
-            self._runners[arch] = Runner(program, analysis)
+            self._runners[arch] = Runner(program, self._analysis(arch, program))
         return self._runners[arch]
 
     def audit(self, unit: Unit) -> tuple[UnitResult, Dependencies]:
@@ -55,7 +58,22 @@ class Auditor:
             dependencies.names.update(memo.keys("name", memo.used))
             dependencies.declarations.update(memo.keys("declaration", memo.used))
             dependencies.file_names.update(memo.keys("file-name", memo.used))
+        if conditions.population() > _MOST_CONDITIONS_KEPT:
+            self._drop_evaluations()
         return result, dependencies
+
+    def _drop_evaluations(self) -> None:
+        """They are of use mostly to their own file, and they hold most of the memory."""
+        for arch, runner in self._runners.items():
+            runner.program.memo.keep_only(_FREE_OF_CONDITIONS)
+            runner.program.instructions.clear()
+            runner.analysis = self._analysis(arch, runner.program)
+        conditions.discard_all()
+        gc.collect()
+        gc.freeze()
+
+    def _analysis(self, arch: Arch, program: Program) -> Analysis:
+        return Analysis(arch, self._settings.rules[arch], self._settings.authority, program.memo.get)
 
     def _audit(self, unit: Unit, result: UnitResult) -> None:
         marks = self._tree.lexed(unit.path).sites
@@ -133,7 +151,7 @@ class Auditor:
         includers = [
             layout.folder_arches(path)
             for arch in ARCHES
-            for path in self._runner(arch).program.preprocessor.includers(unit.path)
+            for path in self._runner(arch).program.preprocessor.includes.includers(unit.path)
         ]
         if includers and None not in includers:
             return any(unit.arch in (arches or ()) for arches in includers), False

@@ -6,8 +6,8 @@ from itertools import product
 from hazard_audit.analysis import limits
 from hazard_audit.source.declarations import ParsedFile
 from hazard_audit.source.directives import Region
+from hazard_audit.source.macro_lookup import INCLUDER, THREAD, THREADS
 from hazard_audit.source.memo import Configuration, Setting
-from hazard_audit.source.preprocess import INCLUDER, THREAD, THREADS
 from hazard_audit.source.program import Program
 
 _MOST_COMBINED = 16
@@ -73,7 +73,7 @@ def _live_pieces(program: Program, path: str) -> dict[Configuration, set[int]]:
     refused: dict[Configuration, set[int]] = {}
     for configuration in todo:
         with program.memo.under(configuration):
-            own = program.preprocessor.directives(path)
+            own = program.preprocessor.macros.directives(path)
         (refused if own.refuses else built)[configuration] = own.live
         regions = [region for region in own.regions if region not in tried]
         tried.update(regions)

@@ -16,9 +16,9 @@ from hazard_audit.isa.config_words import STATE_ID_ADDRESS
 from hazard_audit.source.declarations import Function
 from hazard_audit.source.evaluator import evaluate_entry
 from hazard_audit.source.lexing import SiteMark
+from hazard_audit.source.macro_lookup import THREAD
 from hazard_audit.source.memo import Configuration
 from hazard_audit.source.partners import is_outermost, reaching
-from hazard_audit.source.preprocess import THREAD
 from hazard_audit.source.program import Instance, Program
 
 FunctionKey = tuple[str, int, str]

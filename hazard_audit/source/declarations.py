@@ -12,6 +12,7 @@ from hazard_audit.source import syntax
 from hazard_audit.source.lexing import SiteMark
 from hazard_audit.source.lower_expressions import line_of, name_of, text_of
 from hazard_audit.source.lower_statements import StatementLowering
+from hazard_audit.source.preprocess import OVER_LIMIT
 from hazard_audit.source.syntax import Node, Parameter, Type
 from hazard_audit.source.tree import SourceTree, words_of
 from hazard_audit.source.usings import Usings, usings_in
@@ -215,6 +216,8 @@ class Function(Entity):
     def _lowering(self) -> tuple[Node, list[syntax.Broken], list[SiteMark]]:
         lowering, line = self.file.lowering(), line_of(self.tree)
         try:
+            if OVER_LIMIT.encode() in self.text:
+                raise limits.LimitExceededError("tokens from one macro", limits.MACRO_TOKENS)
             body = lowering.statement(self._body)
         except limits.LimitExceededError as error:
             fault = syntax.Broken("limit", f"the function has {error}", line)
@@ -222,6 +225,11 @@ class Function(Entity):
         if self._body is not None and self._body.has_error:
             detail = f"the function does not parse (line {_error_line(self._body)})"
             lowering.faults.insert(0, syntax.Broken("parse-error", detail, line))
+        if included := next((each for each in self.file.include_lines if line < each <= self.lines[1]), None):
+            lowering.faults.append(
+                syntax.Broken("unsupported", f"the function has an #include (line {included})", line)
+            )
+            body = syntax.Compound((lowering.faults[-1], body))
         return body, lowering.faults, lowering.lowered
 
 
@@ -240,6 +248,10 @@ class ParsedFile:
         self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
         self._syntax_tree = _parser().parse(_CAST_LOOKALIKE.sub(rb"(\g<0>)", text.encode(errors="replace")))
         self._index(self._syntax_tree.root_node, (), None, None, 0)
+
+    @cached_property
+    def include_lines(self) -> list[int]:
+        return [piece.line for piece in self.tree.lexed(self.path).pieces if piece.keyword == "include"]
 
     def lowering(self) -> StatementLowering:
         return StatementLowering(self.path, self.tree.lexer, self.tree.mnemonics)

@@ -144,6 +144,12 @@ def _values_to_try(condition: str) -> tuple[int, ...]:
     return tuple(sorted(values))
 
 
+def defaults_of(pieces: list[Piece]) -> set[str]:
+    """The macros that the file defines only if its includer has not."""
+    guards = (piece for at, piece in enumerate(pieces) if piece.keyword in ("if", "ifndef") and _is_guard(pieces, at))
+    return {re.findall(r"\w+", guard.text)[-1] for guard in guards}
+
+
 def _is_guard(pieces: list[Piece], position: int) -> bool:
     """An include guard, or a default value: the name is defined right after the test that it is not."""
     test = pieces[position]

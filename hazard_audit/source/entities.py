@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hazard_audit.analysis import limits
 from hazard_audit.analysis.terms import HIGHEST, LOWEST, Term, derive
 from hazard_audit.source import arithmetic, syntax
 from hazard_audit.source.declarations import Class, Entity, Enumeration, Enumerator, Function, TypeAlias, Variable
@@ -32,6 +33,7 @@ _DEVICES = {
     "TENSIX_MOP_CFG_BASE": Device("mop_cfg"),
 }
 _RECURSIVE_CONSTANTS = 64
+_STEPS_FOR_A_CONSTANT = 2000  # one that takes more is left unknown
 
 
 def binding_of(frame: Frame, name: syntax.Name) -> Value | Place | None:
@@ -200,12 +202,16 @@ def _constant(program: Program, variable: Variable, arguments: tuple[Value, ...]
         if len(bind_templates(frame, parameters, arguments)) < sum(not each.is_pack for each in parameters):
             return None
         program.active.append(variable)
+        steps, program.steps = program.steps, limits.EVALUATION_STEPS - _STEPS_FOR_A_CONSTANT
         try:
             frame.evaluate(
                 syntax.Declare(variable.name, variable.declaration.type, variable.declaration.value, variable.lines[0])
             )
+        except limits.LimitExceededError:
+            return None
         finally:
             program.active.pop()
+            program.steps = steps
         value = frame.evaluate(syntax.Name((variable.name,)))
         if isinstance(value, Term) and not symbols_in([value]).isdisjoint(frame.symbols):
             return None if arguments else program.symbol(variable.name, LOWEST, HIGHEST, owner=variable)

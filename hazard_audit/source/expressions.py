@@ -31,6 +31,7 @@ from hazard_audit.source.values import (
     next_serial,
 )
 
+_LONGEST_PARTLY_KNOWN = 8
 _SIGN_MATTERS = (">>", "/", "%", *arithmetic.COMPARISONS)
 
 
@@ -175,7 +176,8 @@ def element(frame: Frame, owner: Value, index: Value, line: int) -> Value:
             return owner.items[index] if 0 <= index < len(owner.items) else frame.unknown()
         if any(isinstance(item, Vector) for item in owner.items):
             return Vector()
-        if isinstance(index, Term) and len(owner.items) <= 8 * MOST_OPTIONS:
+        is_known = len(owner.items) <= _LONGEST_PARTLY_KNOWN or not any(isinstance(item, Term) for item in owner.items)
+        if isinstance(index, Term) and is_known and len(owner.items) <= 8 * MOST_OPTIONS:
             # An index out of range is undefined behaviour, so the last entry may stand for it.
             options = [(same(index, at), item) for at, item in enumerate(owner.items[:-1])]
             rest = reduce(lambda left, option: left & ~option[0], options, TRUE)

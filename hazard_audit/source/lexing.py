@@ -22,6 +22,7 @@ _LEXEMES = re.compile(
 _DIRECTIVE = re.compile(r"\n[ \t\f\v]*#[ \t]*(\w*)((?:[^\n\\]|\\[ \t]*\n|\\)*)")
 _LINE_END = re.compile(r"\\?\n")
 _CONTINUATION = re.compile(r"\\[ \t]*\n")
+_ESCAPES = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}
 SITE_TAG = re.compile(r"\$(\d+)")
 
 
@@ -52,6 +53,14 @@ class Lexed(Struct, frozen=True):
     sites: list[SiteMark]
 
 
+def _character_code(written: str) -> str:
+    if len(written) == 1:
+        return str(ord(written))
+    if number := re.fullmatch(r"\\(?:x([0-9a-fA-F]+)|([0-7]+))", written):
+        return str(int(number[1], 16) if number[1] else int(number[2], 8))
+    return str(ord(_ESCAPES.get(written, written[-1])))
+
+
 def _is_used_like_one(text: str, start: int, end: int) -> bool:
     after = text[end : end + 20].lstrip()[:1]
     return after == "(" or (after == ";" and text[max(start - 200, 0) : start].rstrip(" \t")[-1:] in "\n;{})")
@@ -73,7 +82,7 @@ class Lexer:
             nonlocal counted_to, line
             lexeme = found[0]
             if lexeme[0] in "#'":
-                return lexeme if lexeme[0] == "#" else str(ord(lexeme[-2]))
+                return lexeme if lexeme[0] == "#" else _character_code(lexeme[1:-1])
             if lexeme[0] == "T":
                 kind: SiteKind = "TTI" if found["kind"] == "I" else "TT_OP" if found["kind"] else "TT"
                 start = found.start()

@@ -9,7 +9,6 @@ from hazard_audit.analysis import limits
 from hazard_audit.source import syntax
 from hazard_audit.source.integers import WORD_OPERATORS, parse_literal
 from hazard_audit.source.lexing import Lexer, SiteMark
-from hazard_audit.source.preprocess import OVER_LIMIT
 from hazard_audit.source.syntax import Name, Node, Parameter, Type
 
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
@@ -178,11 +177,8 @@ class ExpressionLowering:
         return site
 
     def _name_or_word(self, tree: Tree) -> Node:
-        if tree.type == "identifier":
-            if site := self._site(tree, 0):
-                return syntax.Word(site, None, (), line_of(tree))
-            if text_of(tree) == OVER_LIMIT:
-                raise limits.LimitExceededError("tokens from one macro", limits.MACRO_TOKENS)
+        if tree.type == "identifier" and (site := self._site(tree, 0)):
+            return syntax.Word(site, None, (), line_of(tree))
         return self.name(tree) or syntax.Unknown()
 
     def name(self, tree: Tree | None) -> Name | None:

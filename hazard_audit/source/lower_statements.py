@@ -50,7 +50,7 @@ class StatementLowering(ExpressionLowering):
             case "goto_statement" if (label := _label(tree)) in self._labels:
                 return syntax.Jump(label)
             case "declaration":
-                return Compound(tuple(self.declarations(tree)), scoped=False)
+                return Compound((*_leading_macro(tree), *self.declarations(tree)), scoped=False)
             case "if_statement":
                 return self._if(tree)
             case "for_statement" | "while_statement" | "do_statement":
@@ -218,6 +218,16 @@ def _variable(name: Tree, of_type: Type, value: Node | None, is_static: bool = F
     if name.type == "structured_binding_declarator":
         return syntax.Unpack(tuple(map(text_of, name.named_children)), value or syntax.Unknown(), of_type.reference)
     return Declare(text_of(name), of_type, value, line_of(name), is_static)
+
+
+def _leading_macro(declaration: Tree) -> list[Node]:
+    """`MACRO call();` parses as a declaration, if the macro is out of sight and brings its own semicolon."""
+    written, declarator = (declaration.child_by_field_name(field) for field in ("type", "declarator"))
+    if not (written and declarator and written.type == "type_identifier"):
+        return []
+    name = text_of(written)
+    swallows = text_of(declarator).startswith("TT") or (declarator.type == "function_declarator" and name.isupper())
+    return [syntax.Discard(syntax.Name((name,)), line_of(written))] if swallows else []
 
 
 def _label(tree: Tree) -> str:

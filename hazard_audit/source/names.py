@@ -80,7 +80,7 @@ class Names:
         if own and not isinstance(own[0], Function):
             return own
         self._memo.use("declaration", parts[-1].lstrip("~"))
-        closure = self._preprocessor.closure(path)
+        closure = self._preprocessor.includes.closure(path)
         name = parts[-1].lstrip("~")
         users = self._tree.among(closure, name)
         near = self._matching([path, *self._declarers([each for each in users if each != path], parts)], scope, parts)
@@ -155,7 +155,7 @@ class Names:
         values = set()
         for definer in self._tree.macro_definers.get(name, ()):
             if layout.folder_arches(definer) == (self._arch,):
-                tokens = Expander(lambda each: self._preprocessor.macro_at(definer, each)).expand([name])  # noqa: B023
+                tokens = Expander(lambda each: self._preprocessor.macros.macro_at(definer, each)).expand([name])  # noqa: B023
                 numeric = not any(token.isidentifier() for token in TOKEN.findall(" ".join(tokens)))
                 values.add(evaluate_condition(tokens) if numeric else None)
         return values.pop() if len(values) == 1 else None
@@ -170,7 +170,7 @@ class Names:
 
         def search() -> tuple[Function, ...]:
             self._memo.use("declaration", name)
-            closure = self._preprocessor.closure(path)
+            closure = self._preprocessor.includes.closure(path)
             paths = [path, *self._declarers([each for each in self._tree.mentions(name) if each in closure], (name,))]
             entities = [each for other in dict.fromkeys(paths) for each in self.parsed(other).entities.get(name, ())]
             scopes = {each.scope for each in entities if each.owner and isinstance(each, Function)}

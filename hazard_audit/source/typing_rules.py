@@ -60,6 +60,10 @@ def resolve_type(frame: Frame, name: syntax.Name | None) -> TypeName:
             return TypeName(last)
         if not hop and len(name.parts) == 1 and isinstance(local := frame.locals.find(last), TypeName):
             return local
+        if last == "conditional_t" and knows_arguments:
+            test, *types = (*frame.evaluate_all(name.template_arguments), 0)
+            chosen = types[not test] if isinstance(test, int) and len(types) > 2 else None
+            return chosen if isinstance(chosen, TypeName) else TypeName("", is_known=False)
         entity = frame.program.names.find_type(path, scope, name.parts)
         if not isinstance(entity, TypeAlias):
             wanted = name.template_arguments and (entity or last in STANDARD_TYPES) and knows_arguments

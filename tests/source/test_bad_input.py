@@ -1,0 +1,114 @@
+"""Files as people save them, broken files, and files past the limits."""
+
+import codecs
+
+import pytest
+
+from hazard_audit.analysis import limits
+from tests.source.checkout import HAZARDOUS, NOP, READ, WH, WRITE, check, function, judge, producers
+
+CLEAN = "#define PAD \\\n    TTI_SFPNOP\n// café\n" + function(WRITE, "PAD;", "#if 1", WRITE, "#endif", READ)
+SAVED = {
+    "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    "cr": CLEAN.replace("\n", "\r").encode(),
+    "bom": codecs.BOM_UTF8 + CLEAN.encode(),
+    "latin-1": CLEAN.encode("latin-1"),
+    "gbk": CLEAN.replace("café", "流水线").encode("gbk"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "tabs": CLEAN.replace(" ", "\t").encode(),
+    "spaced directives": CLEAN.replace("#", "  #  ").replace("\\\n", "\\ \n").encode(),
+    "no final newline": CLEAN.rstrip().encode(),
+}
+BROKEN = {
+    "binary": HAZARDOUS.encode() + b"\0\1\2",
+    "unclosed brace": f"void f() {{\nif (x) {{\n{WRITE}\n{READ}\n}}\n",
+    "surplus brace": f"void f() {{\n{WRITE}\n}}\n{READ}\n}}\n",
+    "unclosed parenthesis": function(WRITE, "g(1,", READ),
+    "unclosed #if": function(WRITE, "#if 0", READ, "}"),
+    "surplus #endif": function(WRITE, "#endif", READ),
+    "unclosed comment": function(WRITE, "/*", READ),
+    "unclosed macro call": "#define M(x) x\n" + function(WRITE, "M(", READ),
+    "merge conflict": function(WRITE, "<<<<<<< ours", NOP, "=======", READ, ">>>>>>> theirs"),
+    "endless recursion": function(WRITE, "kernel();"),
+    "endless template": "template <int N> " + function(WRITE, "kernel<N + 1>();") + function("kernel<0>();", name="g"),
+    "endless constant": "constexpr int A = B, B = A;\n" + function("TTI_SFPMULI(0, A, 0);", READ),
+    "class that is its own base": "struct A : B {}; struct B : A {};\n" + function("TTI_SFPMULI(0, A::R, 0);", READ),
+    "macro that names itself": "#define M M\n" + function(WRITE, "M;", NOP),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_the_way_a_file_is_saved_does_not_matter(tmp_path, way):
+    sites = check(tmp_path, {f"{WH}mes noyaux/été.h": SAVED[way]}).sites
+    assert [(site.line, site.verdict) for site in sites] == [
+        (2, "SAFE"),
+        (5, "SAFE"),
+        (8, "LATENCY-HAZARD"),
+        (10, "SAFE"),
+    ]
+
+
+@pytest.mark.parametrize("fault", BROKEN)
+def test_a_broken_file_is_not_safe_and_costs_only_its_own_verdicts(tmp_path, fault):
+    result = check(tmp_path, {f"{WH}broken.h": BROKEN[fault], f"{WH}good.h": '#include "broken.h"\n' + HAZARDOUS})
+    verdicts = producers(result, "broken.h")
+    assert "SAFE" not in verdicts
+    assert verdicts or [gap.path for gap in result.coverage.skipped_files] == [f"{WH}broken.h"]
+    assert producers(result, "good.h") == ["HAZARD"]
+
+
+def test_a_callee_that_does_not_parse_is_no_padding(tmp_path):
+    files = {f"{WH}kernel.h": function(WRITE, "tail();", NOP), f"{WH}tail.h": function("if (x", NOP, name="tail")}
+    assert producers(check(tmp_path, files)) in (["parse-error"], ["unresolved-call"])
+
+
+def test_an_include_cycle_still_gives_its_macros(tmp_path):
+    files = {
+        f"{WH}a.h": '#include "b.h"\n#include "a.h"\n' + function(WRITE, "PAD;", READ),
+        f"{WH}b.h": f'#include "a.h"\n#ifndef OTHER\n#define OTHER\n#define PAD {NOP}\n#endif\n',
+    }
+    assert producers(check(tmp_path, files)) == ["SAFE"]
+
+
+@pytest.mark.parametrize(("last", "verdict"), [(NOP, "SAFE"), (READ, "HAZARD")])
+def test_sixty_independent_conditions_are_decided(tmp_path, last, verdict):
+    parameters = ", ".join(f"bool B{index}" for index in range(60))
+    arms = [f"if constexpr (B{index}) {{ TTI_SFPMOV(0, 1, 2, 0); }}" for index in range(60)]
+    assert judge(tmp_path, f"template <{parameters}> " + function(WRITE, *arms, last)) == [verdict]
+
+
+def test_sixty_conditional_producers_are_decided(tmp_path):
+    parameters = ", ".join(f"bool B{index}" for index in range(60))
+    arms = [f"if constexpr (B{index}) {{ {WRITE} }}" for index in range(60)]
+    assert judge(tmp_path, f"template <{parameters}> " + function(*arms, NOP)) == ["HAZARD"] * 59 + ["SAFE"]
+
+
+def test_a_billion_passes_are_decided(tmp_path):
+    loop = f"for (int i = 0; i < 1000000000; i++) {{ {WRITE} if (i != 999999998) {NOP} }}"
+    assert judge(tmp_path, function(loop, NOP)) == ["HAZARD"]
+
+
+DOUBLING = "#define M0 x++;\n" + "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(60))
+SWITCHES = [line for index in range(30) for line in (f"#ifdef S{index}", NOP, "#endif")]
+TOO_MUCH = {
+    "doubling macro": (DOUBLING + function(WRITE, "M60", NOP), limits.MACRO_TOKENS),
+    "nested braces": (function(WRITE, "{" * 10_000, "}" * 10_000, NOP), limits.NESTING),
+    "nested parentheses": (function(WRITE, "x = " + "(" * 10_000 + "1" + ")" * 10_000 + ";", NOP), limits.NESTING),
+    "switches": (function(WRITE, *SWITCHES, NOP), limits.CONFIGURATIONS),
+}
+
+
+@pytest.mark.parametrize("excess", TOO_MUCH)
+def test_past_a_limit_the_verdict_names_it(tmp_path, excess):
+    text, limit = TOO_MUCH[excess]
+    (site,) = [each for each in check(tmp_path, {f"{WH}kernel.h": text}).sites if each.instruction == "SFPMULI"]
+    assert (site.verdict, site.reason_code) == ("UNCERTAIN", "limit")
+    assert f"limit of {limit:,}" in site.reason
+
+
+def test_a_file_past_the_size_limit_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 1000)
+    result = check(tmp_path, {f"{WH}large.h": HAZARDOUS + " " * 1000, f"{WH}good.h": HAZARDOUS})
+    assert [(gap.path, gap.reason) for gap in result.coverage.skipped_files] == [
+        (f"{WH}large.h", "larger than the limit of 1,000 bytes")
+    ]
