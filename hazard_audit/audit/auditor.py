@@ -15,7 +15,7 @@ from hazard_audit.audit.units import Dependencies, Settings, Unit, UnitResult
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source import layout
-from hazard_audit.source.declarations import Function
+from hazard_audit.source.declarations import Function, ParsedFile
 from hazard_audit.source.lexing import SITE_TAG, SiteMark
 from hazard_audit.source.program import Program
 from hazard_audit.source.tree import SourceTree
@@ -24,7 +24,20 @@ from hazard_audit.source.words import misfit, site_location
 # Room for the limits on nesting and call depth, within a default stack.
 _RECURSION_LIMIT = 6000
 _MOST_CONDITIONS_KEPT = 40_000
-_FREE_OF_CONDITIONS = frozenset({"includes", "directives", "exported", "contexts", "preprocessed", "name", "methods", "variants", "entries", "callers"})
+_FREE_OF_CONDITIONS = frozenset(
+    {
+        "includes",
+        "directives",
+        "exported",
+        "contexts",
+        "preprocessed",
+        "name",
+        "methods",
+        "variants",
+        "entries",
+        "callers",
+    }
+)
 
 
 class Auditor:
@@ -33,6 +46,7 @@ class Auditor:
     def __init__(self, tree: SourceTree, settings: Settings) -> None:
         self._tree, self._settings = tree, settings
         self._runners: dict[Arch, Runner] = {}
+        self._arch: Arch | None = None
 
     def _runner(self, arch: Arch) -> Runner:
         if arch not in self._runners:
@@ -42,6 +56,9 @@ class Auditor:
 
     def audit(self, unit: Unit) -> tuple[UnitResult, Dependencies]:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        if self._arch not in (None, unit.arch):
+            self._leave_architecture()
+        self._arch = unit.arch
         for runner in self._runners.values():
             runner.program.memo.used = 0
         result = UnitResult()
@@ -61,6 +78,20 @@ class Auditor:
         if conditions.population() > _MOST_CONDITIONS_KEPT:
             self._drop_evaluations()
         return result, dependencies
+
+    def _leave_architecture(self) -> None:
+        """Units come one architecture at a time. Only the parsed files that the next may share are kept."""
+        self._runners.clear()
+        shared = self._tree.shared
+        kept = {
+            key: each
+            for key, each in shared.items()
+            if isinstance(each, ParsedFile) and layout.folder_arches(each.path) is None
+        }
+        shared.clear()
+        shared.update(kept)
+        gc.unfreeze()
+        self._drop_evaluations()
 
     def _drop_evaluations(self) -> None:
         """They are of use mostly to their own file, and they hold most of the memory."""

@@ -27,7 +27,8 @@ def run_units(units: Sequence[Unit], work: Work, jobs: int | None) -> Iterator[t
     count = min(jobs or min(_cores(), _MOST_WORKERS), len(units) // _UNITS_PER_WORKER)
     left = dict.fromkeys(units)
     collecting = gc.isenabled()
-    gc.disable()  # nearly everything that is allocated is kept, so collections find nothing
+    gc.disable()  # nearly everything that is allocated is kept; the auditor collects when it drops something
+    gc.freeze()
     try:
         if count > 1 and "fork" in multiprocessing.get_all_start_methods():
             for unit, result in _in_parallel(units, work, count):
@@ -36,6 +37,7 @@ def run_units(units: Sequence[Unit], work: Work, jobs: int | None) -> Iterator[t
         for unit in left:
             yield unit, work(unit)
     finally:
+        gc.unfreeze()
         if collecting:
             gc.enable()
 

@@ -3,7 +3,7 @@
 The same record of dependencies tells the on-disk cache which edits make a file's verdicts stale.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
 
@@ -69,6 +69,10 @@ class Memo:
             return result
         finally:
             self.used |= outer
+
+    def keep_only(self, kinds: Container[object]) -> None:
+        """Drops every result but those whose key is a tuple that starts with one of these."""
+        self._results = {key: each for key, each in self._results.items() if isinstance(key, tuple) and key[0] in kinds}
 
     @contextmanager
     def under(self, configuration: Configuration) -> Iterator[None]:

@@ -128,6 +128,7 @@ MOST_OPTIONS = 32
 def choose(options: Iterable[tuple[Condition, Value]]) -> Value | None:
     """None if there are no options, or too many."""
     merged: dict[Value, Condition] = {}
+    work = 0
     for outer, option in options:
         for condition, value in (
             ((outer & inner, each) for inner, each in option.options)
@@ -136,7 +137,8 @@ def choose(options: Iterable[tuple[Condition, Value]]) -> Value | None:
         ):
             if condition is not FALSE:
                 merged[value] = merged[value] | condition if value in merged else condition
-                if merged[value].size > limits.CONDITION_SIZE:
+                work += merged[value].size
+                if work > limits.CONDITION_SIZE:
                     return None
     if len(merged) == 1:
         return next(iter(merged))
