@@ -222,6 +222,8 @@ def _interval_text(node: Condition, index: int) -> str:
     name = f"({atom.text})" if " " in atom.text and atom.text[0] != "(" else atom.text
     if (atom.low, atom.high) == (0, 1):
         return name if low else f"!{name}"
+    if len(node.cuts) == 2 and node.cuts[1] - node.cuts[0] == 1 and node.children[0] is node.children[2] and index != 1:
+        return f"{name} != {node.cuts[0]}"
     if low == high:
         return f"{name} == {low}"
     if low == atom.low:

@@ -8,15 +8,16 @@ from hazard_audit.analysis import conditions
 from hazard_audit.analysis.engine import Analysis
 from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.stream import Opaque
+from hazard_audit.audit.architectures import is_built_for
 from hazard_audit.audit.callers import Climber
 from hazard_audit.audit.configurations import variants
 from hazard_audit.audit.runs import Aim, Run, Runner
 from hazard_audit.audit.units import Dependencies, Settings, Unit, UnitResult
 from hazard_audit.common.errors import UserError
-from hazard_audit.isa.arch import ARCHES, Arch
+from hazard_audit.isa.arch import Arch
 from hazard_audit.source import layout
 from hazard_audit.source.declarations import Function, ParsedFile
-from hazard_audit.source.lexing import SITE_TAG, SiteMark
+from hazard_audit.source.lexing import SITE_TAG
 from hazard_audit.source.program import Program
 from hazard_audit.source.tree import SourceTree
 from hazard_audit.source.words import misfit, site_location
@@ -110,7 +111,7 @@ class Auditor:
         marks = self._tree.lexed(unit.path).sites
         result.written = [(mark.line, mark.column, mark.in_macro) for mark in marks if mark.kind != "TT_OP"]
         if len(layout.folder_arches(unit.path) or ()) != 1 and not self._settings.forced:
-            result.is_built, result.is_assumed = self._is_built_for(unit)
+            result.is_built, result.is_assumed = is_built_for(unit, lambda arch: self._runner(arch).program)
             if not result.is_built:
                 return
         runner = self._runner(unit.arch)
@@ -176,33 +177,6 @@ class Auditor:
                     yield Opaque(
                         "parse-error", str(fault), Location(mark.path, mark.line, mark.mnemonic, name, mark.column)
                     )
-
-    def _is_built_for(self, unit: Unit) -> tuple[bool, bool]:
-        """For a file whose folder names no architecture. Also says whether the answer is only assumed."""
-        includers = [
-            layout.folder_arches(path)
-            for arch in ARCHES
-            for path in self._runner(arch).program.preprocessor.includes.includers(unit.path)
-        ]
-        if includers and None not in includers:
-            return any(unit.arch in (arches or ()) for arches in includers), False
-        live, unfit = self._fit(unit.arch, unit.path)
-        for other in layout.folder_arches(unit.path) or ARCHES if unfit else ():
-            other_live, other_unfit = self._fit(other, unit.path)
-            if len(other_unfit) < len(unfit) and unfit & (other_live - other_unfit):
-                return False, True
-        return True, bool(live)
-
-    def _fit(self, arch: Arch, path: str) -> tuple[set[SiteMark], set[SiteMark]]:
-        """The sites that are compiled for the architecture, and those of them that it cannot build."""
-        runner = self._runner(arch)
-        live, unfit = set(), set()
-        for function in (each for versions in runner.entries(path).values() for each in versions if each.sites):
-            for mark in function.lowered:
-                live.add(mark)
-                if misfit(runner.program, site_location(mark, function, 0), mark.operands or 0):
-                    unfit.add(mark)
-        return live, unfit
 
 
 def _order(location: Location) -> tuple[object, ...]:

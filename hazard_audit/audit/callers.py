@@ -43,12 +43,18 @@ def _is_final(finding: Finding) -> bool:
 
 
 def _open_findings(unsettled: list[Finding], standing: list[Finding]) -> list[Finding]:
-    reached = {(each.producer.site, each.verdict) for each in standing if _is_final(each)}
+    """Each hazardous pair is followed to a caller that has it, and a doubt until the site has one or worse."""
+    pairs = {_pair(each) for each in standing if each.verdict == HAZARD}
+    sites = {each.producer.site for each in standing if _is_final(each)}
     return [
         each
         for each in unsettled
-        if reached.isdisjoint({(each.producer.site, HAZARD), (each.producer.site, each.verdict)})
+        if (_pair(each) not in pairs if each.verdict == HAZARD else each.producer.site not in sites)
     ]
+
+
+def _pair(finding: Finding) -> tuple[SiteKey, SiteKey | None]:
+    return finding.producer.site, finding.consumer.site if finding.consumer else None
 
 
 def _aim(findings: list[Finding], run: Run, chain: frozenset[FunctionKey]) -> Aim:

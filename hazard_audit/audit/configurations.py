@@ -44,7 +44,7 @@ def variants(program: Program, path: str) -> list[tuple[Configuration, ParsedFil
     def explore() -> list[tuple[Configuration, ParsedFile]]:
         kept: list[tuple[Configuration, ParsedFile]] = []
         seen: set[str] = set()
-        for configuration in _covering(_live_pieces(program, path)):
+        for configuration in _covering(live_pieces(program, path)):
             todo = [configuration]
             for each in todo:
                 with program.memo.under(each):
@@ -66,7 +66,7 @@ def variants(program: Program, path: str) -> list[tuple[Configuration, ParsedFil
     return program.memo.get(("variants", path), explore)
 
 
-def _live_pieces(program: Program, path: str) -> dict[Configuration, set[int]]:
+def live_pieces(program: Program, path: str) -> dict[Configuration, set[int]]:
     todo: list[Configuration] = [()]
     tried: set[Region] = set()
     built: dict[Configuration, set[int]] = {}

@@ -14,7 +14,7 @@ from hazard_audit.audit.units import Settings, Unit, UnitResult
 from hazard_audit.common.errors import NoVerdictError, UserError
 from hazard_audit.isa.arch import ARCHES
 from hazard_audit.rules.resolve import resolve_rules
-from hazard_audit.rules.table import ArchRules
+from hazard_audit.rules.table import ArchRules, ResolvedRules
 from hazard_audit.source.tree import SourceTree
 
 Progress = Callable[[int, int], None]
@@ -27,10 +27,7 @@ def audit(
     """`overlay` gives text to audit in place of a file's own. Raises UserError; NoVerdictError if there is no site."""
     workspace = discover(options, overlay or {})
     rules = resolve_rules(workspace.root, sfpi=options.sfpi, gcc_src=options.gcc_src, offline=options.offline)
-    by_arch = {arch: rules.table.arches.get(arch, _NO_RULES) if rules.table else _NO_RULES for arch in ARCHES}
-    settings = Settings(
-        by_arch, options.authority, _defines(options), bool(workspace.root), bool(options.arches) and not workspace.root
-    )
+    settings = settings_for(options, rules, in_checkout=workspace.root is not None)
     tree = SourceTree(workspace.files)
     results = _audit_sources(workspace, tree, settings, options, progress)
     result = assemble(workspace, tree, results, rules, settings, options.arches)
@@ -42,6 +39,13 @@ def audit(
         lines = [f"nothing to audit: no raw Tensix instruction{where} in {', '.join(map(str, options.paths[:3]))}"]
         raise NoVerdictError("\n".join(lines + result.warnings))
     return result
+
+
+def settings_for(options: AuditOptions, rules: ResolvedRules, in_checkout: bool) -> Settings:
+    by_arch = {arch: rules.table.arches.get(arch, _NO_RULES) if rules.table else _NO_RULES for arch in ARCHES}
+    return Settings(
+        by_arch, options.authority, _defines(options), in_checkout, bool(options.arches) and not in_checkout
+    )
 
 
 def _defines(options: AuditOptions) -> dict[str, str | None]:

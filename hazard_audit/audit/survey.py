@@ -16,6 +16,7 @@ _REORDERS = re.compile(rb"record\b|load_replay_buf|REPLAY|SFPLOADMACRO|SFPCONFIG
 _DEFINED_NAME = re.compile(
     rb"(\w+)\s*\([^;{}()]*(?:\([^;{}()]*\)[^;{}()]*)*\)[\w\s]*\{|#[ \t]*define[ \t]+(\w+)|(\w+)[^;\n]*TT_OP_"
 )
+_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _KEYWORDS = frozenset(
     {b"if", b"for", b"while", b"switch", b"constexpr", b"v_if", b"v_elseif", b"", b"static", b"const"}
 )
@@ -60,7 +61,9 @@ def bears_on(tree: SourceTree, surveyed: Survey, requested: Collection[str], arc
     own = {path for path in visible if path in requested}
     if not own or len(own) == len(visible):
         return sorted(own)
-    names = {name for path in own for found in _DEFINED_NAME.findall(tree.files[path]) for name in found} - _KEYWORDS
+    names = {
+        name for path in own for found in _DEFINED_NAME.findall(_COMMENT.sub(b"", tree.files[path])) for name in found
+    } - _KEYWORDS
     macros = names & {name.encode() for name in surveyed.macros}
     reaches: dict[str, bool] = dict.fromkeys(own, True)
 

@@ -183,7 +183,9 @@ def element(frame: Frame, owner: Value, index: Value, line: int) -> Value:
             rest = reduce(lambda left, option: left & ~option[0], options, TRUE)
             return frame.or_unknown(choose([*options, *((rest, item) for item in owner.items[-1:])]))
     if isinstance(owner, Term) and isinstance(index, (int, Term)):
-        return frame.read_memory((owner, index), f"{owner}[{index}]"[:80])
+        return frame.read_memory(
+            (owner, index), (f"({owner})[{index}]" if " " in str(owner) else f"{owner}[{index}]")[:80]
+        )
     return frame.unknown()
 
 

@@ -35,6 +35,7 @@ from hazard_audit.source.values import (
 Store = dict[Cell, Value]
 # Beyond these sizes a condition costs more than it tells.
 _LARGEST_TEST, _LARGEST_PATH = 48, 160
+_MOST_SILENT_FORKS = 64
 _Node = TypeVar("_Node", bound=syntax.Node)
 _EVALUATORS: dict[type, Callable[["Frame", Any], Value]] = {}
 
@@ -211,6 +212,11 @@ class Frame:
         self.write(place, self.scrambled(self.load(place), place.cell.name))
 
     @property
+    def is_lost_in_arithmetic(self) -> bool:
+        """So many undecided branches with nothing issued: it is building a table that no verdict will rest on."""
+        return self.forks > _MOST_SILENT_FORKS and not self.flow.emitted
+
+    @property
     def is_alive(self) -> bool:
         return bool(self.flow.frontier)
 
@@ -282,6 +288,10 @@ class Frame:
             items = tuple(self._merged(paths, list(column)) for column in columns)
             return Record(first.of, first.names, items) if isinstance(first, Record) else Array(items)
         selectors = [path.selector or path.condition for path in paths]
-        if (self._paths_overlap and not paths[0].selector) or any(each.size > _LARGEST_TEST for each in selectors):
+        if (
+            self.is_lost_in_arithmetic
+            or (self._paths_overlap and not paths[0].selector)
+            or any(each.size > _LARGEST_TEST for each in selectors)
+        ):
             return self._any_of(values)
         return self.or_unknown(choose(zip(selectors, values, strict=True)))

@@ -100,7 +100,13 @@ class _LoopRun:
             most = _MOST_UNROLLED if frame.flow.emitted > emitted else _MOST_UNROLLED_SILENTLY
             if frame.forks > forks:
                 most = _MOST_UNROLLED_AROUND_LOOPS if frame.general_loops > general_loops else _MOST_UNROLLED_WITH_FORKS
-            if frame.is_alive and not (unrolls and changed and passes < most and frame.own_steps < _UNROLLING_BUDGET):
+            if frame.is_alive and not (
+                unrolls
+                and changed
+                and passes < most
+                and frame.own_steps < _UNROLLING_BUDGET
+                and not frame.is_lost_in_arithmetic
+            ):
                 self.any_pass(changed, issues=frame.flow.emitted > emitted)
         frame.merge(self.end.arrivals, self.first_local)
         if not frame.is_alive or self._departures() > departures:
@@ -121,7 +127,7 @@ class _LoopRun:
         cycles = [period, 2 * period] if period % 2 else [period]
         while True:
             first_symbol = len(frame.symbols)
-            count = frame.unknown("the pass", 0)
+            count = frame.unknown("(loop pass)", 0)
             if issues:
                 frame.flow.frontier = {index: guard & same(count, 0) for index, guard in frame.flow.frontier.items()}
                 head = frame.flow.start_block()

@@ -35,14 +35,15 @@ class Memo:
             else:
                 bit = 1 << (_LOW_BITS + len(self._bits))
             self._bits[kind, key] = bit
-            keys.append((key, bit))
+            keys.append((key, bit.bit_length() - 1))
         return bit
 
     def use(self, kind: Kind, key: Hashable) -> None:
         self.used |= self.bit(kind, key)
 
     def keys(self, kind: Kind, used: int) -> list[Any]:
-        return [key for key, bit in self._keys.get(kind, ()) if used & bit]
+        digits = bin(used)[:1:-1]
+        return [key for key, at in self._keys.get(kind, ()) if digits[at : at + 1] == "1"]
 
     def setting(self, switch: str) -> int | None:
         self.use("switch", switch)

@@ -10,24 +10,15 @@ from hazard_audit.audit.cache import ResultCache
 from hazard_audit.audit.discovery import discover
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.audit.results import Audit
-from hazard_audit.audit.run import audit
+from hazard_audit.audit.run import audit, settings_for
 from hazard_audit.audit.survey import Survey, bears_on, survey
-from hazard_audit.audit.units import Settings
 from hazard_audit.common.files import decode_text
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.review.fix.code import CONTINUED, Code
 from hazard_audit.review.fix.patch import Patch
-from hazard_audit.rules.table import ArchRules, ResolvedRules
+from hazard_audit.rules.table import ResolvedRules
 from hazard_audit.source import layout
 from hazard_audit.source.tree import SourceTree
-
-
-def _settings(options: AuditOptions, rules: ResolvedRules, in_checkout: bool) -> Settings:
-    known = rules.table.arches if rules.table else {}
-    by_arch = {arch: known.get(arch, ArchRules((), (), None, scoreboard=False)) for arch in ARCHES}
-    given = (definition.partition("=") for definition in options.defines)
-    defines = dict.fromkeys(options.undefines) | {name: value if equals else "1" for name, equals, value in given}
-    return Settings(by_arch, options.authority, defines, in_checkout, forced=bool(options.arches) and not in_checkout)
 
 
 class Sources:
@@ -37,7 +28,7 @@ class Sources:
         self.options, self._rules, self.edited = options, rules, dict(edited or {})
         self.workspace = discover(options, self._overlay(None))
         self.tree = SourceTree(self.workspace.files)
-        self.settings = _settings(options, rules, in_checkout=self.workspace.root is not None)
+        self.settings = settings_for(options, rules, in_checkout=self.workspace.root is not None)
         self.keys = {self.workspace.shown(key): key for key in self.workspace.files}
         # In a checkout, `--arch` only narrows the report: shared code is still built for the others.
         self.arches = (() if self.workspace.root else options.arches) or ARCHES

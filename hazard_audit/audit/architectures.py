@@ -1,0 +1,57 @@
+"""Which architectures a file is built for, when its folder names none."""
+
+import re
+from collections.abc import Callable
+
+from hazard_audit.audit.configurations import live_pieces
+from hazard_audit.audit.units import Unit
+from hazard_audit.isa.arch import ARCHES, Arch
+from hazard_audit.source import layout
+from hazard_audit.source.program import Program
+
+_USE = re.compile(r"\bTT(?:I|_OP)?_(\w+)\$(\d+)\s*(\(\s*\)?)?")
+_PUNCTUATION = re.compile(r"[(),]")
+
+
+def is_built_for(unit: Unit, program_of: Callable[[Arch], Program]) -> tuple[bool, bool]:
+    """Also says whether the answer is only assumed."""
+    includers = [
+        layout.folder_arches(path)
+        for arch in ARCHES
+        for path in program_of(arch).preprocessor.includes.includers(unit.path)
+    ]
+    if includers and None not in includers:
+        return any(unit.arch in (arches or ()) for arches in includers), False
+    live, unfit = _fit(program_of(unit.arch), unit.path)
+    for other in layout.folder_arches(unit.path) or ARCHES if unfit else ():
+        other_live, other_unfit = _fit(program_of(other), unit.path)
+        if len(other_unfit) < len(unfit) and unfit & (other_live - other_unfit):
+            return False, True
+    return True, bool(live)
+
+
+def _fit(program: Program, path: str) -> tuple[set[str], set[str]]:
+    """The sites that are compiled for the architecture, and those of them that it cannot build."""
+    pieces = program.tree.lexed(path).pieces
+    positions = set().union(*live_pieces(program, path).values())
+    # A #define is live if the text before it is.
+    texts = [pieces[at + step].text for at in positions for step in (0, 1) if at + step < len(pieces)]
+    live, unfit = set(), set()
+    for text in texts:
+        for use in _USE.finditer(text):
+            live.add(use[2])
+            encoding = program.encodings.get(use[1])
+            count = _count_operands(text, use.end()) if use[3] and not use[3].endswith(")") else 0
+            if encoding is None or len(encoding.shifts) != count:
+                unfit.add(use[2])
+    return live, unfit
+
+
+def _count_operands(text: str, start: int) -> int:
+    count, depth = 1, 1
+    for mark in _PUNCTUATION.finditer(text, start):
+        depth += (mark[0] == "(") - (mark[0] == ")")
+        count += depth == 1 and mark[0] == ","
+        if not depth:
+            break
+    return count
