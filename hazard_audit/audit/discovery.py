@@ -3,7 +3,7 @@
 import codecs
 import fnmatch
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -19,7 +19,7 @@ from hazard_audit.source import layout
 from hazard_audit.source.tree import INCLUDE
 
 SOURCE_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx", ".inl", ".inc", ".ipp", ".tpp")
-_BUILT_SUFFIXES = (".s", ".o", ".elf", ".dis", ".disasm", ".objdump")
+BUILT_SUFFIXES = (".s", ".o", ".elf", ".dis", ".disasm", ".objdump")
 _NOT_SOURCE_FOLDER = frozenset({"CMakeCache.txt", "pyvenv.cfg", "conda-meta"})
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _HEAD_BYTES = 4096
@@ -49,6 +49,15 @@ class Workspace(Struct):
         if key in self.aliases or key.startswith("<"):
             return self.aliases.get(key, key)
         return _relative(os.path.normpath(os.path.join(self.home, key)), self.base)
+
+
+def is_excluded(path: str, globs: Collection[str]) -> bool:
+    """Whether a glob matches the path or one of its folders."""
+    parts = path.split("/")
+    prefixes = ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
+    patterns = [pattern.removeprefix("./").rstrip("/") for pattern in globs]
+    patterns += [pattern.removeprefix("**/") for pattern in patterns]
+    return any(fnmatch.fnmatchcase(prefix, pattern) for prefix in prefixes for pattern in patterns)
 
 
 def _relative(path: str, start: str) -> str:
@@ -116,9 +125,9 @@ class _Reader:
     def _request_file(self, key: str, named: bool, wants_tests: bool) -> None:
         workspace = self._workspace
         is_source = key.endswith(SOURCE_SUFFIXES)
-        if not (is_source or named or key.endswith(_BUILT_SUFFIXES) or not workspace.root):
+        if not (is_source or named or key.endswith(BUILT_SUFFIXES) or not workspace.root):
             return
-        excluded = bool(self._options.excludes) and self._is_excluded(workspace.shown(key))
+        excluded = bool(self._options.excludes) and is_excluded(workspace.shown(key), self._options.excludes)
         if not is_source and is_compiled(key, self._head(key)):
             if not excluded and key not in workspace.compiled:
                 workspace.compiled.append(key)
@@ -128,13 +137,6 @@ class _Reader:
                 return
             (workspace.excluded if excluded else workspace.requested).add(key)
             self._read(key)
-
-    def _is_excluded(self, shown: str) -> bool:
-        parts = shown.split("/")
-        prefixes = ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
-        patterns = [pattern.removeprefix("./").rstrip("/") for pattern in self._options.excludes]
-        patterns += [pattern.removeprefix("**/") for pattern in patterns]
-        return any(fnmatch.fnmatchcase(prefix, pattern) for prefix in prefixes for pattern in patterns)
 
     def _head(self, key: str) -> bytes:
         try:

@@ -1,24 +1,15 @@
 """Which paths a run covers. What lies outside is neither fixed nor unused: it was not looked at."""
 
 import os
-from collections.abc import Collection
-from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from hazard_audit.audit.discovery import is_excluded
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.source.layout import is_test
 
 
 def relative(path: Path, start: Path) -> str:
     return Path(os.path.relpath(path, start)).as_posix()
-
-
-def is_excluded(path: str, globs: Collection[str]) -> bool:
-    """As the audit reads its `excludes`."""
-    places = [place for place in (path, *map(str, PurePosixPath(path).parents)) if place != "."]
-    patterns = [pattern.removeprefix("./").rstrip("/") for pattern in globs]
-    patterns += [pattern.removeprefix("**/") for pattern in patterns]
-    return any(fnmatchcase(place, pattern) for place in places for pattern in patterns)
 
 
 def covers(options: AuditOptions, path: str) -> bool:

@@ -5,13 +5,13 @@ import posixpath
 from collections.abc import Collection
 from pathlib import Path
 
-from hazard_audit.audit.discovery import SOURCE_SUFFIXES
+from hazard_audit.audit.discovery import BUILT_SUFFIXES, SOURCE_SUFFIXES
 from hazard_audit.common.errors import UserError
 from hazard_audit.review.git import Repository, TreeEntry
 from hazard_audit.rules.pin import PIN_PATHS
 
 MAX_TREE_BYTES = 4 << 30
-_SUFFIXES = (*SOURCE_SUFFIXES, ".s", ".S", ".o", ".elf", ".dis", ".disasm", ".objdump")
+_SUFFIXES = (*SOURCE_SUFFIXES, *BUILT_SUFFIXES, ".S")
 _PIN_NAMES = frozenset(posixpath.basename(path) for path in PIN_PATHS)
 
 
