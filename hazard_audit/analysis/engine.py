@@ -99,7 +99,7 @@ class Analysis:
             certain = [(finding, part) for finding, where in ways.items() if (part := certain_part(where)) is not FALSE]
             if certain:
                 finding, condition = min(certain, key=lambda way: (len(way[0].call_path), len(witness(way[1]))))
-                finding = replace(finding, conditions=witness(condition))
+                finding = replace(finding, conditions=(*finding.conditions, *witness(condition)))
             elif (finding := replace(next(iter(ways)), conditions=(_TOO_INVOLVED,))).verdict == HAZARD:
                 finding = replace(finding, verdict=UNCERTAIN, reason_code="limit")
             findings.append(replace(finding, consumer=None) if finding.consumer is NOWHERE else finding)

@@ -27,6 +27,14 @@ def undecided(problem: Opaque, arch: Arch) -> Finding:
     return replace(finding, reason_code=problem.reason_code, provenance=location.provenance)
 
 
+def _unknown_registers(*pair: Decoded) -> tuple[str, ...]:
+    """As a condition, so that callers are consulted: one may pass a constant, or a register that causes a stall."""
+    registers = (each for side in pair for form in side.forms for each in (*form.reads, *form.writes))
+    given = {part.value for side in pair if side.location.provenance != "sfpi" for part in side.instruction.unknown}
+    names = sorted({str(each) for each in registers if each in given})
+    return (f"for most values of {', '.join(names)}",) if names else ()
+
+
 class Missing(Struct, frozen=True):
     """The path used a recording or configuration that it had not made."""
 
@@ -154,4 +162,6 @@ class Reporter:
             producer_recording=producer.recording,
             consumer_recording=consumer.recording if consumer else None,
         )
+        if ruling.verdict == HAZARD and consumer:
+            finding = replace(finding, conditions=_unknown_registers(producer, consumer))
         self.notes.append(finding)

@@ -25,6 +25,10 @@ _CAST_LOOKALIKE = re.compile(
     rb"\( ?(?!(?:u?int|unsigned|signed|long|short|char|bool|float|double|void)\b)(?:\w+ ?:: ?)*"
     rb"(?:[a-z_]\w*|[A-Z][A-Z0-9_]+)(?<!_t) ?\)(?=\s*[-+*&])"
 )
+# It takes `n < 1 && m >= 0` for the template `n<1 && m>`. A number, as in `n + 0 < 1`, is no template.
+_TEMPLATE_LOOKALIKE = re.compile(
+    rb"<(?<!<<)(?![<=])(?=[^<>;{}]{0,200}?(?:&&|\|\|)[^<>;{}]{0,200}(?:>=| > [-+]| > \(\w))"
+)
 _OUTLIVES_CALL = re.compile(rb"\brecord\b|_REPLAY\$|\bl_reg\b")
 _USES_SFPI = re.compile(rb"\b(?:v(?:Float|Int|UInt|Const)\w*|dst_reg|l_reg|__sfpi_predicate)\b")
 
@@ -233,6 +237,10 @@ class Function(Entity):
         return body, lowering.faults, lowering.lowered
 
 
+def _unambiguous(text: bytes) -> bytes:
+    return _TEMPLATE_LOOKALIKE.sub(b"+ 0 <", _CAST_LOOKALIKE.sub(rb"(\g<0>)", text))
+
+
 def _error_line(tree: Tree) -> int:
     while broken := next((child for child in tree.children if child.has_error), None):
         tree = broken
@@ -246,7 +254,7 @@ class ParsedFile:
         self.functions: list[Function] = []
         self.stray: list[Tree] = []  # code that does not parse, outside any function
         self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
-        self._syntax_tree = _parser().parse(_CAST_LOOKALIKE.sub(rb"(\g<0>)", text.encode(errors="replace")))
+        self._syntax_tree = _parser().parse(_unambiguous(text.encode(errors="replace")))
         self._index(self._syntax_tree.root_node, (), None, None, 0)
 
     @cached_property

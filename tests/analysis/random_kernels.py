@@ -4,6 +4,7 @@ Expressions are written so that C++ and Python read them alike, but for the logi
 """
 
 import random
+import re
 from dataclasses import dataclass, field
 
 BUFFER_SLOTS = 6
@@ -19,6 +20,7 @@ TEXT = {
     "nop": "TTI_NOP;",
 }
 WEIGHTS = (7, 4, 2, 1, 2, 2, 1, 2, 1)
+STATEMENTS = {"issue": 14, "if": 4, "loop": 4, "jump": 2, "call": 4, "replay": 4, "record": 2, "assign": 2, "mop": 1}
 
 
 def value_of(expression, names):
@@ -92,6 +94,43 @@ class Replay:
 
 
 @dataclass
+class Mop:
+    """The double-loop template. Its words are instructions or replays, and a plain NOP leaves the optional ones out."""
+
+    outer: str
+    inner: str
+    words: list  # start, first and second of the loop, two ends
+
+    def render(self, lines):
+        lines.append("{")
+        for index, word in enumerate(self.words):
+            lines.append(f"const unsigned word{index} =")
+            word.render(lines)
+            lines[-1] = re.sub(r"^TTI?_", "TT_OP_", lines[-1]).replace("replay(", "replay_insn(")
+        lines.append(f"ckernel_template mop({self.outer}, {self.inner}, word1, word2);")
+        lines.append("mop.set_start_op(word0); mop.set_end_ops(word3, word4); mop.program(); mop.run();")
+        lines.append("}")
+
+    def run(self, names, thread):
+        start, _, second, end, last_end = ([] if getattr(each, "kind", "") == "nop" else [each] for each in self.words)
+        inner = [self.words[1], *second] * value_of(self.inner, names)
+        inner[-1:] = [self.words[2]] if inner else []
+        run_block([*start, *inner, *end, *(last_end if end else [])] * value_of(self.outer, names), names, thread)
+
+
+@dataclass
+class Assign:
+    flag: str
+    condition: str
+
+    def render(self, lines):
+        lines.append(f"{self.flag} = {self.condition};")
+
+    def run(self, names, thread):
+        names[self.flag] = bool(value_of(self.condition, names))
+
+
+@dataclass
 class Jump:
     keyword: str
 
@@ -131,7 +170,8 @@ class Loop:
 
     def run(self, names, thread):
         for index in range(value_of(self.bound, names)):
-            jump = run_block(self.body, {**names, self.counter: index}, thread)
+            names[self.counter] = index
+            jump = run_block(self.body, names, thread)
             if jump in ("break", "return"):
                 return jump if jump == "return" else None
         return None
@@ -194,7 +234,7 @@ class Kernel:
                     yield thread.issued
 
     def unused_lines(self):
-        """Those of recorded instructions that no input plays, and of functions that no input reaches."""
+        """Those of stored instructions that no input plays, and of functions that no input reaches."""
         issued = {word[0] for stream in self.streams() for word in stream}
         uncalled = {line for function in self.functions if not function.is_called for line in function.lines}
         return ({issue.line for issue in self.recorded} - issued) | uncalled
@@ -203,6 +243,13 @@ class Kernel:
         body = [self.issue(registers) for _ in range(length)]
         self.recorded += body
         return Record(start, body, executes)
+
+    def mop(self, registers):
+        pick = self.random.choice
+        replays = [Replay(pick(range(4)), pick([1, 2]))] if self.replays else []
+        words = [pick([self.issue(registers), self.issue(registers), Issue("nop", ()), *replays]) for _ in range(5)]
+        self.recorded += [word for word in words if isinstance(word, Issue)]
+        return Mop(pick("123"), pick("12"), words)
 
     def function(self, calls_left):
         body = self.block([], ["reg"], 2, calls_left)
@@ -229,13 +276,17 @@ class Kernel:
 
     def statement(self, counters, registers, depth, calls_left):
         pick = self.random.choice
-        kind = pick(["issue"] * 7 + ["if", "if", "loop", "loop", "jump", "call", "call", "replay", "replay", "record"])
+        kind = self.random.choices(list(STATEMENTS), list(STATEMENTS.values()))[0]
+        if kind == "assign":
+            return Assign(pick("ab"), pick(["0 < 1", "1 < 0", self.condition(counters)]))
+        if kind == "mop":
+            return self.mop(registers)
         if kind == "if" and depth:
             then, otherwise = (self.block(counters, registers, depth - 1, 0) for _ in range(2))
             return If(self.condition(counters), then, pick([otherwise, []]))
         if kind == "loop" and depth:
             counter, bound = "ij"[len(counters)], pick(["n", "n", "1", "2", "3"])
-            usable = registers if bound == "n" else [*registers, counter]
+            usable = [*registers, f"{counter} % 2"] if bound == "n" else [*registers, counter]
             return Loop(counter, bound, self.block([*counters, counter], usable, depth - 1, calls_left))
         if kind == "jump":
             return If(self.condition(counters), [Jump(pick(["return", *["break", "continue"] * len(counters)]))], [])

@@ -1,5 +1,5 @@
 // arch: wh
-// A name in brackets before a sign is no cast.
+// A name in brackets before a sign is no cast, and two comparisons are no template arguments.
 #define NTH(base, index) ((base) + index * 2)
 #define BELOW(top, index) ((top) - index * 2)
 
@@ -20,4 +20,15 @@ inline void condition(bool flag, int rows)
         TTI_SFPMUL(p_sfpu::LREG0, p_sfpu::LREG0, p_sfpu::LCONST_0, p_sfpu::LREG3, 0); // expect: wh=hazard
         TTI_SFPMOV(0, p_sfpu::LREG3, p_sfpu::LREG0, 0);
     }
+}
+
+inline void range(bool flag, int rows, int limit)
+{
+    if ((rows < 1 && rows >= 0) || flag) {
+        TTI_SFPMUL(p_sfpu::LREG0, p_sfpu::LREG0, p_sfpu::LCONST_0, p_sfpu::LREG3, 0); // expect: wh=hazard
+    }
+    if (!flag && rows < 4 && limit > (rows + 1)) {
+        TTI_SFPMOV(0, p_sfpu::LREG3, p_sfpu::LREG0, 0);
+    }
+    TTI_SFPNOP;
 }
