@@ -14,13 +14,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Verdict
+from hazard_audit.audit.discovery import is_excluded
 from hazard_audit.audit.options import AuditOptions, Authority
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import read_toml
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.isa.catalog import catalog
 from hazard_audit.review.options import ReviewOptions
-from hazard_audit.review.scope import is_excluded, relative
+from hazard_audit.review.scope import relative
 
 CONFIG_NAME = "hazard-audit.toml"
 VERSION = 1
