@@ -14,6 +14,7 @@ from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Clearance, F
 from hazard_audit.audit.runs import Aim, Entry, FunctionKey, Run, Runner
 from hazard_audit.common.errors import UserError
 from hazard_audit.source import layout
+from hazard_audit.source.partners import stand_ins
 from hazard_audit.source.tree import DEFINITION, has_word
 
 _WHATEVER_THE_CALLER = ("undocumented", "unknown-instruction", "operand-count", "parse-error", "unknown-rule")
@@ -125,7 +126,9 @@ class Climber:
             result.clearances |= standing.clearances
         return result
 
-    def _candidates(self, name: str, paths: list[str], is_wanted: Callable[[], bool]) -> Iterator[Entry | None]:
+    def _candidates(
+        self, name: str, paths: list[str], is_wanted: Callable[[], bool], tried: tuple[str, ...] = ()
+    ) -> Iterator[Entry | None]:
         """The functions that have the name in them, the simplest first. None stands for a file that cannot be read."""
         word, files = name.encode(), self._program.tree.files
         for path in sorted(paths, key=lambda each: (not layout.wraps_the_library(each), len(files[each]), each)):
@@ -140,6 +143,9 @@ class Climber:
                 entry for entry, versions in entries.items() if any(has_word(each.body_text, word) for each in versions)
             ]
             yield from sorted(users, key=lambda entry: len(entry.key[2]))
+            for other in stand_ins(self._program.names.parsed(path), name):
+                if other not in tried and other.isidentifier():
+                    yield from self._candidates(other, self._files_that_may_call(other), is_wanted, (*tried, name))
 
     def _files_that_may_call(self, name: str) -> list[str]:
         """Those that have the name in them, or a macro that has."""

@@ -131,6 +131,8 @@ def _method(frame: Frame, member: syntax.Member, node: syntax.Invoke) -> Value:
         return _array_method(frame, place, owner, name, [value_of(frame, each) for each in arguments])
     overloads = methods_of(frame, owner.of, name) if isinstance(owner, Record) and owner.of else ()
     overloads = overloads or frame.program.names.methods_named(frame.entity.file.path, name)
+    if any(each.is_virtual for each in overloads):
+        return invoke_unseen(frame, name, [place, *arguments], line, "is virtual")
     return invoke_overloads(frame, Callee(member.name, overloads, templates), arguments, place, line)
 
 

@@ -141,7 +141,17 @@ class Function(Entity):
     @cached_property
     def body_text(self) -> bytes:
         """Everything after the parameter list."""
-        return self.text[(self._declarator or self.tree).end_byte - self.tree.start_byte :]
+        return self.text[self._declarator.end_byte - self.tree.start_byte :] if self._declarator else self.text
+
+    @cached_property
+    def head_text(self) -> bytes:
+        """Its template parameters and parameters."""
+        listed = self._declarator.child_by_field_name("parameters") if self._declarator else None
+        return b" ".join(each.text or b"" for each in (self._template, listed) if each)
+
+    @cached_property
+    def is_virtual(self) -> bool:
+        return self.owner is not None and any(child.type == "virtual" for child in self.tree.children)
 
     @cached_property
     def sites(self) -> list[SiteMark]:
@@ -152,6 +162,12 @@ class Function(Entity):
     def affects_its_caller(self) -> bool:
         """Whether it may leave a recording open or hand over an sfpi value, or is recursive."""
         return bool(_OUTLIVES_CALL.search(self.text)) or self.name.encode() in words_of(self.body_text)
+
+    @cached_property
+    def may_default_to_a_function(self) -> bool:
+        listed = (*self.template_parameters, *self.parameters)
+        names = (each for each in listed if isinstance(each.default, (syntax.Name, syntax.Unary)) and not each.is_type)
+        return any(each.type.pointer or each.type.name is None for each in names)
 
     @cached_property
     def uses_sfpi(self) -> bool:
@@ -331,7 +347,7 @@ class ParsedFile:
             if value is not None and value.type == "lambda_expression":
                 listed = value.child_by_field_name("template_parameters")
                 entity = Function(self, where, label, value, listed, value.child_by_field_name("declarator"))
-            elif function or tree.type == "function_definition":
+            elif (function and value is None) or tree.type == "function_definition":
                 entity = Function(self, where, label, tree, template, function)
             else:
                 entity = Variable(self, where, label, tree, template)

@@ -33,7 +33,6 @@ _DEVICES = {
     "TENSIX_MOP_CFG_BASE": Device("mop_cfg"),
 }
 _RECURSIVE_CONSTANTS = 64
-_STEPS_FOR_A_CONSTANT = 2000  # one that takes more is left unknown
 
 
 def binding_of(frame: Frame, name: syntax.Name) -> Value | Place | None:
@@ -202,7 +201,7 @@ def _constant(program: Program, variable: Variable, arguments: tuple[Value, ...]
         if len(bind_templates(frame, parameters, arguments)) < sum(not each.is_pack for each in parameters):
             return None
         program.active.append(variable)
-        steps, program.steps = program.steps, limits.EVALUATION_STEPS - _STEPS_FOR_A_CONSTANT
+        steps, program.steps = program.steps, limits.EVALUATION_STEPS - limits.CONSTANT_STEPS
         try:
             frame.evaluate(
                 syntax.Declare(variable.name, variable.declaration.type, variable.declaration.value, variable.lines[0])

@@ -227,7 +227,7 @@ def _cast(frame: Frame, node: syntax.Cast) -> Value:
     last = name.parts[-1]
     if last in ("float", "double") and not isinstance(value, Spelled):
         return frame.unknown()
-    if last in INTEGER_RANGES or last[0] == "v":
+    if last in INTEGER_RANGES or last[:1] == "v":
         return convert_to(value, last)
     callee = binding_of(frame, name) if len(name.parts) == 1 else None
     return convert_to(value, resolve_type(frame, name).name if isinstance(callee, TypeName) else last)

@@ -142,7 +142,12 @@ def _invoke(
     if this is not None or not all(is_self_contained(each) for _, given in lists for each in given):
         return splice(frame, evaluate_function(program, function, lists, this, frame), function.name, line)
     parts = [part for value in values if not isinstance(value, (int, Term)) for part in parts_of(value)]
-    if not may_defer or function.affects_its_caller or any(isinstance(part, (Instruction, Vector)) for part in parts):
+    if (
+        not may_defer
+        or function.affects_its_caller
+        or function.may_default_to_a_function
+        or any(isinstance(part, (Instruction, Vector)) for part in parts)
+    ):
         return splice(frame, instance_for(program, function, lists), function.name, line)
 
     def resolve() -> tuple[Routine | None, Instance]:

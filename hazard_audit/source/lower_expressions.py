@@ -12,7 +12,7 @@ from hazard_audit.source.lexing import Lexer, SiteMark
 from hazard_audit.source.syntax import Name, Node, Parameter, Type
 
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
-_HAS_EFFECTS = re.compile(rb"\+\+|--|[^=!<>]=[^=]|(?<![.\w])[A-Za-z_]\w*\s*\(")
+_HAS_EFFECTS = re.compile(rb"\+\+|--|[^=!<>]=[^=]|(?<!\w)[A-Za-z_]\w*\s*\(")
 _PASTED_SITE = re.compile(r"(TTI|TT_OP|TT)_(\w+)")
 # An `integral_constant` is evaluated as its value.
 _VALUE_OF_TYPE = re.compile(r"decltype\s*\(\s*(\w+)\s*\)\s*::\s*value")

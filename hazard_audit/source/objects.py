@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from hazard_audit.source import syntax
 from hazard_audit.source.declarations import Class, Function
 from hazard_audit.source.frame import Frame, Locals, evaluates
@@ -188,7 +190,9 @@ def _uninitialised(frame: Frame, node: syntax.Declare) -> Value:
     if node.type.array or of_type.name == "array":
         length = _length(frame, node.type) if node.type.array else (of_type.arguments or (None,))[-1]
         if isinstance(length, int) and not vector_named(of_type.name):
-            return _padded(frame, (), length, partial(frame.unknown, node.name))
+            element = syntax.Type(node.type.name, array=len(node.type.extents) > 1, extents=node.type.extents[1:])
+            declared = replace(node, type=element if node.type.array else syntax.Type())
+            return _padded(frame, (), length, partial(_uninitialised, frame, declared))
         return vector_named(of_type.name) or frame.unknown(node.name)
     if of := class_of(of_type):
         has_constructor = any(isinstance(each, Function) and each.is_defined for each in of.file.entities[of.name])

@@ -3,8 +3,8 @@
 import re
 
 from hazard_audit.source import layout
-from hazard_audit.source.declarations import Function, ParsedFile
-from hazard_audit.source.tree import words_of
+from hazard_audit.source.declarations import Function, ParsedFile, Variable
+from hazard_audit.source.tree import has_word, words_of
 
 _PREPARES = re.compile(rb"SFPCONFIG|REPLAY|\brecord\b|load_replay_buf|\bprogram\w*\s*\(|mop_cfg|mop_config")
 _INIT_WORDS = frozenset({"init", "initialize", "configure", "config", "setup", "prepare", "record"})
@@ -27,6 +27,20 @@ def callers_in_file(file: ParsedFile) -> dict[str, list[Function]]:
         file.tree.shared[key] = callers
     found: dict[str, list[Function]] = file.tree.shared[key]
     return found
+
+
+def stand_ins(file: ParsedFile, name: str) -> list[str]:
+    """Other names that lead to a function: constants that hold it, and functions that have it as a default."""
+    key = ("heads", file)
+    if key not in file.tree.shared:
+        entities = (
+            each for named in file.entities.values() for each in named if isinstance(each, (Function, Variable))
+        )
+        heads = (
+            (each.name, each.head_text if isinstance(each, Function) else each.tree.text or b"") for each in entities
+        )
+        file.tree.shared[key] = [(holder, text) for holder, text in heads if b"=" in text or b"{" in text]
+    return [holder for holder, text in file.tree.shared[key] if holder != name and has_word(text, name.encode())]
 
 
 def is_outermost(function: Function) -> bool:
