@@ -14,6 +14,11 @@ from hazard_audit.source.values import (
 )
 
 _ADDRESSES = {0xFFB80000: Device("mop_cfg"), 0xFFE40000: Device("instrn_buffer")}
+# Quasar's MOP configuration is a struct. These are the words of its first bank, in order.
+_MOP_REGISTERS = [
+    f"BANK0_LOOP{name}"
+    for name in "0_LEN 1_LEN _START_INSTR0 _END_INSTR0 _END_INSTR1 _INSTR0 _INSTR1 0_LAST_INSTR 1_LAST_INSTR".split()  # noqa: SIM905
+]
 
 
 def _root_name(node: syntax.Node) -> str:
@@ -58,6 +63,9 @@ def _assign_elsewhere(frame: Frame, node: syntax.Assign, value: Value) -> Value:
     if root.startswith("vConst"):
         sfpi.write_constant(frame, value, line)
         return Vector()
+    if isinstance(target, syntax.Member) and target.name.parts[-1] in _MOP_REGISTERS:
+        words.configure_mop(frame, _MOP_REGISTERS.index(target.name.parts[-1]), value, line)
+        return value
     owner: Value = 0
     index: Value = 0
     if isinstance(target, syntax.Index):

@@ -17,3 +17,22 @@ inline void padded()
     TTI_SFPMULI(0x3f00, p_sfpu::LREG3, 0); // expect: qsr=safe
     ckernel_template::run(instrn_buffer);
 }
+
+inline void written_to_the_registers()
+{
+    volatile mop_config_regs_t *config = reinterpret_cast<volatile mop_config_regs_t *>(0x80e000);
+    config->BANK0_LOOP0_LEN = 1;
+    config->BANK0_LOOP1_LEN = 2;
+    config->BANK0_LOOP_START_INSTR0 = TT_OP_NOP;
+    config->BANK0_LOOP_END_INSTR0 = TT_OP_NOP;
+    config->BANK0_LOOP_END_INSTR1 = TT_OP_NOP;
+    config->BANK0_LOOP_INSTR0 = TT_OP_SFPMULI(0x3f00, p_sfpu::LREG3, 0); // expect: qsr=hazard
+    config->BANK0_LOOP_INSTR1 = TT_OP_NOP;
+    config->BANK0_LOOP0_LAST_INSTR = READ;
+    config->BANK0_LOOP1_LAST_INSTR = READ;
+    config->MOP_CONFIG = 2;
+    TTI_MOP(1, 0, 0, 0);
+    // The second bank is not followed.
+    TTI_SFPMULI(0x3f00, p_sfpu::LREG3, 0); // expect: qsr=uncertain:unresolved-mop
+    TTI_MOP(1, 1, 0, 0);
+}
