@@ -75,6 +75,7 @@ class Auditor:
             dependencies.files.update(memo.keys("file", memo.used))
             dependencies.names.update(memo.keys("name", memo.used))
             dependencies.declarations.update(memo.keys("declaration", memo.used))
+            dependencies.headers.update(memo.keys("header", memo.used))
             dependencies.file_names.update(memo.keys("file-name", memo.used))
         if conditions.population() > _MOST_CONDITIONS_KEPT:
             self._drop_evaluations()

@@ -119,7 +119,15 @@ class ResultCache:
             files.isdisjoint(used.files) and names.isdisjoint(used.names) and file_names.isdisjoint(used.file_names)
         ):
             return False
+        if any(self._sets_up(path, header) for path in files & self._tree.files.keys() for header in used.headers):
+            return False
         return not any(self._is_declared(entry.manifest, files, name) for name in names & used.declarations)
+
+    def _sets_up(self, path: str, header: str) -> bool:
+        tree, name = self._tree, posixpath.basename(header)
+        if not any(written.endswith(name) for written in tree.includes(path)):
+            return False
+        return any(found[0] in tree.words(header) for found in DEFINITION.findall(tree.files[path]))
 
     def _is_declared(self, tree_id: str, changed: set[str], name: str) -> bool:
         from hazard_audit.source.names import may_declare

@@ -154,12 +154,12 @@ class _Reader:
             if self._overlay and (text := self._overlay.get(os.path.realpath(path))) is not None:
                 data = text.encode(errors="replace")
             else:
-                data = read_bytes(Path(path), limits.FILE_BYTES)
+                data = read_bytes(path, limits.FILE_BYTES)
             if b"\0" in data or data.startswith(_WIDE_MARKS):
                 data = decode_text(data, path).encode(errors="replace")
             workspace.files[key] = data
         except UserError as error:
-            workspace.unreadable[key] = str(error).removeprefix(f"{Path(path)}: ").removeprefix(f"{path}: ")
+            workspace.unreadable[key] = str(error).removeprefix(f"{path}: ")
 
     def _walk(self, start: str) -> Iterator[str]:
         todo = [start]

@@ -33,6 +33,7 @@ class Dependencies(Struct):
     names: set[str] = field(default_factory=set)  # a changed file has one of these in it
     file_names: set[str] = field(default_factory=set)  # a file of such a name comes or goes
     declarations: set[str] = field(default_factory=set)  # a changed file may declare one of these
+    headers: set[str] = field(default_factory=set)  # a changed file includes one, and defines a macro that it uses
 
 
 class UnitResult(Struct):

@@ -18,11 +18,11 @@ _WIDE_MARKS = (
 )
 
 
-def read_bytes(path: Path, limit: int | None = None) -> bytes:
+def read_bytes(path: Path | str, limit: int | None = None) -> bytes:
     """The file's content; refuses more than `limit` bytes."""
     try:
-        with path.open("rb") as stream:
-            data = stream.read() if limit is None else stream.read(min(os.fstat(stream.fileno()).st_size, limit) + 1)
+        with open(path, "rb", buffering=0) as stream:
+            data = stream.readall() if limit is None else stream.read(min(os.fstat(stream.fileno()).st_size, limit) + 1)
             if limit is not None and len(data) <= limit:
                 # A pipe reports no size, so there may be more.
                 while len(data) <= limit and (more := stream.read(1 << 16)):

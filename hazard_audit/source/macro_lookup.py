@@ -101,6 +101,9 @@ class MacroLookup:
             defaults = defaults_of(self._tree.lexed(path).pieces) & self._tree.macro_definers.keys()
             for name in defaults:
                 self._memo.use("name", name)
+            if not self._may_be_set_up(path, defaults):
+                self._memo.use("header", path)
+                return []
             contexts: list[tuple[str, int] | None] = []
             for includer in self._includes.includers(path):
                 defined: set[str] = set()
@@ -117,6 +120,18 @@ class MacroLookup:
             return sorted(dict.fromkeys(contexts), key=lambda context: context is None)
 
         return self._memo.get(("contexts", path), search)
+
+    def _may_be_set_up(self, path: str, defaults: set[str]) -> bool:
+        """Most headers are not, and their verdicts then do not depend on who includes them."""
+        definers = self._tree.macro_definers
+        names = definers.keys() & map(bytes.decode, self._tree.words(path))
+        others = {
+            (name, each)
+            for name in names
+            for each in definers[name]
+            if each != path and layout.is_visible_on(each, self._arch)
+        }
+        return any(name in defaults or path in self._includes.included_by(each) for name, each in others)
 
     def _from_includer(self, path: str, name: str) -> Macro | None:
         contexts = self._contexts(path)

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 Setting = tuple[str, int]
 Configuration = tuple[Setting, ...]
 # `alternative`: another setting of a switch that would change the code that was evaluated.
-Kind = Literal["file", "file-name", "name", "declaration", "switch", "alternative"]
+Kind = Literal["file", "file-name", "name", "declaration", "header", "switch", "alternative"]
 _LOW_BITS = 480
 _Result = TypeVar("_Result")
 
