@@ -28,6 +28,7 @@ BROKEN = {
     "surplus #endif": function(WRITE, "#endif", READ),
     "unclosed comment": function(WRITE, "/*", READ),
     "unclosed macro call": "#define M(x) x\n" + function(WRITE, "M(", READ),
+    "cast to nothing": function(WRITE, "/;() " + READ),
     "merge conflict": function(WRITE, "<<<<<<< ours", NOP, "=======", READ, ">>>>>>> theirs"),
     "endless recursion": function(WRITE, "kernel();"),
     "endless template": "template <int N> " + function(WRITE, "kernel<N + 1>();") + function("kernel<0>();", name="g"),
