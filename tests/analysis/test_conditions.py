@@ -78,6 +78,6 @@ def test_a_counter_only_goes_up(formula):
 def test_a_witness_is_enough_to_make_the_condition_hold(formula):
     condition, expected = formula
     if expected:
-        test = " and ".join(witness(condition)).replace("!", "not ") or "True"
+        test = " and ".join(witness(condition)).replace("!flag", "not flag") or "True"
         chosen = {point for point in POINTS if eval(test, dict(zip(("flag", "n", "size"), point, strict=True)))}
         assert chosen and chosen <= expected
