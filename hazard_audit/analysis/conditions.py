@@ -168,6 +168,8 @@ def same(left: Integer, right: Integer) -> Condition:
 
 def forget(condition: Condition, symbols: frozenset[Atom], rising: Atom | None = None) -> Condition:
     """What the condition still says once these symbols may have any value. `rising`, one of them, only goes up."""
+    if condition.symbols.isdisjoint(symbols):
+        return condition
     done: dict[Condition, Condition] = {}
 
     def visit(node: Condition) -> Condition:
@@ -186,7 +188,9 @@ def forget(condition: Condition, symbols: frozenset[Atom], rising: Atom | None =
                 done[node] = any_of(children)
         return done[node]
 
-    return visit(condition)
+    result = visit(condition)
+    done.clear()  # `visit` refers to itself, so only a garbage collection would free these
+    return result
 
 
 def certain_part(condition: Condition) -> Condition:

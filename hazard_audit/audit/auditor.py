@@ -92,8 +92,8 @@ class Auditor:
         }
         shared.clear()
         shared.update(kept)
-        gc.unfreeze()
         self._drop_evaluations()
+        gc.collect()
 
     def _drop_evaluations(self) -> None:
         """They are of use mostly to their own file, and they hold most of the memory."""
@@ -102,8 +102,6 @@ class Auditor:
             runner.program.instructions.clear()
             runner.analysis = self._analysis(arch, runner.program)
         conditions.discard_all()
-        gc.collect()
-        gc.freeze()
 
     def _analysis(self, arch: Arch, program: Program) -> Analysis:
         return Analysis(arch, self._settings.rules[arch], self._settings.authority, program.memo.get)

@@ -104,7 +104,8 @@ class Climber:
                     standing = self._program.memo.get(("standing", above), partial(self._above, caller, above, chain))
                     result.findings += standing.findings
                     result.clearances |= standing.clearances
-                    reached.update(each.producer.site for each in (*above.findings, *above.clearances))
+                    reached.update(each.producer.site for each in above.findings)
+                    reached.update(each.producer.site for each in above.clearances)
                     reached.update(each.site for each in above.recorded)
                 else:
                     has_others |= name in above.escaped or any(each.faults for each in above.versions)

@@ -8,6 +8,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 
 import msgspec
 
@@ -27,8 +28,7 @@ def run_units(units: Sequence[Unit], work: Work, jobs: int | None) -> Iterator[t
     count = min(jobs or min(_cores(), _MOST_WORKERS), len(units) // _UNITS_PER_WORKER)
     left = dict.fromkeys(units)
     collecting = gc.isenabled()
-    gc.disable()  # nearly everything that is allocated is kept; the auditor collects when it drops something
-    gc.freeze()
+    gc.disable()  # nearly everything that is allocated is kept, or freed by its reference count
     try:
         if count > 1 and "fork" in multiprocessing.get_all_start_methods():
             for unit, result in _in_parallel(units, work, count):
@@ -37,58 +37,72 @@ def run_units(units: Sequence[Unit], work: Work, jobs: int | None) -> Iterator[t
         for unit in left:
             yield unit, work(unit)
     finally:
-        gc.unfreeze()
         if collecting:
             gc.enable()
 
 
-def _in_parallel(units: Sequence[Unit], work: Work, count: int) -> Iterator[tuple[Unit, UnitResult]]:
-    context = multiprocessing.get_context("fork")
-    stretches: dict[Connection, deque[int]] = {}
-    processes = []
-    try:
-        for index in range(count):
-            ours, theirs = context.Pipe()
-            stretch = range(len(units) * index // count, len(units) * (index + 1) // count)
-            # Neighbours work towards each other, so that the one who ends early goes on with related files.
-            stretches[ours] = deque(reversed(stretch) if index % 2 else stretch)
-            process = context.Process(target=_serve, args=(theirs, list(stretches), units, work), daemon=True)
-            try:
+class _Worker:
+    """Serves one architecture. A new process is the cheapest way to let go of what the last one needed."""
+
+    def __init__(self, stretch: deque[int], units: Sequence[Unit], work: Work) -> None:
+        self.stretch, self._units, self._work = stretch, units, work
+        self.pipe: Connection | None = None
+        self._process: BaseProcess | None = None
+        self.index = -1
+
+    def take(self, index: int, crew: "list[_Worker]") -> bool:
+        """False if the worker cannot be started or has died."""
+        try:
+            if self.pipe is None or self._units[index].arch != self._units[self.index].arch:
+                self.stop()
+                context = multiprocessing.get_context("fork")
+                self.pipe, theirs = context.Pipe()
+                ours = [worker.pipe for worker in crew if worker.pipe]
+                process = context.Process(target=_serve, args=(theirs, ours, self._units, self._work), daemon=True)
                 process.start()
-            except OSError:
-                return
-            processes.append(process)
-            theirs.close()
-        busy = {pipe: first for pipe in stretches if (first := _assign(pipe, stretches)) is not None}
+                self._process = process
+                theirs.close()
+            self.index = index
+            self.pipe.send(index)
+        except OSError:
+            return False
+        return True
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.join()
+        if self.pipe:
+            self.pipe.close()
+        self.pipe = self._process = None
+
+
+def _in_parallel(units: Sequence[Unit], work: Work, count: int) -> Iterator[tuple[Unit, UnitResult]]:
+    stretches = [range(len(units) * index // count, len(units) * (index + 1) // count) for index in range(count)]
+    # Neighbours work towards each other, so that the one who ends early goes on with related files.
+    crew = [_Worker(deque(reversed(each) if at % 2 else each), units, work) for at, each in enumerate(stretches)]
+
+    def assign(worker: _Worker) -> bool:
+        longest = max((each.stretch for each in crew), key=len)
+        return bool(longest) and worker.take(worker.stretch.popleft() if worker.stretch else longest.pop(), crew)
+
+    try:
+        busy = [worker for worker in crew if assign(worker)]
         while busy:
-            ready = wait(list(busy))
-            for pipe in [each for each in busy if each in ready]:
-                index = busy.pop(pipe)
+            ready = wait([worker.pipe for worker in busy if worker.pipe])
+            for worker, pipe in [(each, each.pipe) for each in busy if each.pipe and each.pipe in ready]:
+                unit = units[worker.index]
                 try:
                     reply = pipe.recv_bytes()
                 except (EOFError, OSError):
+                    busy.remove(worker)
                     continue
-                if (following := _assign(pipe, stretches)) is not None:
-                    busy[pipe] = following
-                yield units[index], msgspec.msgpack.decode(reply, type=UnitResult)
+                if not assign(worker):
+                    busy.remove(worker)
+                yield unit, msgspec.msgpack.decode(reply, type=UnitResult)
     finally:
-        for process in processes:
-            process.kill()
-            process.join()
-        for pipe in stretches:
-            pipe.close()
-
-
-def _assign(pipe: Connection, stretches: dict[Connection, deque[int]]) -> int | None:
-    longest = max(stretches.values(), key=len)
-    if not longest:
-        return None
-    index = stretches[pipe].popleft() if stretches[pipe] else longest.pop()
-    try:
-        pipe.send(index)
-    except OSError:
-        return None
-    return index
+        for worker in crew:
+            worker.stop()
 
 
 def _serve(pipe: Connection, parents_ends: list[Connection], units: Sequence[Unit], work: Work) -> None:

@@ -35,7 +35,7 @@ from hazard_audit.source.values import (
 Store = dict[Cell, Value]
 # Beyond these sizes a condition costs more than it tells.
 _LARGEST_TEST, _LARGEST_PATH = 48, 160
-_MOST_SILENT_FORKS = 64
+_MOST_SILENT_FORKS = 32
 _Node = TypeVar("_Node", bound=syntax.Node)
 _EVALUATORS: dict[type, Callable[["Frame", Any], Value]] = {}
 
