@@ -13,7 +13,7 @@ from hazard_audit.analysis.focus import Focus
 from hazard_audit.analysis.reporter import Played, Recorded, Resolved, Stored
 from hazard_audit.audit.configurations import describe, extended, variants
 from hazard_audit.isa.config_words import STATE_ID_ADDRESS
-from hazard_audit.source.declarations import Function
+from hazard_audit.source.declarations import Function, ParsedFile
 from hazard_audit.source.evaluator import evaluate_entry
 from hazard_audit.source.lexing import SiteMark
 from hazard_audit.source.macro_lookup import THREAD
@@ -143,7 +143,8 @@ class Runner:
     def _run(self, entry: Entry, aim: Aim) -> Run:
         memo, run, path = self.program.memo, Run(), entry.key[0]
         ignores_errors = None
-        seen: set[tuple[object, ...]] = set()
+        tried: dict[ParsedFile, list[Configuration]] = {}
+        tested_elsewhere: set[str] = set()
         pinned = dict(aim.pinned)
         run.switches.update(pinned)
         todo = [extended(entry.configuration, [(name, value) for name, value in aim.pinned if value is not None])]
@@ -152,15 +153,18 @@ class Runner:
                 refuses = self.program.preprocessor.preprocess(path).refuses
                 ignores_errors = refuses if ignores_errors is None else ignores_errors
                 parsed = self.program.names.parsed(path)
-                # Several of a file's own switches often come to the same text.
-                version = (parsed, *(each for each in configuration if self.program.tree.mentions(each[0]) != [path]))
-                if (refuses and not ignores_errors) or version in seen:
+                # Several switches often come to the same text. Then only those that other files test tell them apart.
+                differences = (set(configuration) ^ set(earlier) for earlier in tried.setdefault(parsed, []))
+                is_repeat = any(tested_elsewhere.isdisjoint(name for name, _ in each) for each in differences)
+                if is_repeat or (refuses and not ignores_errors):
                     continue
-                seen.add(version)
+                tried[parsed].append(configuration)
                 for function in parsed.functions:
                     if function.key == entry.key:
                         self._run_version(function, aim, configuration, run)
-                alternatives = sorted(each for each in memo.keys("alternative", memo.used) if each[0] not in pinned)
+                found = memo.keys("alternative", memo.used)
+            tested_elsewhere.update(setting[0] for setting, where in found if where != path)
+            alternatives = sorted({setting for setting, _ in found if setting[0] not in pinned})
             run.switches.update(name for name, _ in alternatives if name != THREAD)
             for wider in (extended(configuration, [setting]) for setting in alternatives):
                 if wider not in todo and len(todo) < limits.CONFIGURATIONS:

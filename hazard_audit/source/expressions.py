@@ -1,9 +1,9 @@
 """Evaluates operators, subscripts and casts."""
 
-from functools import partial, reduce
+from functools import partial
 from typing import cast
 
-from hazard_audit.analysis.conditions import FALSE, TRUE, same
+from hazard_audit.analysis.conditions import FALSE, TRUE, less
 from hazard_audit.analysis.stream import Instruction
 from hazard_audit.analysis.terms import Term, derive
 from hazard_audit.source import arithmetic, sfpi, syntax, words
@@ -31,7 +31,6 @@ from hazard_audit.source.values import (
     next_serial,
 )
 
-_LONGEST_PARTLY_KNOWN = 8
 _SIGN_MATTERS = (">>", "/", "%", *arithmetic.COMPARISONS)
 
 
@@ -176,17 +175,22 @@ def element(frame: Frame, owner: Value, index: Value, line: int) -> Value:
             return owner.items[index] if 0 <= index < len(owner.items) else frame.unknown()
         if any(isinstance(item, Vector) for item in owner.items):
             return Vector()
-        is_known = len(owner.items) <= _LONGEST_PARTLY_KNOWN or not any(isinstance(item, Term) for item in owner.items)
-        if isinstance(index, Term) and is_known and len(owner.items) <= 8 * MOST_OPTIONS:
-            # An index out of range is undefined behaviour, so the last entry may stand for it.
-            options = [(same(index, at), item) for at, item in enumerate(owner.items[:-1])]
-            rest = reduce(lambda left, option: left & ~option[0], options, TRUE)
-            return frame.or_unknown(choose([*options, *((rest, item) for item in owner.items[-1:])]))
+        if isinstance(index, Term) and owner.items:
+            return _look_up(frame, owner.items, index)
     if isinstance(owner, Term) and isinstance(index, (int, Term)):
         return frame.read_memory(
             (owner, index), (f"({owner})[{index}]" if " " in str(owner) else f"{owner}[{index}]")[:80]
         )
     return frame.unknown()
+
+
+def _look_up(frame: Frame, table: tuple[Value, ...], index: Term) -> Value:
+    """An index out of range is undefined behaviour, so the first and last entries may stand for it."""
+    starts = [at for at, item in enumerate(table) if not at or item != table[at - 1]]
+    if len(starts) > MOST_OPTIONS:
+        return frame.any_of_these(list(table))
+    below = [FALSE, *(less(index, at) for at in starts[1:]), TRUE]
+    return frame.or_unknown(choose((below[rank + 1] & ~below[rank], table[at]) for rank, at in enumerate(starts)))
 
 
 @evaluates(syntax.Member)

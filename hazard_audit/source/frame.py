@@ -119,10 +119,10 @@ class Frame:
 
     def or_unknown(self, value: Value | None) -> Value:
         if isinstance(value, Choice) and any(condition.size > _LARGEST_TEST for condition, _ in value.options):
-            return self._any_of([option for _, option in value.options])
+            return self.any_of_these([option for _, option in value.options])
         return self.unknown() if value is None else value
 
-    def _any_of(self, values: list[Value]) -> Value:
+    def any_of_these(self, values: list[Value]) -> Value:
         options = dict.fromkeys(option for value in values for _, option in arithmetic.options_of(value))
         numbers = sorted(option for option in options if isinstance(option, int))
         if len(numbers) == len(options):
@@ -293,5 +293,5 @@ class Frame:
             or (self._paths_overlap and not paths[0].selector)
             or any(each.size > _LARGEST_TEST for each in selectors)
         ):
-            return self._any_of(values)
+            return self.any_of_these(values)
         return self.or_unknown(choose(zip(selectors, values, strict=True)))

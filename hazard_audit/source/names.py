@@ -59,6 +59,7 @@ def may_declare(text: bytes, name: bytes) -> bool:
 class Names:
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, preprocessor: Preprocessor) -> None:
         self._tree, self._arch, self._memo, self._preprocessor = tree, arch, memo, preprocessor
+        self._declares: dict[tuple[str, ...], dict[str, bool]] = {}
         self._passed_through: list[Entity | None] = []
 
     def parsed(self, path: str) -> ParsedFile:
@@ -116,16 +117,13 @@ class Names:
         return ()
 
     def _declarers(self, paths: list[str], parts: tuple[str, ...]) -> list[str]:
-        if len(parts) > 1:
-            qualifier = parts[-2].encode()
-            paths = [path for path in paths if has_word(self._tree.files[path], qualifier)]
-        return [path for path in paths if self._may_declare(path, parts[-1].lstrip("~"))]
-
-    def _may_declare(self, path: str, name: str) -> bool:
-        key = ("declares", path, name)
-        if key not in self._tree.shared:
-            self._tree.shared[key] = may_declare(self._tree.files[path], name.encode())
-        return bool(self._tree.shared[key])
+        known = self._declares.setdefault(parts[-2:], {})
+        *qualifier, name = (part.lstrip("~").encode() for part in parts[-2:])
+        for path in paths:
+            if path not in known:
+                text = self._tree.files[path]
+                known[path] = all(has_word(text, each) for each in qualifier) and may_declare(text, name)
+        return [path for path in paths if known[path]]
 
     def _matching(self, paths: Iterable[str], scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...]:
         ranked = []

@@ -67,4 +67,4 @@ class Program:
         for region in self.preprocessor.preprocess(entity.file.path).regions:
             if region.first <= last and first <= region.last:
                 for setting in region.alternatives:
-                    self.memo.use("alternative", setting)
+                    self.memo.use("alternative", (setting, entity.file.path))

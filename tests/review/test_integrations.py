@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hazard_audit.audit.discovery import SOURCE_SUFFIXES
 
+from hazard_audit.audit.discovery import SOURCE_SUFFIXES
 from hazard_audit.rules.pin import PIN_PATHS
 from tests.review.checkout import PADDED, UNPADDED, WH
 
