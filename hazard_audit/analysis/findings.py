@@ -42,6 +42,12 @@ class Location(Struct, frozen=True, cache_hash=True):
             return self.path, self.line or 0, self.column or 0, "", 0
         return self.path, self.line or 0, 0, self.function, self.offset
 
+    @property
+    def order(self) -> tuple[SiteKey, str, str, int]:
+        """Sorts the uses of one site too, so that no report depends on the order of a set."""
+        use = self.expanded_at
+        return self.site, self.function, use.path if use else "", use.line if use else 0
+
 
 class Recording(Struct, frozen=True):
     """A stretch of the replay buffer, and the REPLAY that filled it."""

@@ -135,7 +135,7 @@ class Auditor:
                 compiled.update(dict.fromkeys(locations))
                 issued.update(() if entry in runs else locations)
         reached = {location.site for location in issued}
-        result.issued = sorted(issued, key=_order)
+        result.issued = sorted(issued, key=lambda location: location.order)
         result.dormant = [location for location in compiled if location.site not in reached]
         result.problems = list(dict.fromkeys(problems))
         result.findings = list(dict.fromkeys(result.findings))
@@ -176,7 +176,3 @@ class Auditor:
                     yield Opaque(
                         "parse-error", str(fault), Location(mark.path, mark.line, mark.mnemonic, name, mark.column)
                     )
-
-
-def _order(location: Location) -> tuple[object, ...]:
-    return location.site, location.function, location.expanded_at.line if location.expanded_at else 0

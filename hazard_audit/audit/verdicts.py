@@ -102,7 +102,7 @@ def _closeness(clearance: Clearance) -> tuple[object, ...]:
         _CLOSEST_FIRST.index(clearance.why),
         clearance.rule,
         clearance.present or 0,
-        (follower and (follower.site, follower.function)) or (),
+        follower.order if follower else (),
     )
 
 
