@@ -16,26 +16,30 @@ from hazard_audit.analysis.terms import Atom, Integer, Term, bounds, derive, sub
 class Condition:
     """`children[i]` holds where `cuts[i - 1] <= atom < cuts[i]`."""
 
-    __slots__ = ("atom", "children", "conjunctions", "cuts", "disjunctions", "negation", "size", "symbols")
+    __slots__ = ("_symbols", "atom", "children", "cuts", "negation", "size")
 
-    def __init__(self, atom: Atom, cuts: tuple[int, ...], children: "tuple[Condition, ...]") -> None:
+    def __init__(self, atom: Atom, cuts: tuple[int, ...], children: "tuple[Condition, ...]", size: int) -> None:
         self.atom = atom
         self.cuts = cuts
         self.children = children
+        self.size = size  # the tests on all of its paths
         self.negation: Condition | None = None
-        self.conjunctions: dict[Condition, Condition] = {}
-        self.disjunctions: dict[Condition, Condition] = {}
-        symbols, size = atom.symbols, len(cuts)
-        for child in children:
-            if child.size:
-                size += child.size
-                symbols = child.symbols if symbols <= child.symbols else symbols | child.symbols
-        self.symbols: frozenset[Atom] = symbols
-        self.size: int = size  # the tests on all of its paths
+        self._symbols: frozenset[Atom] | None = None
+
+    @property
+    def symbols(self) -> frozenset[Atom]:
+        if self._symbols is None:
+            symbols = self.atom.symbols
+            for child in self.children:
+                if child.size:
+                    below = child.symbols
+                    symbols = below if symbols <= below else symbols | below
+            self._symbols = symbols
+        return self._symbols
 
     def __invert__(self) -> "Condition":
         if self.negation is None:
-            self.negation = _node(self.atom, self.cuts, [~child for child in self.children])
+            self.negation = _interned(self.atom, self.cuts, tuple([~child for child in self.children]))
             self.negation.negation = self
         return self.negation
 
@@ -44,22 +48,25 @@ class Condition:
             return other
         if other is TRUE or self is FALSE:
             return self
-        return self.conjunctions.get(other) or _combine(self, other, FALSE)
+        return _combine(self, other, FALSE, _conjunctions)
 
     def __or__(self, other: "Condition") -> "Condition":
         if self is FALSE or other is TRUE or self is other:
             return other
         if other is FALSE or self is TRUE:
             return self
-        return self.disjunctions.get(other) or _combine(self, other, TRUE)
+        return _combine(self, other, TRUE, _disjunctions)
 
 
-TRUE = Condition(Atom("", symbols=frozenset()), (), ())
-FALSE = Condition(TRUE.atom, (), ())
+TRUE = Condition(Atom("", symbols=frozenset()), (), (), 0)
+FALSE = Condition(TRUE.atom, (), (), 0)
 TRUE.negation, FALSE.negation = FALSE, TRUE
 
+_Results = dict[tuple[Condition, Condition], Condition]
 _steps = [0]
 _nodes: dict[tuple[object, ...], Condition] = {}
+_conjunctions: _Results = {}
+_disjunctions: _Results = {}
 
 
 def population() -> int:
@@ -69,11 +76,10 @@ def population() -> int:
 def discard_all() -> None:
     """Frees every condition. Whoever calls this must have dropped those that it held."""
     for node in _nodes.values():
-        node.conjunctions.clear()
-        node.disjunctions.clear()
         node.negation = None
-    _nodes.clear()
-    _nodes[(VAGUE.atom, *VAGUE.cuts, *VAGUE.children)] = VAGUE
+    for table in (_conjunctions, _disjunctions, _nodes):
+        table.clear()
+    _nodes[VAGUE.atom, VAGUE.cuts, VAGUE.children] = VAGUE
     less.cache_clear()
     same.cache_clear()
 
@@ -83,59 +89,83 @@ def renew_budget() -> None:
     _steps[0] = 0
 
 
-def _node(atom: Atom, cuts: Sequence[int], children: Sequence[Condition]) -> Condition:
-    if len(cuts) > 1:
-        changes = [index for index in range(len(cuts)) if children[index] is not children[index + 1]]
-        cuts, children = [cuts[index] for index in changes], [children[0], *[children[index + 1] for index in changes]]
-    if not cuts or children[0] is children[1]:
-        return children[0]
-    key = (atom, *cuts, *children)
+def _interned(atom: Atom, cuts: tuple[int, ...], children: tuple[Condition, ...]) -> Condition:
+    key = (atom, cuts, children)
     node = _nodes.get(key)
     if node is None:
-        node = _nodes[key] = Condition(atom, tuple(cuts), tuple(children))
+        size = len(cuts)
+        for child in children:
+            size += child.size
+        node = _nodes[key] = Condition(atom, cuts, children, size)
     return node
 
 
-def _combine(left: Condition, right: Condition, decisive: Condition) -> Condition:
-    """`and` if FALSE is decisive, `or` if TRUE is."""
-    if not left.size:
-        return left if left is decisive else right
-    if not right.size:
-        return right if right is decisive else left
-    if left is right:
-        return left
+def _node(atom: Atom, cuts: tuple[int, ...], children: Sequence[Condition]) -> Condition:
+    """Without the cuts that make no difference."""
+    previous = None
+    for child in children:
+        if child is previous:
+            break
+        previous = child
+    else:
+        return _interned(atom, cuts, tuple(children))
+    kept_cuts, kept = [], [children[0]]
+    for index, cut in enumerate(cuts, 1):
+        if children[index] is not kept[-1]:
+            kept_cuts.append(cut)
+            kept.append(children[index])
+    return _interned(atom, tuple(kept_cuts), tuple(kept)) if kept_cuts else kept[0]
+
+
+def _combine(left: Condition, right: Condition, decisive: Condition, known: _Results) -> Condition:
+    """`and` if FALSE is decisive, `or` if TRUE is. The two differ, and neither is constant."""
     if left.negation is right:
         return decisive
-    known = left.disjunctions if decisive is TRUE else left.conjunctions
-    result = known.get(right)
+    key = (left, right)
+    result = known.get(key)
     if result is not None:
         return result
     _steps[0] += 1
     if _steps[0] > limits.CONDITION_STEPS:
         raise limits.LimitExceededError("steps on path conditions", limits.CONDITION_STEPS)
+    children = []
     if left.atom is not right.atom:
-        top, rest = (left, right) if left.atom.order < right.atom.order else (right, left)
-        result = _node(top.atom, top.cuts, [_combine(child, rest, decisive) for child in top.children])
-    elif left.cuts == right.cuts:
-        pairs = zip(left.children, right.children, strict=True)
-        result = _node(left.atom, left.cuts, [_combine(one, other, decisive) for one, other in pairs])
+        if right.atom.order < left.atom.order:
+            left, right = right, left
+        cuts = left.cuts
+        for child in left.children:
+            if child.size:
+                children.append(right if child is right else _combine(child, right, decisive, known))
+            else:
+                children.append(child if child is decisive else right)
     else:
-        cuts = sorted({*left.cuts, *right.cuts})
-        children = [
-            _combine(
-                left.children[bisect_right(left.cuts, at)],
-                right.children[bisect_right(right.cuts, at)],
-                decisive,
-            )
-            for at in (cuts[0] - 1, *cuts)
-        ]
-        result = _node(left.atom, cuts, children)
-    known[right] = result
+        cuts, lefts, rights = _aligned(left, right)
+        for index, one in enumerate(lefts):
+            other = rights[index]
+            if one is decisive or other is decisive:
+                children.append(decisive)
+            elif one is other or not one.size:
+                children.append(other)
+            else:
+                children.append(_combine(one, other, decisive, known) if other.size else one)
+    result = known[key] = _node(left.atom, cuts, children)
     return result
 
 
+def _aligned(left: Condition, right: Condition) -> tuple[tuple[int, ...], Sequence[Condition], Sequence[Condition]]:
+    """The cuts of two tests of one atom, and the child of each between them."""
+    if left.cuts == right.cuts:
+        return left.cuts, left.children, right.children
+    cuts = tuple(sorted({*left.cuts, *right.cuts}))
+    lefts, rights = [left.children[0]], [right.children[0]]
+    for cut in cuts:
+        lefts.append(left.children[bisect_right(left.cuts, cut)])
+        rights.append(right.children[bisect_right(right.cuts, cut)])
+    return cuts, lefts, rights
+
+
 # Holds on paths that are kept only because their true condition was too involved. Its text sorts it last.
-VAGUE = _node(Atom("\U0010ffff", 0, 1), [1], [FALSE, TRUE])
+VAGUE = _node(Atom("\U0010ffff", 0, 1), (1,), (FALSE, TRUE))
 
 
 def any_of(conditions: Iterable[Condition]) -> Condition:
@@ -156,7 +186,7 @@ def less(left: Integer, right: Integer) -> Condition:
     cut = -(difference.constant // divisor)
     if atom.values:
         cut = atom.values[bisect_left(atom.values, cut)]
-    return _node(atom, [cut], [TRUE, FALSE])
+    return _interned(atom, (cut,), (TRUE, FALSE))
 
 
 @functools.cache
@@ -181,7 +211,7 @@ def forget(condition: Condition, symbols: frozenset[Atom], rising: Atom | None =
                 done[node] = _node(node.atom, node.cuts, children)
             elif node.atom is rising:
                 reached = list(itertools.accumulate(children, Condition.__or__))
-                done[node] = _node(node.atom, [cut + 1 for cut in node.cuts], reached)
+                done[node] = _node(node.atom, tuple(cut + 1 for cut in node.cuts), reached)
             elif any(symbol.vague for symbol in node.atom.symbols):
                 done[node] = functools.reduce(Condition.__and__, children) | (any_of(children) & VAGUE)
             else:

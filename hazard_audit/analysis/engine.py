@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from hazard_audit.analysis import limits, mop
 from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition, certain_part, forget, renew_budget, witness
 from hazard_audit.analysis.constants import Constants
-from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding
+from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Location
 from hazard_audit.analysis.focus import Focus, NeedsSetupError
 from hazard_audit.analysis.latency import Latency
 from hazard_audit.analysis.machine import AFTER_STORED, NOWHERE, Machine, State
@@ -82,7 +82,7 @@ class Analysis:
                 # A call that was passed over may have put a constant in LReg7.
                 if not any(map(_goes_through_selector, outcome.findings)):
                     return outcome
-        return self._outcome([Call(routine), end], State(), replace(focus, thorough=True))
+        return self._outcome([Call(routine), end], State(), focus.thoroughly())
 
     def run_stored(self, stored: Stored) -> Outcome:
         """Judges a recording or MOP configuration that nothing in sight issues."""
@@ -126,34 +126,63 @@ class Analysis:
 
     def _walk(self, routine: Routine, entry: State, given: Condition = TRUE) -> Summary:
         blocks, summary = routine.blocks, Summary()
+        if len(blocks) == 1 and not blocks[0].edges:
+            summary.exits = self._through(blocks[0].ops, {entry: given}, summary)
+            return summary
         reached: dict[int, States] = {0: {entry: given}}
         waiting: dict[int, States] = {0: {entry: given}}
         order = [0]
         while order:
             index = heapq.heappop(order)
             states = waiting.pop(index)
-            for op in blocks[index].ops:
-                states = self._apply(op, states, summary)
+            if blocks[index].ops:
+                states = self._through(blocks[index].ops, states, summary)
             if index == len(blocks) - 1:
                 for state, condition in states.items():
                     join(summary.exits, state, condition)
             for guard, target in blocks[index].edges:
                 known = reached.setdefault(target, {})
                 for state, condition in states.items():
-                    news, old = condition & guard, known.get(state, FALSE)
-                    if max(news.size, (old | news).size) > limits.CONDITION_SIZE:
-                        news = VAGUE
-                    if (grown := old | news) is not old:
+                    news = condition & guard
+                    if news is FALSE:
+                        continue
+                    old = known.get(state, FALSE)
+                    if news.size > limits.CONDITION_SIZE or (grown := old | news).size > limits.CONDITION_SIZE:
+                        news, grown = VAGUE, old | VAGUE
+                    if grown is not old:
                         known[state] = grown
                         if target not in waiting:
                             heapq.heappush(order, target)
                         join(waiting.setdefault(target, {}), state, news)
         return summary
 
-    def _apply(self, op: Op, states: States, summary: Summary) -> States:
-        self._steps += len(states)
+    def _through(self, ops: list[Op], states: States, summary: Summary) -> States:
+        reporter, push = self.machine.reporter, self._handlers[Instruction]
+        position, end = 0, len(ops)
+        while position < end and states:
+            if len(states) == 1:
+                # The usual case: plain instructions lead from one state to one state.
+                ((state, condition),) = states.items()
+                reporter.facts, start = summary.facts, position
+                while position < end and type(op := ops[position]) is Instruction and op.mnemonic != "MOP":
+                    state = push(state, op)
+                    position += 1
+                if position > start:
+                    self._count_steps(position - start)
+                    self._take_notes(summary, condition)
+                    states = {state: condition}
+            if position < end:
+                states = self._apply(ops[position], states, summary)
+                position += 1
+        return states
+
+    def _count_steps(self, steps: int) -> None:
+        self._steps += steps
         if self._steps > limits.ANALYSIS_STEPS:
             raise limits.LimitExceededError("analysis steps", limits.ANALYSIS_STEPS)
+
+    def _apply(self, op: Op, states: States, summary: Summary) -> States:
+        self._count_steps(len(states))
         if len(states) > _FEW_STATES:
             states = _thinned(states)
         if isinstance(op, Call):
@@ -200,10 +229,12 @@ class Analysis:
                 raise limits.LimitExceededError("nested calls", limits.CALL_DEPTH)
             routine, token = call.resolve()
             summary.facts.add(Resolved(token))
-            left = self._repeat(Call(routine, call.location), followed, summary) if routine else followed
+            left = self._call(routine, call.location, followed, summary) if routine else followed
+            self._depth -= 1
+            if not after:
+                return left
             for state, where in left.items():
                 join(after, state, where)
-            self._depth -= 1
         return after
 
     def _expansion(self, word: Instruction, state: State) -> Op:
@@ -217,22 +248,26 @@ class Analysis:
 
     def _repeat(self, call: Call, states: States, summary: Summary) -> States:
         for _ in range(call.times):
-            self._steps += len(states)
-            after: States = {}
-            for state, condition in states.items():
-                callee = self._prepared_summary(call.routine, state)
-                summary.absorb(callee, condition, call.location)
-                for left, where in callee.exits.items():
-                    join(after, left, condition & where)
+            self._count_steps(len(states))
+            after = self._call(call.routine, call.location, states, summary)
             if after == states:
                 break
-            if self._steps > limits.ANALYSIS_STEPS:
-                raise limits.LimitExceededError("analysis steps", limits.ANALYSIS_STEPS)
             states = after
         return states
 
+    def _call(self, routine: Routine, location: Location | None, states: States, summary: Summary) -> States:
+        after: States = {}
+        for state, condition in states.items():
+            callee = self._prepared_summary(routine, state)
+            summary.absorb(callee, condition, location)
+            for left, where in callee.exits.items():
+                join(after, left, condition & where)
+        return after
+
     def _aged(self, state: State, change: Forget) -> State:
         """Restates the operands of pending producers in terms of the symbols' new values."""
+        if not state.pending:
+            return state
         pending = tuple(
             replace(each, producer=self.machine.decode(self._earlier_pass(word, change)))
             if (word := each.producer.instruction).unknown

@@ -16,6 +16,10 @@ class Focus(Struct, frozen=True, cache_hash=True):
     fpu_words: bool = True  # follow stored FPU instructions to where they are played, or else judge them alone
     thorough: bool = True
 
+    def thoroughly(self) -> "Focus":
+        """Such a run follows every call, so runs that differ only in `functions` are one."""
+        return Focus(self.sites, frozenset(), self.stored, self.fpu_words, True)
+
 
 class NeedsSetupError(Exception):
     """The run must be repeated, thoroughly."""

@@ -38,6 +38,11 @@ class Setup(Struct, frozen=True, cache_hash=True):
         return replace(self, tapes=(*kept, tape))
 
     def play(self, start: Integer, length: int) -> list[Decoded | None]:
+        newest = self.tapes[-1] if self.tapes else None
+        if newest and newest.bank == self.read_bank and isinstance(offset := subtract(start, newest.start), int):
+            slots = newest.slots[offset : offset + length] if offset >= 0 else ()
+            if len(slots) == length:
+                return list(slots)
         return [self._slot(add(start, index)) for index in range(length)]
 
     def _slot(self, index: Integer) -> Decoded | None:

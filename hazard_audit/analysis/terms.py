@@ -94,7 +94,7 @@ def scale(value: Integer, by: int) -> Integer:
 
 
 def subtract(left: Integer, right: Integer) -> Integer:
-    return add(left, scale(right, -1))
+    return add(left, -right if isinstance(right, int) else scale(right, -1))
 
 
 def bounds(value: Integer) -> tuple[int, int]:

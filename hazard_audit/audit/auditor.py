@@ -71,12 +71,12 @@ class Auditor:
             result = UnitResult(written=result.written, error="nested more deeply than can be followed")
         dependencies = Dependencies({unit.path}, set(), {layout.ENCODINGS_HEADER})
         for runner in self._runners.values():
-            memo = runner.program.memo
-            dependencies.files.update(memo.keys("file", memo.used))
-            dependencies.names.update(memo.keys("name", memo.used))
-            dependencies.declarations.update(memo.keys("declaration", memo.used))
-            dependencies.headers.update(memo.keys("header", memo.used))
-            dependencies.file_names.update(memo.keys("file-name", memo.used))
+            used = runner.program.memo.dependencies()
+            dependencies.files.update(used["file"])
+            dependencies.names.update(used["name"])
+            dependencies.declarations.update(used["declaration"])
+            dependencies.headers.update(used["header"])
+            dependencies.file_names.update(used["file-name"])
         if conditions.population() > _MOST_CONDITIONS_KEPT:
             self._drop_evaluations()
         return result, dependencies

@@ -22,6 +22,7 @@ from hazard_audit.audit.units import Dependencies, Settings, Unit, UnitResult
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import write_atomically
 from hazard_audit.common.locations import shipped_data, user_cache
+from hazard_audit.source.text_search import may_declare
 from hazard_audit.source.tree import DEFINITION, SourceTree
 
 _Stored = TypeVar("_Stored")
@@ -130,8 +131,6 @@ class ResultCache:
         return any(found[0] in tree.words(header) for found in DEFINITION.findall(tree.files[path]))
 
     def _is_declared(self, tree_id: str, changed: set[str], name: str) -> bool:
-        from hazard_audit.source.names import may_declare
-
         if (tree_id, name) not in self._declared:
             word, tree = name.encode(), self._tree
             texts = [tree.files[path] for path in changed if path in tree.files and word in tree.words(path)]

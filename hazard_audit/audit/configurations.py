@@ -1,7 +1,7 @@
 """The preprocessor configurations in which a file, or one of its functions, reads differently."""
 
 from collections.abc import Iterable
-from itertools import product
+from itertools import product, zip_longest
 
 from hazard_audit.analysis import limits
 from hazard_audit.source.declarations import ParsedFile
@@ -43,17 +43,15 @@ def variants(program: Program, path: str) -> list[tuple[Configuration, ParsedFil
 
     def explore() -> list[tuple[Configuration, ParsedFile]]:
         kept: list[tuple[Configuration, ParsedFile]] = []
-        seen: set[str] = set()
+        texts: list[str] = []
         for configuration in _covering(live_pieces(program, path)):
             todo = [configuration]
             for each in todo:
                 with program.memo.under(each):
                     preprocessed = program.preprocessor.preprocess(path)
-                    lines = {
-                        f"{at} {line}" for at, line in enumerate(preprocessed.text.split("\n")) if line.strip(" ;")
-                    }
-                    if not kept or not lines <= seen:
-                        seen |= lines
+                    text = preprocessed.text
+                    if not texts or (text not in texts and _has_new_line(text, texts)):
+                        texts.append(text)
                         kept.append((each, program.names.parsed(path)))
                 # What a macro expands to varies too, as MATH() does with the thread.
                 uses = (
@@ -64,6 +62,11 @@ def variants(program: Program, path: str) -> list[tuple[Configuration, ParsedFil
         return kept
 
     return program.memo.get(("variants", path), explore)
+
+
+def _has_new_line(text: str, earlier: list[str]) -> bool:
+    versions = zip_longest(*(each.split("\n") for each in (text, *earlier)), fillvalue="")
+    return any(lines[0] != lines[1] and lines[0].strip(" ;") and lines.count(lines[0]) == 1 for lines in versions)
 
 
 def live_pieces(program: Program, path: str) -> dict[Configuration, set[int]]:

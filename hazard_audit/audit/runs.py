@@ -20,14 +20,22 @@ from hazard_audit.source.macro_lookup import THREAD
 from hazard_audit.source.memo import Configuration
 from hazard_audit.source.partners import is_outermost, reaching
 from hazard_audit.source.program import Instance, Program
+from hazard_audit.source.text_search import AnyOf, has_word
 
 FunctionKey = tuple[str, int, str]
-_ISSUES_UNSEEN = re.compile(rb"__issue_|instrn_buffer|l_reg\s*\[[^\]]*\]\s*=|__macro_over_limit|\bTTI?_SFP\w+\b(?!\$)")
-_RECORDS = re.compile(rb"\brecord\b|\bload_replay_buf\b|_REPLAY\$")
+_ISSUES_UNSEEN = AnyOf(
+    rb"__issue_",
+    rb"instrn_buffer",
+    rb"l_reg\s*\[[^\]]*\]\s*=",
+    rb"__macro_over_limit",
+    rb"\bTTI_SFP\w+\b(?!\$)",
+    rb"\bTT_SFP\w+\b(?!\$)",
+)
+_RECORDS = AnyOf(rb"\brecord\b", rb"\bload_replay_buf\b", rb"_REPLAY\$")
 _CALLED = re.compile(
     rb"(?<![\w.:$])(?!(?:if|for|while|switch|constexpr|static_\w+|sizeof|__\w+)\b)((?:\w+::)*[A-Za-z_]\w*)\s*(?:<[^;{}]*?>\s*)?\("
 )
-_PLAYS = re.compile(rb"\breplay\b|_REPLAY\$|_MOP\$|run\w*\s*\(|replay_insn")
+_PLAYS = AnyOf(rb"\breplay\b", rb"_REPLAY\$", rb"_MOP\$", rb"run\w*\s*\(", rb"replay_insn")
 
 
 class Entry(Struct, frozen=True):
@@ -162,7 +170,7 @@ class Runner:
                 for function in parsed.functions:
                     if function.key == entry.key:
                         self._run_version(function, aim, configuration, run)
-                found = memo.keys("alternative", memo.used)
+                found = memo.alternatives()
             tested_elsewhere.update(setting[0] for setting, where in found if where != path)
             alternatives = sorted({setting for setting, _ in found if setting[0] not in pinned})
             run.switches.update(name for name, _ in alternatives if name != THREAD)
@@ -204,9 +212,8 @@ class Runner:
 
     def _loads_from_dst(self, path: str) -> bool:
         tree = self.program.tree
-        return b"dst_reg" in tree.words(path) or any(
-            mark.mnemonic.startswith("SFPLOAD") for mark in tree.lexed(path).sites
-        )
+        loads = (mark.mnemonic.startswith("SFPLOAD") for mark in tree.lexed(path).sites)
+        return any(loads) or has_word(tree.content(path), b"dst_reg")
 
     def _focus(self, function: Function, own: list[Instance], aim: Aim) -> Focus:
         sites = frozenset(location.site for each in own for location in (*each.issued, *each.unknown_words))

@@ -14,7 +14,8 @@ from hazard_audit.source.lower_expressions import line_of, name_of, text_of
 from hazard_audit.source.lower_statements import StatementLowering
 from hazard_audit.source.preprocess import OVER_LIMIT
 from hazard_audit.source.syntax import Node, Parameter, Type
-from hazard_audit.source.tree import SourceTree, words_of
+from hazard_audit.source.text_search import AnyOf, has_word
+from hazard_audit.source.tree import SourceTree
 from hazard_audit.source.usings import Usings, usings_in
 
 Scope = tuple[str, ...]
@@ -29,8 +30,10 @@ _CAST_LOOKALIKE = re.compile(
 _TEMPLATE_LOOKALIKE = re.compile(
     rb"<(?<!<<)(?![<=])(?=[^<>;{}]{0,200}?(?:&&|\|\|)[^<>;{}]{0,200}(?:>=| > [-+]| > \(\w))"
 )
-_OUTLIVES_CALL = re.compile(rb"\brecord\b|_REPLAY\$|\bl_reg\b")
-_USES_SFPI = re.compile(rb"\b(?:v(?:Float|Int|UInt|Const)\w*|dst_reg|l_reg|__sfpi_predicate)\b")
+_OUTLIVES_CALL = AnyOf(rb"\brecord\b", rb"_REPLAY\$", rb"\bl_reg\b")
+_USES_SFPI = AnyOf(
+    rb"\bvFloat", rb"\bvInt", rb"\bvUInt", rb"\bvConst", rb"\bdst_reg\b", rb"\bl_reg\b", rb"\b__sfpi_predicate\b"
+)
 
 
 @cache
@@ -161,7 +164,7 @@ class Function(Entity):
     @cached_property
     def affects_its_caller(self) -> bool:
         """Whether it may leave a recording open or hand over an sfpi value, or is recursive."""
-        return bool(_OUTLIVES_CALL.search(self.text)) or self.name.encode() in words_of(self.body_text)
+        return bool(_OUTLIVES_CALL.search(self.text)) or has_word(self.body_text, self.name.encode())
 
     @cached_property
     def may_default_to_a_function(self) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from msgspec import Struct, field
 
@@ -14,6 +15,7 @@ from hazard_audit.source.memo import Setting
 
 _DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _FEATURE_TEST = re.compile(r"\b__has_\w+\s*\([^()]*\)")
+_NAME = re.compile(r"[A-Za-z_$]")
 _INCLUDED = re.compile(r'["<]([^">]+)[">]')
 _NONE: frozenset[Setting] = frozenset()
 
@@ -38,7 +40,10 @@ class Directives(Struct, eq=False):
     fault: str | None = None
 
     def definition(self, name: str, before: int) -> Macro | None:
-        return next((macro for at, macro in reversed(self.definitions.get(name, ())) if at < before), None)
+        for at, macro in reversed(self.definitions.get(name, ())):
+            if at < before:
+                return macro
+        return None
 
 
 class _Group(Struct):
@@ -77,7 +82,7 @@ def run_directives(pieces: list[Piece], find: Find) -> Directives:
             else:
                 live = group.outer_live and not group.taken and _holds(result, pieces, position, group, find)
                 group.taken |= live
-            around = _NONE.union(*(each.alternatives for each in groups))
+            around = _NONE.union(*[each.alternatives for each in groups])
         elif live and keyword == "include" and (name := _INCLUDED.match(piece.text)):
             result.includes.append((position, name[1]))
         elif live and keyword == "error":
@@ -118,9 +123,10 @@ def _holds(result: Directives, pieces: list[Piece], position: int, group: _Group
         return "1" if macro and macro.body is not None else "0"
 
     try:
-        tokens = TOKEN.findall(_DEFINED.sub(is_defined, _FEATURE_TEST.sub("0", text)))
-        expanded = _DEFINED.sub("0", " ".join(Expander(lookup).expand(tokens)))
-        value = evaluate_condition(TOKEN.findall(expanded))
+        tested = _DEFINED.sub(is_defined, _FEATURE_TEST.sub("0", text) if "__has_" in text else text)
+        if _NAME.search(tested):
+            tested = _DEFINED.sub("0", " ".join(Expander(lookup).expand(TOKEN.findall(tested))))
+        value = _value_of(tested)
     except LimitExceededError:
         value = None
     if value is None:
@@ -130,6 +136,12 @@ def _holds(result: Directives, pieces: list[Piece], position: int, group: _Group
     return bool(value)
 
 
+@cache
+def _value_of(condition: str) -> int | None:
+    return evaluate_condition(TOKEN.findall(condition))
+
+
+@cache
 def _values_to_try(condition: str) -> tuple[int, ...]:
     """Enough to take each comparison both ways. An undefined name already counts as 0."""
     tokens = TOKEN.findall(condition)

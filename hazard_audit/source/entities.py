@@ -1,6 +1,7 @@
 """The value of a name: a local, a member, a constant, a function, a type, or an unknown of its own."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.terms import HIGHEST, LOWEST, Term, derive
@@ -41,7 +42,7 @@ def binding_of(frame: Frame, name: syntax.Name) -> Value | Place | None:
     if name.is_global:
         return None
     if len(parts) > 1:
-        return frame.locals.find("::".join(parts[-2:]))
+        return frame.locals.find(f"{parts[-2]}::{parts[-1]}")
     found = frame.locals.find(parts[0])
     if found is None and frame.this:
         owner = frame.load(frame.this)
@@ -64,6 +65,23 @@ def _name(frame: Frame, name: syntax.Name) -> Value:
 
 def declared_value(frame: Frame, name: syntax.Name) -> Value | None:
     """For a name that is not local. None if nothing in sight declares it."""
+    parts = name.parts
+    if (
+        name.template_arguments is not None
+        or name.scope_arguments is not None
+        or name.is_global
+        or frame.class_arguments
+        or (len(parts) > 1 and frame.locals.find(parts[0]) is not None)
+    ):
+        return _declared_value(frame, name)
+    return frame.program.memo.get((frame.entity, parts), partial(_declared_value, frame, name), _is_same_at_every_use)
+
+
+def _is_same_at_every_use(value: Value | None) -> bool:
+    return type(value) is int or (type(value) is Callee and not value.class_arguments)
+
+
+def _declared_value(frame: Frame, name: syntax.Name) -> Value | None:
     parts, last = name.parts, name.parts[-1]
     if last in _DEVICES:
         return _DEVICES[last]

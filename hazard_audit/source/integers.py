@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 _LITERAL = re.compile(r"(0[xX][0-9a-fA-F]{1,16}|0[bB][01]{1,64}|[0-9]{1,22})[uUlLzZ]*")
 _WORD = (1 << 64) - 1
@@ -40,6 +41,7 @@ BINARY: dict[str, Callable[[int, int], int]] = {
 WORD_OPERATORS = {"and": "&&", "or": "||", "not": "!", "bitand": "&", "bitor": "|", "xor": "^", "not_eq": "!="}
 
 
+@lru_cache(maxsize=4096)
 def parse_literal(text: str) -> int | None:
     """None for a floating-point or malformed number."""
     found = _LITERAL.fullmatch(text.replace("'", ""))

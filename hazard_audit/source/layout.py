@@ -67,14 +67,6 @@ def _shared_folders(folder: str, other: str) -> int:
     return depth
 
 
-def may_be_included_with(path: str, user: str) -> bool:
-    """Whether `user` could see the file's declarations without including it: the library never sees a kernel's."""
-    if is_test(path) and not is_test(user):
-        return False
-    beside = path.rpartition("/")[0] == user.rpartition("/")[0]
-    return beside or _is_library_header(path)
-
-
 @cache
-def _is_library_header(path: str) -> bool:
-    return not (_OPERATIONS.search(path) or path.endswith((".c", ".cc", ".cpp")))
+def is_library_header(path: str) -> bool:
+    return not (path.endswith((".c", ".cc", ".cpp")) or _OPERATIONS.search(path))

@@ -69,14 +69,16 @@ class MacroLookup:
     def _from_includes(self, path: str, own: Directives, name: str, position: int) -> Macro | None:
         definers = self._tree.macro_definers[name]
         found = None
+        if len(self._running) >= limits.INCLUDE_DEPTH or self._includes.closure(path).keys().isdisjoint(definers):
+            return None
         for at, written in reversed(own.includes):
             included = self._tree.find_include(written, path, self._arch) if at < position else None
-            if included and included not in self._running and len(self._running) < limits.INCLUDE_DEPTH:
-                reach = self._includes.closure(included)
-                if any(definer in reach for definer in definers):
-                    found = _either(self._exported(included, name), found)
-                    if found and found.body is not None:
-                        break
+            if included and included not in self._running:
+                if self._includes.closure(included).keys().isdisjoint(definers):
+                    continue
+                found = _either(self._exported(included, name), found)
+                if found and found.body is not None:
+                    break
         return found
 
     def _exported(self, path: str, name: str, position: int = _END) -> Macro | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from msgspec import Struct
 
@@ -28,6 +29,7 @@ class Macro(Struct, frozen=True):
     alternatives: frozenset[Setting] = frozenset()
 
 
+@cache
 def parse_definition(text: str, alternatives: frozenset[Setting]) -> tuple[str, Macro] | None:
     found = _DEFINITION.match(text)
     if not found:

@@ -3,6 +3,8 @@
 The same record of dependencies tells the on-disk cache which edits make a file's verdicts stale.
 """
 
+import re
+from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
@@ -12,6 +14,7 @@ Configuration = tuple[Setting, ...]
 # `alternative`: another setting of a switch that would change the code that was evaluated.
 Kind = Literal["file", "file-name", "name", "declaration", "header", "switch", "alternative"]
 _LOW_BITS = 480
+_ONE = re.compile("1")
 _Result = TypeVar("_Result")
 
 
@@ -22,28 +25,39 @@ class Memo:
         self.configuration: Configuration = ()
         self.used = self._set_switches = self._low_bits = 0
         self._bits: dict[tuple[Kind, Any], int] = {}
-        self._keys: dict[Kind, list[tuple[Any, int]]] = {}
+        self._at: dict[int, tuple[Kind, Any]] = {}
         self._results: dict[Hashable, list[tuple[int, Configuration, Any]]] = {}
 
     def bit(self, kind: Kind, key: Hashable) -> int:
         bit = self._bits.get((kind, key))
         if bit is None:
-            keys = self._keys.setdefault(kind, [])
             # Switches get the lowest bits, because testing those takes no time however long the integer is.
             if kind in ("switch", "alternative") and self._low_bits < _LOW_BITS:
                 bit, self._low_bits = 1 << self._low_bits, self._low_bits + 1
             else:
                 bit = 1 << (_LOW_BITS + len(self._bits))
             self._bits[kind, key] = bit
-            keys.append((key, bit.bit_length() - 1))
+            self._at[bit.bit_length() - 1] = kind, key
         return bit
 
     def use(self, kind: Kind, key: Hashable) -> None:
         self.used |= self.bit(kind, key)
 
-    def keys(self, kind: Kind, used: int) -> list[Any]:
-        digits = bin(used)[:1:-1]
-        return [key for key, at in self._keys.get(kind, ()) if digits[at : at + 1] == "1"]
+    def dependencies(self) -> dict[Kind, list[Any]]:
+        """What `used` stands for."""
+        return self._decoded(self.used)
+
+    def alternatives(self) -> list[tuple[Setting, str]]:
+        """The settings that would change what has been used, each with the file that tests it."""
+        used = self.used & ((1 << _LOW_BITS) - 1) if self._low_bits < _LOW_BITS else self.used
+        return self._decoded(used)["alternative"]
+
+    def _decoded(self, used: int) -> dict[Kind, list[Any]]:
+        keys: dict[Kind, list[Any]] = defaultdict(list)
+        for one in _ONE.finditer(bin(used)[:1:-1]):
+            kind, key = self._at[one.start()]
+            keys[kind].append(key)
+        return keys
 
     def setting(self, switch: str) -> int | None:
         self.use("switch", switch)

@@ -1,7 +1,6 @@
 """Finds what a name refers to: in its own file, then in what that includes, then anywhere on the architecture."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 
 from hazard_audit.common.errors import UserError
@@ -13,15 +12,12 @@ from hazard_audit.source.if_expression import evaluate_condition
 from hazard_audit.source.macros import TOKEN, Expander
 from hazard_audit.source.memo import Memo
 from hazard_audit.source.preprocess import Preprocessor
-from hazard_audit.source.tree import FALLBACK, SourceTree, has_word
+from hazard_audit.source.text_search import has_word, may_declare
+from hazard_audit.source.tree import FALLBACK, SourceTree
 
 _OPEN_NAMESPACES = ("ckernel", "sfpi", "sfpu")
 _OUTSIDE_NAMESPACES = ("std", "sfpi", "lltt")
 _MOST_FILES_SEARCHED = 12
-_QUALIFIERS = re.compile(rb"(?:\w+(?:<[^<>]*>)?::)+$")
-_AFTER_TYPE = re.compile(rb"(?:(?<!return)(?<!else)(?<!case)(?<=\w)|(?<![- ]>)(?<=>)|(?<=[\w>][*&])|(?<=\}))\s*[*&]?$")
-_AFTER_DECLARED = re.compile(rb"\s*[(<=;{\[,:]|\s+final\b")
-_AFTER_ENUMERATOR = re.compile(rb"\s*(?:=[^=]|[,}/])")
 
 
 @cache
@@ -36,30 +32,11 @@ def _builtins(arch: Arch) -> dict[tuple[str, ...], int]:
     return values
 
 
-def may_declare(text: bytes, name: bytes) -> bool:
-    """A look at the neighbours of each use, which spares parsing the many files that merely use the name."""
-    has_enum = b"enum" in text
-    start = text.find(name)
-    while start >= 0:
-        end = start + len(name)
-        edges = text[start - 1 : start] + text[end : end + 1]
-        if not any(byte == 95 or chr(byte).isalnum() for byte in edges):
-            line = text[text.rfind(b"\n", 0, start) + 1 : start]
-            if b"//" not in line and not line.lstrip().startswith(b"* "):
-                before = _QUALIFIERS.sub(b"", text[max(start - 80, 0) : start]).rstrip()[-10:]
-                if (_AFTER_DECLARED.match(text, end) and _AFTER_TYPE.search(before)) or before.endswith(b"namespace"):
-                    return True
-                listed = before.endswith((b",", b"{")) or not line.strip()
-                if listed and (_AFTER_ENUMERATOR.match(text, end) if has_enum else text[end : end + 2] == b" ="):
-                    return True
-        start = text.find(name, end)
-    return False
-
-
 class Names:
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, preprocessor: Preprocessor) -> None:
         self._tree, self._arch, self._memo, self._preprocessor = tree, arch, memo, preprocessor
         self._declares: dict[tuple[str, ...], dict[str, bool]] = {}
+        self._library: frozenset[str] | None = None
         self._passed_through: list[Entity | None] = []
 
     def parsed(self, path: str) -> ParsedFile:
@@ -82,13 +59,12 @@ class Names:
             return own
         self._memo.use("declaration", parts[-1].lstrip("~"))
         closure = self._preprocessor.includes.closure(path)
-        name = parts[-1].lstrip("~")
-        users = self._tree.among(closure, name)
-        near = self._matching([path, *self._declarers([each for each in users if each != path], parts)], scope, parts)
+        users = self._tree.may_mention(parts[-1].lstrip("~"))
+        near = self._matching([path, *self._declarers((closure.keys() & users) - {path}, parts)], scope, parts)
         if any(not isinstance(each, Function) or each.is_defined for each in near):
             return near
         if parts[0] not in _OUTSIDE_NAMESPACES or parts not in _builtins(self._arch):
-            elsewhere = [each for each in self._tree.mentions(name) if each not in closure]
+            elsewhere = self._includable(path, users).difference(closure)
             if far := self._find_far(path, scope, parts, elsewhere):
                 return far + near
         if len(parts) > 1 and (found := self._find_indirectly(path, scope, parts)) != ():
@@ -98,12 +74,18 @@ class Names:
             value = _builtins(self._arch).get(parts[1:] if parts[:2] == ("ckernel", "sfpi") else parts)
         return value if value is not None else self._matching([FALLBACK], scope, parts) or near
 
-    def _find_far(self, path: str, scope: Scope, parts: tuple[str, ...], users: list[str]) -> tuple[Entity, ...]:
-        """LLK headers lean on what their includers have included."""
-        visible = [each for each in users if layout.is_visible_on(each, self._arch)]
+    def _includable(self, path: str, files: frozenset[str]) -> frozenset[str]:
+        """LLK headers lean on what their includers have included, but the library never sees a kernel's files."""
+        if self._library is None:
+            visible = (each for each in self._tree.files if layout.is_library_header(each))
+            self._library = frozenset(each for each in visible if layout.is_visible_on(each, self._arch))
+        beside = (each for each in files & self._tree.beside(path) if layout.is_visible_on(each, self._arch))
+        return (files & self._library).union(beside)
+
+    def _find_far(self, path: str, scope: Scope, parts: tuple[str, ...], users: Iterable[str]) -> tuple[Entity, ...]:
         by_distance: dict[int, list[str]] = {}
-        for each in visible:
-            if layout.may_be_included_with(each, path):
+        for each in users:
+            if layout.is_test(path) or not layout.is_test(each):
                 by_distance.setdefault(layout.shared_depth(each, path), []).append(each)
         for depth in sorted(by_distance, reverse=True):
             declarers = self._declarers(by_distance[depth], parts)
@@ -116,14 +98,14 @@ class Names:
                 return found
         return ()
 
-    def _declarers(self, paths: list[str], parts: tuple[str, ...]) -> list[str]:
+    def _declarers(self, paths: Collection[str], parts: tuple[str, ...]) -> list[str]:
         known = self._declares.setdefault(parts[-2:], {})
         *qualifier, name = (part.lstrip("~").encode() for part in parts[-2:])
         for path in paths:
             if path not in known:
                 text = self._tree.files[path]
-                known[path] = all(has_word(text, each) for each in qualifier) and may_declare(text, name)
-        return [path for path in paths if known[path]]
+                known[path] = (not qualifier or has_word(text, qualifier[0])) and may_declare(text, name)
+        return sorted([path for path in paths if known[path]])
 
     def _matching(self, paths: Iterable[str], scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...]:
         ranked = []
@@ -169,7 +151,7 @@ class Names:
         def search() -> tuple[Function, ...]:
             self._memo.use("declaration", name)
             closure = self._preprocessor.includes.closure(path)
-            paths = [path, *self._declarers([each for each in self._tree.mentions(name) if each in closure], (name,))]
+            paths = [path, *self._declarers(closure.keys() & self._tree.may_mention(name), (name,))]
             entities = [each for other in dict.fromkeys(paths) for each in self.parsed(other).entities.get(name, ())]
             scopes = {each.scope for each in entities if each.owner and isinstance(each, Function)}
             return tuple(each for each in entities if isinstance(each, Function) and {each.scope} == scopes)

@@ -1,12 +1,12 @@
 """Which functions of a file may prepare for which: LLK records and configures in one, and replays in another."""
 
-import re
-
 from hazard_audit.source import layout
 from hazard_audit.source.declarations import Function, ParsedFile, Variable
-from hazard_audit.source.tree import has_word, words_of
+from hazard_audit.source.text_search import AnyOf, has_word, words_of
 
-_PREPARES = re.compile(rb"SFPCONFIG|REPLAY|\brecord\b|load_replay_buf|\bprogram\w*\s*\(|mop_cfg|mop_config")
+_PREPARES = AnyOf(
+    rb"SFPCONFIG", rb"REPLAY", rb"\brecord\b", rb"load_replay_buf", rb"\bprogram\w*\s*\(", rb"mop_c(?:fg|onfig)"
+)
 _INIT_WORDS = frozenset({"init", "initialize", "configure", "config", "setup", "prepare", "record"})
 _FILLER_WORDS = frozenset({"calculate", "calc", "compute", "run", "sfpu", "llk", "tile", *_INIT_WORDS})
 
@@ -47,7 +47,7 @@ def is_outermost(function: Function) -> bool:
     return all(caller is function for caller in callers_in_file(function.file)[function.name])
 
 
-def reaching(file: ParsedFile, pattern: re.Pattern[bytes]) -> list[Function]:
+def reaching(file: ParsedFile, pattern: AnyOf) -> list[Function]:
     """The functions whose text has the pattern, and those of the file that call them."""
     key = ("reaching", file, pattern)
     if key not in file.tree.shared:

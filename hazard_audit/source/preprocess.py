@@ -1,7 +1,7 @@
 """Turns one file into text that the C++ grammar can parse, for one architecture and configuration."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
@@ -13,6 +13,7 @@ from hazard_audit.source.lexing import Piece
 from hazard_audit.source.macro_lookup import MacroLookup
 from hazard_audit.source.macros import ASM_KEYWORDS, THREAD_WRAPPERS, TOKEN, Expander, Macro
 from hazard_audit.source.memo import Memo, Setting
+from hazard_audit.source.text_search import words_of
 from hazard_audit.source.tree import SourceTree
 
 OVER_LIMIT = "__macro_over_limit"
@@ -23,7 +24,7 @@ _GRAMMAR_GAPS = (
     ("template ", re.compile(r"(\.|->|::)[ \t]*template[ \t]"), r"\1"),
     ("{}", re.compile(r"=[ \t]*\{\}(?=[ \t]*[,)])"), "= __zeroed()"),
     (" < ", re.compile(r"<([\w:]+ <=? [\w:]+)>\("), r"<(\1)>("),
-    (">=", re.compile(r"(?<=[<,])([ \t]*[\w:]+[ \t]*>=[ \t]*[\w:]+)(?=[ \t]*[,>])"), r"(\1)"),
+    (">=", re.compile(r"([<,])([ \t]*[\w:]+[ \t]*>=[ \t]*[\w:]+)(?=[ \t]*[,>])"), r"\1(\2)"),
 )
 
 
@@ -36,11 +37,21 @@ class Preprocessed(Struct, eq=False):
     fault: str | None
 
 
+class _Expansion(Struct, eq=False):
+    text: str
+    regions: list[Region]
+    macros: dict[str, Macro | None]  # all that it rests on
+
+
+_LookUp = Callable[[str], Macro | None]
+
+
 class Preprocessor:
     """`defines` maps a name to its value, or to None if it is to stay undefined."""
 
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, defines: Mapping[str, str | None]) -> None:
         self._tree, self._memo = tree, memo
+        self._expansions: dict[tuple[str, int], list[_Expansion]] = {}
         self.includes = IncludeGraph(tree, arch, memo)
         self.macros = MacroLookup(tree, arch, memo, self.includes, defines)
 
@@ -50,29 +61,46 @@ class Preprocessor:
     def _preprocess(self, path: str) -> Preprocessed:
         own = self.macros.directives(path)
         self.includes.closure(path)
-        names = sorted(word.decode() for word in self._tree.words(path) & self.macros.names)
         regions = list(own.regions)
         output = []
+        current: dict[str, Macro | None] = {}
+
+        def look_up(name: str) -> Macro | None:
+            if name not in current:
+                current[name] = self.macros.macro_at(path, name, position)
+            return current[name]
+
         for position, piece in enumerate(self._tree.lexed(path).pieces):
             if position in own.live and not piece.text.isspace():
-                output.append(self._expand(path, piece, position, names, regions))
+                expansion = self._expansion((path, position), piece, look_up)
+                output.append(expansion.text)
+                regions += expansion.regions
             else:
                 output.append("\n" * piece.newlines)
-        text = "".join(output)
-        for hint, gap, mended in _GRAMMAR_GAPS:
-            text = gap.sub(mended, text) if hint in text else text
-        return Preprocessed(text, regions, own.refuses, own.fault)
+                if piece.keyword in ("define", "undef", "include"):
+                    current.clear()
+        return Preprocessed("".join(output), regions, own.refuses, own.fault)
 
-    def _expand(self, path: str, piece: Piece, position: int, names: list[str], regions: list[Region]) -> str:
+    def _expansion(self, key: tuple[str, int], piece: Piece, look_up: _LookUp) -> _Expansion:
+        """Most of a file comes to the same text in every configuration."""
+        earlier = self._expansions.setdefault(key, [])
+        for expansion in earlier:
+            if all(look_up(name) == macro for name, macro in expansion.macros.items()):
+                return expansion
+        earlier.append(self._expand(piece, look_up))
+        return earlier[-1]
+
+    def _expand(self, piece: Piece, look_up: _LookUp) -> _Expansion:
         text = piece.text
+        names = [word.decode() for word in words_of(text.encode(errors="replace")) & self.macros.names]
         found: dict[str, Macro | None] = {}
         alternatives: set[Setting] = set()
+        regions = []
         end = 0
 
         def find(name: str) -> Macro | None:
-            if name not in found:
-                found[name] = self.macros.macro_at(path, name, position)
-            if macro := found[name]:
+            macro = found[name] = look_up(name)
+            if macro:
                 alternatives.update(macro.alternatives)
             return macro
 
@@ -98,7 +126,10 @@ class Preprocessor:
                 line = piece.line + text.count("\n", 0, start)
                 regions.append(Region(line, line, frozenset(alternatives)))
                 alternatives.clear()
-        return "".join(output) + text[end:]
+        expanded = "".join(output) + text[end:]
+        for hint, gap, mended in _GRAMMAR_GAPS:
+            expanded = gap.sub(mended, expanded) if hint in expanded else expanded
+        return _Expansion(expanded, regions, found)
 
 
 def _uses(text: str, name: str) -> list[tuple[int, str]]:

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,29 +14,14 @@ from hazard_audit.isa.builtin import builtin_encodings
 from hazard_audit.isa.encoding import Encoding, parse_encodings
 from hazard_audit.source import layout
 from hazard_audit.source.lexing import Lexed, Lexer, SiteKind
+from hazard_audit.source.text_search import has_word, words_of
 
 DIALECT, FALLBACK = "<dialect>", "<built-in>"
 
 _SHELF = 16
-_WORD_BYTES = bytes(byte if chr(byte).isascii() and (chr(byte).isalnum() or byte == 95) else 32 for byte in range(256))
 _DEFINE = re.compile(rb"#[ \t]*define[ \t]+(\w+)")
 DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]|\\\r?.)*)", re.DOTALL)
 INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
-
-
-def words_of(data: bytes) -> set[bytes]:
-    """Every identifier, comments included."""
-    return set(data.translate(_WORD_BYTES).split())
-
-
-def has_word(data: bytes, word: bytes) -> bool:
-    start = data.find(word)
-    while start >= 0:
-        end = start + len(word)
-        if not (data[start - 1 : start] + data[end : end + 1]).translate(_WORD_BYTES).strip():
-            return True
-        start = data.find(word, end)
-    return False
 
 
 class SourceTree:
@@ -48,6 +33,7 @@ class SourceTree:
         self.shared: dict[Hashable, Any] = {}  # what several architectures have in common
         self._lexed: dict[str, Lexed] = {}
         self._words: dict[str, set[bytes]] = {}
+        self._shelved_with: dict[str, frozenset[str]] = {}
         self._mentions: dict[str, list[str]] = {}
         self._includes: dict[str, list[str]] = {}
         self._included: dict[tuple[str, str, Arch], str | None] = {}
@@ -77,17 +63,19 @@ class SourceTree:
 
     def build_indexes(self) -> None:
         """Before forking, so that the workers share them."""
-        _ = self._shelves, self.macro_definers, self.mnemonics, self._by_file_name
+        _ = self._shelves, self.macro_definers, self.mnemonics, self._by_file_name, self._by_folder
 
-    def among(self, paths: Iterable[str], name: str) -> list[str]:
-        word, known = name.encode(), self._words
-        return sorted([path for path in paths if word in (known.get(path) or self.words(path))])
+    def may_mention(self, name: str) -> frozenset[str]:
+        """The files that have the name in them, and their neighbours on the shelf."""
+        if name not in self._shelved_with:
+            word = name.encode()
+            self._shelved_with[name] = frozenset().union(*[group for group, words in self._shelves if word in words])
+        return self._shelved_with[name]
 
     def mentions(self, name: str) -> list[str]:
         if name not in self._mentions:
             word = name.encode()
-            near = (path for group, words in self._shelves if word in words for path in group)
-            self._mentions[name] = [path for path in near if has_word(self.files[path], word)]
+            self._mentions[name] = sorted([path for path in self.may_mention(name) if has_word(self.files[path], word)])
         return self._mentions[name]
 
     @cached_property
@@ -111,6 +99,16 @@ class SourceTree:
         for path in sorted(self.files):
             paths.setdefault(posixpath.basename(path), []).append(path)
         return paths
+
+    @cached_property
+    def _by_folder(self) -> dict[str, set[str]]:
+        paths: dict[str, set[str]] = {}
+        for path in self.files:
+            paths.setdefault(path.rpartition("/")[0], set()).add(path)
+        return paths
+
+    def beside(self, path: str) -> set[str]:
+        return self._by_folder.get(path.rpartition("/")[0], set())
 
     def find_include(self, written: str, includer: str, arch: Arch) -> str | None:
         """Beside the includer, or else the nearest file of this architecture whose path ends that way."""

@@ -1,0 +1,63 @@
+"""Quick looks at source text, which spare parsing most of it."""
+
+import re
+
+_WORD_BYTES = bytes(byte if chr(byte).isascii() and (chr(byte).isalnum() or byte == 95) else 32 for byte in range(256))
+_SPACE = 32
+_LEADING_LITERAL = re.compile(rb"(?:\\b)?(\w*)(?![?*])")
+_QUALIFIERS = re.compile(rb"(?<!\w)(?:\w+(?:<[^<>]*>)?::)+$")
+_AFTER_TYPE = re.compile(rb"(?:(?<!return)(?<!else)(?<!case)(?<=\w)|(?<![- ]>)(?<=>)|(?<=[\w>][*&])|(?<=\}))\s*[*&]?$")
+_AFTER_DECLARED = re.compile(rb"\s*[(<=;{\[,:]|\s+final\b")
+_AFTER_ENUMERATOR = re.compile(rb"\s*(?:=[^=]|[,}/])")
+
+
+def words_of(data: bytes) -> set[bytes]:
+    """Every identifier, comments included."""
+    return set(data.translate(_WORD_BYTES).split())
+
+
+def find_word(data: bytes, word: bytes, start: int = 0) -> int:
+    """Like `find`, for a whole identifier."""
+    while (start := data.find(word, start)) >= 0:
+        end = start + len(word)
+        if (not start or _WORD_BYTES[data[start - 1]] == _SPACE) and (
+            end == len(data) or _WORD_BYTES[data[end]] == _SPACE
+        ):
+            break
+        start = end + (not word)
+    return start
+
+
+def has_word(data: bytes, word: bytes) -> bool:
+    return find_word(data, word) >= 0
+
+
+class AnyOf:
+    """Alternative regular expressions. Their leading literals are looked for first, which is far faster."""
+
+    def __init__(self, *patterns: bytes) -> None:
+        self._literals = [found[1] for pattern in patterns if (found := _LEADING_LITERAL.match(pattern))]
+        self._pattern = re.compile(b"|".join(patterns))
+
+    def search(self, data: bytes) -> re.Match[bytes] | None:
+        first = min([at for literal in self._literals if (at := data.find(literal)) >= 0], default=-1)
+        return None if first < 0 else self._pattern.search(data, first)
+
+
+def may_declare(text: bytes, name: bytes) -> bool:
+    """Goes by the neighbours of each use, to tell the few files that declare a name from the many that use it."""
+    start = find_word(text, name)
+    has_enum = start >= 0 and b"enum" in text
+    while start >= 0:
+        end = start + len(name)
+        line = text[text.rfind(b"\n", 0, start) + 1 : start].lstrip()
+        if b"//" not in line and not line.startswith(b"* "):
+            before = text[max(start - 80, 0) : start]
+            before = (_QUALIFIERS.sub(b"", before) if before.endswith(b"::") else before).rstrip()[-10:]
+            if (_AFTER_DECLARED.match(text, end) and _AFTER_TYPE.search(before)) or before.endswith(b"namespace"):
+                return True
+            listed = before.endswith((b",", b"{")) or not line
+            if listed and (_AFTER_ENUMERATOR.match(text, end) if has_enum else text[end : end + 2] == b" ="):
+                return True
+        start = find_word(text, name, end + (not name))
+    return False
