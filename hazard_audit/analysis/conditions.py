@@ -139,7 +139,9 @@ def _combine(left: Condition, right: Condition, decisive: Condition, known: _Res
             else:
                 children.append(child if child is decisive else right)
     else:
-        cuts, lefts, rights = _aligned(left, right)
+        cuts, lefts, rights = (
+            (left.cuts, left.children, right.children) if left.cuts == right.cuts else _aligned(left, right)
+        )
         for index, one in enumerate(lefts):
             other = rights[index]
             if one is decisive or other is decisive:
@@ -154,8 +156,6 @@ def _combine(left: Condition, right: Condition, decisive: Condition, known: _Res
 
 def _aligned(left: Condition, right: Condition) -> tuple[tuple[int, ...], Sequence[Condition], Sequence[Condition]]:
     """The cuts of two tests of one atom, and the child of each between them."""
-    if left.cuts == right.cuts:
-        return left.cuts, left.children, right.children
     cuts = tuple(sorted({*left.cuts, *right.cuts}))
     lefts, rights = [left.children[0]], [right.children[0]]
     for cut in cuts:

@@ -49,7 +49,7 @@ class Location(Struct, frozen=True, cache_hash=True):
         return self.site, self.function, use.path if use else "", use.line if use else 0
 
 
-class Recording(Struct, frozen=True):
+class Recording(Struct, frozen=True, cache_hash=True):
     """A stretch of the replay buffer, and the REPLAY that filled it."""
 
     start: int

@@ -22,6 +22,7 @@ from hazard_audit.analysis.stream import Compiled, Handover, Instruction, MopWri
 from hazard_audit.isa.units import Unit
 
 _NO_SLOT = ("MOP_CFG", "RESOURCEDECL")
+_STEERS_EXPANDERS = frozenset({*_NO_SLOT, "REPLAY"})
 _MACRO_REACH = 9
 _DOUBLE_LOOP = 1 << 23
 NOWHERE = Location("", None, "")
@@ -34,8 +35,16 @@ class Recorder(Struct, frozen=True, cache_hash=True):
     replay: Instruction
     length: int | None
     executes: bool
+    recording: Recording
     slots: tuple[Decoded | None, ...] = ()
     pending: tuple[Pending, ...] = ()  # within the recording, in a run that does not keep it
+
+
+def _recorder(replay: Instruction, length: int | None, executes: bool) -> Recorder:
+    start = replay.field(14, 10)
+    return Recorder(
+        replay, length, executes, Recording(start if isinstance(start, int) else -1, length or 0, replay.location)
+    )
 
 
 class State(Struct, frozen=True, cache_hash=True):
@@ -56,6 +65,9 @@ class Machine:
         self.shadows = Shadows(latency, self.reporter)
         self._capture_switch = CaptureSwitch(self.arch)
         self._configured = cache(under_lane_config)
+        self._constants_after = cache(constants.after_instruction)
+        self._plans = cache(plan_macro)
+        self._advanced = cache(macro_pipeline.advance)
         self._decoded: dict[Instruction, Decoded] = {}
         self._expanded: dict[Instruction, Instruction] = {}
         self._recorded: dict[tuple[Decoded, Recording], Decoded] = {}
@@ -67,15 +79,19 @@ class Machine:
         return decoded
 
     def as_expanded(self, word: Instruction) -> Instruction:
-        return self._expanded.setdefault(word, replace(word, expanded=True))
+        if word not in self._expanded:
+            self._expanded[word] = replace(word, expanded=True)
+        return self._expanded[word]
 
     def push(self, state: State, instruction: Instruction) -> State:
         """One word reaches the replay expander."""
-        decoded = self.decode(instruction)
-        if state.pipeline and not instruction.expanded:
-            state = self.allow_bubbles(state)
+        decoded = self._decoded.get(instruction) or self.decode(instruction)
         if instruction.expanded:
             self.reporter.facts.add(Played(instruction.location))
+        elif state.pipeline:
+            state = self.allow_bubbles(state)
+        if not state.recorder and decoded.mnemonic not in _STEERS_EXPANDERS:
+            return self._execute(state, decoded)
         if decoded.mnemonic == "MOP_CFG" and self.focus.thorough:
             mop = updated(state.setup.mop, MOP_MASK_HIGH, instruction.field(0, 16))
             return replace(state, setup=replace(state.setup, mop=mop))
@@ -85,8 +101,7 @@ class Machine:
             return self._record(state, state.recorder, decoded)
         if decoded.mnemonic == "REPLAY":
             return self._replay(replace(state, recorder=None), instruction)
-        if state.recorder:
-            self._doubt(decoded, "unresolved-replay", "it may be part of a recording of unknown length")
+        self._doubt(decoded, "unresolved-replay", "it may be part of a recording of unknown length")
         return self._execute(state, decoded)
 
     def _is_watched(self, decoded: Decoded) -> bool:
@@ -137,7 +152,9 @@ class Machine:
                     self.need_setup()
                 pending += self._capture_switched(state, decoded)
         if decoded.forms and self.focus.thorough:
-            known = constants.after_instruction(known, decoded)
+            known = self._constants_after(known, decoded)
+        if not (pending or state.pending) and known == state.known and setup is state.setup:
+            return state
         return State(pending, setup, known, state.recorder, state.pipeline, state.blind_slots)
 
     def _capture_switched(self, state: State, config: Decoded) -> tuple[Pending, ...]:
@@ -173,7 +190,7 @@ class Machine:
         return Pipeline()
 
     def _plan(self, macro: Decoded, setup: Setup) -> Plan | None:
-        plan = None if self.arch == "qsr" else plan_macro(self.arch, macro, setup)
+        plan = None if self.arch == "qsr" else self._plans(self.arch, macro, setup)
         if plan:
             self.reporter.cleared(macro, None, "LM-SCHEDULE", "scheduled", None)
         elif self.arch == "qsr":
@@ -195,14 +212,20 @@ class Machine:
         return any(ruling.verdict == SAFE and ruling.why_safe == "interlocked" for ruling in rulings)
 
     def _cycle(self, pipeline: Pipeline, issued: Decoded | None, plan: Plan | None) -> Pipeline:
-        pipeline, breaches, only_with_bubbles = macro_pipeline.advance(self.arch, pipeline, issued, plan)
+        pipeline, breaches, only_with_bubbles = self._advanced(self.arch, pipeline, issued, plan)
         self._report(pipeline, breaches, only_with_bubbles)
         return pipeline
 
     def _report(self, pipeline: Pipeline, breaches: list[Breach], only_with_bubbles: list[Breach]) -> None:
         for breach in breaches:
             self.reporter.breach(breach, pipeline.slot_table(), needs_bubble=False)
-        for breach in sorted(set(only_with_bubbles) - set(breaches), key=lambda each: each.detail):
+        for breach in (
+            sorted(
+                dict.fromkeys(each for each in only_with_bubbles if each not in breaches), key=lambda each: each.detail
+            )
+            if only_with_bubbles
+            else ()
+        ):
             self.reporter.breach(breach, pipeline.slot_table(), needs_bubble=True)
 
     def allow_bubbles(self, state: State) -> State:
@@ -221,7 +244,7 @@ class Machine:
         )
         length = (count or REPLAY_SLOTS) if isinstance(count, int) and count <= REPLAY_SLOTS else None
         if loads == 1 and length and isinstance(executes, int):
-            return replace(state, recorder=Recorder(replay, length, bool(executes)))
+            return replace(state, recorder=_recorder(replay, length, bool(executes)))
         if loads != 0:
             state = self.lose_sight(
                 state, Opaque("unresolved-replay", "a recording of unknown length follows", replay.location)
@@ -230,7 +253,7 @@ class Machine:
             return replace(
                 state,
                 setup=state.setup.with_tape(lost) if self.focus.thorough else state.setup,
-                recorder=Recorder(replay, None, True),
+                recorder=_recorder(replay, None, True),
             )
         if not self.focus.thorough:
             return self.pass_over(state, replay)
@@ -253,9 +276,9 @@ class Machine:
         if decoded.mnemonic == "REPLAY":
             cause = Opaque("unresolved-replay", "a REPLAY lies inside a recording", decoded.location)
             return self._replay(self.lose_sight(state, cause), decoded.instruction)
-        start = recorder.replay.field(14, 10)
-        recording = Recording(start if isinstance(start, int) else -1, recorder.length or 0, recorder.replay.location)
-        stored = self._recorded.setdefault((decoded, recording), replace(decoded, recording=recording))
+        stored = self._recorded.get((decoded, recording := recorder.recording))
+        if stored is None:
+            stored = self._recorded[decoded, recording] = replace(decoded, recording=recording)
         if not self.focus.fpu_words:
             recorder = self._judge_alone(recorder, stored)
         if self._is_watched_producer(stored):

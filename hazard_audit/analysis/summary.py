@@ -55,7 +55,8 @@ class Summary(Struct, eq=False):
 
     def absorb(self, callee: "Summary", condition: Condition = TRUE, call: Location | None = None) -> None:
         """Takes over everything but the exits."""
-        self.callees.append(callee)
+        if callee.facts or callee.callees:
+            self.callees.append(callee)
         for missing, where in callee.missing.items():
             self.note(missing, condition & where)
         for pair, ways in callee.findings.items():

@@ -32,7 +32,8 @@ class Atom:
         self.low, self.high = (values[0], values[-1]) if values else (low, high)
         self.symbols = frozenset((self,)) if symbols is None else symbols
         # By text first, so that a report does not depend on the order in which files were audited.
-        self.order = (text, next(_serials))
+        # Then the newest, because a test is cheapest to add at the top of a condition.
+        self.order = (text, -next(_serials))
 
 
 class Term(Struct, frozen=True, cache_hash=True):

@@ -1,7 +1,6 @@
 """Audits one C++ file on one architecture."""
 
 import gc
-import sys
 from collections.abc import Iterator
 
 from hazard_audit.analysis import conditions
@@ -14,6 +13,7 @@ from hazard_audit.audit.configurations import variants
 from hazard_audit.audit.runs import Aim, Run, Runner
 from hazard_audit.audit.units import Dependencies, Settings, Unit, UnitResult
 from hazard_audit.common.errors import UserError
+from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source import layout
 from hazard_audit.source.declarations import Function, ParsedFile
@@ -22,8 +22,6 @@ from hazard_audit.source.program import Program
 from hazard_audit.source.tree import SourceTree
 from hazard_audit.source.words import misfit, site_location
 
-# Room for the limits on nesting and call depth, within a default stack.
-_RECURSION_LIMIT = 6000
 _MOST_CONDITIONS_KEPT = 40_000
 _FREE_OF_CONDITIONS = frozenset(
     {
@@ -56,7 +54,6 @@ class Auditor:
         return self._runners[arch]
 
     def audit(self, unit: Unit) -> tuple[UnitResult, Dependencies]:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         if self._arch not in (None, unit.arch):
             self._leave_architecture()
         self._arch = unit.arch
@@ -64,7 +61,7 @@ class Auditor:
             runner.program.memo.used = 0
         result = UnitResult()
         try:
-            self._audit(unit, result)
+            on_deep_stack(lambda: self._audit(unit, result))
         except UserError as error:
             result = UnitResult(written=result.written, error=str(error).removeprefix(f"{unit.path}: "))
         except RecursionError:

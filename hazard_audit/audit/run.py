@@ -59,6 +59,10 @@ def _defines(options: AuditOptions) -> dict[str, str | None]:
     return defines
 
 
+def _likely_cost(text: bytes) -> int:
+    return text.count(b"TT") + min(len(text) // 400, 100)
+
+
 def _audit_sources(
     workspace: Workspace, tree: SourceTree, settings: Settings, options: AuditOptions, progress: Progress | None
 ) -> dict[Unit, UnitResult]:
@@ -69,7 +73,7 @@ def _audit_sources(
     arches = [arch for arch in ARCHES if arch in (options.arches or ARCHES)]
     units = [Unit(arch, path) for arch in arches for path in bears_on(tree, surveyed, workspace.requested, arch)]
     results = {unit: result for unit in units if cache and (result := cache.load(unit))}
-    stale = [unit for unit in units if unit not in results]
+    stale = {unit: _likely_cost(tree.files[unit.path]) for unit in units if unit not in results}
     if not stale:
         return results
     # The parser and the analysis are imported only when there is something for them to do.

@@ -1,4 +1,4 @@
-"""Spreads units over the machine's cores. Neighbours share most of their work, so each takes a stretch."""
+"""Spreads units over the machine's cores. Those of one architecture share much work, so a worker keeps to one."""
 
 import gc
 import multiprocessing
@@ -6,13 +6,14 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
 import msgspec
 
 from hazard_audit.audit.units import Unit, UnitResult
+from hazard_audit.isa.arch import Arch
 
 Work = Callable[[Unit], UnitResult]
 _UNITS_PER_WORKER = 12
@@ -23,15 +24,15 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def run_units(units: Sequence[Unit], work: Work, jobs: int | None) -> Iterator[tuple[Unit, UnitResult]]:
-    """In any order. What a worker leaves undone when it dies is done here."""
+def run_units(units: Mapping[Unit, int], work: Work, jobs: int | None) -> Iterator[tuple[Unit, UnitResult]]:
+    """In any order; `units` guesses the cost of each. What a worker leaves undone when it dies is done here."""
     count = min(jobs or min(_cores(), _MOST_WORKERS), len(units) // _UNITS_PER_WORKER)
     left = dict.fromkeys(units)
     collecting = gc.isenabled()
     gc.disable()  # nearly everything that is allocated is kept, or freed by its reference count
     try:
         if count > 1 and "fork" in multiprocessing.get_all_start_methods():
-            for unit, result in _in_parallel(units, work, count):
+            for unit, result in _in_parallel(list(units), list(units.values()), work, count):
                 del left[unit]
                 yield unit, result
         for unit in left:
@@ -44,8 +45,9 @@ def run_units(units: Sequence[Unit], work: Work, jobs: int | None) -> Iterator[t
 class _Worker:
     """Serves one architecture. A new process is the cheapest way to let go of what the last one needed."""
 
-    def __init__(self, stretch: deque[int], units: Sequence[Unit], work: Work) -> None:
-        self.stretch, self._units, self._work = stretch, units, work
+    def __init__(self, units: Sequence[Unit], work: Work) -> None:
+        self._units, self._work = units, work
+        self.queue: deque[int] = deque()
         self.pipe: Connection | None = None
         self._process: BaseProcess | None = None
         self.index = -1
@@ -77,14 +79,21 @@ class _Worker:
         self.pipe = self._process = None
 
 
-def _in_parallel(units: Sequence[Unit], work: Work, count: int) -> Iterator[tuple[Unit, UnitResult]]:
-    stretches = [range(len(units) * index // count, len(units) * (index + 1) // count) for index in range(count)]
-    # Neighbours work towards each other, so that the one who ends early goes on with related files.
-    crew = [_Worker(deque(reversed(each) if at % 2 else each), units, work) for at, each in enumerate(stretches)]
+def _in_parallel(
+    units: Sequence[Unit], costs: Sequence[int], work: Work, count: int
+) -> Iterator[tuple[Unit, UnitResult]]:
+    queues: dict[Arch, deque[int]] = {unit.arch: deque() for unit in units}
+    # The costly ones go first, so that no core is left waiting for one at the end.
+    for index in sorted(range(len(units)), key=lambda index: -costs[index].bit_length()):
+        queues[units[index].arch].append(index)
+    crew = [_Worker(units, work) for _ in range(count)]
+
+    def share(queue: deque[int]) -> float:
+        return sum(costs[index] + 1 for index in queue) / (1 + sum(worker.queue is queue for worker in crew))
 
     def assign(worker: _Worker) -> bool:
-        longest = max((each.stretch for each in crew), key=len)
-        return bool(longest) and worker.take(worker.stretch.popleft() if worker.stretch else longest.pop(), crew)
+        worker.queue = worker.queue or max(queues.values(), key=share)
+        return bool(worker.queue) and worker.take(worker.queue.popleft(), crew)
 
     try:
         busy = [worker for worker in crew if assign(worker)]

@@ -2,7 +2,7 @@
 
 import math
 
-from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, less, same
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, less, same
 from hazard_audit.analysis.stream import Instruction
 from hazard_audit.analysis.terms import (
     HIGHEST,
@@ -20,6 +20,7 @@ from hazard_audit.source.integers import BINARY
 from hazard_audit.source.values import MOST_OPTIONS, Choice, Spelled, Value, choose
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_LINEAR = frozenset({"+", "-", *COMPARISONS})
 _LONGEST_TEXT = 100
 _LARGEST_CHOICE = 200
 
@@ -54,9 +55,13 @@ def truth(value: Value) -> Condition | None:
     if isinstance(value, Term):
         return ~same(value, 0)
     if isinstance(value, Choice):
-        truths = [(condition, truth(option)) for condition, option in value.options]
-        known = [condition & holds for condition, holds in truths if holds is not None]
-        return any_of(known) if len(known) == len(truths) else None
+        known = FALSE
+        for condition, option in value.options:
+            holds = truth(option)
+            if holds is None:
+                return None
+            known |= condition & holds
+        return known
     return TRUE if isinstance(value, Instruction) else None
 
 
@@ -66,14 +71,16 @@ def binary(symbol: str, left: Value, right: Value) -> Value | None:
             return BINARY[symbol](left, right)
         except (ArithmeticError, ValueError, KeyError):
             return None
+    if isinstance(left, (int, Term)) and isinstance(right, (int, Term)) and symbol in _LINEAR:
+        return _symbolic(symbol, left, right)
     if (
         (isinstance(left, Spelled) or isinstance(right, Spelled))
         and not isinstance(left, Choice)
         and not isinstance(right, Choice)
     ):
         return _floating(symbol, left, right)
-    linear = symbol in ("+", "-", *COMPARISONS) or (symbol in ("*", "<<") and isinstance(right, int))
-    lefts, rights = (options_of(side, 0 if linear else MOST_OPTIONS) for side in (left, right))
+    most = 0 if symbol in _LINEAR or (symbol in ("*", "<<") and isinstance(right, int)) else MOST_OPTIONS
+    lefts, rights = options_of(left, most), options_of(right, most)
     if len(lefts) * len(rights) == 1:
         one, other = as_integer(left), as_integer(right)
         if isinstance(one, int) and isinstance(other, int):
@@ -181,7 +188,7 @@ def wrap(value: Value, low: int, high: int) -> Value:
     """The value in an integer type with this range. An unknown is taken to fit."""
     if isinstance(value, int):
         return value if low <= value <= high else (value - low) % (high - low + 1) + low
-    if isinstance(value, Choice):
+    if isinstance(value, Choice) and not all(type(each) is int and low <= each <= high for _, each in value.options):
         wrapped = choose((condition, wrap(option, low, high)) for condition, option in value.options)
         return value if wrapped is None else wrapped
     return value

@@ -54,6 +54,8 @@ def binding_of(frame: Frame, name: syntax.Name) -> Value | Place | None:
 @evaluates(syntax.Name)
 def _name(frame: Frame, name: syntax.Name) -> Value:
     bound = binding_of(frame, name)
+    if type(bound) is int:
+        return bound
     if bound is None:
         value = declared_value(frame, name)
         return undeclared(frame, name) if value is None else value
@@ -220,6 +222,7 @@ def _constant(program: Program, variable: Variable, arguments: tuple[Value, ...]
             return None
         program.active.append(variable)
         steps, program.steps = program.steps, limits.EVALUATION_STEPS - limits.CONSTANT_STEPS
+        forks_left, program.forks_left = program.forks_left, limits.CONSTANT_FORKS
         try:
             frame.evaluate(
                 syntax.Declare(variable.name, variable.declaration.type, variable.declaration.value, variable.lines[0])
@@ -228,7 +231,7 @@ def _constant(program: Program, variable: Variable, arguments: tuple[Value, ...]
             return None
         finally:
             program.active.pop()
-            program.steps = steps
+            program.steps, program.forks_left = steps, forks_left
         value = frame.evaluate(syntax.Name((variable.name,)))
         if isinstance(value, Term) and not symbols_in([value]).isdisjoint(frame.symbols):
             return None if arguments else program.symbol(variable.name, LOWEST, HIGHEST, owner=variable)

@@ -98,7 +98,9 @@ def _binary(frame: Frame, node: syntax.Binary) -> Value:
     if type(left) is int and type(right) is int:
         if (left < 0 or right < 0) and node.operator in _SIGN_MATTERS and _is_unsigned_operation(frame, node):
             left, right = arithmetic.wrap(left, *UNSIGNED_RANGE), arithmetic.wrap(right, *UNSIGNED_RANGE)
-    elif isinstance(left, Array) and node.operator == "+":
+        result = arithmetic.binary(node.operator, left, right)
+        return frame.unknown() if result is None else result
+    if isinstance(left, Array) and node.operator == "+":
         left = pointer_to_start(frame, node.left, left)
     return operate(frame, node.operator, left, right, node.line)
 

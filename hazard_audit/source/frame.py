@@ -4,7 +4,7 @@ Both arms of a branch are evaluated and then merged, so the work is linear in th
 left to the analysis, which finds their conditions on the edges.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from msgspec import Struct, field
@@ -99,10 +99,12 @@ class Frame:
     def evaluate(self, node: syntax.Node) -> Value:
         return _EVALUATORS[type(node)](self, node)
 
-    def evaluate_all(self, nodes: Iterable[syntax.Node] | None) -> tuple[Value, ...]:
+    def evaluate_all(self, nodes: Sequence[syntax.Node] | None) -> tuple[Value, ...]:
         """With packs spread out."""
+        if not nodes:
+            return ()
         values: list[Value] = []
-        for node in nodes or ():
+        for node in nodes:
             value = self.evaluate(node)
             values += value.items if isinstance(value, Pack) else (self.settled(value),)
         return tuple(values)
@@ -265,19 +267,26 @@ class Frame:
             self.go_to(paths[0] if paths else Path({}, FALSE, self.store))
             return paths[0].value if paths else 0
         self.forks += 1
+        self.program.forks_left -= 1
+        if self.program.forks_left < 0:
+            raise limits.LimitExceededError("undecided branches in a constant", limits.CONSTANT_FORKS)
         frontier: Frontier = {}
         for path in paths:
             frontier = united(frontier, path.frontier)
-        cells = {cell: None for path in paths for cell in path.store if cell.serial < first_local}
-        self.store = {
-            cell: self._merged(paths, [path.store.get(cell, cell.initial) for path in paths]) for cell in cells
-        }
-        self.flow.frontier, self.condition = frontier, any_of(path.condition for path in paths)
+        self.store = self._merged_store(paths, first_local)
+        self.flow.frontier, self.condition = frontier, any_of([path.condition for path in paths])
         return self._merged(paths, [path.value for path in paths])
+
+    def _merged_store(self, paths: list[Path], first_local: int) -> Store:
+        stores = [path.store for path in paths]
+        if stores.count(stores[0]) == len(stores):
+            return {cell: value for cell, value in stores[0].items() if cell.serial < first_local}
+        cells = {cell: None for store in stores for cell in store if cell.serial < first_local}
+        return {cell: self._merged(paths, [store.get(cell, cell.initial) for store in stores]) for cell in cells}
 
     def _merged(self, paths: list[Path], values: list[Value]) -> Value:
         first = values[0]
-        if all(value is first or value == first for value in values):
+        if values.count(first) == len(values):
             return first
         if any(isinstance(value, Vector) for value in values):
             bound = [value for value in values if isinstance(value, Vector) and value.register is not None]

@@ -32,9 +32,13 @@ ArgumentLists = Sequence[tuple[Sequence[Parameter], tuple[Argument, ...]]]
 
 
 def instance_for(program: Program, function: Function, lists: ArgumentLists) -> Instance:
-    key = ("instance", function, *(values for _, values in lists))
+    key = ("instance", function, *[values for _, values in lists])
     compute = partial(evaluate_function, program, function, lists, None, None)
-    return program.memo.get(key, compute, lambda instance: instance.reusable and not instance.open_symbols)
+    return program.memo.get(key, compute, _is_worth_keeping)
+
+
+def _is_worth_keeping(instance: Instance) -> bool:
+    return instance.reusable and not instance.open_symbols
 
 
 def evaluate_function(

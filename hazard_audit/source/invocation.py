@@ -41,6 +41,8 @@ def invoke_overloads(
 ) -> Value:
     values = [value_of(frame, each) for each in arguments]
     candidates = best_overloads(callee, values)
+    if len(candidates) == len(callee.overloads) == 1:
+        return _invoke(frame, candidates[0], callee, arguments, this, line, may_defer)
     arms: list[tuple[Condition, Callable[[], Value]]] = []
     general = TRUE
     for special in (each for each in callee.overloads if each.is_defined and each.specialised_for is not None):
@@ -139,14 +141,14 @@ def _invoke(
     class_parameters = function.owner.template_parameters if function.owner else ()
     deduced = deduce(templates, callee.template_arguments, parameters, values[len(callee.template_arguments) :])
     lists = [(class_parameters, callee.class_arguments), deduced, (parameters, passed)]
-    if this is not None or not all(is_self_contained(each) for _, given in lists for each in given):
+    if this is not None or not all(map(is_self_contained, (*callee.class_arguments, *deduced[1], *passed))):
         return splice(frame, evaluate_function(program, function, lists, this, frame), function.name, line)
     parts = [part for value in values if not isinstance(value, (int, Term)) for part in parts_of(value)]
     if (
         not may_defer
         or function.affects_its_caller
         or function.may_default_to_a_function
-        or any(isinstance(part, (Instruction, Vector)) for part in parts)
+        or (parts and any(isinstance(part, (Instruction, Vector)) for part in parts))
     ):
         return splice(frame, instance_for(program, function, lists), function.name, line)
 
@@ -154,7 +156,7 @@ def _invoke(
         instance = instance_for(program, function, lists)
         return instance.routine, instance
 
-    handed_on = (each.key for part in parts if isinstance(part, Callee) for each in part.overloads)
+    handed_on = [each.key for part in parts if isinstance(part, Callee) for each in part.overloads]
     frame.flow.emit(Deferred(resolve, frame.location(line, function.name), frozenset((function.key, *handed_on))))
     frame.memory_may_change()
     return 0

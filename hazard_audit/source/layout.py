@@ -67,6 +67,10 @@ def _shared_folders(folder: str, other: str) -> int:
     return depth
 
 
-@cache
-def is_library_header(path: str) -> bool:
-    return not (path.endswith((".c", ".cc", ".cpp")) or _OPERATIONS.search(path))
+def is_operation(path: str) -> bool:
+    """Kernels that use the library, which never sees their declarations."""
+    return bool(_OPERATIONS.search(path))
+
+
+def is_header(path: str) -> bool:
+    return not path.endswith((".c", ".cc", ".cpp"))

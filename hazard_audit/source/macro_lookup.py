@@ -16,6 +16,7 @@ from hazard_audit.source.directives import Directives, defaults_of, run_directiv
 from hazard_audit.source.includes import IncludeGraph
 from hazard_audit.source.macros import ASM_KEYWORDS, THREAD_WRAPPERS, TOKEN, Macro
 from hazard_audit.source.memo import Memo
+from hazard_audit.source.text_search import words_of
 from hazard_audit.source.tree import DIALECT, FALLBACK, SourceTree
 
 THREAD, INCLUDER = "thread", "includer of "
@@ -41,8 +42,13 @@ class MacroLookup:
         self._predefined = {**_TOOLCHAIN, ARCH_MACROS[arch]: "1", target: "1", **defines}
         self._running: list[str] = []
         self._dialect = {name: macros[-1][1] for name, macros in self.directives(DIALECT).definitions.items()}
-        names = (*tree.macro_definers, *self._dialect, *THREAD_WRAPPERS, *self._predefined, *ASM_KEYWORDS)
-        self.names = {name.encode() for name in names}
+        names = (*self._dialect, *THREAD_WRAPPERS, *self._predefined, *ASM_KEYWORDS)
+        self._own_names = {name.encode() for name in names}
+
+    def names_in(self, text: str) -> list[str]:
+        """Those that are a macro somewhere."""
+        words = words_of(text.encode(errors="replace"))
+        return [word.decode() for word in (words & self._tree.macro_names) | (words & self._own_names)]
 
     def directives(self, path: str) -> Directives:
         def run() -> Directives:
@@ -99,7 +105,6 @@ class MacroLookup:
         def search() -> list[tuple[str, int] | None]:
             if path in (DIALECT, FALLBACK) or not self._tree.lexed(path).sites:
                 return []
-            words = self._tree.words(path)
             defaults = defaults_of(self._tree.lexed(path).pieces) & self._tree.macro_definers.keys()
             for name in defaults:
                 self._memo.use("name", name)
@@ -115,7 +120,7 @@ class MacroLookup:
                     elif piece.keyword == "include":
                         included = self._tree.find_include(piece.text[1:-1], includer, self._arch)
                         if included == path:
-                            sets_up = any(name.encode() in words for name in defined)
+                            sets_up = any(name.encode() in self._tree.words(path) for name in defined)
                             contexts.append((includer, position) if sets_up else None)
                         else:
                             defined.update(name for name in defaults if included in self._tree.macro_definers[name])
@@ -126,7 +131,7 @@ class MacroLookup:
     def _may_be_set_up(self, path: str, defaults: set[str]) -> bool:
         """Most headers are not, and their verdicts then do not depend on who includes them."""
         definers = self._tree.macro_definers
-        names = definers.keys() & map(bytes.decode, self._tree.words(path))
+        names = map(bytes.decode, words_of(self._tree.content(path)) & self._tree.macro_names)
         others = {
             (name, each)
             for name in names
@@ -176,7 +181,7 @@ class MacroLookup:
         """Headers lean on what their includers have included. A function-like macro is safe to take on its name."""
         self._memo.use("declaration", name)
         definers = [each for each in self._tree.macro_definers.get(name, ()) if layout.is_visible_on(each, self._arch)]
-        headers = [each for each in definers if each != path and not each.endswith((".c", ".cc", ".cpp"))]
+        headers = [each for each in definers if each != path and layout.is_header(each)]
         headers.sort(key=lambda each: -layout.shared_depth(each, path))
         for definer in [*headers[:1], *([FALLBACK] if name in THREAD_WRAPPERS else [])]:
             macro = self.directives(definer).definition(name, _END)
@@ -187,7 +192,7 @@ class MacroLookup:
     def macro_at(self, path: str, name: str, position: int = _END) -> Macro | None:
         if name in self._dialect:
             return self._dialect[name]
-        if name.encode() not in self.names and not _THREAD_MACRO.fullmatch(name):
+        if not (name in self._tree.macro_definers or name.encode() in self._own_names or _THREAD_MACRO.fullmatch(name)):
             return None
         own = self.directives(path)
         macro = self._find(path, own, name, position, ())

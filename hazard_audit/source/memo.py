@@ -73,7 +73,7 @@ class Memo:
     ) -> _Result:
         result: _Result
         for used, settings, result in self._results.get(key, ()):
-            if settings == self._settings_behind(used) if used & self._set_switches else not settings:
+            if settings == self._settings_behind(used) if self._set_switches else not settings:
                 self.used |= used
                 return result
         outer, self.used = self.used, 0

@@ -36,7 +36,7 @@ class Names:
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, preprocessor: Preprocessor) -> None:
         self._tree, self._arch, self._memo, self._preprocessor = tree, arch, memo, preprocessor
         self._declares: dict[tuple[str, ...], dict[str, bool]] = {}
-        self._library: frozenset[str] | None = None
+        self._rings_around: dict[str, list[frozenset[str]]] = {}
         self._passed_through: list[Entity | None] = []
 
     def parsed(self, path: str) -> ParsedFile:
@@ -63,10 +63,9 @@ class Names:
         near = self._matching([path, *self._declarers((closure.keys() & users) - {path}, parts)], scope, parts)
         if any(not isinstance(each, Function) or each.is_defined for each in near):
             return near
-        if parts[0] not in _OUTSIDE_NAMESPACES or parts not in _builtins(self._arch):
-            elsewhere = self._includable(path, users).difference(closure)
-            if far := self._find_far(path, scope, parts, elsewhere):
-                return far + near
+        is_outside = parts[0] in _OUTSIDE_NAMESPACES and parts in _builtins(self._arch)
+        if not is_outside and (far := self._find_far(path, scope, parts, users)):
+            return far + near
         if len(parts) > 1 and (found := self._find_indirectly(path, scope, parts)) != ():
             return found
         value = self._distant_macro(parts[0]) if len(parts) == 1 else None
@@ -74,21 +73,25 @@ class Names:
             value = _builtins(self._arch).get(parts[1:] if parts[:2] == ("ckernel", "sfpi") else parts)
         return value if value is not None else self._matching([FALLBACK], scope, parts) or near
 
-    def _includable(self, path: str, files: frozenset[str]) -> frozenset[str]:
-        """LLK headers lean on what their includers have included, but the library never sees a kernel's files."""
-        if self._library is None:
-            visible = (each for each in self._tree.files if layout.is_library_header(each))
-            self._library = frozenset(each for each in visible if layout.is_visible_on(each, self._arch))
-        beside = (each for each in files & self._tree.beside(path) if layout.is_visible_on(each, self._arch))
-        return (files & self._library).union(beside)
+    def _rings(self, path: str) -> list[frozenset[str]]:
+        """What a header may lean on its includers to have included, the nearest first. That is no kernel's own file."""
+        folder = path.rpartition("/")[0]
+        if folder not in self._rings_around:
+            by_depth: dict[int, list[str]] = {}
+            for files in (self._tree.folders.get(folder, []), *self._tree.library_headers):
+                if (
+                    files
+                    and layout.is_visible_on(files[0], self._arch)
+                    and layout.is_test(files[0]) <= layout.is_test(path)
+                ):
+                    by_depth.setdefault(layout.shared_depth(files[0], path), []).extend(files)
+            self._rings_around[folder] = [frozenset(by_depth[depth]) for depth in sorted(by_depth, reverse=True)]
+        return self._rings_around[folder]
 
-    def _find_far(self, path: str, scope: Scope, parts: tuple[str, ...], users: Iterable[str]) -> tuple[Entity, ...]:
-        by_distance: dict[int, list[str]] = {}
-        for each in users:
-            if layout.is_test(path) or not layout.is_test(each):
-                by_distance.setdefault(layout.shared_depth(each, path), []).append(each)
-        for depth in sorted(by_distance, reverse=True):
-            declarers = self._declarers(by_distance[depth], parts)
+    def _find_far(self, path: str, scope: Scope, parts: tuple[str, ...], users: frozenset[str]) -> tuple[Entity, ...]:
+        closure = self._preprocessor.includes.closure(path)
+        for ring in self._rings(path):
+            declarers = self._declarers((ring & users).difference(closure), parts)
             for each in declarers:
                 self._memo.use("file", each)
             if len(declarers) > _MOST_FILES_SEARCHED:

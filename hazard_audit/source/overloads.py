@@ -52,6 +52,8 @@ def _canonical(name: str | None) -> object:
 
 def best_overloads(callee: Callee, arguments: Sequence[Value]) -> list[Function]:
     """Definitions only, and without explicit specialisations."""
+    if len(callee.overloads) == 1 and (only := callee.overloads[0]).is_defined and only.specialised_for is None:
+        return [only] if _is_viable(only.template_parameters, only.parameters, callee, arguments) else []
     scored = [
         (score, function)
         for function in callee.overloads
@@ -62,13 +64,20 @@ def best_overloads(callee: Callee, arguments: Sequence[Value]) -> list[Function]
     return [function for score, function in scored if score == best]
 
 
+def _is_viable(
+    templates: Sequence[Parameter], parameters: Sequence[Parameter], callee: Callee, arguments: Sequence[Value]
+) -> bool:
+    for listed, values in ((templates, callee.template_arguments), (parameters, arguments)):
+        if len(values) > len(listed) and not any(each.is_pack for each in listed):
+            return False
+    missing = parameters[len(arguments) :]
+    return not missing or all(each.default is not None or each.is_pack for each in missing)
+
+
 def _score(function: Function, callee: Callee, arguments: Sequence[Value]) -> int | None:
     templates, parameters = with_defaults(function, callee)
     given = callee.template_arguments
-    for listed, values in ((templates, given), (parameters, arguments)):
-        if len(values) > len(listed) and not any(each.is_pack for each in listed):
-            return None
-    if any(each.default is None and not each.is_pack for each in parameters[len(arguments) :]):
+    if not _is_viable(templates, parameters, callee, arguments):
         return None
     score = -2 * sum(each.default is None and not (each.is_type or each.is_pack) for each in templates[len(given) :])
     score -= sum(each.is_type != isinstance(value, TypeName) for each, value in zip(templates, given, strict=False))

@@ -13,7 +13,6 @@ from hazard_audit.source.lexing import Piece
 from hazard_audit.source.macro_lookup import MacroLookup
 from hazard_audit.source.macros import ASM_KEYWORDS, THREAD_WRAPPERS, TOKEN, Expander, Macro
 from hazard_audit.source.memo import Memo, Setting
-from hazard_audit.source.text_search import words_of
 from hazard_audit.source.tree import SourceTree
 
 OVER_LIMIT = "__macro_over_limit"
@@ -92,7 +91,7 @@ class Preprocessor:
 
     def _expand(self, piece: Piece, look_up: _LookUp) -> _Expansion:
         text = piece.text
-        names = [word.decode() for word in words_of(text.encode(errors="replace")) & self.macros.names]
+        names = self.macros.names_in(text)
         found: dict[str, Macro | None] = {}
         alternatives: set[Setting] = set()
         regions = []

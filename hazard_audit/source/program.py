@@ -1,5 +1,6 @@
 """The tree as one architecture sees it, and what evaluating a function in it gives."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 from msgspec import Struct, field
@@ -50,6 +51,7 @@ class Program:
         self.instructions: dict[tuple[object, ...], Instruction] = {}
         self.active: list[object] = []  # what is being evaluated, outermost first
         self.steps = 0
+        self.forks_left = math.inf
         self._symbols: dict[tuple[object, ...], Term] = {}
 
     def symbol(

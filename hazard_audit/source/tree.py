@@ -63,7 +63,7 @@ class SourceTree:
 
     def build_indexes(self) -> None:
         """Before forking, so that the workers share them."""
-        _ = self._shelves, self.macro_definers, self.mnemonics, self._by_file_name, self._by_folder
+        _ = self._shelves, self.macro_names, self.mnemonics, self._by_file_name, self.library_headers
 
     def may_mention(self, name: str) -> frozenset[str]:
         """The files that have the name in them, and their neighbours on the shelf."""
@@ -87,6 +87,10 @@ class SourceTree:
                     definers.setdefault(name.decode(), []).append(path)
         return definers
 
+    @cached_property
+    def macro_names(self) -> frozenset[bytes]:
+        return frozenset(map(str.encode, self.macro_definers))
+
     def includes(self, path: str) -> list[str]:
         """As written, whichever `#if` arm they are in."""
         if path not in self._includes:
@@ -101,14 +105,17 @@ class SourceTree:
         return paths
 
     @cached_property
-    def _by_folder(self) -> dict[str, set[str]]:
-        paths: dict[str, set[str]] = {}
+    def folders(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
         for path in self.files:
-            paths.setdefault(path.rpartition("/")[0], set()).add(path)
+            paths.setdefault(path.rpartition("/")[0], []).append(path)
         return paths
 
-    def beside(self, path: str) -> set[str]:
-        return self._by_folder.get(path.rpartition("/")[0], set())
+    @cached_property
+    def library_headers(self) -> list[list[str]]:
+        """Folder by folder."""
+        library = (files for files in self.folders.values() if not layout.is_operation(files[0]))
+        return [headers for files in library if (headers := list(filter(layout.is_header, files)))]
 
     def find_include(self, written: str, includer: str, arch: Arch) -> str | None:
         """Beside the includer, or else the nearest file of this architecture whose path ends that way."""

@@ -183,4 +183,6 @@ def is_self_contained(value: Value | Place) -> bool:
     """Whether it gives no access to anyone's variables."""
     if isinstance(value, (int, Term)):
         return True
+    if isinstance(value, Choice):
+        return all(is_self_contained(option) for _, option in value.options if type(option) is not int)
     return not isinstance(value, Place) and not any(isinstance(part, (Pointer, Closure)) for part in parts_of(value))

@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cache, partial
@@ -19,6 +18,7 @@ from hazard_audit.analysis.setup import REPLAY_SLOTS
 from hazard_audit.analysis.stream import Compiled, Instruction, Opaque
 from hazard_audit.audit.runs import Aim, Runner
 from hazard_audit.common.errors import UserError
+from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.isa.arch import Arch
 from hazard_audit.report.wording import place
 from hazard_audit.review.fix.sources import Sources
@@ -27,7 +27,6 @@ from hazard_audit.source.program import Program
 
 FILLERS = ("SFPNOP", "NOP")
 _USES_REPLAY = re.compile(r"\blltt\b|\bload_replay_buf\b|\bTT(?:I|_OP)?_REPLAY\b")
-_RECURSION_LIMIT = 6000
 
 
 class Play(Struct, frozen=True):
@@ -72,7 +71,10 @@ def replaying_files(sources: Sources, paths: Collection[str], arch: Arch) -> set
 
 def watch(sources: Sources, arch: Arch, paths: Collection[str], *, with_macros: bool = False) -> Observed:
     """Runs each function of these files that issues something, or that leads to a replay."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    return on_deep_stack(lambda: _watch(sources, arch, paths, with_macros))
+
+
+def _watch(sources: Sources, arch: Arch, paths: Collection[str], with_macros: bool) -> Observed:
     program = Program(sources.tree, arch, sources.settings.defines)
     watcher = _Watcher(sources, program)
     runner = Runner(program, watcher)
@@ -109,9 +111,7 @@ class _Watcher(Analysis):
             self._handlers[kind] = partial(self._interrupt, self._handlers[kind])
 
     def _recording(self, recorder: Recorder) -> Recording:
-        start = recorder.replay.field(14, 10)
-        location = self._shown(recorder.replay.location)
-        return Recording(start if isinstance(start, int) else -1, recorder.length or 0, location)
+        return replace(recorder.recording, location=self._shown(recorder.replay.location))
 
     def _interrupt(self, handle: Callable[[State, Any], State], state: State, op: Opaque | Compiled) -> State:
         """The code may issue nothing, so the recording may hold as many later instructions as it has slots left."""
