@@ -1,4 +1,4 @@
-"""Builds one routine's blocks while its function is evaluated. A block starts only when something is issued."""
+"""Builds one routine's blocks while its function is evaluated. A block starts only where something is issued."""
 
 from msgspec import Struct
 
@@ -52,6 +52,11 @@ class Flow:
         self.jump(index)
         self.frontier = {index: TRUE}
         return index
+
+    def gather(self) -> None:
+        """Without a common block here, a row of optional arms needs an edge from each to every later one."""
+        if len(self.frontier) > 1:
+            self.start_block()
 
     def jump(self, target: int) -> None:
         for index, guard in self.frontier.items():

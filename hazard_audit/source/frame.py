@@ -164,7 +164,8 @@ class Frame:
         """Without the options that the current path rules out."""
         if not isinstance(value, Choice) or self.condition is TRUE:
             return value
-        left = choose(option for option in value.options if option[0] & self.condition is not FALSE)
+        possible = [option for option in value.options if option[0] & self.condition is not FALSE]
+        left = choose(possible) if len(possible) < len(value.options) else None
         return value if left is None else left
 
     def location(self, line: int, what: str, provenance: Provenance = "raw") -> Location:
@@ -253,13 +254,16 @@ class Frame:
 
     def branch(self, arms: Iterable[tuple[Condition, Callable[[], Value]]], first_local: int) -> Value:
         """Evaluates each feasible arm from the current point. Cells from serial `first_local` on end with their arm."""
-        start, ends = self.here(), []
+        start, ends, emitted = self.here(), [], self.flow.emitted
         for condition, run in arms:
             self.go_to(start, condition)
             if self.is_alive:
                 value = run()
                 ends.append(Path(self.flow.frontier, self.condition, self.store, value, condition))
-        return self.merge(ends, first_local)
+        value = self.merge(ends, first_local)
+        if self.flow.emitted > emitted:
+            self.flow.gather()
+        return value
 
     def merge(self, paths: list[Path], first_local: int) -> Value:
         paths = [path for path in paths if path.frontier]

@@ -1,18 +1,18 @@
 """Which files include which, on one architecture, whatever the configuration."""
 
 import posixpath
-import re
 
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source import layout
 from hazard_audit.source.memo import Memo
-from hazard_audit.source.tree import SourceTree
+from hazard_audit.source.tree import SourceTree, stem_of
 
 
 class IncludeGraph:
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo) -> None:
         self._tree, self._arch, self._memo = tree, arch, memo
         self._direct: dict[str, list[str]] = {}
+        self._leading: dict[tuple[str, str], set[str]] = {}
         self._closures: dict[str, tuple[dict[str, None], int]] = {}
 
     def included_by(self, path: str) -> list[str]:
@@ -36,6 +36,14 @@ class IncludeGraph:
         self._memo.used |= used
         return files
 
+    def leading_to_macro(self, path: str, name: str) -> set[str]:
+        """The file's includes that may bring in a definition."""
+        reach, definers = self.closure(path), self._tree.macro_definers[name]
+        if (path, name) not in self._leading:
+            direct = () if reach.keys().isdisjoint(definers) else self.included_by(path)
+            self._leading[path, name] = {each for each in direct if not self.closure(each).keys().isdisjoint(definers)}
+        return self._leading[path, name]
+
     def _include_bits(self, path: str) -> int:
         def bits() -> int:
             used = self._memo.bit("file", path)
@@ -46,10 +54,12 @@ class IncludeGraph:
         return self._memo.get(("includes", path), bits)
 
     def includers(self, path: str) -> list[str]:
-        stem = next(iter(re.findall(r"\w+", posixpath.basename(path), re.ASCII)), "")
-        self._memo.use("name", stem)
-        candidates = [each for each in self._tree.mentions(stem) if layout.is_visible_on(each, self._arch)]
-        found = [each for each in candidates if each != path and path in self.included_by(each)]
+        self._memo.use("name", stem_of(path))
+        found = [
+            each
+            for each in self._tree.may_include(path)
+            if each != path and layout.is_visible_on(each, self._arch) and path in self.included_by(each)
+        ]
         for each in found:
             self._memo.use("file", each)
         return found

@@ -73,15 +73,13 @@ class MacroLookup:
         return _either(macro, Macro(None, alternatives=own.dormant[name])) if name in own.dormant else macro
 
     def _from_includes(self, path: str, own: Directives, name: str, position: int) -> Macro | None:
-        definers = self._tree.macro_definers[name]
+        leading = self._includes.leading_to_macro(path, name)
         found = None
-        if len(self._running) >= limits.INCLUDE_DEPTH or self._includes.closure(path).keys().isdisjoint(definers):
+        if not leading or len(self._running) >= limits.INCLUDE_DEPTH:
             return None
         for at, written in reversed(own.includes):
             included = self._tree.find_include(written, path, self._arch) if at < position else None
-            if included and included not in self._running:
-                if self._includes.closure(included).keys().isdisjoint(definers):
-                    continue
+            if included and included in leading and included not in self._running:
                 found = _either(self._exported(included, name), found)
                 if found and found.body is not None:
                     break

@@ -107,7 +107,9 @@ class Names:
         for path in paths:
             if path not in known:
                 text = self._tree.files[path]
-                known[path] = (not qualifier or has_word(text, qualifier[0])) and may_declare(text, name)
+                known[path] = (
+                    name in text and (not qualifier or has_word(text, qualifier[0])) and may_declare(text, name)
+                )
         return sorted([path for path in paths if known[path]])
 
     def _matching(self, paths: Iterable[str], scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...]:

@@ -24,6 +24,11 @@ DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]|\\\r?.)*)", re.DO
 INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
 
 
+def stem_of(path: str) -> str:
+    """The first word of the file's name, which every file that includes it has."""
+    return next(iter(re.findall(r"\w+", posixpath.basename(path), re.ASCII)), "")
+
+
 class SourceTree:
     """`files` maps POSIX paths, relative to the checkout's root, to content in an ASCII-compatible encoding."""
 
@@ -35,6 +40,7 @@ class SourceTree:
         self._words: dict[str, set[bytes]] = {}
         self._shelved_with: dict[str, frozenset[str]] = {}
         self._mentions: dict[str, list[str]] = {}
+        self._naming: dict[str, list[str]] = {}
         self._includes: dict[str, list[str]] = {}
         self._included: dict[tuple[str, str, Arch], str | None] = {}
         self._encodings: dict[Arch, dict[str, Encoding] | None] = {}
@@ -77,6 +83,18 @@ class SourceTree:
             word = name.encode()
             self._mentions[name] = sorted([path for path in self.may_mention(name) if has_word(self.files[path], word)])
         return self._mentions[name]
+
+    def may_include(self, path: str) -> list[str]:
+        """The files that have this one's name in them."""
+        name = posixpath.basename(path)
+        if not name.isascii():
+            return self.mentions(stem_of(path))
+        if name not in self._naming:
+            written = name.encode()
+            self._naming[name] = sorted(
+                [each for each in self.may_mention(stem_of(path)) if written in self.files[each]]
+            )
+        return self._naming[name]
 
     @cached_property
     def macro_definers(self) -> dict[str, list[str]]:
