@@ -121,6 +121,8 @@ def _combine(left: Condition, right: Condition, decisive: Condition, known: _Res
     """`and` if FALSE is decisive, `or` if TRUE is. The two differ, and neither is constant."""
     if left.negation is right:
         return decisive
+    if left.atom is not right.atom and right.atom.order < left.atom.order:
+        left, right = right, left
     key = (left, right)
     result = known.get(key)
     if result is not None:
@@ -130,8 +132,6 @@ def _combine(left: Condition, right: Condition, decisive: Condition, known: _Res
         raise limits.LimitExceededError("steps on path conditions", limits.CONDITION_STEPS)
     children = []
     if left.atom is not right.atom:
-        if right.atom.order < left.atom.order:
-            left, right = right, left
         cuts = left.cuts
         for child in left.children:
             if child.size:

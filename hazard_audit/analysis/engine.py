@@ -3,20 +3,22 @@
 import contextlib
 import heapq
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hazard_audit.analysis import limits, mop
+from hazard_audit.analysis import limits, mop, sfpi_seam
 from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition, certain_part, forget, renew_budget, witness
 from hazard_audit.analysis.constants import Constants
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Location
 from hazard_audit.analysis.focus import Focus, NeedsSetupError
 from hazard_audit.analysis.latency import Latency
-from hazard_audit.analysis.machine import AFTER_STORED, NOWHERE, Machine, State
+from hazard_audit.analysis.machine import AFTER_STORED, NOWHERE, Machine
 from hazard_audit.analysis.pairing import with_preparations
 from hazard_audit.analysis.reporter import Fact, Missing, Resolved, Stored
+from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import (
     Block,
     Call,
@@ -58,8 +60,8 @@ class Analysis:
         self._handlers: dict[type, Callable[[State, Any], State]] = {
             Instruction: machine.push,
             Opaque: machine.lose_sight,
-            Compiled: machine.compiled,
-            Handover: machine.hand_over,
+            Compiled: partial(sfpi_seam.before_compiled, machine),
+            Handover: partial(sfpi_seam.after_handover, machine),
             MopWrite: machine.configure_mop,
         }
         self._summaries: dict[Hashable, Summary] = {}
@@ -141,11 +143,11 @@ class Analysis:
                 for state, condition in states.items():
                     join(summary.exits, state, condition)
             for guard, target in blocks[index].edges:
-                known = reached.setdefault(target, {})
                 for state, condition in states.items():
-                    news = condition & guard
+                    news = condition if guard is TRUE else condition & guard
                     if news is FALSE:
                         continue
+                    known = reached.setdefault(target, {})
                     old = known.get(state, FALSE)
                     if news.size > limits.CONDITION_SIZE or (grown := old | news).size > limits.CONDITION_SIZE:
                         news, grown = VAGUE, old | VAGUE
@@ -169,7 +171,8 @@ class Analysis:
                     position += 1
                 if position > start:
                     self._count_steps(position - start)
-                    self._take_notes(summary, condition)
+                    if reporter.notes:
+                        self._take_notes(summary, condition)
                     states = {state: condition}
             if position < end:
                 states = self._apply(ops[position], states, summary)
@@ -185,10 +188,10 @@ class Analysis:
         self._count_steps(len(states))
         if len(states) > _FEW_STATES:
             states = _thinned(states)
-        if isinstance(op, Call):
-            return self._repeat(op, states, summary)
         if isinstance(op, Deferred):
             return self._follow(op, states, summary)
+        if isinstance(op, Call):
+            return self._repeat(op, states, summary)
         after: States = {}
         reporter = self.machine.reporter
         for state, condition in states.items():
@@ -196,7 +199,7 @@ class Analysis:
             if isinstance(op, Forget):
                 join(after, self._aged(state, op), forget(condition, op.symbols, op.counter))
             elif isinstance(op, Instruction) and op.mnemonic == "MOP" and self.machine.focus.thorough:
-                state = self.machine.allow_bubbles(state)
+                state = self.machine.macros.allow_bubbles(state)
                 expansion = self._expansion(op, state)
                 self._take_notes(summary, condition)
                 for left, where in self._apply(expansion, {state: condition}, summary).items():
@@ -261,7 +264,7 @@ class Analysis:
             callee = self._prepared_summary(routine, state)
             summary.absorb(callee, condition, location)
             for left, where in callee.exits.items():
-                join(after, left, condition & where)
+                join(after, left, condition if where is TRUE else condition & where)
         return after
 
     def _aged(self, state: State, change: Forget) -> State:

@@ -2,58 +2,28 @@
 
 from functools import cache
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from hazard_audit.analysis import constants, macro_pipeline
-from hazard_audit.analysis.constants import Constants
-from hazard_audit.analysis.decode import Decoded, decode, instruction_of, lregs_overlap, under_lane_config
-from hazard_audit.analysis.findings import SAFE, Location, Recording
+from hazard_audit.analysis import constants
+from hazard_audit.analysis.decode import Decoded, decode, instruction_of, under_lane_config
+from hazard_audit.analysis.findings import Location, Recording
 from hazard_audit.analysis.focus import Focus, NeedsSetupError
 from hazard_audit.analysis.latency import Latency
-from hazard_audit.analysis.macro_pipeline import Pipeline
-from hazard_audit.analysis.macro_schedule import Breach, Plan, plan_macro
+from hazard_audit.analysis.macro_runner import MacroRunner
 from hazard_audit.analysis.reporter import Missing, Played, Recorded, Reporter, Stored, undecided
 from hazard_audit.analysis.setup import MOP_MASK_HIGH, MOP_WORDS, REPLAY_SLOTS, Setup, Tape, updated
 from hazard_audit.analysis.sfpu_settling import LANE_CONFIG, CaptureSwitch, config_targets
 from hazard_audit.analysis.shadow import Pending
-from hazard_audit.analysis.shadows import Shadows, block_mask, is_blocked, waits_for
-from hazard_audit.analysis.stream import Compiled, Handover, Instruction, MopWrite, Opaque
+from hazard_audit.analysis.shadows import Shadows
+from hazard_audit.analysis.state import Recorder, State
+from hazard_audit.analysis.stream import Instruction, MopWrite, Opaque
 from hazard_audit.isa.units import Unit
 
 _NO_SLOT = ("MOP_CFG", "RESOURCEDECL")
 _STEERS_EXPANDERS = frozenset({*_NO_SLOT, "REPLAY"})
-_MACRO_REACH = 9
 _DOUBLE_LOOP = 1 << 23
 NOWHERE = Location("", None, "")
 AFTER_STORED = Opaque("never-replayed", "it is stored for later, and what follows it then is out of sight", NOWHERE)
-
-
-class Recorder(Struct, frozen=True, cache_hash=True):
-    """A recording in progress. Its `length` is None if unknown: every instruction may or may not be part of it."""
-
-    replay: Instruction
-    length: int | None
-    executes: bool
-    recording: Recording
-    slots: tuple[Decoded | None, ...] = ()
-    pending: tuple[Pending, ...] = ()  # within the recording, in a run that does not keep it
-
-
-def _recorder(replay: Instruction, length: int | None, executes: bool) -> Recorder:
-    start = replay.field(14, 10)
-    return Recorder(
-        replay, length, executes, Recording(start if isinstance(start, int) else -1, length or 0, replay.location)
-    )
-
-
-class State(Struct, frozen=True, cache_hash=True):
-    pending: tuple[Pending, ...] = ()
-    setup: Setup = Setup()
-    known: Constants = Constants()
-    recorder: Recorder | None = None
-    pipeline: Pipeline | None = None
-    blind_slots: int = 0  # left in the reach of a macro whose configuration is unknown
 
 
 class Machine:
@@ -63,11 +33,10 @@ class Machine:
         self.focus = Focus()
         self.reporter = Reporter(latency)
         self.shadows = Shadows(latency, self.reporter)
+        self.macros = MacroRunner(latency, self.reporter, self.shadows)
         self._capture_switch = CaptureSwitch(self.arch)
         self._configured = cache(under_lane_config)
         self._constants_after = cache(constants.after_instruction)
-        self._plans = cache(plan_macro)
-        self._advanced = cache(macro_pipeline.advance)
         self._decoded: dict[Instruction, Decoded] = {}
         self._expanded: dict[Instruction, Instruction] = {}
         self._recorded: dict[tuple[Decoded, Recording], Decoded] = {}
@@ -89,7 +58,7 @@ class Machine:
         if instruction.expanded:
             self.reporter.facts.add(Played(instruction.location))
         elif state.pipeline:
-            state = self.allow_bubbles(state)
+            state = self.macros.allow_bubbles(state)
         if not state.recorder and decoded.mnemonic not in _STEERS_EXPANDERS:
             return self._execute(state, decoded)
         if decoded.mnemonic == "MOP_CFG" and self.focus.thorough:
@@ -101,7 +70,9 @@ class Machine:
             return self._record(state, state.recorder, decoded)
         if decoded.mnemonic == "REPLAY":
             return self._replay(replace(state, recorder=None), instruction)
-        self._doubt(decoded, "unresolved-replay", "it may be part of a recording of unknown length")
+        if self.focus.stored and self.shadows.opened_by(decoded, None):
+            self.need_setup()
+        self.shadows.doubt(decoded, "unresolved-replay", "it may be part of a recording of unknown length")
         return self._execute(state, decoded)
 
     def _is_watched(self, decoded: Decoded) -> bool:
@@ -119,12 +90,6 @@ class Machine:
         if not self.focus.thorough:
             raise NeedsSetupError
 
-    def _doubt(self, decoded: Decoded, code: str, detail: str) -> None:
-        if self.focus.stored and code == "unresolved-replay" and self.shadows.opened_by(decoded, None):
-            self.need_setup()
-        for pending in self.shadows.opened_by(decoded, None):
-            self.shadows.lose_sight(pending, Opaque(code, detail, decoded.location))
-
     def _execute(self, state: State, decoded: Decoded) -> State:
         setup, known = state.setup, state.known
         if decoded.template is not None and state.pending:
@@ -138,7 +103,7 @@ class Machine:
             return state
         if state.pipeline or state.blind_slots or (decoded.mnemonic == "SFPLOADMACRO" and self._is_watched(decoded)):
             self.need_setup()
-            state = self._run_macros(state, decoded)
+            state = self.macros.run(state, decoded)
         pending = opened
         if state.pending:
             moved = (self.shadows.advance(each, decoded, known.selector) for each in state.pending)
@@ -162,79 +127,6 @@ class Machine:
         doubt = None if switches else "unresolved-operand"
         return () if switches is False else (Pending(self._capture_switch, config, doubt=doubt),)
 
-    def _run_macros(self, state: State, decoded: Decoded) -> State:
-        blind_slots = max(state.blind_slots - 1, 0)
-        if state.blind_slots and self.latency.rule_for(decoded):
-            self._doubt(decoded, "macro-config", "an earlier SFPLOADMACRO may have scheduled unknown work around it")
-        plan = self._plan(decoded, state.setup) if decoded.mnemonic == "SFPLOADMACRO" else None
-        if plan is None and decoded.mnemonic == "SFPLOADMACRO":
-            blind_slots = _MACRO_REACH
-        elif plan and state.blind_slots:
-            cause = Opaque("macro-config", "an earlier SFPLOADMACRO has scheduled unknown work", decoded.location)
-            self.reporter.out_of_sight(decoded, "LM-SCHEDULE", cause)
-        pipeline = state.pipeline or Pipeline()
-        if is_blocked(decoded, pipeline.blocked):
-            pipeline = self._wait_until_idle(pipeline, decoded)
-        elif state.pipeline and self._stalls(state, decoded):
-            pipeline = self._cycle(pipeline, None, None)
-        if state.pipeline or plan:
-            pipeline = self._cycle(pipeline, decoded, plan)
-        if decoded.mnemonic == "STALLWAIT" and waits_for(self.arch, decoded, Unit.SFPU):
-            pipeline = replace(pipeline, blocked=block_mask(decoded) or 0)
-            if pipeline.blocked & Unit.SFPU.value:
-                pipeline, blind_slots = self._wait_until_idle(pipeline, decoded), 0
-        return replace(state, pipeline=None if pipeline.is_idle else pipeline, blind_slots=blind_slots)
-
-    def _wait_until_idle(self, pipeline: Pipeline, held: Decoded) -> Pipeline:
-        self._report(pipeline, macro_pipeline.breaches_while_waiting(self.arch, pipeline, held), [])
-        return Pipeline()
-
-    def _plan(self, macro: Decoded, setup: Setup) -> Plan | None:
-        plan = None if self.arch == "qsr" else self._plans(self.arch, macro, setup)
-        if plan:
-            self.reporter.cleared(macro, None, "LM-SCHEDULE", "scheduled", None)
-        elif self.arch == "qsr":
-            cause = Opaque("undocumented", "Quasar's SFPLOADMACRO timing is undocumented", macro.location)
-            self.reporter.out_of_sight(macro, "LM-SCHEDULE", cause)
-        else:
-            cause = Opaque("macro-config", "its sequence, templates or misc word are out of sight", macro.location)
-            self.reporter.out_of_sight(macro, "LM-SCHEDULE", cause)
-            self.reporter.notes.append(Missing("macro"))
-        return plan
-
-    def _stalls(self, state: State, follower: Decoded) -> bool:
-        """Whether the hardware holds the follower back for a cycle behind the instruction issued before it."""
-        if follower.unit is not Unit.SFPU or follower.mnemonic == "SFPNOP" or not state.pipeline:
-            return False
-        if any(not work.scheduled and work.form.mnemonic == "SFPSWAP" for work in state.pipeline.exact.previous):
-            return True
-        rulings = (self.latency.judge(each, follower, None) for each in state.pending if each.family is self.latency)
-        return any(ruling.verdict == SAFE and ruling.why_safe == "interlocked" for ruling in rulings)
-
-    def _cycle(self, pipeline: Pipeline, issued: Decoded | None, plan: Plan | None) -> Pipeline:
-        pipeline, breaches, only_with_bubbles = self._advanced(self.arch, pipeline, issued, plan)
-        self._report(pipeline, breaches, only_with_bubbles)
-        return pipeline
-
-    def _report(self, pipeline: Pipeline, breaches: list[Breach], only_with_bubbles: list[Breach]) -> None:
-        for breach in breaches:
-            self.reporter.breach(breach, pipeline.slot_table(), needs_bubble=False)
-        for breach in (
-            sorted(
-                dict.fromkeys(each for each in only_with_bubbles if each not in breaches), key=lambda each: each.detail
-            )
-            if only_with_bubbles
-            else ()
-        ):
-            self.reporter.breach(breach, pipeline.slot_table(), needs_bubble=True)
-
-    def allow_bubbles(self, state: State) -> State:
-        if not state.pipeline:
-            return state
-        pipeline, breaches = macro_pipeline.allow_bubbles(self.arch, state.pipeline)
-        self._report(pipeline, [], breaches)
-        return replace(state, pipeline=pipeline)
-
     def _replay(self, state: State, replay: Instruction) -> State:
         start, count, loads, executes = (
             replay.field(14, 10),
@@ -244,7 +136,7 @@ class Machine:
         )
         length = (count or REPLAY_SLOTS) if isinstance(count, int) and count <= REPLAY_SLOTS else None
         if loads == 1 and length and isinstance(executes, int):
-            return replace(state, recorder=_recorder(replay, length, bool(executes)))
+            return replace(state, recorder=Recorder.started_by(replay, length, bool(executes)))
         if loads != 0:
             state = self.lose_sight(
                 state, Opaque("unresolved-replay", "a recording of unknown length follows", replay.location)
@@ -253,7 +145,7 @@ class Machine:
             return replace(
                 state,
                 setup=state.setup.with_tape(lost) if self.focus.thorough else state.setup,
-                recorder=_recorder(replay, None, True),
+                recorder=Recorder.started_by(replay, None, True),
             )
         if not self.focus.thorough:
             return self.pass_over(state, replay)
@@ -341,34 +233,6 @@ class Machine:
         if state.recorder and state.recorder.length is not None:
             state = self._finish_recording(state, state.recorder)
         return State(setup=state.setup, recorder=state.recorder)
-
-    def compiled(self, state: State, code: Compiled) -> State:
-        """The compiler knows nothing of raw producers, and may put a reader of any `l_reg` value first."""
-        cause = Opaque("sfpi-seam", "compiled sfpi code follows, and its first instruction is not known", code.location)
-        if state.recorder or state.pipeline:
-            return self.lose_sight(state, cause)
-        kept = []
-        for pending in state.pending:
-            if pending.producer.location.provenance == "sfpi":
-                continue
-            forms = pending.producer.forms
-            only_readers = pending.family is self.latency and self.latency.delay_class(pending.producer) == "dynamic"
-            if only_readers and all(lregs_overlap(form.writes, code.reads)[0] is False for form in forms):
-                kept.append(replace(pending, doubt="sfpi-seam"))
-            elif pending.family is self.latency:
-                self.shadows.lose_sight(pending, cause)
-            else:
-                # Arithmetic neither loads from Dst nor uses a macro.
-                kept.append(replace(pending, doubt=pending.doubt or "sfpi-seam"))
-        return replace(state, pending=tuple(kept), known=Constants(predicated=state.known.predicated))
-
-    def hand_over(self, state: State, handover: Handover) -> State:
-        """Without a scoreboard the compiler pads the write itself."""
-        if not self.latency.compiler.scoreboard or state.recorder:
-            return state
-        doubt = None if handover.certain else "sfpi-seam"
-        pending = Pending(self.latency, self.decode(handover.producer), doubt=doubt)
-        return replace(state, pending=tuple(dict.fromkeys((*state.pending, pending))))
 
     def configure_mop(self, state: State, write: MopWrite) -> State:
         value = write.value

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, forget
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding
-from hazard_audit.analysis.machine import State
 from hazard_audit.analysis.setup import Setup
+from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import Preparation, Routine
 from hazard_audit.analysis.summary import States, Summary, join, pair_of
 

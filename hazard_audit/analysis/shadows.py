@@ -140,6 +140,11 @@ class Shadows:
             self._reporter.cleared(pending.producer, follower, rule, why, pending.age)  # type: ignore[arg-type]
         return None
 
+    def doubt(self, producer: Decoded, code: str, detail: str) -> None:
+        """Whatever follows it, it cannot be called safe."""
+        for pending in self.opened_by(producer, None):
+            self.lose_sight(pending, Opaque(code, detail, producer.location))
+
     def lose_sight(self, pending: Pending, cause: Opaque) -> None:
         if pending.producer.location.provenance != "sfpi" and pending.family.is_exposed(pending):
             rule = pending.family.rule_for(pending.producer) or ""

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Location
-from hazard_audit.analysis.machine import State
 from hazard_audit.analysis.reporter import Fact, Missing
+from hazard_audit.analysis.state import State
 
 States = dict[State, Condition]
 _CALL_PATHS_KEPT = 3

@@ -25,7 +25,6 @@ from hazard_audit.source.words import misfit, site_location
 _MOST_CONDITIONS_KEPT = 40_000
 _FREE_OF_CONDITIONS = frozenset(
     {
-        "includes",
         "directives",
         "exported",
         "contexts",

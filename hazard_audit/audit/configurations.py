@@ -1,7 +1,7 @@
 """The preprocessor configurations in which a file, or one of its functions, reads differently."""
 
 from collections.abc import Iterable
-from itertools import product, zip_longest
+from itertools import product
 
 from hazard_audit.analysis import limits
 from hazard_audit.source.declarations import ParsedFile
@@ -65,8 +65,8 @@ def variants(program: Program, path: str) -> list[tuple[Configuration, ParsedFil
 
 
 def _has_new_line(text: str, earlier: list[str]) -> bool:
-    versions = zip_longest(*(each.split("\n") for each in (text, *earlier)), fillvalue="")
-    return any(lines[0] != lines[1] and lines[0].strip(" ;") and lines.count(lines[0]) == 1 for lines in versions)
+    lines = set(enumerate(text.split("\n"))).difference(*(enumerate(each.split("\n")) for each in earlier))
+    return any(line.strip(" ;") for _, line in lines)
 
 
 def live_pieces(program: Program, path: str) -> dict[Configuration, set[int]]:

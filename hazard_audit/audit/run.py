@@ -1,7 +1,9 @@
 """One audit, from paths to verdicts."""
 
+import gc
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from hazard_audit.audit.assemble import assemble
@@ -19,6 +21,18 @@ from hazard_audit.source.tree import SourceTree
 
 Progress = Callable[[int, int], None]
 _NO_RULES = ArchRules((), (), None, scoreboard=False)
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Nearly everything that an audit allocates is kept, or freed by its reference count."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def audit(
@@ -63,6 +77,7 @@ def _likely_cost(text: bytes) -> int:
     return text.count(b"TT") + min(len(text) // 400, 100)
 
 
+@_without_garbage_collection()
 def _audit_sources(
     workspace: Workspace, tree: SourceTree, settings: Settings, options: AuditOptions, progress: Progress | None
 ) -> dict[Unit, UnitResult]:

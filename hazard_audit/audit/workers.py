@@ -1,6 +1,5 @@
 """Spreads units over the machine's cores. Those of one architecture share much work, so a worker keeps to one."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -28,18 +27,12 @@ def run_units(units: Mapping[Unit, int], work: Work, jobs: int | None) -> Iterat
     """In any order; `units` guesses the cost of each. What a worker leaves undone when it dies is done here."""
     count = min(jobs or min(_cores(), _MOST_WORKERS), len(units) // _UNITS_PER_WORKER)
     left = dict.fromkeys(units)
-    collecting = gc.isenabled()
-    gc.disable()  # nearly everything that is allocated is kept, or freed by its reference count
-    try:
-        if count > 1 and "fork" in multiprocessing.get_all_start_methods():
-            for unit, result in _in_parallel(list(units), list(units.values()), work, count):
-                del left[unit]
-                yield unit, result
-        for unit in left:
-            yield unit, work(unit)
-    finally:
-        if collecting:
-            gc.enable()
+    if count > 1 and "fork" in multiprocessing.get_all_start_methods():
+        for unit, result in _in_parallel(list(units), list(units.values()), work, count):
+            del left[unit]
+            yield unit, result
+    for unit in left:
+        yield unit, work(unit)
 
 
 class _Worker:

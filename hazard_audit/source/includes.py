@@ -12,6 +12,7 @@ class IncludeGraph:
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo) -> None:
         self._tree, self._arch, self._memo = tree, arch, memo
         self._direct: dict[str, list[str]] = {}
+        self._bits: dict[str, int] = {}
         self._leading: dict[tuple[str, str], set[str]] = {}
         self._closures: dict[str, tuple[dict[str, None], int]] = {}
 
@@ -45,13 +46,10 @@ class IncludeGraph:
         return self._leading[path, name]
 
     def _include_bits(self, path: str) -> int:
-        def bits() -> int:
-            used = self._memo.bit("file", path)
-            for name in self._tree.includes(path):
-                used |= self._memo.bit("file-name", posixpath.basename(name))
-            return used
-
-        return self._memo.get(("includes", path), bits)
+        if path not in self._bits:
+            names = {posixpath.basename(name) for name in self._tree.includes(path)}
+            self._bits[path] = self._memo.bit("file", path) + sum(self._memo.bit("file-name", each) for each in names)
+        return self._bits[path]
 
     def includers(self, path: str) -> list[str]:
         self._memo.use("name", stem_of(path))

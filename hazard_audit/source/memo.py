@@ -24,6 +24,7 @@ class Memo:
     def __init__(self) -> None:
         self.configuration: Configuration = ()
         self.used = self._set_switches = self._low_bits = 0
+        self._settings: dict[int, Configuration] = {}  # the parts of `configuration`, by their bits
         self._bits: dict[tuple[Kind, Any], int] = {}
         self._at: dict[int, tuple[Kind, Any]] = {}
         self._results: dict[Hashable, list[tuple[int, Configuration, Any]]] = {}
@@ -64,9 +65,11 @@ class Memo:
         return next((value for name, value in self.configuration if name == switch), None)
 
     def _settings_behind(self, used: int) -> Configuration:
-        if not used & self._set_switches:
-            return ()
-        return tuple([setting for setting in self.configuration if used & self._bits["switch", setting[0]]])
+        switches = used & self._set_switches
+        if switches not in self._settings:
+            tested = (each for each in self.configuration if switches & self._bits["switch", each[0]])
+            self._settings[switches] = tuple(tested)
+        return self._settings[switches]
 
     def get(
         self, key: Hashable, compute: Callable[[], _Result], keep: Callable[[_Result], bool] | None = None
@@ -92,11 +95,11 @@ class Memo:
     @contextmanager
     def under(self, configuration: Configuration) -> Iterator[None]:
         """Inside, `used` holds only what has been used since."""
-        outer, outer_used = (self.configuration, self._set_switches), self.used
-        self.configuration, self.used = configuration, 0
+        outer, outer_used = (self.configuration, self._set_switches, self._settings), self.used
+        self.configuration, self._settings, self.used = configuration, {}, 0
         self._set_switches = sum(self.bit("switch", name) for name, _ in configuration)
         try:
             yield
         finally:
-            self.configuration, self._set_switches = outer
+            self.configuration, self._set_switches, self._settings = outer
             self.used |= outer_used

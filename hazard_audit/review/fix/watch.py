@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from hazard_audit.analysis.decode import Decoded
 from hazard_audit.analysis.engine import Analysis
 from hazard_audit.analysis.findings import Location, Recording, SiteKey, SourceLine
-from hazard_audit.analysis.machine import Recorder, State
 from hazard_audit.analysis.setup import REPLAY_SLOTS
+from hazard_audit.analysis.state import Recorder, State
 from hazard_audit.analysis.stream import Compiled, Instruction, Opaque
 from hazard_audit.audit.runs import Aim, Runner
 from hazard_audit.common.errors import UserError

@@ -1,0 +1,37 @@
+"""What one Tensix thread has to remember between two instructions, as far as spacing goes."""
+
+from msgspec import Struct
+
+from hazard_audit.analysis.constants import Constants
+from hazard_audit.analysis.decode import Decoded
+from hazard_audit.analysis.findings import Recording
+from hazard_audit.analysis.macro_pipeline import Pipeline
+from hazard_audit.analysis.setup import Setup
+from hazard_audit.analysis.shadow import Pending
+from hazard_audit.analysis.stream import Instruction
+
+
+class Recorder(Struct, frozen=True, cache_hash=True):
+    """A recording in progress. Its `length` is None if unknown: every instruction may or may not be part of it."""
+
+    replay: Instruction
+    length: int | None
+    executes: bool
+    recording: Recording
+    slots: tuple[Decoded | None, ...] = ()
+    pending: tuple[Pending, ...] = ()  # within the recording, in a run that does not keep it
+
+    @classmethod
+    def started_by(cls, replay: Instruction, length: int | None, executes: bool) -> "Recorder":
+        start = replay.field(14, 10)
+        recording = Recording(start if isinstance(start, int) else -1, length or 0, replay.location)
+        return cls(replay, length, executes, recording)
+
+
+class State(Struct, frozen=True, cache_hash=True):
+    pending: tuple[Pending, ...] = ()
+    setup: Setup = Setup()
+    known: Constants = Constants()
+    recorder: Recorder | None = None
+    pipeline: Pipeline | None = None
+    blind_slots: int = 0  # left in the reach of a macro whose configuration is unknown
