@@ -108,7 +108,24 @@ class Analysis:
         return Outcome(findings, summary.all_facts())
 
     def _summary(self, routine: Routine, state: State, given: Condition = TRUE) -> Summary:
-        return self._remember((routine, state, given, self.machine.focus), lambda: self._walk(routine, state, given))
+        return self._remember((routine, state, given, self.machine.focus), partial(self._fresh, routine, state, given))
+
+    def _fresh(self, routine: Routine, state: State, given: Condition) -> Summary:
+        """Most routines have nothing to do with recordings or macros, and one walk does for every setup."""
+        walk, focus = partial(self._walk_noting_setup, routine, state, given), self.machine.focus
+        if state.recorder or not focus.thorough:
+            return walk()
+        key = (routine, state.pending, state.known, state.pipeline, state.blind_slots, state.setup.lane_config)
+        first = self._remember((*key, given, focus), walk)
+        if first.setup is None:
+            return first.under(state.setup)
+        return first if first.setup == state.setup else walk()
+
+    def _walk_noting_setup(self, routine: Routine, state: State, given: Condition) -> Summary:
+        uses = self.machine.setup_uses
+        summary = self._walk(routine, state, given)
+        summary.setup = state.setup if state.recorder or self.machine.setup_uses > uses else None
+        return summary
 
     def _prepared_summary(self, routine: Routine, state: State) -> Summary:
         alone = self._summary(routine, state)
@@ -241,6 +258,7 @@ class Analysis:
         return after
 
     def _expansion(self, word: Instruction, state: State) -> Op:
+        self.machine.setup_uses += 1
         key = (word, state.setup.mop)
         if key not in self._expansions:
             self._expansions[key] = mop.expand(self.machine.arch, word, state.setup.mop)
@@ -263,6 +281,7 @@ class Analysis:
         for state, condition in states.items():
             callee = self._prepared_summary(routine, state)
             summary.absorb(callee, condition, location)
+            self.machine.setup_uses += callee.setup is not None
             for left, where in callee.exits.items():
                 join(after, left, condition if where is TRUE else condition & where)
         return after

@@ -31,6 +31,7 @@ class Machine:
         self.arch = latency.arch
         self.latency = latency
         self.focus = Focus()
+        self.setup_uses = 0  # goes up whenever more of a state's setup than `lane_config` may be read or changed
         self.reporter = Reporter(latency)
         self.shadows = Shadows(latency, self.reporter)
         self.macros = MacroRunner(latency, self.reporter, self.shadows)
@@ -61,6 +62,7 @@ class Machine:
             state = self.macros.allow_bubbles(state)
         if not state.recorder and decoded.mnemonic not in _STEERS_EXPANDERS:
             return self._execute(state, decoded)
+        self.setup_uses += 1
         if decoded.mnemonic == "MOP_CFG" and self.focus.thorough:
             mop = updated(state.setup.mop, MOP_MASK_HIGH, instruction.field(0, 16))
             return replace(state, setup=replace(state.setup, mop=mop))
@@ -103,14 +105,17 @@ class Machine:
             return state
         if state.pipeline or state.blind_slots or (decoded.mnemonic == "SFPLOADMACRO" and self._is_watched(decoded)):
             self.need_setup()
+            self.setup_uses += decoded.mnemonic == "SFPLOADMACRO"
             state = self.macros.run(state, decoded)
         pending = opened
         if state.pending:
             moved = (self.shadows.advance(each, decoded, known.selector) for each in state.pending)
             pending = tuple(dict.fromkeys((*filter(None, moved), *opened)))
         if decoded.template is not None and self.focus.thorough:
+            self.setup_uses += 1
             setup = replace(setup, templates=updated(setup.templates, decoded.template, decoded.instruction))
         elif decoded.mnemonic == "SFPCONFIG":
+            self.setup_uses += 1
             setup = constants.after_config(self.arch, setup, known, decoded)
             if self.arch != "qsr" and LANE_CONFIG in config_targets(decoded) and self._is_watched(decoded):
                 if decoded.forms[0].reads:
@@ -235,6 +240,7 @@ class Machine:
         return State(setup=state.setup, recorder=state.recorder)
 
     def configure_mop(self, state: State, write: MopWrite) -> State:
+        self.setup_uses += 1
         value = write.value
         if write.index is None or not 0 <= write.index < MOP_WORDS:
             return replace(state, setup=replace(state.setup, mop=Setup().mop))

@@ -36,7 +36,7 @@ def with_preparations(
         covered = any_of(pairing.applies for pairing in pairings)
     if not pairings:
         return alone
-    result = Summary()
+    result = Summary(setup=state.setup)
     _take(result, alone, ~covered)
     for pairing in pairings:
         _take(result, _agreed(pairing, pairings), pairing.applies)

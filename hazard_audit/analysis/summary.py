@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Location
 from hazard_audit.analysis.reporter import Fact, Missing
+from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.state import State
 
 States = dict[State, Condition]
@@ -32,6 +33,11 @@ class Summary(Struct, eq=False):
     missing: dict[Missing, Condition] = field(default_factory=dict)
     facts: set[Fact] = field(default_factory=set)
     callees: list["Summary"] = field(default_factory=list)  # only for their facts
+    setup: Setup | None = None  # the one that it was run with; None if it neither used nor changed that
+
+    def under(self, setup: Setup) -> "Summary":
+        """For one that holds whatever the setup."""
+        return replace(self, exits={replace(state, setup=setup): where for state, where in self.exits.items()})
 
     def note(self, note: Finding | Missing, condition: Condition) -> None:
         if isinstance(note, Missing):
