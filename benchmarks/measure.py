@@ -5,12 +5,16 @@ met = check("CPU time against json.load", ours.cpu_seconds / plain.cpu_seconds, 
 sys.exit(0 if met else 1)
 """
 
+import compileall
 import json
 import subprocess
 import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+
+import hazard_audit as package
 
 Command = Sequence[str | Path]
 
@@ -41,7 +45,14 @@ class Cost:
         return f"{self.wall_seconds:.2f} s wall, {self.cpu_seconds:.2f} s CPU, {self.peak_mb:,.0f} MB"
 
 
+@cache
+def _compile_bytecode() -> None:
+    """As pip does on installing. A clone under PYTHONDONTWRITEBYTECODE would be compiled again in every run."""
+    compileall.compile_dir(Path(package.__file__).parent, quiet=2)
+
+
 def hazard_audit(*arguments: str | Path) -> Command:
+    _compile_bytecode()
     return [sys.executable, "-m", "hazard_audit", *arguments]
 
 

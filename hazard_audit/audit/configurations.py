@@ -43,15 +43,14 @@ def variants(program: Program, path: str) -> list[tuple[Configuration, ParsedFil
 
     def explore() -> list[tuple[Configuration, ParsedFile]]:
         kept: list[tuple[Configuration, ParsedFile]] = []
-        texts: list[str] = []
+        shown: list[list[str]] = []
         for configuration in _covering(live_pieces(program, path)):
             todo = [configuration]
             for each in todo:
                 with program.memo.under(each):
                     preprocessed = program.preprocessor.preprocess(path)
-                    text = preprocessed.text
-                    if not texts or (text not in texts and _has_new_line(text, texts)):
-                        texts.append(text)
+                    if not shown or any(map(_has_new_line, preprocessed.pieces, zip(*shown, strict=True))):
+                        shown.append(preprocessed.pieces)
                         kept.append((each, program.names.parsed(path)))
                 # What a macro expands to varies too, as MATH() does with the thread.
                 uses = (
@@ -64,7 +63,9 @@ def variants(program: Program, path: str) -> list[tuple[Configuration, ParsedFil
     return program.memo.get(("variants", path), explore)
 
 
-def _has_new_line(text: str, earlier: list[str]) -> bool:
+def _has_new_line(text: str, earlier: tuple[str, ...]) -> bool:
+    if text in earlier or text.isspace():
+        return False
     lines = set(enumerate(text.split("\n"))).difference(*(enumerate(each.split("\n")) for each in earlier))
     return any(line.strip(" ;") for _, line in lines)
 

@@ -3,7 +3,7 @@
 import gc
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from hazard_audit.audit.assemble import assemble
@@ -25,7 +25,7 @@ _NO_RULES = ArchRules((), (), None, scoreboard=False)
 
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
-    """Nearly everything that an audit allocates is kept, or freed by its reference count."""
+    """Nearly everything that an audit of C++ allocates is kept, or freed by its reference count."""
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -43,8 +43,10 @@ def audit(
     rules = resolve_rules(workspace.root, sfpi=options.sfpi, gcc_src=options.gcc_src, offline=options.offline)
     settings = settings_for(options, rules, in_checkout=workspace.root is not None)
     tree = SourceTree(workspace.files)
-    results = _audit_sources(workspace, tree, settings, options, progress)
-    result = assemble(workspace, tree, results, rules, settings, options.arches)
+    with nullcontext() if workspace.compiled else _without_garbage_collection():
+        results = _audit_sources(workspace, tree, settings, options, progress)
+        result = assemble(workspace, tree, results, rules, settings, options.arches)
+        del tree, results
     if not result.sites:
         unread = result.coverage.skipped_files
         if unread and len(unread) >= len(workspace.requested) + len(workspace.compiled):
@@ -77,7 +79,6 @@ def _likely_cost(text: bytes) -> int:
     return text.count(b"TT") + min(len(text) // 400, 100)
 
 
-@_without_garbage_collection()
 def _audit_sources(
     workspace: Workspace, tree: SourceTree, settings: Settings, options: AuditOptions, progress: Progress | None
 ) -> dict[Unit, UnitResult]:

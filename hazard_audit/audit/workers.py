@@ -65,8 +65,7 @@ class _Worker:
 
     def stop(self) -> None:
         if self._process:
-            self._process.kill()
-            self._process.join()
+            self._process.kill()  # multiprocessing reaps it; waiting for that here would leave a core idle
         if self.pipe:
             self.pipe.close()
         self.pipe = self._process = None

@@ -141,9 +141,12 @@ class AuditedCode:
         if not 0 < where.line < len(starts):
             return where.instruction, 1
         line = text[starts[where.line - 1] : starts[where.line] - 1]
-        named = re.compile(rf"\b\w*{re.escape(where.instruction)}\b", re.IGNORECASE).search(line)
+        is_assembly = where.provenance == "assembled" or where.offset is not None or where.path.endswith((".s", ".S"))
+        named = None
+        if is_assembly or not where.column:
+            named = re.search(rf"\b\w*{re.escape(where.instruction)}\b", line, re.IGNORECASE)
         column = where.column - 1 if where.column else named.start() if named else 0
-        if where.provenance == "assembled" or where.offset is not None or where.path.endswith((".s", ".S")):
+        if is_assembly:
             statement = _ASSEMBLY_COMMENT.split(line[named.start() :])[0] if named else where.instruction
             mnemonic, *operands = statement.split() or [where.instruction]
             return f"{mnemonic}({''.join(operands)})", 1

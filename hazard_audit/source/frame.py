@@ -109,9 +109,9 @@ class Frame:
             values += value.items if isinstance(value, Pack) else (self.settled(value),)
         return tuple(values)
 
-    def count_step(self) -> None:
-        self.own_steps += 1
-        self.program.steps += 1
+    def count_steps(self, steps: int) -> None:
+        self.own_steps += steps
+        self.program.steps += steps
         if self.program.steps > limits.EVALUATION_STEPS:
             raise limits.LimitExceededError("statements to evaluate", limits.EVALUATION_STEPS)
 

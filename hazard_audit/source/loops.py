@@ -63,7 +63,7 @@ class _LoopRun:
         frame, outer = self.frame, self.frame.targets
         next_pass = Target(len(frame.cleanups))
         frame.targets = outer | {"break": self.end, "continue": next_pass}
-        frame.count_step()
+        frame.count_steps(1)
         frame.evaluate(self.node.body)
         frame.targets = outer
         if next_pass.arrivals:

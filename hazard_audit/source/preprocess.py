@@ -31,6 +31,7 @@ class Preprocessed(Struct, eq=False):
     """`text` has the lines of the file, counted from 0 with an empty line in front."""
 
     text: str
+    pieces: list[str]  # the same text, piece by piece
     regions: list[Region]
     refuses: bool
     fault: str | None
@@ -78,7 +79,7 @@ class Preprocessor:
                 output.append("\n" * piece.newlines)
                 if piece.keyword in ("define", "undef", "include"):
                     current.clear()
-        return Preprocessed("".join(output), regions, own.refuses, own.fault)
+        return Preprocessed("".join(output), output, regions, own.refuses, own.fault)
 
     def _expansion(self, key: tuple[str, int], piece: Piece, look_up: _LookUp) -> _Expansion:
         """Most of a file comes to the same text in every configuration."""

@@ -16,11 +16,13 @@ def _compound(frame: Frame, node: syntax.Compound) -> Value:
     if node.scoped:
         frame.locals = Locals(outer)
     value: Value = 0
+    steps = 0
     for statement in node.statements:
         if not frame.flow.frontier:
             break
-        frame.count_step()
+        steps += 1
         value = frame.evaluate(statement)
+    frame.count_steps(steps)
     while node.scoped and len(frame.cleanups) > open_cleanups:
         frame.cleanups.pop()()
     frame.locals = outer

@@ -18,7 +18,8 @@ from hazard_audit.source.text_search import has_word, words_of
 
 DIALECT, FALLBACK = "<dialect>", "<built-in>"
 
-_SHELF = 16
+# Most searches are for declarations, which only the library can hold.
+_LIBRARY_SHELF_BYTES, _KERNEL_SHELF_BYTES = 60_000, 250_000
 _DEFINE = re.compile(rb"#[ \t]*define[ \t]+(\w+)")
 DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]|\\\r?.)*)", re.DOTALL)
 INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
@@ -63,8 +64,15 @@ class SourceTree:
     @cached_property
     def _shelves(self) -> list[tuple[list[str], set[bytes]]]:
         """Groups of neighbouring files with the words in each, so that a search opens few files."""
-        paths = [path for path in sorted(self.files) if not self.is_encodings_header(path)]
-        groups = (paths[start : start + _SHELF] for start in range(0, len(paths), _SHELF))
+        groups: list[list[str]] = []
+        room = -1
+        for path, data in sorted(self.files.items()):
+            if not self.is_encodings_header(path):
+                if len(data) > room:
+                    groups.append([])
+                    room = _KERNEL_SHELF_BYTES if layout.is_operation(path) else _LIBRARY_SHELF_BYTES
+                groups[-1].append(path)
+                room -= len(data)
         return [(group, words_of(b" ".join([self.files[path] for path in group]))) for group in groups]
 
     def build_indexes(self) -> None:
