@@ -6,6 +6,7 @@ python benchmarks/audit.py [TREE]    # ttnn 0.81.1 by default, downloaded on fir
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -18,7 +19,7 @@ from hazard_audit.audit.discovery import SOURCE_SUFFIXES
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from corpora.real_trees import fetch
 
-ROUNDS = 3
+ROUNDS = 5
 RULES = ("--offline", "--sfpi", "7.69.0")
 VERDICT_CODES = (0, 1)
 ONE_FILE = "ckernel_sfpu_reshuffle_rows.h"
@@ -86,6 +87,8 @@ def main() -> int:
         rounds = [
             (measure([sys.executable, "-c", BARE_PARSE], cwd=tree), cold(cache, whole, tree)) for _ in range(ROUNDS)
         ]
+        # A shared machine's speed drifts, so each audit is set against the parse just before it.
+        ratios = sorted(full.wall_seconds / parse.wall_seconds for parse, full in rounds)
         parse, full = (min(costs, key=lambda cost: cost.wall_seconds) for costs in zip(*rounds, strict=True))
         (warm,) = best_of(ROUNDS, one, exit_codes=VERDICT_CODES, cwd=tree)
         after_edit = min(edited(tree, one, number).wall_seconds for number in range(ROUNDS))
@@ -93,11 +96,12 @@ def main() -> int:
         small, large = (cold(cache, whole, synthetic_checkout(Path(work, str(n)), n)) for n in (300, 3000))
         python, usage = best_of(10, [sys.executable, "-c", "pass"], hazard_audit("--help"))
     print(f"{os.cpu_count()} cores\nbare parse: {parse}\nwhole tree, cold cache: {full}\none file, warm cache: {warm}")
+    print("whole tree, cold cache, every round:", ", ".join(f"{ratio:.2f}x" for ratio in ratios))
     print(f"one file gets the verdicts of the full run: {'ok' if agrees else 'MISSED'}")
     print(f"one file just after an edit to it: {after_edit / parse.wall_seconds:.2f}x")
     met = [
-        check("whole tree, cold cache", full.wall_seconds / parse.wall_seconds, at_most=2),
-        check("largest process", full.peak_mb, at_most=500, unit=" MB"),
+        check("whole tree, cold cache, median round", statistics.median(ratios), at_most=2),
+        check("largest process", max(full.peak_mb for _, full in rounds), at_most=500, unit=" MB"),
         check("one file, warm cache", warm.wall_seconds / parse.wall_seconds, at_most=0.25),
         check("ten times the synthetic kernels", large.wall_seconds / small.wall_seconds, at_most=12),
         check("--help against a bare Python start", usage.wall_seconds / python.wall_seconds, at_most=8),

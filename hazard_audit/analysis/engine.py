@@ -10,8 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hazard_audit.analysis import limits, mop, sfpi_seam
+from hazard_audit.analysis.ageing import Ageing
 from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition, certain_part, forget, renew_budget, witness
-from hazard_audit.analysis.constants import Constants
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Location
 from hazard_audit.analysis.focus import Focus, NeedsSetupError
 from hazard_audit.analysis.latency import Latency
@@ -31,10 +31,8 @@ from hazard_audit.analysis.stream import (
     Op,
     Opaque,
     Routine,
-    UnknownField,
 )
-from hazard_audit.analysis.summary import States, Summary, join
-from hazard_audit.analysis.terms import Term, derive, symbols_of
+from hazard_audit.analysis.summary import States, Summary, join, thinned
 from hazard_audit.isa.arch import Arch
 from hazard_audit.rules.table import ArchRules
 
@@ -67,7 +65,7 @@ class Analysis:
         self._summaries: dict[Hashable, Summary] = {}
         self._remember = remember or self._remember_here
         self._expansions: dict[tuple[object, ...], Routine | None] = {}
-        self._earlier: dict[tuple[Instruction, Forget], Instruction] = {}
+        self._ageing = Ageing(machine.decode)
         self._steps = self._depth = 0
 
     def _remember_here(self, key: Hashable, compute: Callable[[], Summary]) -> Summary:
@@ -204,30 +202,39 @@ class Analysis:
     def _apply(self, op: Op, states: States, summary: Summary) -> States:
         self._count_steps(len(states))
         if len(states) > _FEW_STATES:
-            states = _thinned(states)
-        if isinstance(op, Deferred):
+            states = thinned(states)
+        if type(op) is Deferred:
             return self._follow(op, states, summary)
-        if isinstance(op, Call):
+        if type(op) is Call:
             return self._repeat(op, states, summary)
+        if type(op) is Instruction and op.mnemonic == "MOP":
+            return self._run_mop(op, states, summary)
         after: States = {}
-        reporter = self.machine.reporter
+        if type(op) is Forget:
+            for state, condition in states.items():
+                join(after, self._ageing.aged(state, op), forget(condition, op.symbols, op.counter))
+            return after
+        reporter, handle = self.machine.reporter, self._handlers[type(op)]
+        reporter.facts = summary.facts
         for state, condition in states.items():
-            reporter.facts = summary.facts
-            if isinstance(op, Forget):
-                join(after, self._aged(state, op), forget(condition, op.symbols, op.counter))
-            elif isinstance(op, Instruction) and op.mnemonic == "MOP" and self.machine.focus.thorough:
-                state = self.machine.macros.allow_bubbles(state)
-                expansion = self._expansion(op, state)
+            join(after, handle(state, op), condition)
+            if reporter.notes:
                 self._take_notes(summary, condition)
-                for left, where in self._apply(expansion, {state: condition}, summary).items():
-                    join(after, left, where)
-            elif isinstance(op, Instruction) and op.mnemonic == "MOP":
-                join(after, self.machine.pass_over(state, op), condition)
+        return after
+
+    def _run_mop(self, word: Instruction, states: States, summary: Summary) -> States:
+        after: States = {}
+        for state, condition in states.items():
+            self.machine.reporter.facts = summary.facts
+            if not self.machine.focus.thorough:
+                join(after, self.machine.pass_over(state, word), condition)
                 self._take_notes(summary, condition)
-            else:
-                join(after, self._handlers[type(op)](state, op), condition)
-                if reporter.notes:
-                    self._take_notes(summary, condition)
+                continue
+            state = self.machine.macros.allow_bubbles(state)
+            expansion = self._expansion(word, state)
+            self._take_notes(summary, condition)
+            for left, where in self._apply(expansion, {state: condition}, summary).items():
+                join(after, left, where)
         return after
 
     def _take_notes(self, summary: Summary, condition: Condition) -> None:
@@ -286,58 +293,6 @@ class Analysis:
                 join(after, left, condition if where is TRUE else condition & where)
         return after
 
-    def _aged(self, state: State, change: Forget) -> State:
-        """Restates the operands of pending producers in terms of the symbols' new values."""
-        if not state.pending:
-            return state
-        pending = tuple(
-            replace(each, producer=self.machine.decode(self._earlier_pass(word, change)))
-            if (word := each.producer.instruction).unknown
-            and not change.symbols.isdisjoint(symbols_of(part.value for part in word.unknown))
-            else each
-            for each in state.pending
-        )
-        return state if pending == state.pending else replace(state, pending=tuple(dict.fromkeys(pending)))
-
-    def _earlier_pass(self, word: Instruction, change: Forget) -> Instruction:
-        if (word, change) not in self._earlier:
-            parts = tuple(
-                UnknownField(part.shift, part.width, _earlier_value(part.value, change, word.stale))
-                for part in word.unknown
-            )
-            self._earlier[word, change] = replace(word, unknown=parts, stale=True)
-        return self._earlier[word, change]
-
 
 def _goes_through_selector(finding: Finding) -> bool:
     return finding.reason_code == "unresolved-operand" and finding.delay_class != "none"
-
-
-def _earlier_value(value: Term, change: Forget, already_stale: bool) -> Term:
-    changed = [(atom, factor) for atom, factor in value.parts if not atom.symbols.isdisjoint(change.symbols)]
-    if not changed:
-        return value
-    if len(changed) == 1 and changed[0][0] is change.counter and not already_stale:
-        return Term(value.parts, value.constant - changed[0][1])
-    return derive(f"an earlier value of {value}", [])
-
-
-def _thinned(states: States) -> States:
-    """Producers do not affect one another, so a state for each is as good as one for each combination of them."""
-    thinned: States = {}
-    forgets = len(states) > limits.PATHS // 4
-    for state, condition in states.items():
-        if forgets:
-            state = replace(state, known=Constants(predicated=True))
-        recorder = state.recorder
-        if len(state.pending) > 1 and not state.pipeline:
-            for pending in state.pending:
-                join(thinned, replace(state, pending=(pending,)), condition)
-        elif recorder and len(recorder.pending) > 1:
-            for pending in recorder.pending:
-                join(thinned, replace(state, recorder=replace(recorder, pending=(pending,))), condition)
-        else:
-            join(thinned, state, condition)
-    if len(thinned) > limits.PATHS:
-        raise limits.LimitExceededError("distinct paths", limits.PATHS)
-    return thinned

@@ -98,7 +98,7 @@ class Machine:
             self.need_setup()  # a call that was passed over may have turned capture off
         if setup.lane_config and self.arch != "qsr":
             decoded = self._configured(self.arch, decoded, setup.lane_config)
-        opened = self.shadows.opened_by(decoded, known.selector)
+        opened = () if decoded in self.shadows.harmless else self.shadows.opened_by(decoded, known.selector)
         if opened and not self._is_watched(decoded):
             opened = ()
         if not (state.pending or opened or state.pipeline or state.blind_slots or decoded.unit is Unit.SFPU):
@@ -262,7 +262,7 @@ class Machine:
         return replace(state, setup=setup)
 
     def _note_mop(self, setup: Setup, location: Location) -> None:
-        words = tuple(word for word in setup.mop if isinstance(word, Instruction) and word.mnemonic.startswith("SFP"))
+        words = tuple(word for word in setup.mop if type(word) is Instruction and word.mnemonic.startswith("SFP"))
         if words:
             template = _DOUBLE_LOOP if setup.mop[0] is not None else 1 << 16
             self.reporter.facts.add(Stored(words, setup, Instruction("MOP", template, location)))

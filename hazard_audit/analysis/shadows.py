@@ -65,6 +65,7 @@ class Shadows:
         self._reporter = reporter
         self._families = [family(self._arch) for family in FAMILIES if self._arch in family.arches]
         self.may_cast = cache(self._may_cast)
+        self.harmless: set[Decoded] = set()  # those found to open no shadow
         self._opened: dict[Decoded, tuple[Pending, ...]] = {}
 
     def _may_cast(self, mnemonic: str, in_recording: bool = False) -> bool:
@@ -86,6 +87,8 @@ class Shadows:
             opened = self._opened[producer] = tuple(
                 Pending(each, producer) for each in families if each.rule_for(producer)
             )
+            if not opened:
+                self.harmless.add(producer)
         return opened if selector is None else tuple(replace(each, selector=selector) for each in opened)
 
     def advance(self, pending: Pending, follower: Decoded, selector: int | None) -> Pending | None:

@@ -1,9 +1,11 @@
-"""What running a routine from one state comes to."""
+"""Sets of states, and what running a routine from one state comes to."""
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition
+from hazard_audit.analysis.constants import Constants
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Location
 from hazard_audit.analysis.reporter import Fact, Missing
 from hazard_audit.analysis.setup import Setup
@@ -19,6 +21,27 @@ def join(states: States, state: State, condition: Condition) -> None:
     if condition is not FALSE:
         known = states.get(state)
         states[state] = condition if known is None else known | condition
+
+
+def thinned(states: States) -> States:
+    """Producers do not affect one another, so a state for each is as good as one for each combination of them."""
+    kept: States = {}
+    forgets = len(states) > limits.PATHS // 4
+    for state, condition in states.items():
+        if forgets:
+            state = replace(state, known=Constants(predicated=True))
+        recorder = state.recorder
+        if len(state.pending) > 1 and not state.pipeline:
+            for pending in state.pending:
+                join(kept, replace(state, pending=(pending,)), condition)
+        elif recorder and len(recorder.pending) > 1:
+            for pending in recorder.pending:
+                join(kept, replace(state, recorder=replace(recorder, pending=(pending,))), condition)
+        else:
+            join(kept, state, condition)
+    if len(kept) > limits.PATHS:
+        raise limits.LimitExceededError("distinct paths", limits.PATHS)
+    return kept
 
 
 def pair_of(finding: Finding) -> tuple[object, ...]:

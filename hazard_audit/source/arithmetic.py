@@ -27,7 +27,7 @@ _LARGEST_CHOICE = 200
 
 def options_of(value: Value, most: int = 0) -> tuple[tuple[Condition, Value], ...]:
     """Each value that it may be. An unknown with at most `most` possible values is split into them."""
-    if isinstance(value, Choice):
+    if type(value) is Choice:
         return value.options
     if most and isinstance(value, Term) and len(value.parts) == 1 and (values := possible_values(value, most)):
         return tuple((same(value, each), each) for each in values)

@@ -59,7 +59,7 @@ def _name(frame: Frame, name: syntax.Name) -> Value:
     if bound is None:
         value = declared_value(frame, name)
         return undeclared(frame, name) if value is None else value
-    value = frame.load(bound) if isinstance(bound, Place) else bound
+    value = frame.load(bound) if type(bound) is Place else bound
     if name.template_arguments is not None and isinstance(value, Closure):
         return Closure(value.node, value.scope, value.function, value.this, frame.evaluate_all(name.template_arguments))
     return value

@@ -120,7 +120,7 @@ class Frame:
         return term_of(self.symbols[-1])
 
     def or_unknown(self, value: Value | None) -> Value:
-        if isinstance(value, Choice) and any(condition.size > _LARGEST_TEST for condition, _ in value.options):
+        if type(value) is Choice and any(condition.size > _LARGEST_TEST for condition, _ in value.options):
             return self.any_of_these([option for _, option in value.options])
         return self.unknown() if value is None else value
 
@@ -162,7 +162,7 @@ class Frame:
 
     def settled(self, value: Value) -> Value:
         """Without the options that the current path rules out."""
-        if not isinstance(value, Choice) or self.condition is TRUE:
+        if type(value) is not Choice or self.condition is TRUE:
             return value
         possible = [option for option in value.options if option[0] & self.condition is not FALSE]
         left = choose(possible) if len(possible) < len(value.options) else None

@@ -81,6 +81,8 @@ class Lexer:
         def rewrite(found: re.Match[str]) -> str:
             nonlocal counted_to, line
             lexeme = found[0]
+            if lexeme[0] == "/" and "\\" not in lexeme:
+                return " " + "\n" * lexeme.count("\n")
             if lexeme[0] in "#'":
                 return lexeme if lexeme[0] == "#" else _character_code(lexeme[1:-1])
             if lexeme[0] == "T":

@@ -73,7 +73,7 @@ class Expander:
         stack, output = tokens[::-1], []
 
         def following(take: bool) -> str | None:
-            while stack and isinstance(stack[-1], _EndOfMacro):
+            while stack and type(stack[-1]) is _EndOfMacro:
                 self._open.remove(stack.pop())
             return (stack.pop() if take else stack[-1]) if stack else more(take)
 
@@ -82,12 +82,12 @@ class Expander:
             self._budget -= 1
             if self._budget < 0:
                 raise limits.LimitExceededError("tokens from one macro", limits.MACRO_TOKENS)
-            if isinstance(token, _EndOfMacro):
+            if type(token) is _EndOfMacro:
                 self._open.remove(token)
+            elif type(token) is _Painted or not token.isidentifier():
+                output.append(token)
             elif token in ASM_KEYWORDS:
                 output += self._assembly(following)
-            elif isinstance(token, _Painted) or not token.isidentifier():
-                output.append(token)
             elif token in self._open:
                 output.append(_Painted(token))
             elif (
@@ -107,6 +107,8 @@ class Expander:
         return output
 
     def _substitute(self, macro: Macro, given: list[list[str]]) -> list[str]:
+        if macro.parameters is None and "##" not in (macro.body or ""):
+            return TOKEN.findall(macro.body or "")
         names = macro.parameters or ()
         arguments = dict(zip(names, given + [[]] * len(names), strict=False))
         if macro.variadic:

@@ -11,7 +11,7 @@ Argument = Value | Place
 
 
 def value_of(frame: Frame, argument: Argument) -> Value:
-    return frame.settled(frame.load(argument)) if isinstance(argument, Place) else argument
+    return frame.settled(frame.load(argument)) if type(argument) is Place else argument
 
 
 def place_of(frame: Frame, node: syntax.Node) -> Place | None:

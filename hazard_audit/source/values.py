@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Literal, Union
+from typing import TYPE_CHECKING, Literal, Union, final
 
 from msgspec import Struct
 
@@ -79,6 +79,7 @@ class Cell:
         self.name, self.type, self.initial, self.serial = name, of_type, initial, next(_serials)
 
 
+@final
 class Place(Struct, frozen=True):
     """A variable, or a part of one. An index of None is unknown."""
 
@@ -152,6 +153,8 @@ def choose(options: Iterable[tuple[Condition, Value]]) -> Value | None:
 def parts_of(value: Value) -> Iterator[Value]:
     """The value and everything inside it."""
     yield value
+    if type(value) is Term:
+        return
     if isinstance(value, Choice):
         inner: Iterable[Value] = (option for _, option in value.options)
     elif isinstance(value, (Array, Pack, Record)):
