@@ -55,7 +55,8 @@ def cold(cache: Path, command: Command, cwd: Path) -> Cost:
 
 def sites(tree: Path, path: str) -> list[dict[str, object]]:
     done = subprocess.run(hazard_audit("check", path, *RULES, "--format", "json"), cwd=tree, capture_output=True)
-    return [site for site in json.loads(done.stdout)["sites"] if site["path"] == kernel_in(tree)]
+    kernel = kernel_in(tree)
+    return [site for site in json.loads(done.stdout)["sites"] if site["path"] == kernel]
 
 
 def kernel_in(tree: Path) -> str:
