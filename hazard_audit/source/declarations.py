@@ -238,8 +238,6 @@ class Function(Entity):
     @cached_property
     def _lowering(self) -> tuple[Node, list[syntax.Broken], list[SiteMark]]:
         lowering, line = self.file.lowering(), line_of(self.tree)
-        if self.owner and self._declarator and text_of(self._declarator).endswith(") const"):
-            lowering.const_fields = {each.name for each in self.owner.fields}
         try:
             if OVER_LIMIT.encode() in self.text:
                 raise limits.LimitExceededError("tokens from one macro", limits.MACRO_TOKENS)

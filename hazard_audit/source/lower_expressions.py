@@ -1,7 +1,7 @@
 """Tree-sitter's expressions, types and declarators as `syntax` nodes."""
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable
 
 from tree_sitter import Node as Tree
 
@@ -13,7 +13,6 @@ from hazard_audit.source.syntax import Name, Node, Parameter, Type
 
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
 _HAS_EFFECTS = re.compile(rb"\+\+|--|[^=!<>]=[^=]|(?<!\w)[A-Za-z_]\w*\s*\(")
-_GETTER = re.compile(rb"(?<![\w.>])(\w+)\.\w+\(\)")
 _PASTED_SITE = re.compile(r"(TTI|TT_OP|TT)_(\w+)")
 # An `integral_constant` is evaluated as its value.
 _VALUE_OF_TYPE = re.compile(r"decltype\s*\(\s*(\w+)\s*\)\s*::\s*value")
@@ -63,7 +62,6 @@ class ExpressionLowering:
         self._path, self._lexer, self._mnemonics, self._lower_body = path, lexer, mnemonics, lower_body
         self.lowered: list[SiteMark] = []
         self.depth = 0
-        self.const_fields: Container[str] = ()  # in a const method, whose calls on these can change nothing
 
     def expression(self, tree: Tree | None) -> Node:
         if tree is None:
@@ -219,7 +217,7 @@ class ExpressionLowering:
             if arguments and isinstance(arguments[0], syntax.Number) and not site.in_macro:
                 site.first_operand = arguments[0].value
             effects = tuple(
-                not isinstance(node, (syntax.Number, Name)) and self._may_have_effects(each.text or b"")
+                not isinstance(node, (syntax.Number, Name)) and bool(_HAS_EFFECTS.search(each.text or b""))
                 for node, each in zip(arguments, given, strict=True)
             )
             return syntax.Word(site, arguments, effects, line)
@@ -228,11 +226,6 @@ class ExpressionLowering:
             if text_of(callee).startswith(_CASTS) and listed and listed.named_children:
                 return syntax.Cast(self.type(listed.named_children[0]), arguments[0], line)
         return syntax.Invoke(self.expression(callee), arguments, line)
-
-    def _may_have_effects(self, operand: bytes) -> bool:
-        if self.const_fields:
-            operand = _GETTER.sub(lambda call: b"0" if call[1].decode() in self.const_fields else call[0], operand)
-        return bool(_HAS_EFFECTS.search(operand))
 
     def braces(self, tree: Tree, of_type: Type | None) -> syntax.Braces:
         items, labels = [], []
