@@ -113,3 +113,10 @@ def test_a_file_past_the_size_limit_is_named(tmp_path, monkeypatch):
     assert [(gap.path, gap.reason) for gap in result.coverage.skipped_files] == [
         (f"{WH}large.h", "larger than the limit of 1,000 bytes")
     ]
+
+
+@pytest.mark.parametrize(("tests", "verdict"), [(3, "SAFE"), (limits.CONSTANT_FORKS + 1, "unresolved-operand")])
+def test_a_constant_with_too_many_undecided_branches_is_unknown(tmp_path, tests, verdict):
+    arms = "".join(f"if (GENERATED_{index}) {{ reg = 1; }}\n" for index in range(tests))
+    text = f"constexpr int pick() {{ int reg = 1; {arms} return reg; }}\nconstexpr int REG = pick();\n"
+    assert judge(tmp_path, text + function("TTI_SFPMULI(0, REG, 0);", READ)) == [verdict]

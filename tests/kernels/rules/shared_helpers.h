@@ -9,21 +9,23 @@ inline void record(std::uint32_t word)
 }
 
 inline void play() { TTI_REPLAY(0, 1, 0, 0); }
-inline void play_through_another() { play(); }
 inline void unrelated() { TTI_SFPMOV(0, p_sfpu::LREG0, p_sfpu::LREG1, 0); }
 
 inline void scale_and_play()
 {
     TTI_SFPMULI(0x3f00, p_sfpu::LREG3, 0); // expect: wh=hazard bh=hazard
-    play_through_another();
+    play();
 }
+
+inline void through_another() { scale_and_play(); }
 
 inline void two_recordings()
 {
     record(TT_OP_SFPNOP);
     scale_and_play();
+    through_another();
     record(READ);
-    scale_and_play();
+    through_another();
 }
 
 inline void a_helper_leaves_each_recording_as_it_was()
