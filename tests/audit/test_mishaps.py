@@ -95,10 +95,11 @@ def test_ctrl_c_keeps_the_old_report_and_the_next_run_resumes(expected, stall, r
     os.killpg(process.pid, signal.SIGINT)
     assert outcome(process) == (130, None, "error: interrupted\n")
     assert Path("report.json").read_text() == "earlier"
+    finished = [path for path in cache_files() if path.name.startswith("unit-") and not path.suffix]
     computed.clear()
     assert json.loads(run(*CHECK, "--jobs=1").stdout) == expected
     assert STALLED in computed
-    assert len(computed) <= KERNELS + 1 - 4  # of the five before it, the other worker may still have had one
+    assert len(computed) == KERNELS + 1 - len(finished) < KERNELS
 
 
 def test_a_killed_audit_resumes(expected, stall, run, computed):
