@@ -9,7 +9,6 @@ from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.stream import Opaque
 from hazard_audit.audit.architectures import is_built_for
 from hazard_audit.audit.callers import Climber
-from hazard_audit.audit.configurations import variants
 from hazard_audit.audit.runs import Aim, Run, Runner
 from hazard_audit.audit.units import Dependencies, Settings, Unit, UnitResult
 from hazard_audit.common.errors import UserError
@@ -17,7 +16,7 @@ from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source import layout
 from hazard_audit.source.declarations import Function, ParsedFile
-from hazard_audit.source.lexing import SITE_TAG
+from hazard_audit.source.memo import Configuration
 from hazard_audit.source.program import Program
 from hazard_audit.source.tree import SourceTree
 from hazard_audit.source.words import misfit, site_location
@@ -113,15 +112,17 @@ class Auditor:
         climber = Climber(runner, self._settings.in_checkout)
         issued: set[Location] = set()
         compiled: dict[Location, None] = {}
-        problems = list(self._file_problems(runner, unit.path))
-        roots = [(entry, runner.run(entry, Aim())) for entry in runner.roots(unit.path)]
+        configurations = runner.issuing_variants(unit.path)
+        problems = [problem for each in configurations for problem in self._file_problems(runner, unit.path, each)]
+        entries = runner.entries(unit.path, configurations)
+        roots = [(entry, runner.run(entry, Aim())) for entry in runner.roots(entries)]
         for entry, run in runner.with_replays(unit.path, roots):
             standing = climber.standing(entry, run)
             result.findings += standing.findings
             result.clearances += standing.clearances
             issued |= run.issued | run.played
         runs = dict(roots)
-        for entry, versions in runner.entries(unit.path).items():
+        for entry, versions in entries.items():
             run = runs.get(entry) or Run()
             for function in dict.fromkeys(each for each in (*versions, *run.versions) if each.sites or entry in runs):
                 problems += self._function_problems(runner, function, run.cut_short)
@@ -153,22 +154,20 @@ class Auditor:
         if doubts and doubts[0][0] == "limit" and not function.sites:
             yield Opaque(*doubts[0], Location(function.file.path, function.lines[0], "INSN", function.name, 0))
 
-    def _file_problems(self, runner: Runner, path: str) -> Iterator[Opaque]:
+    def _file_problems(self, runner: Runner, path: str, configuration: Configuration) -> Iterator[Opaque]:
         """With unbalanced braces or directives, no function of the file is sure to be whole."""
         program = runner.program
-        for configuration, parsed in variants(program, path):
-            with program.memo.under(configuration):
-                preprocessed = program.preprocessor.preprocess(path)
-            inside = {mark: function for function in parsed.functions for mark in function.sites}
-            marks = self._tree.lexer.sites
-            live = [marks[int(number)] for number in SITE_TAG.findall(preprocessed.text) if int(number) < len(marks)]
-            stray = [mark for mark in live if mark not in inside and mark.kind != "TT_OP"]
-            fault = preprocessed.fault or (
-                stray and f"the instruction on line {stray[0].line} is in no function that parses"
-            )
-            for mark in live if fault else ():
-                if mark in stray or (mark.kind != "TT_OP" and runner.analysis.machine.shadows.may_cast(mark.mnemonic)):
-                    name = inside[mark].name if mark in inside else ""
-                    yield Opaque(
-                        "parse-error", str(fault), Location(mark.path, mark.line, mark.mnemonic, name, mark.column)
-                    )
+        with program.memo.under(configuration):
+            preprocessed, parsed = program.preprocessor.preprocess(path), program.names.parsed(path)
+        inside = {mark: function for function in parsed.functions for mark in function.sites}
+        live = self._tree.lexer.marks_in(preprocessed.text)
+        stray = [mark for mark in live if mark not in inside and mark.kind != "TT_OP"]
+        fault = preprocessed.fault or (
+            stray and f"the instruction on line {stray[0].line} is in no function that parses"
+        )
+        for mark in live if fault else ():
+            if mark in stray or (mark.kind != "TT_OP" and runner.analysis.machine.shadows.may_cast(mark.mnemonic)):
+                name = inside[mark].name if mark in inside else ""
+                yield Opaque(
+                    "parse-error", str(fault), Location(mark.path, mark.line, mark.mnemonic, name, mark.column)
+                )

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from itertools import product
 
 from hazard_audit.analysis import limits
-from hazard_audit.source.declarations import ParsedFile
 from hazard_audit.source.directives import Region
 from hazard_audit.source.macro_lookup import INCLUDER, THREAD, THREADS
 from hazard_audit.source.memo import Configuration, Setting
@@ -38,11 +37,11 @@ def _together(settings: frozenset[Setting]) -> list[Configuration]:
     return [(setting,) for setting in sorted(settings)] + some
 
 
-def variants(program: Program, path: str) -> list[tuple[Configuration, ParsedFile]]:
-    """Enough configurations for every line that can be compiled to be in one of them, the default first."""
+def variants(program: Program, path: str) -> dict[Configuration, str]:
+    """The text in enough configurations for every line that can be compiled to be in one, the default first."""
 
-    def explore() -> list[tuple[Configuration, ParsedFile]]:
-        kept: list[tuple[Configuration, ParsedFile]] = []
+    def explore() -> dict[Configuration, str]:
+        kept: dict[Configuration, str] = {}
         shown: list[list[str]] = []
         for configuration in _covering(live_pieces(program, path)):
             todo = [configuration]
@@ -51,7 +50,7 @@ def variants(program: Program, path: str) -> list[tuple[Configuration, ParsedFil
                     preprocessed = program.preprocessor.preprocess(path)
                     if not shown or any(map(_has_new_line, preprocessed.pieces, zip(*shown, strict=True))):
                         shown.append(preprocessed.pieces)
-                        kept.append((each, program.names.parsed(path)))
+                        kept[each] = preprocessed.text
                 # What a macro expands to varies too, as MATH() does with the thread.
                 uses = (
                     region for region in preprocessed.regions if each is configuration and region.first == region.last

@@ -32,6 +32,10 @@ def _without_garbage_collection() -> Iterator[None]:
         yield
     finally:
         if collecting:
+            if not gc.get_freeze_count():
+                # Makes it all old, or the first collection would go through every object.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 

@@ -32,6 +32,8 @@ _ISSUES_UNSEEN = AnyOf(
     rb"\bTT_SFP\w+\b(?!\$)",
 )
 _RECORDS = AnyOf(rb"\brecord\b", rb"\bload_replay_buf\b", rb"_REPLAY\$")
+_ASSEMBLY = AnyOf(rb"__assembly")
+_SITE_WITH_OPERANDS = re.compile(r"\$\d+[^;]*")
 _CALLED = re.compile(
     rb"(?<![\w.:$])(?!(?:if|for|while|switch|constexpr|static_\w+|sizeof|__\w+)\b)((?:\w+::)*[A-Za-z_]\w*)\s*(?:<[^;{}]*?>\s*)?\("
 )
@@ -73,26 +75,46 @@ class Runner:
     def __init__(self, program: Program, analysis: Analysis) -> None:
         self.program, self.analysis = program, analysis
 
-    def entries(self, path: str) -> dict[Entry, list[Function]]:
-        """Each function of the file, with its text in the configurations that show different lines."""
+    def issuing_variants(self, path: str) -> tuple[Configuration, ...]:
+        """Leaves out those that can hold no producer and show no new line with a site. Kernels have many such."""
+        kept: list[Configuration] = []
+        seen: set[str] = set()
+        lexer, may_cast = self.program.tree.lexer, self.analysis.machine.shadows.may_cast
+        for configuration, text in variants(self.program, path).items():
+            uses = set(_SITE_WITH_OPERANDS.findall(text))
+            if (
+                not kept
+                or not uses <= seen
+                or any(may_cast(mark.mnemonic) for mark in lexer.marks_in(text))
+                or any(each.search(text.encode(errors="replace")) for each in (_ISSUES_UNSEEN, _RECORDS, _ASSEMBLY))
+            ):
+                kept.append(configuration)
+                seen |= uses
+        return tuple(kept)
+
+    def entries(self, path: str, configurations: tuple[Configuration, ...] = ()) -> dict[Entry, list[Function]]:
+        """Each function of the file, with its text in these configurations, or all that show different lines."""
+        configurations = configurations or tuple(variants(self.program, path))
 
         def collect() -> dict[Entry, list[Function]]:
             first: dict[FunctionKey, Entry] = {}
             entries: dict[Entry, list[Function]] = {}
-            for configuration, parsed in variants(self.program, path):
+            for configuration in configurations:
+                with self.program.memo.under(configuration):
+                    parsed = self.program.names.parsed(path)
                 for function in parsed.functions:
                     entry = first.setdefault(function.key, Entry(function.key, configuration))
                     entries.setdefault(entry, []).append(function)
             return entries
 
-        return self.program.memo.get(("entries", path), collect)
+        return self.program.memo.get(("entries", path, configurations), collect)
 
-    def roots(self, path: str) -> list[Entry]:
-        return [entry for entry, versions in self.entries(path).items() if any(map(self._needs_a_run, versions))]
+    def roots(self, entries: dict[Entry, list[Function]]) -> list[Entry]:
+        return [entry for entry, versions in entries.items() if any(map(self._needs_a_run, versions))]
 
     def _needs_a_run(self, function: Function) -> bool:
         """Not if its instructions are no producers, whatever their operands."""
-        if _ISSUES_UNSEEN.search(function.text) or (b"__assembly" in function.text and function.has_tensix_assembly):
+        if _ISSUES_UNSEEN.search(function.text) or (_ASSEMBLY.search(function.text) and function.has_tensix_assembly):
             return True
         may_cast = self.analysis.machine.shadows.may_cast
         if any(may_cast(mark.mnemonic) for mark in function.sites) and any(map(self._may_produce, function.lowered)):

@@ -23,7 +23,7 @@ _DIRECTIVE = re.compile(r"\n[ \t\f\v]*#[ \t]*(\w*)((?:[^\n\\]|\\[ \t]*\n|\\)*)")
 _LINE_END = re.compile(r"\\?\n")
 _CONTINUATION = re.compile(r"\\[ \t]*\n")
 _ESCAPES = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}
-SITE_TAG = re.compile(r"\$(\d+)")
+_SITE_TAG = re.compile(r"\$(\d+)")
 
 
 class SiteMark(Struct, eq=False):
@@ -74,6 +74,9 @@ class Lexer:
         self.sites: list[SiteMark] = []
         self.strings: list[str] = []
 
+    def marks_in(self, lexed_text: str) -> list[SiteMark]:
+        return [self.sites[int(tag)] for tag in _SITE_TAG.findall(lexed_text) if int(tag) < len(self.sites)]
+
     def lex(self, path: str, text: str) -> Lexed:
         first_site = len(self.sites)
         counted_to, line = 0, 1
@@ -119,7 +122,6 @@ class Lexer:
                     )
                 )
                 line += newlines
-                for number in SITE_TAG.findall(argument) if "$" in argument else ():
-                    if int(number) < len(self.sites):
-                        self.sites[int(number)].in_macro = True
+                for mark in self.marks_in(argument) if "$" in argument else ():
+                    mark.in_macro = True
         return pieces

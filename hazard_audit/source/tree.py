@@ -108,7 +108,7 @@ class SourceTree:
     def macro_definers(self) -> dict[str, list[str]]:
         definers: dict[str, list[str]] = {}
         for path in sorted(self.files):
-            if not self.is_encodings_header(path):
+            if b"define" in self.files[path] and not self.is_encodings_header(path):
                 for name in set(_DEFINE.findall(self.files[path])):
                     definers.setdefault(name.decode(), []).append(path)
         return definers
