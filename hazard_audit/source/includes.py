@@ -14,7 +14,7 @@ class IncludeGraph:
         self._direct: dict[str, list[str]] = {}
         self._bits: dict[str, int] = {}
         self._leading: dict[tuple[str, str], set[str]] = {}
-        self._closures: dict[str, tuple[dict[str, None], int]] = {}
+        self._closures: dict[str, tuple[frozenset[str], int]] = {}
 
     def included_by(self, path: str) -> list[str]:
         if path not in self._direct:
@@ -22,17 +22,17 @@ class IncludeGraph:
             self._direct[path] = [each for each in found if each and not self._tree.is_encodings_header(each)]
         return self._direct[path]
 
-    def closure(self, path: str) -> dict[str, None]:
-        """The file and all that it may include, nearest first."""
+    def closure(self, path: str) -> frozenset[str]:
+        """The file and all that it may include."""
         if path not in self._closures:
-            order, seen, used = [path], {path: None}, 0
+            order, seen, used = [path], {path}, 0
             for each in order:
                 used |= self._include_bits(each)
                 for included in self.included_by(each):
                     if included not in seen:
-                        seen[included] = None
+                        seen.add(included)
                         order.append(included)
-            self._closures[path] = seen, used
+            self._closures[path] = frozenset(seen), used
         files, used = self._closures[path]
         self._memo.used |= used
         return files
@@ -41,8 +41,8 @@ class IncludeGraph:
         """The file's includes that may bring in a definition."""
         reach, definers = self.closure(path), self._tree.macro_definers[name]
         if (path, name) not in self._leading:
-            direct = () if reach.keys().isdisjoint(definers) else self.included_by(path)
-            self._leading[path, name] = {each for each in direct if not self.closure(each).keys().isdisjoint(definers)}
+            direct = () if reach.isdisjoint(definers) else self.included_by(path)
+            self._leading[path, name] = {each for each in direct if not self.closure(each).isdisjoint(definers)}
         return self._leading[path, name]
 
     def _include_bits(self, path: str) -> int:

@@ -19,7 +19,7 @@ _LEXEMES = re.compile(
     r"""|T(?<![\w$]T)T(?P<kind>I|_OP)?_(?P<mnemonic>[A-Z]\w*)""",
     re.DOTALL,
 )
-_DIRECTIVE = re.compile(r"\n[ \t\f\v]*#[ \t]*(\w*)((?:[^\n\\]|\\[ \t]*\n|\\)*)")
+_DIRECTIVE = re.compile(r"\n[ \t\f\v]*#[ \t]*(\w*)((?:[^\n\\]+|\\[ \t]*\n|\\)*)")
 _LINE_END = re.compile(r"\\?\n")
 _CONTINUATION = re.compile(r"\\[ \t]*\n")
 _ESCAPES = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}

@@ -60,7 +60,7 @@ class Names:
         self._memo.use("declaration", parts[-1].lstrip("~"))
         closure = self._preprocessor.includes.closure(path)
         users = self._tree.may_mention(parts[-1].lstrip("~"))
-        near = self._matching([path, *self._declarers((closure.keys() & users) - {path}, parts)], scope, parts)
+        near = self._matching([path, *self._declarers((closure & users) - {path}, parts)], scope, parts)
         if any(not isinstance(each, Function) or each.is_defined for each in near):
             return near
         is_outside = parts[0] in _OUTSIDE_NAMESPACES and parts in _builtins(self._arch)
@@ -91,7 +91,7 @@ class Names:
     def _find_far(self, path: str, scope: Scope, parts: tuple[str, ...], users: frozenset[str]) -> tuple[Entity, ...]:
         closure = self._preprocessor.includes.closure(path)
         for ring in self._rings(path):
-            declarers = self._declarers((ring & users).difference(closure), parts)
+            declarers = self._declarers((ring & users) - closure, parts)
             for each in declarers:
                 self._memo.use("file", each)
             if len(declarers) > _MOST_FILES_SEARCHED:
@@ -156,7 +156,7 @@ class Names:
         def search() -> tuple[Function, ...]:
             self._memo.use("declaration", name)
             closure = self._preprocessor.includes.closure(path)
-            paths = [path, *self._declarers(closure.keys() & self._tree.may_mention(name), (name,))]
+            paths = [path, *self._declarers(closure & self._tree.may_mention(name), (name,))]
             entities = [each for other in dict.fromkeys(paths) for each in self.parsed(other).entities.get(name, ())]
             scopes = {each.scope for each in entities if each.owner and isinstance(each, Function)}
             return tuple(each for each in entities if isinstance(each, Function) and {each.scope} == scopes)

@@ -19,11 +19,16 @@ OVER_LIMIT = "__macro_over_limit"
 
 _CALL = re.compile(r"\s*\(")
 _NEXT_TOKEN = re.compile(rf"\s*({TOKEN.pattern})")
+# A hint starts with a literal, which is far faster to search for than the gap itself.
 _GRAMMAR_GAPS = (
-    ("template ", re.compile(r"(\.|->|::)[ \t]*template[ \t]"), r"\1"),
-    ("{}", re.compile(r"=[ \t]*\{\}(?=[ \t]*[,)])"), "= __zeroed()"),
-    (" < ", re.compile(r"<([\w:]+ <=? [\w:]+)>\("), r"<(\1)>("),
-    (">=", re.compile(r"([<,])([ \t]*[\w:]+[ \t]*>=[ \t]*[\w:]+)(?=[ \t]*[,>])"), r"\1(\2)"),
+    (re.compile(r"template[ \t]+\w"), re.compile(r"(\.|->|::)[ \t]*template[ \t]"), r"\1"),
+    (re.compile(r"\{\}"), re.compile(r"=[ \t]*\{\}(?=[ \t]*[,)])"), "= __zeroed()"),
+    (re.compile(r">\("), re.compile(r"<([\w:]+ <=? [\w:]+)>\("), r"<(\1)>("),
+    (
+        re.compile(r">=[ \t]*[\w:]+[ \t]*[,>]"),
+        re.compile(r"([<,])([ \t]*[\w:]+[ \t]*>=[ \t]*[\w:]+)(?=[ \t]*[,>])"),
+        r"\1(\2)",
+    ),
 )
 
 
@@ -128,7 +133,7 @@ class Preprocessor:
                 alternatives.clear()
         expanded = "".join(output) + text[end:]
         for hint, gap, mended in _GRAMMAR_GAPS:
-            expanded = gap.sub(mended, expanded) if hint in expanded else expanded
+            expanded = gap.sub(mended, expanded) if hint.search(expanded) else expanded
         return _Expansion(expanded, regions, found)
 
 

@@ -50,14 +50,22 @@ def may_declare(text: bytes, name: bytes) -> bool:
     has_enum = start >= 0 and b"enum" in text
     while start >= 0:
         end = start + len(name)
-        line = text[text.rfind(b"\n", 0, start) + 1 : start].lstrip()
-        if b"//" not in line and not line.startswith(b"* "):
-            before = text[max(start - 80, 0) : start]
-            before = (_QUALIFIERS.sub(b"", before) if before.endswith(b"::") else before).rstrip()[-10:]
-            if (_AFTER_DECLARED.match(text, end) and _AFTER_TYPE.search(before)) or before.endswith(b"namespace"):
-                return True
-            listed = before.endswith((b",", b"{")) or not line
-            if listed and (_AFTER_ENUMERATOR.match(text, end) if has_enum else text[end : end + 2] == b" ="):
-                return True
+        if _looks_declared(text, start, end, has_enum):
+            return True
         start = find_word(text, name, end + (not name))
     return False
+
+
+def _looks_declared(text: bytes, start: int, end: int, has_enum: bool) -> bool:
+    is_qualified = text.endswith(b"::", 0, start)
+    if is_qualified and text.startswith((b",", b")"), end):
+        return False
+    line = text[text.rfind(b"\n", 0, start) + 1 : start].lstrip()
+    if b"//" in line or line.startswith(b"* "):
+        return False
+    before = text[max(start - 80, 0) : start]
+    before = (_QUALIFIERS.sub(b"", before) if is_qualified else before).rstrip()[-10:]
+    if (_AFTER_DECLARED.match(text, end) and _AFTER_TYPE.search(before)) or before.endswith(b"namespace"):
+        return True
+    listed = before.endswith((b",", b"{")) or not line
+    return listed and bool(_AFTER_ENUMERATOR.match(text, end) if has_enum else text.startswith(b" =", end))

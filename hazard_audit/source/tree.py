@@ -21,7 +21,7 @@ DIALECT, FALLBACK = "<dialect>", "<built-in>"
 # Most searches are for declarations, which only the library can hold.
 _LIBRARY_SHELF_BYTES, _KERNEL_SHELF_BYTES = 60_000, 250_000
 _DEFINE = re.compile(rb"#[ \t]*define[ \t]+(\w+)")
-DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]|\\\r?.)*)", re.DOTALL)
+DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]+|\\\r?.)*)", re.DOTALL)
 INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
 
 
