@@ -1,16 +1,13 @@
 """Fetches the compiler's sources over GitHub's REST API."""
 
-import os
 import time
-from collections.abc import Mapping
-from datetime import datetime, timezone
 from urllib.parse import quote
 
 import msgspec
 import requests
 
 from hazard_audit import __version__
-from hazard_audit.common.errors import UserError
+from hazard_audit.common.github import GitHubError, api_token, api_url, rate_limit_message
 from hazard_audit.rules.sources import DESCRIPTION, MAX_FILE_BYTES
 from hazard_audit.rules.store import COMMIT
 
@@ -20,10 +17,6 @@ GCC_REPOSITORY = "tenstorrent/sfpi-gcc"
 SILENCE_SECONDS = 15.0
 TRANSFER_SECONDS = 120.0
 RETRY_PAUSES = (0.5, 2.0)
-
-
-class GitHubError(UserError):
-    """GitHub gave no usable answer. The message never holds the token."""
 
 
 class _PassingError(GitHubError):
@@ -36,10 +29,6 @@ class _Submodule(msgspec.Struct):
 
 
 class GitHub:
-    def __init__(self) -> None:
-        self._api = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").strip().rstrip("/")
-        self._token = os.environ.get("GITHUB_TOKEN", "").strip()
-
     def gcc_commit(self, tag: str | None) -> str:
         """The commit of sfpi's `gcc` submodule at a tag, or with None on its default branch."""
         body = self._contents(SFPI_REPOSITORY, "gcc", tag, "application/vnd.github+json")
@@ -58,7 +47,7 @@ class GitHub:
         return self._contents(GCC_REPOSITORY, path, commit, "application/vnd.github.raw+json")
 
     def _contents(self, repository: str, path: str, ref: str | None, media_type: str) -> bytes | None:
-        url = f"{self._api}/repos/{repository}/contents/{quote(path)}" + (f"?ref={quote(ref, safe='')}" if ref else "")
+        url = f"{api_url()}/repos/{repository}/contents/{quote(path)}" + (f"?ref={quote(ref, safe='')}" if ref else "")
         what = f"{path} of {repository}"
         for pause in RETRY_PAUSES:
             try:
@@ -68,8 +57,6 @@ class GitHub:
         return self._get(url, media_type, what)
 
     def _get(self, url: str, media_type: str, what: str) -> bytes | None:
-        if not (self._token.isascii() and self._token.isprintable()):
-            raise GitHubError("GITHUB_TOKEN holds characters that no token has")
         headers = {"Accept": media_type, "User-Agent": f"hazard-audit/{__version__}"}
         try:
             with requests.get(url, headers=headers, auth=self._sign, timeout=SILENCE_SECONDS, stream=True) as response:
@@ -90,17 +77,15 @@ class GitHub:
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         """Given as `auth`, so that a `.netrc` entry does not replace the token."""
-        if self._token:
-            request.headers["Authorization"] = f"Bearer {self._token}"
+        if token := api_token():
+            request.headers["Authorization"] = f"Bearer {token}"
         return request
 
     def _refusal(self, response: requests.Response, body: bytes, what: str) -> GitHubError:
-        status, headers = response.status_code, response.headers
-        is_spent = "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0"
-        if status == 429 or (status == 403 and (is_spent or b"rate limit" in body.lower())):
-            hint = "" if self._token else "; a GITHUB_TOKEN raises the limit"
-            return GitHubError(f"GitHub's rate limit is used up (HTTP {status}); try again {_when(headers)}{hint}")
-        if status == 401 and self._token:
+        status = response.status_code
+        if message := rate_limit_message(status, response.headers, body.decode(errors="replace")):
+            return GitHubError(message)
+        if status == 401 and api_token():
             return GitHubError("GitHub rejected GITHUB_TOKEN (HTTP 401)")
         if status in (401, 403):
             return GitHubError(f"GitHub denied permission to read {what} (HTTP {status})")
@@ -123,15 +108,6 @@ def _read_body(response: requests.Response, what: str) -> bytes:
     if not is_whole and response.status_code == 200:
         raise _PassingError(f"{what} was cut off in transfer")
     return bytes(body)
-
-
-def _when(headers: Mapping[str, str]) -> str:
-    pause, reset = (headers.get(name, "") for name in ("retry-after", "x-ratelimit-reset"))
-    if pause.isdecimal():
-        return f"in {pause} s"
-    if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal() and len(reset) <= 10:
-        return f"after {datetime.fromtimestamp(int(reset), timezone.utc):%Y-%m-%d %H:%M:%S} UTC"
-    return "in a minute or more"
 
 
 class CommitFiles:

@@ -1,8 +1,6 @@
 """The GitHub requests that a pull request needs. Nothing is retried and nothing waits for a rate limit."""
 
 import base64
-import os
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, cast
@@ -17,6 +15,7 @@ from msgspec import Struct
 
 from hazard_audit import __version__
 from hazard_audit.common.errors import UserError
+from hazard_audit.common.github import api_token, api_url, rate_limit_message
 from hazard_audit.review.pull.reference import PullReference, parse_reference, repository_of
 from hazard_audit.rules.store import COMMIT
 
@@ -59,10 +58,7 @@ class ChangedFile(Struct, frozen=True):
 
 class PullClient:
     def __init__(self, reference: str) -> None:
-        self._api = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").strip().rstrip("/")
-        self._token = os.environ.get("GITHUB_TOKEN", "").strip()
-        if not (self._token.isascii() and self._token.isprintable()):
-            raise UserError("GITHUB_TOKEN holds characters that no token has")
+        self._api, self._token = api_url(), api_token()
         try:
             self._github = Github(
                 auth=Auth.Token(self._token) if self._token else None,
@@ -168,9 +164,9 @@ class PullClient:
             raise self._refusal(action, error) from None
 
     def _refusal(self, action: str, error: GithubException) -> UserError:
-        if when := _end_of_rate_limit(error):
-            hint = "" if self._token else "; a GITHUB_TOKEN raises the limit"
-            return UserError(f"cannot {action}: GitHub's rate limit is used up; try again {when}{hint}")
+        # PyGithub's exception classes miss a 429.
+        if message := rate_limit_message(error.status, error.headers or {}, str(error.data)):
+            return UserError(f"cannot {action}: {message}")
         causes = {
             401: "GitHub rejected GITHUB_TOKEN" if self._token else "GitHub wants a GITHUB_TOKEN",
             403: "permission denied",
@@ -179,20 +175,6 @@ class PullClient:
         }
         cause = causes.get(error.status, "GitHub failed")
         return RefusedError(f"cannot {action}: {cause} (HTTP {error.status})", error.status)
-
-
-def _end_of_rate_limit(error: GithubException) -> str | None:
-    """None for any other refusal. PyGithub's exception classes miss a 429."""
-    headers = error.headers or {}
-    pause, reset = str(headers.get("retry-after", "")), str(headers.get("x-ratelimit-reset", ""))
-    is_spent = headers.get("x-ratelimit-remaining") == "0"
-    if error.status != 429 and not (error.status == 403 and (pause or is_spent or "rate limit" in str(error.data))):
-        return None
-    if pause.isdecimal():
-        return f"in {pause} s"
-    if is_spent and reset.isdecimal() and len(reset) <= 10:
-        return time.strftime("after %Y-%m-%d %H:%M:%S UTC", time.gmtime(int(reset)))
-    return "in a minute or more"
 
 
 def _object_id(text: str) -> str:
