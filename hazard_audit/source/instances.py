@@ -56,7 +56,7 @@ def evaluate_function(
         frame.class_arguments = tuple(value_of(frame, each) for each in lists[0][1])
     if this:
         frame.locals.names["this"] = Pointer(this)
-    program.active.append(function)
+    program.enter(function)
     try:
         first_local = next_serial()
         for parameters, values in lists:

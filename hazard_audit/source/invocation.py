@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import TRUE, Condition
 from hazard_audit.analysis.stream import Call, Deferred, Instruction, Routine
 from hazard_audit.analysis.terms import Term
@@ -177,13 +176,12 @@ def _passed(frame: Frame, parameters: Sequence[Parameter], arguments: Sequence[A
 
 
 def _is_too_deep(program: Program, function: Function, values: list[Value], is_conditional: bool) -> bool:
-    if len(program.active) >= limits.CALL_DEPTH:
-        return True
-    depth = program.active.count(function)
-    if depth < _UNKNOWN_RECURSION or not any(isinstance(each, (Term, Choice)) for each in values):
-        return False
+    if program.active.count(function) < _UNKNOWN_RECURSION or not any(
+        isinstance(each, (Term, Choice)) for each in values
+    ):
+        return program.runs_away(function)
     # A call that no unknown decides on is counting down to a base case of its own.
-    return is_conditional or depth >= _KNOWN_RECURSION
+    return is_conditional or program.runs_away(function, _KNOWN_RECURSION)
 
 
 def splice(frame: Frame, instance: Instance, name: str, line: int) -> Value:
@@ -201,16 +199,14 @@ def splice(frame: Frame, instance: Instance, name: str, line: int) -> Value:
 def invoke_closure(frame: Frame, closure: Closure, arguments: Sequence[Argument], line: int) -> Value:
     program, node = frame.program, closure.node
     passed = _passed(frame, node.parameters, arguments)
-    if len(program.active) >= limits.CALL_DEPTH or (
-        program.active.count(node) >= _UNKNOWN_RECURSION and frame.condition is not TRUE
-    ):
+    if program.runs_away(node) or (program.active.count(node) >= _UNKNOWN_RECURSION and frame.condition is not TRUE):
         frame.lose_sight("limit", "calls of a lambda nest deeper than can be followed", line, "lambda")
         return frame.unknown()
     inner = Frame(program, closure.function, Instance(None), dict(frame.store))
     inner.this, inner.locals = closure.this, Locals(closure.scope)
     if closure.function is frame.entity:
         inner.class_arguments, inner.constant_types = frame.class_arguments, dict(frame.constant_types)
-    program.active.append(node)
+    program.enter(node)
     try:
         first_local = next_serial()
         values = [value_of(frame, each) for each in passed] if node.template_parameters else []

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct, field
 
+from hazard_audit.analysis import limits
 from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.stream import Instruction, Routine
 from hazard_audit.analysis.terms import Atom, Term, term_of
@@ -50,6 +51,7 @@ class Program:
         self.encodings = tree.encodings(arch)
         self.instructions: dict[tuple[object, ...], Instruction] = {}
         self.active: list[object] = []  # what is being evaluated, outermost first
+        self._runaways: set[object] = set()
         self.steps = 0
         self.forks_left = math.inf
         self._symbols: dict[tuple[object, ...], Term] = {}
@@ -62,6 +64,22 @@ class Program:
         if key not in self._symbols:
             self._symbols[key] = term_of(Atom(name, low, high, values))
         return self._symbols[key]
+
+    def runs_away(self, callee: object, most: int = limits.CALL_DEPTH) -> bool:
+        """Whether a call would nest too deeply, or is a further one in a recursion that has.
+
+        Without the second part, a function that calls itself twice would be followed to the limit on every branch.
+        """
+        depth = self.active.count(callee)
+        if depth >= most or len(self.active) >= limits.CALL_DEPTH:
+            self._runaways.update(self.active)
+            return True
+        return bool(depth) and callee in self._runaways
+
+    def enter(self, callee: object) -> None:
+        if self._runaways and callee not in self.active:
+            self._runaways.discard(callee)
+        self.active.append(callee)
 
     def note_alternatives(self, entity: Entity) -> None:
         """Records the other configurations in which this declaration reads differently."""

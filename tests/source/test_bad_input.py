@@ -120,3 +120,24 @@ def test_a_constant_with_too_many_undecided_branches_is_unknown(tmp_path, tests,
     arms = "".join(f"if (GENERATED_{index}) {{ reg = 1; }}\n" for index in range(tests))
     text = f"constexpr int pick() {{ int reg = 1; {arms} return reg; }}\nconstexpr int REG = pick();\n"
     assert judge(tmp_path, text + function("TTI_SFPMULI(0, REG, 0);", READ)) == [verdict]
+
+
+@pytest.mark.parametrize(
+    "recursion",
+    [
+        "inline int spin() { return spin() + spin(); }",
+        "inline int other(); inline int spin() { return other() + other(); } inline int other() { return spin(); }",
+        "template <int N = 0> inline int spin() { return spin<N + 1>() + spin<N + 2>(); }",
+        "inline int spin() { auto again = [](auto self) { return self(self) + self(self); }; return again(again); }",
+    ],
+    ids=["direct", "mutual", "template", "lambda"],
+)
+def test_a_branching_recursion_is_given_up_once_and_costs_no_other_verdict(tmp_path, recursion):
+    text = f"{recursion}\n" + function(WRITE, "int value = spin();", WRITE, NOP, WRITE, READ)
+    assert judge(tmp_path, text) == ["limit", "SAFE", "HAZARD"]
+
+
+def test_a_recursion_that_ran_away_is_followed_again_for_other_arguments(tmp_path):
+    count_down = "inline int down(int n) { return n ? down(n - 1) : 0; }\n"
+    statements = "int lost = down(-1);", "TT_SFPMULI(0, down(5), 0);", READ
+    assert judge(tmp_path, count_down + function(*statements)) == ["HAZARD"]
