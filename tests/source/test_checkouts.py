@@ -197,3 +197,11 @@ def test_every_site_is_accounted_for(tmp_path):
         (2, "in a macro that is never used"),
         (4, "compiled in no configuration"),
     ]
+
+
+def test_a_kernel_with_no_producer_by_default_is_read_in_the_configurations_that_have_sites(tmp_path):
+    arms = ["#if MODE == 1", "SCALE;", READ, "#elif MODE == 2", "TTI_DMANOP;", "#elif MODE == 3", "other();", "#endif"]
+    files = {f"{WH}scale.h": f"#define SCALE {WRITE}\n", f"{WH}kernel.h": '#include "scale.h"\n' + function(*arms)}
+    result = check(tmp_path, files)
+    assert producers(result) == ["HAZARD"]
+    assert {site.instruction for site in result.sites} == {"SFPMULI", "SFPSTORE", "DMANOP"}
