@@ -1,6 +1,7 @@
 """The tree as one architecture sees it, and what evaluating a function in it gives."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from msgspec import Struct, field
@@ -70,15 +71,14 @@ class Program:
 
         Without the second part, a function that calls itself twice would be followed to the limit on every branch.
         """
-        depth = self.active.count(callee)
-        if depth >= most or len(self.active) >= limits.CALL_DEPTH:
-            self._runaways.update(self.active)
+        if self.active.count(callee) >= most or len(self.active) >= limits.CALL_DEPTH:
+            self._runaways.update(each for each, depth in Counter(self.active).items() if depth > 1)
             return True
-        return bool(depth) and callee in self._runaways
+        return callee in self._runaways and not self._runaways.isdisjoint(self.active)
 
     def enter(self, callee: object) -> None:
-        if self._runaways and callee not in self.active:
-            self._runaways.discard(callee)
+        if self._runaways and self._runaways.isdisjoint(self.active):
+            self._runaways.clear()
         self.active.append(callee)
 
     def note_alternatives(self, entity: Entity) -> None:

@@ -127,10 +127,11 @@ def test_a_constant_with_too_many_undecided_branches_is_unknown(tmp_path, tests,
     [
         "inline int spin() { return spin() + spin(); }",
         "inline int other(); inline int spin() { return other() + other(); } inline int other() { return spin(); }",
+        "int other(); int spin() { return spin() + other(); } int other() { return other() + spin(); }",
         "template <int N = 0> inline int spin() { return spin<N + 1>() + spin<N + 2>(); }",
         "inline int spin() { auto again = [](auto self) { return self(self) + self(self); }; return again(again); }",
     ],
-    ids=["direct", "mutual", "template", "lambda"],
+    ids=["direct", "mutual", "both", "template", "lambda"],
 )
 def test_a_branching_recursion_is_given_up_once_and_costs_no_other_verdict(tmp_path, recursion):
     text = f"{recursion}\n" + function(WRITE, "int value = spin();", WRITE, NOP, WRITE, READ)
