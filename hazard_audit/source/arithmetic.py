@@ -73,11 +73,7 @@ def binary(symbol: str, left: Value, right: Value) -> Value | None:
             return None
     if isinstance(left, (int, Term)) and isinstance(right, (int, Term)) and symbol in _LINEAR:
         return _symbolic(symbol, left, right)
-    if (
-        (isinstance(left, Spelled) or isinstance(right, Spelled))
-        and not isinstance(left, Choice)
-        and not isinstance(right, Choice)
-    ):
+    if Spelled in (kinds := (type(left), type(right))) and Choice not in kinds:
         return _floating(symbol, left, right)
     most = 0 if symbol in _LINEAR or (symbol in ("*", "<<") and isinstance(right, int)) else MOST_OPTIONS
     lefts, rights = options_of(left, most), options_of(right, most)
@@ -188,7 +184,7 @@ def wrap(value: Value, low: int, high: int) -> Value:
     """The value in an integer type with this range. An unknown is taken to fit."""
     if isinstance(value, int):
         return value if low <= value <= high else (value - low) % (high - low + 1) + low
-    if isinstance(value, Choice) and not all(type(each) is int and low <= each <= high for _, each in value.options):
+    if type(value) is Choice and not all(type(each) is int and low <= each <= high for _, each in value.options):
         wrapped = choose((condition, wrap(option, low, high)) for condition, option in value.options)
         return value if wrapped is None else wrapped
     return value

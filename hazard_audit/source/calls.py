@@ -79,13 +79,13 @@ def _arguments(frame: Frame, nodes: Sequence[syntax.Node]) -> list[Argument]:
     arguments: list[Argument] = []
     for node in nodes:
         place = place_of(frame, node) if isinstance(node, (syntax.Name, syntax.Member)) else None
-        if isinstance(node, syntax.Index) and isinstance(node.index, (syntax.Name, syntax.Number)):
+        if type(node) is syntax.Index and isinstance(node.index, (syntax.Name, syntax.Number)):
             place = place_of(frame, node)
         if place and None not in place.path:
             arguments.append(place)
         else:
             value = frame.evaluate(node)
-            arguments += value.items if isinstance(value, Pack) else (frame.settled(value),)
+            arguments += value.items if type(value) is Pack else (frame.settled(value),)
     return arguments
 
 

@@ -19,6 +19,7 @@ from hazard_audit.source.tree import SourceTree
 from hazard_audit.source.usings import Usings, usings_in
 
 Scope = tuple[str, ...]
+_Lowered = tuple[Node, list[syntax.Broken], list[SiteMark]]
 _CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 _SITE_TAG = re.compile(rb"\$(\d+)")
 # The grammar takes `(base) + i * 2` for a cast of `+i`, times 2. With a second pair of brackets it cannot.
@@ -236,7 +237,15 @@ class Function(Entity):
         return any("ttinsn" in text or "sfp" in text for text in used)
 
     @cached_property
-    def _lowering(self) -> tuple[Node, list[syntax.Broken], list[SiteMark]]:
+    def _lowering(self) -> _Lowered:
+        """Most functions read the same in every configuration of their file."""
+        key, shared = ("lowered", self.key, self.text, self.tree.has_error), self.file.tree.shared
+        if key not in shared:
+            shared[key] = self._lower()
+        lowered: _Lowered = shared[key]
+        return lowered
+
+    def _lower(self) -> _Lowered:
         lowering, line = self.file.lowering(), line_of(self.tree)
         try:
             if OVER_LIMIT.encode() in self.text:

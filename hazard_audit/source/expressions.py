@@ -111,11 +111,11 @@ def _is_unsigned_operation(frame: Frame, node: syntax.Binary) -> bool:
 
 def operate(frame: Frame, symbol: str, left: Value, right: Value, line: int) -> Value:
     if type(left) is not int or type(right) is not int:
-        if isinstance(left, Vector) or isinstance(right, Vector):
+        if type(left) is Vector or type(right) is Vector:
             return sfpi.arithmetic(frame, symbol, left, right, line)
-        if isinstance(left, Pointer):
+        if type(left) is Pointer:
             return _pointer_arithmetic(frame, symbol, left, right)
-        if isinstance(left, Callee) and symbol == "<":
+        if symbol == "<" and isinstance(left, Callee):
             frame.lose_sight("parse-error", "a call that parses as a comparison follows", line, left.name.parts[-1])
         if symbol in ("+", "|", "^") and (word := _adjusted_word(frame, symbol, left, right)) is not None:
             return word

@@ -106,7 +106,7 @@ class Frame:
         values: list[Value] = []
         for node in nodes:
             value = self.evaluate(node)
-            values += value.items if isinstance(value, Pack) else (self.settled(value),)
+            values += value.items if type(value) is Pack else (self.settled(value),)
         return tuple(values)
 
     def count_steps(self, steps: int) -> None:

@@ -132,9 +132,7 @@ def choose(options: Iterable[tuple[Condition, Value]]) -> Value | None:
     work = 0
     for outer, option in options:
         for condition, value in (
-            ((outer & inner, each) for inner, each in option.options)
-            if isinstance(option, Choice)
-            else ((outer, option),)
+            ((outer & inner, each) for inner, each in option.options) if type(option) is Choice else ((outer, option),)
         ):
             if condition is not FALSE:
                 merged[value] = merged[value] | condition if value in merged else condition

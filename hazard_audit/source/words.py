@@ -61,9 +61,9 @@ def _constant_word(frame: Frame, node: syntax.Word) -> Instruction | None:
 
 
 def _is_constant(frame: Frame, node: syntax.Node) -> bool:
-    if isinstance(node, syntax.Binary):
+    if type(node) is syntax.Binary:
         return _is_constant(frame, node.left) and _is_constant(frame, node.right)
-    if isinstance(node, syntax.Name):
+    if type(node) is syntax.Name:
         is_plain = node.template_arguments is None and node.scope_arguments is None
         return is_plain and frame.locals.find(node.parts[0]) is None and isinstance(frame.evaluate(node), int)
     return isinstance(node, syntax.Number)
@@ -204,7 +204,7 @@ def _as_instruction(frame: Frame, value: Value, line: int) -> Value:
 
 
 def issue(frame: Frame, word: Value, line: int, pushed: bool) -> Value:
-    if isinstance(word, Choice):
+    if type(word) is Choice:
         return frame.branch(
             ((when, partial(issue, frame, each, line, pushed)) for when, each in word.options), next_serial()
         )
