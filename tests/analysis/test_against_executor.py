@@ -43,7 +43,7 @@ def hazards(kernel):
 
 
 def test_verdicts_agree_with_the_issued_stream(tmp_path):
-    counts = Counter()
+    counts, wrong = Counter(), []
     for seed in SEEDS:
         kernel = Kernel(seed)
         true_hazards, unused = hazards(kernel), kernel.unused_lines()
@@ -53,8 +53,11 @@ def test_verdicts_agree_with_the_issued_stream(tmp_path):
             # What nothing here plays or calls is judged as if other code did.
             if key[0] in unused:
                 continue
-            impossible = SAFE if key in true_hazards else HAZARD
-            assert site.verdict != impossible, f"seed {seed}, line and architecture {key}:\n{kernel.text}"
-            counts[site.verdict] += 1
-    assert counts[HAZARD] > len(SEEDS) / 2
-    assert counts[UNCERTAIN] < counts[HAZARD] / 10
+            truth = HAZARD if key in true_hazards else SAFE
+            if site.verdict not in (truth, UNCERTAIN):
+                wrong.append(f"seed {seed}, line and architecture {key}, {site.verdict}:\n{kernel.text}")
+            counts[truth, site.verdict] += 1
+    print("Sites by truth and verdict:", dict(counts))
+    assert not wrong, wrong[0]
+    assert counts[HAZARD, HAZARD] > len(SEEDS) / 2
+    assert counts[HAZARD, UNCERTAIN] + counts[SAFE, UNCERTAIN] < counts[HAZARD, HAZARD] / 10
