@@ -98,13 +98,9 @@ def _declared_value(frame: Frame, name: syntax.Name) -> Value | None:
         return resolve_type(frame, name) if parts[0] == "std" and last in STANDARD_TYPES else None
     first = found[0]
     if len(found) == 1 and isinstance(first, Enumerator):
-        return enumerator_values(frame.program, first.enumeration)[first.index]
+        return _enumerator(frame, first, class_arguments)
     if isinstance(first, Enumerator):
-        values = {
-            enumerator_values(frame.program, each.enumeration)[each.index]
-            for each in found
-            if isinstance(each, Enumerator)
-        }
+        values = {_enumerator(frame, each, class_arguments) for each in found if isinstance(each, Enumerator)}
         return values.pop() if len(values) == 1 else None
     if not isinstance(first, Variable) and any(isinstance(each, (Class, Enumeration, TypeAlias)) for each in found):
         return resolve_type(frame, name)
@@ -252,15 +248,27 @@ def enumerate_members(frame: Frame, members: Sequence[tuple[str, syntax.Node | N
     return values
 
 
-def enumerator_values(program: Program, enumeration: Enumeration) -> list[Value]:
+def _enumerator(frame: Frame, member: Enumerator, of_class: tuple[Value, ...]) -> Value:
+    if not (member.owner and member.owner.template_parameters):
+        return enumerator_values(frame.program, member.enumeration)[member.index]
+    usable = not member.owner.specialised_for and all(map(is_self_contained, of_class))
+    value = enumerator_values(frame.program, member.enumeration, of_class if usable else ())[member.index]
+    # An unknown there is named after a parameter, and would pass for the same one in every instantiation.
+    return value if isinstance(value, int) else frame.unknown(member.name)
+
+
+def enumerator_values(program: Program, enumeration: Enumeration, of_class: tuple[Value, ...] = ()) -> list[Value]:
     def compute() -> list[Value]:
         program.note_alternatives(enumeration)
+        frame = Frame(program, enumeration, Instance(None))
+        if enumeration.owner and of_class:
+            frame.class_arguments = bind_templates(frame, enumeration.owner.template_parameters, of_class)
         program.active.append(enumeration)
         try:
-            return enumerate_members(Frame(program, enumeration, Instance(None)), enumeration.members)
+            return enumerate_members(frame, enumeration.members)
         finally:
             program.active.pop()
 
     if enumeration in program.active:
         return [program.symbol(name, LOWEST, HIGHEST) for name, _ in enumeration.members] or [0]
-    return program.memo.get(("enumeration", enumeration), compute)
+    return program.memo.get(("enumeration", enumeration, of_class), compute)

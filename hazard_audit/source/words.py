@@ -38,7 +38,7 @@ def site_location(site: SiteMark, function: Entity, line: int) -> Location:
 @evaluates(syntax.Word)
 def _word(frame: Frame, node: syntax.Word) -> Value:
     site = node.site
-    if frame.this is None:
+    if frame.this is None and not frame.class_arguments:
         word = frame.program.memo.get(node, lambda: _constant_word(frame, node))
         if word and site.kind != "TT_OP":
             frame.instance.issued.add(word.location)
