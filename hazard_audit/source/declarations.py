@@ -58,6 +58,13 @@ class Entity:
         return self.file.lowering().parameters(self._template)
 
     @cached_property
+    def enclosing_parameters(self) -> frozenset[str]:
+        """The names of the template parameters of the classes around it."""
+        if self.owner is None:
+            return frozenset()
+        return self.owner.enclosing_parameters.union(each.name for each in self.owner.template_parameters)
+
+    @cached_property
     def usings(self) -> Usings:
         """Those in its own text, wherever they stand there."""
         return usings_in(self.tree.text or b"")

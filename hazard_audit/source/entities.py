@@ -174,6 +174,8 @@ def _in_opened_namespaces(user: Entity, found: tuple[Entity, ...]) -> tuple[Enti
 def undeclared(frame: Frame, name: syntax.Name) -> Value:
     """Most likely a constant from a generated header, so it is the same everywhere."""
     text = "::".join(name.parts)
+    if name.parts[0] in frame.entity.enclosing_parameters:
+        return frame.unknown(text)
     arguments = frame.evaluate_all(name.template_arguments) + frame.evaluate_all(name.scope_arguments)
     if not arguments:
         return frame.program.symbol(text, LOWEST, HIGHEST)
@@ -230,7 +232,8 @@ def _constant(program: Program, variable: Variable, arguments: tuple[Value, ...]
             program.steps, program.forks_left = steps, forks_left
         value = frame.evaluate(syntax.Name((variable.name,)))
         if isinstance(value, Term) and not symbols_in([value]).isdisjoint(frame.symbols):
-            return None if arguments else program.symbol(variable.name, LOWEST, HIGHEST, owner=variable)
+            varies = arguments or variable.enclosing_parameters
+            return None if varies else program.symbol(variable.name, LOWEST, HIGHEST, owner=variable)
         return value
 
     if program.active.count(variable) > (_RECURSIVE_CONSTANTS if arguments else 0):
@@ -249,11 +252,11 @@ def enumerate_members(frame: Frame, members: Sequence[tuple[str, syntax.Node | N
 
 
 def _enumerator(frame: Frame, member: Enumerator, of_class: tuple[Value, ...]) -> Value:
-    if not (member.owner and member.owner.template_parameters):
+    if not (member.owner and member.enclosing_parameters):
         return enumerator_values(frame.program, member.enumeration)[member.index]
     usable = not member.owner.specialised_for and all(map(is_self_contained, of_class))
     value = enumerator_values(frame.program, member.enumeration, of_class if usable else ())[member.index]
-    # An unknown there is named after a parameter, and would pass for the same one in every instantiation.
+    # An unknown there stands for a parameter, and would pass for the same one in every instantiation.
     return value if isinstance(value, int) else frame.unknown(member.name)
 
 

@@ -66,3 +66,32 @@ inline void enumerators_of_two_instantiations_meet()
     TTI_SFPMULI(0x4000, 5, 0); // expect: wh=safe
     TTI_SFPSTORE(Pair<5>::HIGH, 0, ADDR_MOD_3, 0);
 }
+
+template <std::uint32_t FIRST>
+struct Outer {
+    std::uint32_t low = FIRST, high = FIRST + 1;
+
+    struct Inner {
+        enum { LOW = FIRST, HIGH };
+
+        static void scale() { TTI_SFPMULI(0x4000, FIRST, 0); } // expect: wh=uncertain
+
+        static void scale_low() { TTI_SFPMULI(0x4000, LOW, 0); } // expect: wh=uncertain
+
+        static void store() { TTI_SFPSTORE(FIRST + 1, 0, ADDR_MOD_3, 0); }
+
+        static void store_high() { TTI_SFPSTORE(HIGH, 0, ADDR_MOD_3, 0); }
+    };
+};
+
+inline void an_argument_that_is_not_followed_is_not_the_same_everywhere()
+{
+    Outer<1>::Inner::scale();
+    Outer<0>::Inner::store();
+    Outer<1>::Inner::scale_low();
+    Outer<0>::Inner::store_high();
+    Outer<1> one;
+    Outer<0> other;
+    TT_SFPMULI(0x4000, one.low, 0); // expect: wh=uncertain
+    TT_SFPSTORE(other.high, 0, ADDR_MOD_3, 0);
+}
