@@ -3,14 +3,19 @@
 from hazard_audit.source import sfpi, syntax, words
 from hazard_audit.source.expressions import operate
 from hazard_audit.source.frame import Frame, evaluates
+from hazard_audit.source.invocation import invoke_unseen
+from hazard_audit.source.operators import apply_operator, has_operator, operand
 from hazard_audit.source.places import forget_arguments, forget_named, place_of, pointer_to_start
 from hazard_audit.source.typing_rules import convert
 from hazard_audit.source.values import (
     Array,
     Device,
+    Place,
+    Pointer,
     Record,
     Value,
     Vector,
+    parts_of,
 )
 
 _ADDRESSES = {0xFFB80000: Device("mop_cfg"), 0xFFE40000: Device("instrn_buffer")}
@@ -34,6 +39,8 @@ def _assign(frame: Frame, node: syntax.Assign) -> Value:
     if place is None:
         return _assign_elsewhere(frame, node, value)
     old = frame.load(place)
+    if type(old) is Record and old.of and (node.operator or has_operator(frame, old, "=")):
+        return _assign_object(frame, node, place, value)
     if isinstance(value, Array) and not node.operator and place.cell.type.pointer and not place.path:
         value = pointer_to_start(frame, node.value, value)
     if node.operator:
@@ -44,8 +51,14 @@ def _assign(frame: Frame, node: syntax.Assign) -> Value:
         value = Vector(is_float=old.is_float, made_by=value.made_by if isinstance(value, Vector) else None)
     elif isinstance(old, Record) and isinstance(value, Array):
         value = Record(old.of, old.names, value.items) if len(value.items) == len(old.items) else frame.scrambled(old)
-    frame.write(place, value if place.path else convert(value, place.cell.type))
+    frame.write(place, value if place.path else convert(frame, value, place.cell.type))
     return old if node.yields_old else value
+
+
+def _assign_object(frame: Frame, node: syntax.Assign, place: Place, value: Value) -> Value:
+    if node.is_step:
+        return apply_operator(frame, f"{node.operator}" * 2, [place, *[0] * node.yields_old], node.line)
+    return apply_operator(frame, f"{node.operator or ''}=", [place, value], node.line)
 
 
 def _assign_elsewhere(frame: Frame, node: syntax.Assign, value: Value) -> Value:
@@ -76,6 +89,9 @@ def _assign_elsewhere(frame: Frame, node: syntax.Assign, value: Value) -> Value:
         owner, index = frame.evaluate(target.owner), frame.unknown()
     elif not isinstance(target, syntax.Name):
         owner = frame.evaluate(target)
+    if type(owner) is Record and isinstance(target, (syntax.Index, syntax.Unary)):
+        named = target.owner if isinstance(target, syntax.Index) else target.operand
+        return invoke_unseen(frame, "operator=", [operand(frame, named, owner), value], line, "is not looked into")
     device = _ADDRESSES.get(owner) if isinstance(owner, int) else owner
     if isinstance(device, Device) and device.kind == "l_reg":
         sfpi.write_register(frame, index, value, line)
@@ -88,5 +104,6 @@ def _assign_elsewhere(frame: Frame, node: syntax.Assign, value: Value) -> Value:
     else:
         forget_named(frame, target)
         forget_arguments(frame, [owner])
+        frame.escaped += [part.place.cell for part in parts_of(value) if isinstance(part, Pointer)]
         frame.memory_may_change()
     return frame.unknown() if node.operator else value

@@ -8,13 +8,14 @@ from hazard_audit.source.entities import binding_of, declared_value
 from hazard_audit.source.expressions import element
 from hazard_audit.source.frame import Frame, evaluates
 from hazard_audit.source.invocation import invoke_closure, invoke_overloads, invoke_unseen
+from hazard_audit.source.lifetimes import end_temporary
 from hazard_audit.source.objects import construct, methods_of, object_place
+from hazard_audit.source.operators import apply_operator, has_operator, operand
 from hazard_audit.source.overloads import by_argument_types
 from hazard_audit.source.places import Argument, place_of, value_of
 from hazard_audit.source.values import (
     Array,
     Callee,
-    Cell,
     Choice,
     Closure,
     Device,
@@ -37,12 +38,29 @@ def _known(frame: Frame, node: syntax.Known) -> Value:
 
 @evaluates(syntax.Invoke)
 def _invoke(frame: Frame, node: syntax.Invoke) -> Value:
-    callee, line = node.callee, node.line
+    callee = node.callee
     if isinstance(callee, syntax.Member):
-        return _method(frame, callee, node)
-    if not isinstance(callee, syntax.Name) or binding_of(frame, callee) is not None:
-        return call_value(frame, frame.evaluate(callee), _arguments(frame, node.arguments), line, node.is_statement)
-    arguments = _arguments(frame, node.arguments)
+        place, arguments = object_place(frame, callee), _arguments(frame, node.arguments)
+        result = _method(frame, callee, place, arguments, node.line)
+        if isinstance(callee.owner, (syntax.Invoke, syntax.Braces)):
+            end_temporary(frame, frame.load(place), node.line)
+    elif not isinstance(callee, syntax.Name) or binding_of(frame, callee) is not None:
+        target, arguments = frame.evaluate(callee), _arguments(frame, node.arguments)
+        if type(target) is Record:
+            result = apply_operator(frame, "()", [operand(frame, callee, target), *arguments], node.line)
+        else:
+            result = call_value(frame, target, arguments, node.line, node.is_statement)
+    else:
+        arguments = _arguments(frame, node.arguments)
+        result = _call_by_name(frame, callee, node, arguments)
+    for temporary in (*arguments, result) if node.is_statement else arguments:
+        if type(temporary) is Record:
+            end_temporary(frame, temporary, node.line)
+    return result
+
+
+def _call_by_name(frame: Frame, callee: syntax.Name, node: syntax.Invoke, arguments: list[Argument]) -> Value:
+    line = node.line
     if override := intrinsics.OVERRIDES.get(callee.parts):
         result = override(_use(frame, callee, arguments, line))
         if callee.parts == ("__assembly",):
@@ -101,24 +119,15 @@ def call_value(frame: Frame, target: Value, arguments: list[Argument], line: int
     if isinstance(target, Choice):
         arms = ((when, partial(call_value, frame, each, arguments, line)) for when, each in target.options)
         return frame.branch(arms, next_serial())
-    if isinstance(target, Record) and target.of:
-        operators = tuple(
-            each for each in target.of.file.functions if each.owner is target.of and each.name == "operator()"
-        )
-        return invoke_overloads(
-            frame,
-            Callee(syntax.Name(("operator()",)), operators),
-            arguments,
-            Place(Cell("this", syntax.Type(), target)),
-            line,
-        )
-    return invoke_unseen(frame, str(target)[:60] if not isinstance(target, Record) else "an object", arguments, line)
+    if isinstance(target, Record):
+        return apply_operator(frame, "()", [target, *arguments], line)
+    return invoke_unseen(frame, str(target)[:60], arguments, line)
 
 
-def _method(frame: Frame, member: syntax.Member, node: syntax.Invoke) -> Value:
-    place: Place = object_place(frame, member)
-    owner, name, line = frame.load(place), member.name.parts[-1], node.line
-    arguments = _arguments(frame, node.arguments)
+def _method(frame: Frame, member: syntax.Member, place: Place, arguments: list[Argument], line: int) -> Value:
+    owner, name = frame.load(place), member.name.parts[-1]
+    if member.through_pointer and type(owner) is Record and has_operator(frame, owner, "->"):
+        return invoke_unseen(frame, "operator->", [place, *arguments], line, "is not looked into")
     templates = frame.evaluate_all(member.name.template_arguments)
     if isinstance(owner, (Vector, Device)):
         passive = name in ("in_use", "get", "mode")

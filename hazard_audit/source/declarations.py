@@ -76,6 +76,11 @@ class Entity:
         name = self.file.lowering().name(written)
         return name.template_arguments if name else None
 
+    @property
+    def is_specialised_member(self) -> bool:
+        """Whether it is written `template <> ... Class<...>::name`."""
+        return self.owner is None and self._template is not None and not self._template.named_child_count
+
     def _written_name(self) -> Tree | None:
         declarator = self.tree.child_by_field_name("declarator")
         return declarator.child_by_field_name("declarator") if declarator else self.tree.child_by_field_name("name")
@@ -119,8 +124,12 @@ class Class(Entity):
         self.variables: list[Variable] = []
 
     @cached_property
+    def instance_variables(self) -> list[Variable]:
+        return [each for each in self.variables if not each.declaration.is_static]
+
+    @cached_property
     def fields(self) -> list[syntax.Declare]:
-        return [each.declaration for each in self.variables if not each.declaration.is_static]
+        return [each.declaration for each in self.instance_variables]
 
     @cached_property
     def bases(self) -> list[syntax.Name]:
@@ -163,6 +172,14 @@ class Function(Entity):
     @cached_property
     def is_virtual(self) -> bool:
         return self.owner is not None and any(child.type == "virtual" for child in self.tree.children)
+
+    @cached_property
+    def is_defaulted(self) -> bool:
+        return any(child.type in ("default_method_clause", "delete_method_clause") for child in self.tree.children)
+
+    @property
+    def is_friend(self) -> bool:
+        return self.tree.parent is not None and self.tree.parent.type == "friend_declaration"
 
     @cached_property
     def sites(self) -> list[SiteMark]:
@@ -362,6 +379,8 @@ class ParsedFile:
                 inner = inner.child_by_field_name("declarator") or inner.named_children[-1]
             name = name_of(inner) or syntax.Name((text_of(inner).partition("(")[0].strip(),))
             where, label = scope + name.parts[:-1], name.parts[-1] if name.parts else ""
+            if label.startswith("operator ") and not label[9:10].isalpha():
+                label = label.replace(" ", "")
             entity: Entity
             if value is not None and value.type == "lambda_expression":
                 listed = value.child_by_field_name("template_parameters")

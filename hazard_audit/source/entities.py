@@ -105,7 +105,8 @@ def _declared_value(frame: Frame, name: syntax.Name) -> Value | None:
     if not isinstance(first, Variable) and any(isinstance(each, (Class, Enumeration, TypeAlias)) for each in found):
         return resolve_type(frame, name)
     arguments = frame.evaluate_all(name.template_arguments)
-    if first.owner and (first.owner.template_parameters or first.owner.specialised_for):
+    in_template = first.owner and (first.owner.template_parameters or first.owner.specialised_for)
+    if in_template and not any(each.is_specialised_member for each in found):
         options = specialisations(frame, [each.owner for each in found if each.owner], class_arguments)
         return frame.or_unknown(
             choose(
@@ -196,7 +197,7 @@ def _variable(frame: Frame, found: Sequence[Entity], arguments: tuple[Value, ...
     first = next((each for each in variables if each.declaration.value), variables[0])
     declaration = first.declaration
     if not declaration.type.const or (first.owner and not declaration.is_static):
-        return convert(frame.read_memory(first, first.name), declaration.type)
+        return convert(frame, frame.read_memory(first, first.name), declaration.type)
     if declaration.value is None:
         return frame.program.symbol(first.name, LOWEST, HIGHEST)
     rivals = [

@@ -5,10 +5,13 @@ from typing import cast
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, less
 from hazard_audit.analysis.stream import Instruction
-from hazard_audit.analysis.terms import Term, derive
+from hazard_audit.analysis.terms import Term, add, bounds, derive
 from hazard_audit.source import arithmetic, sfpi, syntax, words
-from hazard_audit.source.entities import binding_of
+from hazard_audit.source.classes import converting_class
+from hazard_audit.source.declarations import Variable
+from hazard_audit.source.entities import binding_of, declarations_of
 from hazard_audit.source.frame import Frame, evaluates
+from hazard_audit.source.operators import apply_operator, has_operator, operand
 from hazard_audit.source.places import place_of, pointer_to_start
 from hazard_audit.source.static_types import UNSIGNED_RANGE, declared_type, is_unsigned
 from hazard_audit.source.typing_rules import INTEGER_RANGES, convert_to, resolve_type
@@ -31,6 +34,7 @@ from hazard_audit.source.values import (
     next_serial,
 )
 
+_ORDERINGS = ("<", "<=", ">", ">=")
 _SIGN_MATTERS = (">>", "/", "%", *arithmetic.COMPARISONS)
 
 
@@ -64,6 +68,8 @@ def _unary(frame: Frame, node: syntax.Unary) -> Value:
     value = frame.evaluate(node.operand)
     if isinstance(value, Vector):
         return sfpi.compute(frame, [value], frame.entity.lines[0])
+    if type(value) is Record and value.of and (node.operator != "!" or has_operator(frame, value, "!")):
+        return apply_operator(frame, node.operator, [operand(frame, node.operand, value)], frame.entity.lines[0])
     match node.operator:
         case "!":
             return arithmetic.as_boolean(~frame.truth(value))
@@ -100,9 +106,27 @@ def _binary(frame: Frame, node: syntax.Binary) -> Value:
             left, right = arithmetic.wrap(left, *UNSIGNED_RANGE), arithmetic.wrap(right, *UNSIGNED_RANGE)
         result = arithmetic.binary(node.operator, left, right)
         return frame.unknown() if result is None else result
+    if type(left) is Record or type(right) is Record:
+        operands = [operand(frame, node.left, left), operand(frame, node.right, right)]
+        return apply_operator(frame, node.operator, operands, node.line)
+    if type(left) is Term and type(right) is int and node.operator in _ORDERINGS:
+        left = _wrapped_below_zero(frame, node, left)
+    elif type(right) is Term and type(left) is int and node.operator in _ORDERINGS:
+        right = _wrapped_below_zero(frame, node, right)
     if isinstance(left, Array) and node.operator == "+":
         left = pointer_to_start(frame, node.left, left)
     return operate(frame, node.operator, left, right, node.line)
+
+
+def _wrapped_below_zero(frame: Frame, node: syntax.Binary, difference: Term) -> Value:
+    """`n - 1 < 4` is false for an unsigned `n` of 0."""
+    span = UNSIGNED_RANGE[1] + 1
+    if not -span < bounds(difference)[0] < 0 or any(atom.low < 0 for atom, _ in difference.parts):
+        return difference
+    if not _is_unsigned_operation(frame, node):
+        return difference
+    negative = less(difference, 0)
+    return frame.or_unknown(choose([(negative, add(difference, span)), (~negative, difference)]))
 
 
 def _is_unsigned_operation(frame: Frame, node: syntax.Binary) -> bool:
@@ -157,7 +181,10 @@ def _ternary(frame: Frame, node: syntax.Ternary) -> Value:
 
 @evaluates(syntax.Index)
 def _index(frame: Frame, node: syntax.Index) -> Value:
-    return element(frame, frame.evaluate(node.owner), frame.evaluate(node.index), node.line)
+    owner, index = frame.evaluate(node.owner), frame.evaluate(node.index)
+    if type(owner) is Record:
+        return apply_operator(frame, "[]", [operand(frame, node.owner, owner), index], node.line)
+    return element(frame, owner, index, node.line)
 
 
 def element(frame: Frame, owner: Value, index: Value, line: int) -> Value:
@@ -209,6 +236,9 @@ def _field(frame: Frame, owner: Value, node: syntax.Member) -> Value:
     if isinstance(owner, int) and name == "value":
         return owner
     if isinstance(owner, Record) and owner.of:
+        declared = declarations_of(frame, syntax.Name((owner.of.name, name)))
+        if any(isinstance(each, Variable) and not each.declaration.is_static for each in declared):
+            return frame.read_memory((owner, name), name)
         return frame.evaluate(syntax.Name((owner.of.name, name)))
     if isinstance(owner, Array) and name in ("first", "second") and len(owner.items) == 2:
         return owner.items[name == "second"]
@@ -234,9 +264,11 @@ def _cast(frame: Frame, node: syntax.Cast) -> Value:
     if last in ("float", "double") and not isinstance(value, Spelled):
         return frame.unknown()
     if last in INTEGER_RANGES or last[:1] == "v":
-        return convert_to(value, last)
+        return convert_to(frame, value, last)
+    if converting_class(frame, value, node.type):
+        return frame.evaluate(syntax.Braces((syntax.Known(value),), (None,), node.type, node.line))
     callee = binding_of(frame, name) if len(name.parts) == 1 else None
-    return convert_to(value, resolve_type(frame, name).name if isinstance(callee, TypeName) else last)
+    return convert_to(frame, value, resolve_type(frame, name).name if isinstance(callee, TypeName) else last)
 
 
 @evaluates(syntax.SizeOf)

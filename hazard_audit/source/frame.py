@@ -91,6 +91,7 @@ class Frame:
         self.symbols: list[Atom] = []
         self.targets: dict[str, Target] = {"return": Target(0)}
         self.cleanups: list[Callable[[], object]] = []
+        self.escaped: list[Cell] = []  # variables whose address has been stored in memory
         self.own_steps = self.forks = self.general_loops = 0
         self._paths_overlap = False  # a path's condition has been given up, so it no longer tells it from the others
         self._memory: dict[object, Term] = {}
@@ -142,10 +143,14 @@ class Frame:
 
     def memory_may_change(self, by_this_function: bool = True) -> None:
         self._memory.clear()
+        for cell in self.escaped:
+            self.forget(Place(cell))
         self.instance.writes_memory |= by_this_function
 
     def truth(self, value: Value) -> Condition:
         known = arithmetic.truth(value)
+        if known is None and type(value) is Record:
+            known = arithmetic.truth(self.evaluate(syntax.Conversion(value)))
         if known is None:
             return same(self.unknown("a run-time condition", 0, 1), 1)
         if known.size <= _LARGEST_TEST:

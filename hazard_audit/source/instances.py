@@ -6,6 +6,7 @@ from functools import partial
 from hazard_audit.analysis.stream import Forget, Preparation
 from hazard_audit.analysis.terms import Term
 from hazard_audit.source import syntax
+from hazard_audit.source.classes import converting_class
 from hazard_audit.source.declarations import Function
 from hazard_audit.source.frame import Frame
 from hazard_audit.source.partners import partners_of, plain_name
@@ -95,28 +96,38 @@ def bind(frame: Frame, parameters: Sequence[Parameter], values: Sequence[Argumen
             given = TypeName(name, is_known=False) if parameter.is_type else frame.unknown(name)
         if isinstance(given, Place) or parameter.is_type:
             frame.locals.names[name] = given
-        elif isinstance(given, (Array, Record)) and not (isinstance(given, Record) and given.of):
+        elif _is_built(frame, given, of_type):
             frame.evaluate(syntax.Declare(name, of_type, syntax.Known(given), frame.entity.lines[0]))
         else:
-            given = convert(given, of_type)
+            given = convert(frame, given, of_type)
             frame.locals.names[name] = given if of_type.const else Place(Cell(name, of_type, given))
             frame.constant_types[name] = of_type
+
+
+def _is_built(frame: Frame, given: Value, of_type: syntax.Type) -> bool:
+    """Whether the parameter is a new array or object, not just the given value."""
+    if isinstance(given, Record):
+        return not given.of or not (of_type.reference or of_type.pointer)
+    return isinstance(given, Array) or converting_class(frame, given, of_type) is not None
 
 
 def run_body(frame: Frame, body: syntax.Node, first_local: int, caller: Frame | None, returns: syntax.Type) -> Instance:
     instance = frame.instance
     frame.evaluate(body)
+    while frame.cleanups:
+        frame.cleanups.pop()()
     arrivals = frame.targets["return"].arrivals
     falls_off = frame.here()
     falls_off.value = arrivals[0].value if arrivals else 0
     result = frame.merge([*arrivals, falls_off], first_local)
-    if isinstance(result, Array) and returns.name and frame.is_alive:
+    if returns.name and frame.is_alive and (isinstance(result, Array) or converting_class(frame, result, returns)):
         frame.evaluate(syntax.Declare("", returns, syntax.Known(result), frame.entity.lines[0]))
         result = frame.evaluate(syntax.Name(("",)))
-    result = convert(result, returns)
+    result = convert(frame, result, returns)
     own = frozenset(frame.symbols)
     leaks = bool(own) and not own.isdisjoint(symbols_in([result]))
     if caller:
+        caller.escaped += [cell for cell in frame.escaped if cell.serial < first_local]
         caller.store = {cell: value for cell, value in frame.store.items() if cell.serial < first_local}
     if leaks and not caller and not frame.flow.emitted and isinstance(result, Term):
         instance.result = None

@@ -19,6 +19,8 @@ from hazard_audit.source.values import Array, Callee, Closure, Place, Spelled, T
 
 _TENSIX_MNEMONIC = re.compile(r"\s*(sfp|tt|\.insn|\.word|\.4byte|\.long|call\b|jalr?\b|tail\b)", re.IGNORECASE)
 _TTINSN = re.compile(r"\s*\.ttinsn\s+(?:%c?(\d+)|(-?)(\w+))\s*")
+_CONTROL = re.compile(r"\w:|\.(?:if|rept|irp|macro)")
+_CONTROL_FOLLOWS = "inline assembly with a jump or a repetition follows"
 _UNCHANGED = ("forward", "move", "to_underlying", "as_const", "ref", "cref", "__builtin_expect")
 _VECTOR_CASTS = ("reinterpret", "as")
 
@@ -39,7 +41,7 @@ def _replay_word(use: Use, start: Value, length: Value, executes: Value = 0, loa
     encoding = frame.program.encodings.get("REPLAY")
     if encoding is None:
         return frame.unknown()
-    by_shift = {14: start, 4: length, 3: last, 1: convert_to(executes, "bool"), 0: loads}
+    by_shift = {14: start, 4: length, 3: last, 1: convert_to(frame, executes, "bool"), 0: loads}
     location = frame.location(use.line, "REPLAY")
     return words.encode(frame, encoding, [by_shift.get(shift, 0) for shift in encoding.shifts], location)
 
@@ -76,10 +78,18 @@ def _load_replay_buf(use: Use) -> Value:
     return 0
 
 
+def _skips_instructions(assembly: str) -> bool:
+    """Whether it may jump to a label of the C++, or issue its own instructions other than once each."""
+    return "%l" in assembly or bool(_CONTROL.search(assembly) and re.search(r"(?i)ttinsn|sfpnop|ttnop", assembly))
+
+
 def _assembly(use: Use) -> Value:
     frame = use.frame
     template, outputs, inputs, *_ = (*use.values, 0, 0, 0)
     operands = [item for each in (outputs, inputs) if isinstance(each, Array) for item in each.items]
+    has_control_flow = isinstance(template, Spelled) and _skips_instructions(template.text)
+    if has_control_flow:
+        frame.lose_sight("unsupported", _CONTROL_FOLLOWS, use.line, "asm")
     for statement in (
         re.split(r"\\n|\n|;", template.text.replace("\\t", " ")) if isinstance(template, Spelled) else ("tt",)
     ):
@@ -94,6 +104,8 @@ def _assembly(use: Use) -> Value:
             words.issue(frame, frame.program.encodings[mnemonic].opcode << 24, use.line, pushed=False)
         elif ".ttinsn" in statement or _TENSIX_MNEMONIC.match(statement):
             words.issue(frame, frame.unknown(), use.line, pushed=False)
+    if has_control_flow:
+        frame.lose_sight("unsupported", _CONTROL_FOLLOWS, use.line, "asm")
     frame.memory_may_change()
     return 0
 

@@ -172,6 +172,10 @@ def _passed(frame: Frame, parameters: Sequence[Parameter], arguments: Sequence[A
         if isinstance(argument, Place) and isinstance(value, Array) and changeable and not of_type.reference:
             argument = Pointer(argument.part(0))
         passed.append(argument if changeable and not isinstance(value, (Closure, Callee)) else value)
+    shared = {each.cell for each in passed if type(each) is Place}
+    for index, (argument, parameter) in enumerate(zip(arguments, parameters, strict=False)) if shared else ():
+        if type(argument) is Place and argument.cell in shared and parameter.type.reference and not parameter.is_pack:
+            passed[index] = argument  # a const reference sees what is written through another
     return tuple(passed)
 
 

@@ -11,7 +11,7 @@ from hazard_audit.source.flow import Flow
 from hazard_audit.source.frame import Frame, Locals, Store, Target, evaluates
 from hazard_audit.source.places import place_of
 from hazard_audit.source.typing_rules import INTEGER_RANGES
-from hazard_audit.source.values import Array, Cell, Place, Value, next_serial, symbols_in
+from hazard_audit.source.values import Array, Cell, Place, Record, Value, next_serial, symbols_in
 
 _ELEMENT = "the element"
 _MOST_UNROLLED = 32
@@ -235,6 +235,8 @@ def _range_loop(frame: Frame, node: syntax.RangeLoop) -> Value:
     # An empty list is a zero-initialised array, whose length is not known here.
     if not isinstance(values, Array) or not values.items:
         unknown = syntax.Unknown()
+        if isinstance(values, Record):
+            unknown = syntax.Unknown((syntax.Unary("*", syntax.Known(values)),))
         body = syntax.Compound((replace(variable, value=unknown), node.body))
         return frame.evaluate(syntax.Loop(unknown, None, body, True, None, 1))
     run = _LoopRun(frame, syntax.Loop(None, None, node.body, True, None, 1))

@@ -12,6 +12,7 @@ from hazard_audit.source.lexing import Lexer, SiteMark
 from hazard_audit.source.syntax import Name, Node, Parameter, Type
 
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
+_UNEVALUATED = (b"noexcept", b"typeid", b"__typeof__")
 _HAS_EFFECTS = re.compile(rb"\+\+|--|[^=!<>]=[^=]|(?<!\w)[A-Za-z_]\w*\s*\(")
 _PASTED_SITE = re.compile(r"(TTI|TT_OP|TT)_(\w+)")
 # An `integral_constant` is evaluated as its value.
@@ -105,8 +106,8 @@ class ExpressionLowering:
             case "assignment_expression":
                 return syntax.Assign(_operator(tree)[:-1] or None, lower(field("left")), lower(field("right")), line)
             case "update_expression":
-                postfix = tree.children[0].is_named
-                return syntax.Assign(_operator(tree)[0], lower(field("argument")), syntax.Number(1), line, postfix)
+                postfix, target = tree.children[0].is_named, lower(field("argument"))
+                return syntax.Assign(_operator(tree)[0], target, syntax.Number(1), line, postfix, is_step=True)
             case "field_expression":
                 member = field("field")
                 name = (self.name(member) if member else None) or Name(("",))
@@ -139,6 +140,9 @@ class ExpressionLowering:
                 return self._lower_body(tree)
             case "ERROR":
                 return syntax.Broken("parse-error", "code that does not parse follows", line)
+            case "new_expression" | "delete_expression":
+                unseen = syntax.Broken("unsupported", f"a `{kind.partition('_')[0]}` follows", line)
+                return syntax.Unknown((unseen, *map(lower, tree.named_children), unseen))
             case "decltype" | "requires_expression" | "alignof_expression" | "noexcept":
                 return syntax.Unknown()
         return syntax.Unknown(tuple(map(lower, tree.named_children)))
@@ -211,6 +215,8 @@ class ExpressionLowering:
 
     def _call(self, tree: Tree) -> Node:
         callee, listed = tree.child_by_field_name("function"), tree.child_by_field_name("arguments")
+        if callee is not None and callee.type == "identifier" and callee.text in _UNEVALUATED:
+            return syntax.Unknown()
         given = listed.named_children if listed else []
         arguments, line = tuple(map(self.expression, given)), line_of(tree)
         if callee is not None and callee.type == "identifier" and (site := self._site(callee, len(arguments))):

@@ -15,6 +15,7 @@ from hazard_audit.source.syntax import Compound, Declare, Node, Type
 _NOTHING = Compound(())
 _LONGEST_PERIOD = 8
 _CALL = re.compile(r"(?<![\w$])[A-Za-z_]\w*\s*[(<]")
+_OPERATOR = re.compile(r"\boperator\b(?!\s*\()")
 _SILENT = ("using_declaration", "struct_specifier", "class_specifier", "union_specifier", "namespace_alias_definition")
 
 
@@ -44,6 +45,8 @@ class StatementLowering(ExpressionLowering):
 
     def _compound_statement(self, tree: Tree, kind: str) -> Node:
         field = tree.child_by_field_name
+        if (kind in _SILENT or kind == "declaration") and _has_implicit_calls(field("type") or tree):
+            return self._fault("unsupported", "the function has a class with a constructor or the like", tree)
         match kind:
             case "compound_statement":
                 return Compound(tuple(self._sequence(tree.named_children)))
@@ -230,6 +233,13 @@ def _leading_macro(declaration: Tree) -> list[Node]:
     return [syntax.Discard(syntax.Name((name,)), line_of(written))] if swallows else []
 
 
+def _has_implicit_calls(of_type: Tree) -> bool:
+    """Whether it defines a class with a constructor, a destructor or an operator other than `()`."""
+    body = of_type.child_by_field_name("body")
+    methods = (each for each in body.named_children if each.type == "function_definition") if body else ()
+    return any(not each.child_by_field_name("type") or _OPERATOR.search(text_of(each)) for each in methods)
+
+
 def _label(tree: Tree) -> str:
     return text_of(tree.child_by_field_name("label") or tree)
 
@@ -243,6 +253,8 @@ def _is_repeated(label: str, statements: list[Tree]) -> bool:
 def _as_statement(node: Node, line: int) -> Node:
     if isinstance(node, syntax.Binary) and node.operator == ",":
         return Compound((_as_statement(node.left, line), _as_statement(node.right, line)), scoped=False)
+    if isinstance(node, syntax.Braces) and node.type:
+        return Compound((Declare("", Type(), node, line),))
     if isinstance(node, syntax.Invoke):
         node.is_statement = True
     return syntax.Discard(node, line) if isinstance(node, syntax.Name) else node

@@ -6,9 +6,18 @@ from functools import partial
 from msgspec.structs import replace
 
 from hazard_audit.source import syntax
+from hazard_audit.source.classes import any_part, constructors_of, converting_class, has_initialising_code
 from hazard_audit.source.declarations import Class, Function
 from hazard_audit.source.frame import Frame, Locals, evaluates
 from hazard_audit.source.invocation import invoke_overloads
+from hazard_audit.source.lifetimes import (
+    destroy,
+    end_temporary,
+    needs_destroying,
+    note_construction,
+    note_copy,
+    runs_unseen,
+)
 from hazard_audit.source.places import forget_named, place_of, pointer_to_start
 from hazard_audit.source.program import Instance
 from hazard_audit.source.typing_rules import (
@@ -24,6 +33,7 @@ from hazard_audit.source.values import Array, Callee, Cell, Closure, Place, Poin
 
 _DEEPEST_MEMBER = 4
 _LONGEST_FILLED = 64
+_ELIDED = (syntax.Braces, syntax.Invoke)
 
 
 def methods_of(frame: Frame, of: Class, name: str) -> tuple[Function, ...]:
@@ -35,24 +45,29 @@ def construct(
     frame: Frame, of_type: TypeName, items: Sequence[Value], labels: Sequence[str | None], line: int
 ) -> Value:
     of = class_of(of_type)
+    if of_type.arguments:
+        note_construction(frame, Array(of_type.arguments), line)
     if of is None:
         if of_type.name in INTEGER_RANGES or vector_named(of_type.name) or (of_type.entity and len(items) <= 1):
-            return convert_to(items[0] if items else 0, of_type.name)
+            return convert_to(frame, items[0] if items else 0, of_type.name)
         if of_type.name in STANDARD_TYPES and not of_type.entity:
             return _standard_object(frame, of_type, items, line)
         return items[0] if len(items) == 1 else Array(tuple(items))
     if len(items) == 1 and isinstance(items[0], Record) and items[0].of is of:
+        note_copy(frame, items[0], line)
         return items[0]
     constructors = tuple(each for each in of.file.entities[of.name] if isinstance(each, Function))
-    if any(each.is_defined for each in constructors):
-        place = Place(Cell(of.name, syntax.Type(), _aggregate(frame, of, {}, zeroed=False)))
+    if not items and any(each.is_defaulted and not each.parameters for each in constructors):
+        return _aggregate(frame, of, {}, line, zeroed=False)
+    if constructors_of(of):
+        place = Place(Cell(of.name, syntax.Type(), _aggregate(frame, of, {}, line, zeroed=False)))
         invoke_overloads(frame, Callee(syntax.Name((of.name,)), constructors), list(items), place, line)
         return frame.load(place)
     names = [field.name for field in of.fields]
     given = {
         label or name: item for item, label, name in zip(items, [*labels, *[None] * len(items)], names, strict=False)
     }
-    return _aggregate(frame, of, given, zeroed=not constructors)
+    return _aggregate(frame, of, given, line, zeroed=not constructors)
 
 
 def _standard_object(frame: Frame, of_type: TypeName, items: Sequence[Value], line: int) -> Value:
@@ -87,9 +102,12 @@ def _padded(frame: Frame, items: Sequence[Value], length: Value | None, filler: 
     return Array((*items, *(filler() for _ in range(length - len(items)))))
 
 
-def _aggregate(frame: Frame, of: Class, given: dict[str, Value], zeroed: bool) -> Value:
+def _aggregate(frame: Frame, of: Class, given: dict[str, Value], line: int, zeroed: bool) -> Value:
+    is_given = of.is_plain and len(given) == len(of.fields)
+    if not is_given and any_part(frame.program, of, has_initialising_code):
+        runs_unseen(frame, "the constructor of a base or a member", line)
     if not of.is_plain or frame.program.active.count(of) > _DEEPEST_MEMBER:
-        return Record(of, (), ())
+        return Record(of, ("",), (frame.unknown(of.name),))
     inside = Frame(frame.program, of.variables[0] if of.variables else of, Instance(None))
     frame.program.active.append(of)
     items = []
@@ -105,6 +123,8 @@ def _aggregate(frame: Frame, of: Class, given: dict[str, Value], zeroed: bool) -
     finally:
         frame.program.active.pop()
     frame.symbols += inside.symbols
+    if inside.flow.emitted:
+        runs_unseen(frame, "the initialiser of a member", line)
     return Record(of, tuple(field.name for field in of.fields), tuple(items))
 
 
@@ -114,8 +134,10 @@ def as_type(frame: Frame, value: Value, of_type: syntax.Type, line: int) -> Valu
         return construct(
             frame, resolve_type(frame, of_type.name), value.items, [name or None for name in value.names], line
         )
+    if wanted := converting_class(frame, value, of_type):
+        return construct(frame, wanted, [value], (), line)
     if not isinstance(value, Array) or of_type.pointer:
-        return convert(value, of_type)
+        return convert(frame, value, of_type)
     if of_type.array:
         element = syntax.Type(of_type.name)
         nested = syntax.Type(of_type.name, array=True, extents=of_type.extents[1:])
@@ -126,6 +148,8 @@ def as_type(frame: Frame, value: Value, of_type: syntax.Type, line: int) -> Valu
             )
             for item in value.items
         ]
+        if is_object:
+            note_construction(frame, resolve_type(frame, of_type.name), line)
         if nested.extents and not all(isinstance(item, Array) for item in value.items):
             return frame.unknown()  # without inner braces
         return _padded(
@@ -157,22 +181,24 @@ def _declare(frame: Frame, node: syntax.Declare) -> Value:
     if node.value is None or (node.is_static and not of_type.const):
         value = _uninitialised(frame, node)
     else:
-        value = as_type(frame, frame.evaluate(node.value), of_type, node.line)
+        value = frame.evaluate(node.value)
+        if type(value) is Record and not of_type.reference and not isinstance(node.value, _ELIDED):
+            note_copy(frame, value, node.line)
+        value = as_type(frame, value, of_type, node.line)
         if of_type.reference and not of_type.const:
             forget_named(frame, node.value)
         elif isinstance(value, Array) and _decays(frame, node.value, of_type):
             value = pointer_to_start(frame, node.value, value)
-    if of_type.const and not isinstance(value, Record):
+    ends = isinstance(value, (Array, Record)) and not node.is_static and needs_destroying(frame, value)
+    if of_type.const and not (ends or isinstance(value, Record)):
         frame.constant_types[node.name] = of_type
         frame.locals.names[node.name] = value
         return 0
     place = frame.locals.names[node.name] = Place(Cell(node.name, of_type, value))
-    if isinstance(value, Record) and value.of and not of_type.reference:
-        name = f"~{value.of.name}"
-        if destructors := tuple(each for each in value.of.file.entities.get(name, ()) if isinstance(each, Function)):
-            frame.cleanups.append(
-                partial(invoke_overloads, frame, Callee(syntax.Name((name,)), destructors), [], place, node.line)
-            )
+    if ends:
+        # A reference may or may not be all that keeps its object alive.
+        ending = partial(end_temporary, frame, value) if of_type.reference else partial(destroy, frame, place)
+        frame.cleanups.append(partial(ending, node.line))
     return 0
 
 
@@ -184,9 +210,12 @@ def _decays(frame: Frame, array: syntax.Node, to: syntax.Type) -> bool:
 
 
 def _uninitialised(frame: Frame, node: syntax.Declare) -> Value:
-    if node.type.pointer or node.is_static:
+    if node.type.pointer:
         return frame.unknown(node.name)
     of_type = resolve_type(frame, node.type.name)
+    note_construction(frame, of_type if node.is_static else Array(of_type.arguments), node.line)
+    if node.is_static:
+        return frame.unknown(node.name)
     if node.type.array or of_type.name == "array":
         length = _length(frame, node.type) if node.type.array else (of_type.arguments or (None,))[-1]
         if isinstance(length, int) and not vector_named(of_type.name):
@@ -195,10 +224,9 @@ def _uninitialised(frame: Frame, node: syntax.Declare) -> Value:
             return _padded(frame, (), length, partial(_uninitialised, frame, declared))
         return vector_named(of_type.name) or frame.unknown(node.name)
     if of := class_of(of_type):
-        has_constructor = any(isinstance(each, Function) and each.is_defined for each in of.file.entities[of.name])
-        return (
-            construct(frame, of_type, (), (), node.line) if has_constructor else _aggregate(frame, of, {}, zeroed=False)
-        )
+        if constructors_of(of):
+            return construct(frame, of_type, (), (), node.line)
+        return _aggregate(frame, of, {}, node.line, zeroed=False)
     return vector_named(of_type.name) or frame.unknown(node.name)
 
 

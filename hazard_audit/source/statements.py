@@ -6,8 +6,9 @@ from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
 from hazard_audit.source import arithmetic, syntax
 from hazard_audit.source.entities import binding_of, declared_value, enumerate_members
 from hazard_audit.source.frame import Frame, Locals, Path, Target, evaluates
+from hazard_audit.source.lifetimes import end_temporary, note_copy
 from hazard_audit.source.typing_rules import resolve_type
-from hazard_audit.source.values import TypeName, Value, next_serial
+from hazard_audit.source.values import Record, TypeName, Value, next_serial
 
 
 @evaluates(syntax.Compound)
@@ -85,6 +86,10 @@ def _switch(frame: Frame, node: syntax.Switch) -> Value:
 @evaluates(syntax.Jump)
 def _jump(frame: Frame, node: syntax.Jump) -> Value:
     value = frame.evaluate(node.value) if node.value else 0
+    if type(value) is Record and not isinstance(node.value, (syntax.Braces, syntax.Invoke)):
+        # The compiler is free to copy and destroy a returned variable, or to do neither.
+        note_copy(frame, value, frame.entity.lines[1])
+        end_temporary(frame, value, frame.entity.lines[1])
     if node.kind in frame.targets:
         frame.leave_for(frame.targets[node.kind], TRUE, value)
     return 0

@@ -62,6 +62,7 @@ class Assign(Node):
     value: Node
     line: int
     yields_old: bool = False
+    is_step: bool = False  # `++` or `--`
 
 
 class Invoke(Node):
@@ -120,6 +121,12 @@ class Word(Node):
 
 class Known(Node):
     """A value that has been evaluated already."""
+
+    value: Any
+
+
+class Conversion(Node):
+    """An object, evaluated already, where a number is wanted."""
 
     value: Any
 

@@ -6,7 +6,7 @@ from hazard_audit.source import arithmetic, syntax
 from hazard_audit.source.declarations import Class, Enumeration, TypeAlias
 from hazard_audit.source.frame import Frame
 from hazard_audit.source.program import Instance
-from hazard_audit.source.values import TypeName, Value, Vector
+from hazard_audit.source.values import Record, TypeName, Value, Vector
 
 _VECTOR = re.compile(r"v(Float|Int|UInt|Bool|S?Mag)\w*")
 _MOST_ALIASES = 8
@@ -85,14 +85,16 @@ def enumeration_of(of_type: TypeName) -> Enumeration | None:
     return of_type.entity if isinstance(of_type.entity, Enumeration) else None
 
 
-def convert(value: Value, of_type: syntax.Type) -> Value:
+def convert(frame: Frame, value: Value, of_type: syntax.Type) -> Value:
     """The value as a variable or parameter of this type holds it."""
     if of_type.name is None or of_type.pointer or of_type.array:
         return value
-    return convert_to(value, of_type.name.parts[-1])
+    return convert_to(frame, value, of_type.name.parts[-1])
 
 
-def convert_to(value: Value, name: str) -> Value:
+def convert_to(frame: Frame, value: Value, name: str) -> Value:
+    if type(value) is Record and value.of and name in BUILT_IN_TYPES and name not in ("auto", "void"):
+        value = frame.evaluate(syntax.Conversion(value))
     if name == "bool":
         if isinstance(value, int):
             return int(bool(value))

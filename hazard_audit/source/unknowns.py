@@ -36,6 +36,7 @@ def _unknown_of(frame: Frame, name: str, declared: Type, owner: object) -> Value
 
 
 def unknown_object(frame: Frame, of: Class, prefix: str, owner: object) -> Record:
-    fields = of.fields if of.is_plain else []
-    items = tuple(_unknown_of(frame, prefix + field.name, field.type, owner) for field in fields)
-    return Record(of, tuple(field.name for field in fields), items)
+    if not of.is_plain:
+        return Record(of, ("",), (frame.program.symbol(prefix, LOWEST, HIGHEST, owner=owner),))
+    items = tuple(_unknown_of(frame, prefix + field.name, field.type, owner) for field in of.fields)
+    return Record(of, tuple(field.name for field in of.fields), items)

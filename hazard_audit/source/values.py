@@ -38,6 +38,8 @@ class Pack(Struct, frozen=True):
 
 
 class Record(Struct, frozen=True, cache_hash=True):
+    """An object. One whose fields are not followed has a single nameless item, which tells it from other objects."""
+
     of: Class | None
     names: tuple[str, ...]
     items: tuple["Value", ...]

@@ -1,0 +1,43 @@
+"""The operators and conversions that a class defines."""
+
+from collections.abc import Sequence
+
+from hazard_audit.source import syntax
+from hazard_audit.source.classes import any_object, members_named
+from hazard_audit.source.declarations import Class, Function
+from hazard_audit.source.frame import Frame, evaluates
+from hazard_audit.source.invocation import invoke_overloads, invoke_unseen
+from hazard_audit.source.places import Argument, place_of, value_of
+from hazard_audit.source.values import Callee, Cell, Place, Record, Value
+
+
+def operand(frame: Frame, node: syntax.Node, value: Value) -> Argument:
+    """A variable as its place, since the operator may change it."""
+    is_variable = isinstance(value, Record) and isinstance(node, (syntax.Name, syntax.Member))
+    return (place_of(frame, node) if is_variable else None) or value
+
+
+def apply_operator(frame: Frame, symbol: str, operands: Sequence[Argument], line: int) -> Value:
+    """One of the operands is an object, so there is no built-in meaning to fall back on."""
+    name, first = f"operator{symbol}", value_of(frame, operands[0])
+    members = members_named(first.of, name) if isinstance(first, Record) and first.of else ()
+    if not members or any(each.is_virtual or each.is_friend for each in members):
+        return invoke_unseen(frame, name, operands, line, "is not looked into")
+    this = operands[0] if isinstance(operands[0], Place) else Place(Cell("this", syntax.Type(), first))
+    return invoke_overloads(frame, Callee(syntax.Name((name,)), members), list(operands[1:]), this, line)
+
+
+def has_operator(frame: Frame, value: Value, symbol: str) -> bool:
+    return any_object(frame.program, value, lambda of: members_named(of, f"operator{symbol}"))
+
+
+def _conversions(of: Class) -> list[Function]:
+    return [each for each in of.file.functions if each.owner is of and each.name.startswith("operator ")]
+
+
+@evaluates(syntax.Conversion)
+def _conversion(frame: Frame, node: syntax.Conversion) -> Value:
+    value: Record = node.value
+    candidates = _conversions(value.of) if value.of else []
+    symbol = candidates[0].name.removeprefix("operator") if len(candidates) == 1 else " of conversion"
+    return apply_operator(frame, symbol, [value], frame.entity.lines[0])
