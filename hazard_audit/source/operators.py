@@ -13,8 +13,20 @@ from hazard_audit.source.values import Callee, Cell, Place, Record, Value
 
 def operand(frame: Frame, node: syntax.Node, value: Value) -> Argument:
     """A variable as its place, since the operator may change it."""
-    is_variable = isinstance(value, Record) and isinstance(node, (syntax.Name, syntax.Member))
-    return (place_of(frame, node) if is_variable else None) or value
+    return (place_of(frame, node) if isinstance(value, Record) and _has_no_effects(node) else None) or value
+
+
+def _has_no_effects(node: syntax.Node) -> bool:
+    """Finding its place evaluates it a second time."""
+    if isinstance(node, syntax.Index):
+        return _has_no_effects(node.owner) and _has_no_effects(node.index)
+    if isinstance(node, syntax.Unary):
+        return _has_no_effects(node.operand)
+    return (
+        _has_no_effects(node.owner)
+        if isinstance(node, syntax.Member)
+        else isinstance(node, (syntax.Name, syntax.Number))
+    )
 
 
 def apply_operator(frame: Frame, symbol: str, operands: Sequence[Argument], line: int) -> Value:

@@ -48,6 +48,15 @@ inline void a_call_changes_the_object() {
     store(port.reg);
 }
 
+inline void a_call_changes_an_element() {
+    Port ports[] = {{2}, {2}};
+    ports[1]();
+    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=safe
+    store(ports[0].reg);
+    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
+    store(ports[1].reg);
+}
+
 inline void conversions() {
     TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     store(Register{3});
