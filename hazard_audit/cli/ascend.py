@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from hazard_audit.ascend.feasibility import Sizes
-from hazard_audit.ascend.thresholds import Thresholds, load_thresholds, to_toml
 from hazard_audit.cli.output import emit, warn
 from hazard_audit.common.errors import UserError
+from hazard_audit.traces.ascend.feasibility import Sizes
+from hazard_audit.traces.ascend.thresholds import Thresholds, load_thresholds, to_toml
 
 if TYPE_CHECKING:
-    from hazard_audit.ascend.diagnosis import Report
-    from hazard_audit.ascend.model import Launch
+    from hazard_audit.traces.ascend.diagnosis import Report
+    from hazard_audit.traces.ascend.model import Launch
 
 F = TypeVar("F", bound=Callable[..., Any])
 _INPUT = click.Path(exists=True, path_type=Path)
@@ -77,7 +77,7 @@ _size_options = _options(
 
 
 def _diagnose(launch: "Launch", limits: Thresholds, sizes: Sizes, output: Path | None) -> "Report":
-    from hazard_audit.ascend.diagnosis import diagnose
+    from hazard_audit.traces.ascend.diagnosis import diagnose
 
     inputs = [*(launch.traces.files if launch.traces else ()), launch.summary.path if launch.summary else launch.path]
     if output and output.exists() and any(map(output.samefile, inputs)):
@@ -112,13 +112,13 @@ def report(
     **sizes: int | None,
 ) -> None:
     """Analyse a trace, a summary.json, or a simulator's whole output folder."""
-    from hazard_audit.ascend.read.launches import read_launches
-    from hazard_audit.ascend.render import json, text
+    from hazard_audit.traces.ascend.read.launches import read_launches
+    from hazard_audit.traces.ascend.render import json, text
 
     limits = load_thresholds(threshold_file, assignments)
     reports = [_diagnose(each, limits, Sizes(**sizes), output) for each in read_launches(path, clock_mhz, conflicts)]
     if form == "html":
-        from hazard_audit.ascend.render.html import report_html
+        from hazard_audit.traces.ascend.render.html import report_html
 
         emit(report_html(reports), output)
     else:
@@ -140,16 +140,16 @@ def compare(
     output: Path | None,
 ) -> None:
     """Judge a change by total clocks, and show which metrics moved and which findings came and went."""
-    from hazard_audit.ascend import comparison
-    from hazard_audit.ascend.read.launches import read_launch
-    from hazard_audit.ascend.render import json, text
     from hazard_audit.common.text import to_text
+    from hazard_audit.traces.ascend import comparison
+    from hazard_audit.traces.ascend.read.launches import read_launch
+    from hazard_audit.traces.ascend.render import json, text
 
     limits = load_thresholds(threshold_file, assignments)
     sides = (_diagnose(read_launch(path, clock_mhz), limits, Sizes(), output) for path in (before, after))
     result = comparison.compare(*sides)
     if form == "html":
-        from hazard_audit.ascend.render.html import comparison_html
+        from hazard_audit.traces.ascend.render.html import comparison_html
 
         emit(comparison_html(result), output)
     else:
@@ -165,8 +165,8 @@ def export(
     path: Path, clock_mhz: float | None, threshold_file: Path | None, assignments: tuple[str, ...], output: Path | None
 ) -> None:
     """Write the trace for Perfetto, with the bubbles as an extra track."""
-    from hazard_audit.ascend.read.launches import read_launch
-    from hazard_audit.ascend.render.perfetto import export_trace
+    from hazard_audit.traces.ascend.read.launches import read_launch
+    from hazard_audit.traces.ascend.render.perfetto import export_trace
 
     limits = load_thresholds(threshold_file, assignments)
     emit(export_trace(_diagnose(read_launch(path, clock_mhz), limits, Sizes(), output)), output)

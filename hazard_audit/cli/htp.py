@@ -8,12 +8,12 @@ import click
 
 from hazard_audit.cli.output import emit, warn
 from hazard_audit.common.errors import ExitCode
-from hazard_audit.htp.clock import DEFAULT_RANGE
-from hazard_audit.htp.conditions import Conditions, parse_conditions
-from hazard_audit.htp.measurement import CATEGORIES, FIELDS, term
+from hazard_audit.traces.htp.clock import DEFAULT_RANGE
+from hazard_audit.traces.htp.conditions import Conditions, parse_conditions
+from hazard_audit.traces.htp.measurement import CATEGORIES, FIELDS, term
 
 if TYPE_CHECKING:
-    from hazard_audit.htp.model import Declaration
+    from hazard_audit.traces.htp.model import Declaration
 
 Command = Callable[..., Any]
 _PATH = click.Path(path_type=Path)
@@ -47,7 +47,7 @@ def _conditions(shape: str | None, scenario: str | None) -> Conditions:
 
 
 def _declaration(conditions: Conditions, build: str | None = None) -> "Declaration":
-    from hazard_audit.htp.model import Declaration
+    from hazard_audit.traces.htp.model import Declaration
 
     return Declaration(conditions, build)
 
@@ -94,17 +94,17 @@ def report(
 
     PATH is a folder, or any of a QHAS summary, op trace, run trace, profile (CSV or text) or bare-metal log.
     """
-    from hazard_audit.htp.analysis import analyse
-    from hazard_audit.htp.readers.run import load_run
-    from hazard_audit.htp.render import common
-    from hazard_audit.htp.render import report as view
+    from hazard_audit.traces.htp.analysis import analyse
+    from hazard_audit.traces.htp.read.run import load_run
+    from hazard_audit.traces.htp.render import common
+    from hazard_audit.traces.htp.render import report as view
 
     if not clock_range[0] < clock_range[1]:
         raise click.BadParameter("LOW must be below HIGH", param_hint="--clock-range")
     result = analyse(load_run(paths, _declaration(_conditions(shape, scenario), build)), clock_range)
     _repeat_warnings(result.warnings, format_name, output)
     if format_name == "html":
-        from hazard_audit.htp.render.pages import report_page
+        from hazard_audit.traces.htp.render.pages import report_page
 
         emit(report_page(result, top), output)
     elif format_name == "json":
@@ -143,11 +143,11 @@ def compare(a: Path, b: Path | None, format_name: str, output: Path | None, **op
 def _compare_runs(
     a: Path, b: Path, shared: Conditions, options: dict[str, str | None], format_name: str
 ) -> tuple[str, bool]:
-    from hazard_audit.htp.analysis import analyse
-    from hazard_audit.htp.compare import compare as compare_reports
-    from hazard_audit.htp.readers.run import load_run
-    from hazard_audit.htp.render import common
-    from hazard_audit.htp.render import compare as view
+    from hazard_audit.traces.htp.analysis import analyse
+    from hazard_audit.traces.htp.compare import compare as compare_reports
+    from hazard_audit.traces.htp.read.run import load_run
+    from hazard_audit.traces.htp.render import common
+    from hazard_audit.traces.htp.render import compare as view
 
     field = options["field"] and term(options["field"], FIELDS, "field", "--field")
     category = options["category"] and term(options["category"], CATEGORIES, "category", "--category")
@@ -157,7 +157,7 @@ def _compare_runs(
         reports.append(analyse(load_run([path], _declaration(conditions, options["build"]))))
     result = compare_reports(reports[0], reports[1], field or None, category or None)
     if format_name == "html":
-        from hazard_audit.htp.render.pages import comparison_page
+        from hazard_audit.traces.htp.render.pages import comparison_page
 
         return comparison_page(result), result.refused
     if format_name == "json":
@@ -166,10 +166,10 @@ def _compare_runs(
 
 
 def _check_claims(path: Path, defaults: Conditions, format_name: str) -> tuple[str, bool]:
-    from hazard_audit.htp.readers.claims import read_claims
-    from hazard_audit.htp.render import common
-    from hazard_audit.htp.render import compare as view
-    from hazard_audit.htp.traps import check_claims
+    from hazard_audit.traces.htp.read.claims import read_claims
+    from hazard_audit.traces.htp.render import common
+    from hazard_audit.traces.htp.render import compare as view
+    from hazard_audit.traces.htp.traps import check_claims
 
     verdicts = check_claims(*read_claims(path), defaults, path)
     title, flagged = f"HTP claims: {path}", any(verdict.findings for verdict in verdicts)
@@ -203,11 +203,11 @@ def sweep(
     FILE is a bare-metal log, or a CSV with the columns P, wall, feed and consumer.
     Exits with 1 if a forecast is refused.
     """
-    from hazard_audit.htp.readers.declaration import read_declaration
-    from hazard_audit.htp.readers.samples import read_samples
-    from hazard_audit.htp.render import common
-    from hazard_audit.htp.render import sweep as view
-    from hazard_audit.htp.sweep import build_sweep, forecast, sweep_warnings
+    from hazard_audit.traces.htp.read.declaration import read_declaration
+    from hazard_audit.traces.htp.read.samples import read_samples
+    from hazard_audit.traces.htp.render import common
+    from hazard_audit.traces.htp.render import sweep as view
+    from hazard_audit.traces.htp.sweep import build_sweep, forecast, sweep_warnings
 
     declared = read_declaration(files, _declaration(_conditions(shape, scenario), build))
     samples = read_samples(files, declared.build)
@@ -215,7 +215,7 @@ def sweep(
     forecasts = [forecast(result, producers) for producers in predict]
     _repeat_warnings(sweep_warnings(result), format_name, output)
     if format_name == "html":
-        from hazard_audit.htp.render.pages import sweep_page
+        from hazard_audit.traces.htp.render.pages import sweep_page
 
         emit(sweep_page(result, forecasts), output)
     elif format_name == "json":
@@ -237,14 +237,14 @@ def path_command(
 
     FILE is a QHAS summary, an op trace, or your own op graph as TOML, JSON or CSV.
     """
-    from hazard_audit.htp.path import critical_path
-    from hazard_audit.htp.readers.opgraph import read_op_graph
-    from hazard_audit.htp.render import common
-    from hazard_audit.htp.render import path as view
+    from hazard_audit.traces.htp.path import critical_path
+    from hazard_audit.traces.htp.read.opgraph import read_op_graph
+    from hazard_audit.traces.htp.render import common
+    from hazard_audit.traces.htp.render import path as view
 
     result = critical_path(read_op_graph(file, _declaration(_conditions(shape, scenario))))
     if format_name == "html":
-        from hazard_audit.htp.render.pages import path_page
+        from hazard_audit.traces.htp.render.pages import path_page
 
         emit(path_page(result, top), output)
     elif format_name == "json":

@@ -10,11 +10,11 @@ import click
 from hazard_audit.cli.output import emit, print_error, warn
 from hazard_audit.common.errors import ExitCode, UserError
 from hazard_audit.common.text import to_text
-from hazard_audit.swimlane import sections
-from hazard_audit.swimlane.analysis import analyse
-from hazard_audit.swimlane.read.load import Loader
-from hazard_audit.swimlane.summary import REMINDER, SCHEMA, summarise
 from hazard_audit.traces.jsonfile import dump_json
+from hazard_audit.traces.swimlane import sections
+from hazard_audit.traces.swimlane.analysis import analyse
+from hazard_audit.traces.swimlane.read.load import Loader
+from hazard_audit.traces.swimlane.summary import REMINDER, SCHEMA, summarise
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _PATH = click.Path(path_type=Path, readable=False)
@@ -107,7 +107,7 @@ def report(
     if form == "json":
         text = _json(upstream, loader, captures=summaries)
     elif form == "html":
-        from hazard_audit.swimlane.page import report_page
+        from hazard_audit.traces.swimlane.page import report_page
 
         text = report_page(list(zip(analyses, summaries, strict=True)), loader.messages(), top, upstream)
     else:
@@ -128,7 +128,7 @@ def export(
     output: Path | None,
 ) -> None:
     """Write the captures under PATH as a trace for ui.perfetto.dev."""
-    from hazard_audit.swimlane.export import perfetto_trace
+    from hazard_audit.traces.swimlane.export import perfetto_trace
 
     loader = Loader(deps, names, epoch)
     analyses = [analyse(capture, upstream, tolerance) for capture in loader.captures(path)]
@@ -153,7 +153,7 @@ def compare(a: Path, b: Path, upstream: bool, output: Path | None, form: str | N
 
     Exits with 1 when it refuses to name a winner, as it does from one capture a side.
     """
-    from hazard_audit.swimlane import compare as comparing
+    from hazard_audit.traces.swimlane import compare as comparing
 
     loader, sides = Loader(), []
     for path in (a, b):

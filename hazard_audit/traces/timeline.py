@@ -16,7 +16,7 @@ A page is a list of blocks: those of `common.text`, plus `Bars` and `Timeline`. 
 
 For anything else, such as a plot, write a template that extends `page.html` and fills its `content` block (and `style`,
 for more CSS). `{% from "macros.html" import show %}` gives `show(blocks)`. Render it with
-`html_page(title, blocks, template=("hazard_audit.htp", "sweep.html"), more=values)`.
+`html_page(title, blocks, template=("hazard_audit.traces.htp", "sweep.html"), more=values)`.
 
 In a browser test, each `.timeline` element has `timeline.pointOf(span)`, the viewport `{x, y}` at which to click a
 span, and `timeline.view()`, the `[first, last]` ticks on screen. A click fills its `.details`.

@@ -1,0 +1,65 @@
+"""What the commands' outputs share."""
+
+from collections.abc import Sequence
+
+from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, to_markdown, to_text
+from hazard_audit.traces.htp import measurement as terms
+from hazard_audit.traces.htp.conditions import UNDECLARED, Conditions
+from hazard_audit.traces.htp.measurement import Measurement
+from hazard_audit.traces.jsonfile import dump_json
+
+SCHEMA = 1
+COLOURS = {
+    terms.COMPUTE: "#6f9fd8",
+    terms.PREP: "#f2a65a",
+    terms.NO_COUNTERPART: "#e897b0",
+    terms.IO: "#7cc47f",
+    terms.SYNC: "#c49bd4",
+    terms.UNFLAGGED: "#b59a7a",
+    terms.IDLE: "#b9c0c8",
+}
+
+
+def as_text(title: str, blocks: Sequence[Block], format_name: str) -> str:
+    return (to_markdown if format_name == "md" else to_text)([Heading(title, 1), *blocks])
+
+
+def as_json(**values: object) -> str:
+    return dump_json({"schema": SCHEMA, **values})
+
+
+def conditions_line(conditions: Conditions, ignore: Sequence[str] = ()) -> str:
+    missing = [name for name in conditions.undeclared() if name not in ignore]
+    rest = f" ({UNDECLARED}: {', '.join(missing)})" if missing and conditions.scenario else ""
+    return f"Shape: {conditions.shape or UNDECLARED}. Scenario: {conditions.scenario_text()}{rest}."
+
+
+def conditions_json(conditions: Conditions) -> dict[str, object]:
+    """What is undeclared is null."""
+    return {"shape": conditions.shape, "scenario": dict.fromkeys(conditions.undeclared()) | conditions.scenario}
+
+
+def measurement_json(measurement: Measurement) -> dict[str, object]:
+    return {
+        "value": measurement.value,
+        "field": measurement.field,
+        "category": measurement.category,
+        "statistic": measurement.statistic,
+        "part": measurement.part or None,
+        "packets": measurement.packets,
+        **conditions_json(measurement.conditions),
+    }
+
+
+def warning_list(warnings: Sequence[str]) -> Bullets:
+    return Bullets([f"Warning: {warning}" for warning in warnings])
+
+
+def sparse_table(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> Table:
+    """A table without the columns that hold nothing."""
+    kept = [index for index in range(len(columns)) if any(row[index] not in (None, "") for row in rows)]
+    return Table([columns[index] for index in kept], [[row[index] for index in kept] for row in rows])
+
+
+def left_out(total: int, top: int) -> str:
+    return f"{total - top:,} more: raise --top, or use --format json." if total > top else ""
