@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from hazard_audit.common.locations import shipped_data
+from hazard_audit.compiler.store import RuleStore
+from hazard_audit.compiler.table import Entry, RuleTable
 from hazard_audit.isa.arch import ARCHES
 from hazard_audit.isa.patterns import ALL_MODS
-from hazard_audit.rules.store import RuleStore
-from hazard_audit.rules.table import Entry, RuleTable
 
 
 def expected_entry(row: dict[str, Any]) -> Entry:

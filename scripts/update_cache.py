@@ -8,9 +8,9 @@ from sfpi_clone import release_tags, tree_entries
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.locations import shipped_data
-from hazard_audit.rules.derive import derive_table
-from hazard_audit.rules.source_tree import SourceTree
-from hazard_audit.rules.store import RuleStore
+from hazard_audit.compiler.derive import derive_table
+from hazard_audit.compiler.source_tree import SourceTree
+from hazard_audit.compiler.store import RuleStore
 
 
 def update_tags(store: RuleStore, clone: Path) -> None:

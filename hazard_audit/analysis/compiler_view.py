@@ -3,7 +3,7 @@
 from typing import Literal
 
 from hazard_audit.analysis.decode import Form, lregs_overlap
-from hazard_audit.rules.table import ArchRules, Entry
+from hazard_audit.compiler.table import ArchRules, Entry
 
 DelayClass = Literal["none", "static", "dynamic", "unknown"]
 

@@ -33,8 +33,8 @@ from hazard_audit.analysis.stream import (
     Routine,
 )
 from hazard_audit.analysis.summary import States, Summary, join, thinned
+from hazard_audit.compiler.table import ArchRules
 from hazard_audit.isa.arch import Arch
-from hazard_audit.rules.table import ArchRules
 
 _TOO_INVOLVED = "a condition too involved to follow"
 _FEW_STATES = 8

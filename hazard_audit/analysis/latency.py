@@ -7,9 +7,9 @@ from hazard_audit.analysis.compiler_view import CompilerView, DelayClass
 from hazard_audit.analysis.decode import Decoded, Form, lregs_overlap, with_selector
 from hazard_audit.analysis.findings import HAZARD, SAFE, SEVERITY, UNCERTAIN, Basis
 from hazard_audit.analysis.shadow import Family, Pending, Ruling
+from hazard_audit.compiler.table import ArchRules
 from hazard_audit.isa import operands
 from hazard_audit.isa.arch import Arch
-from hazard_audit.rules.table import ArchRules
 
 _QUASAR_READERS = {
     "SFPIADD": "QSR-MAD-IADD",

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from hazard_audit.audit.configurations import live_pieces
 from hazard_audit.audit.units import Unit
 from hazard_audit.isa.arch import ARCHES, Arch
-from hazard_audit.source import layout
-from hazard_audit.source.program import Program
+from hazard_audit.source.evaluate.program import Program
+from hazard_audit.source.preprocess import layout
 
 _USE = re.compile(r"\bTT(?:I|_OP)?_(\w+)\$(\d+)\s*(\(\s*\)?)?")
 _PUNCTUATION = re.compile(r"[(),]")

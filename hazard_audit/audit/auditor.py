@@ -14,12 +14,12 @@ from hazard_audit.audit.units import Dependencies, Settings, Unit, UnitResult
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.isa.arch import Arch
-from hazard_audit.source import layout
-from hazard_audit.source.declarations import Function, ParsedFile
-from hazard_audit.source.memo import Configuration
-from hazard_audit.source.program import Program
-from hazard_audit.source.tree import SourceTree
-from hazard_audit.source.words import misfit, site_location
+from hazard_audit.source.evaluate.program import Program
+from hazard_audit.source.evaluate.words import misfit, site_location
+from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.memo import Configuration
+from hazard_audit.source.preprocess.tree import SourceTree
+from hazard_audit.source.syntax.declarations import Function, ParsedFile
 
 _MOST_CONDITIONS_KEPT = 40_000
 _FREE_OF_CONDITIONS = frozenset(

@@ -22,8 +22,8 @@ from hazard_audit.audit.units import Dependencies, Settings, Unit, UnitResult
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import write_atomically
 from hazard_audit.common.locations import shipped_data, user_cache
-from hazard_audit.source.text_search import may_declare
-from hazard_audit.source.tree import DEFINITION, SourceTree
+from hazard_audit.source.preprocess.text_search import may_declare
+from hazard_audit.source.preprocess.tree import DEFINITION, SourceTree
 
 _Stored = TypeVar("_Stored")
 _Manifest = dict[bytes, bytes]

@@ -13,10 +13,10 @@ from hazard_audit.analysis import limits
 from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Clearance, Finding, SiteKey
 from hazard_audit.audit.runs import Aim, Entry, FunctionKey, Run, Runner
 from hazard_audit.common.errors import UserError
-from hazard_audit.source import layout
-from hazard_audit.source.partners import stand_ins
-from hazard_audit.source.text_search import has_word
-from hazard_audit.source.tree import DEFINITION
+from hazard_audit.source.names.partners import stand_ins
+from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.text_search import has_word
+from hazard_audit.source.preprocess.tree import DEFINITION
 
 _WHATEVER_THE_CALLER = ("undocumented", "unknown-instruction", "operand-count", "parse-error", "unknown-rule")
 _WORSE_FOR_SOME_CALLERS = ("no-caller", "unresolved-operand", "unresolved-replay", "unresolved-call")

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from itertools import product
 
 from hazard_audit.analysis import limits
-from hazard_audit.source.directives import Region
-from hazard_audit.source.macro_lookup import INCLUDER, THREAD, THREADS
-from hazard_audit.source.memo import Configuration, Setting
-from hazard_audit.source.program import Program
+from hazard_audit.source.evaluate.program import Program
+from hazard_audit.source.preprocess.directives import Region
+from hazard_audit.source.preprocess.macro_lookup import INCLUDER, THREAD, THREADS
+from hazard_audit.source.preprocess.memo import Configuration, Setting
 
 _MOST_COMBINED = 16
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from hazard_audit.audit.discovery import Workspace
 from hazard_audit.audit.results import Audit, Gap
 from hazard_audit.audit.units import Unit, UnitResult
+from hazard_audit.compiler.crosscheck import encoding_differences
 from hazard_audit.isa.arch import ARCH_NAMES, Arch
-from hazard_audit.rules.crosscheck import encoding_differences
-from hazard_audit.source import layout
-from hazard_audit.source.tree import SourceTree
+from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.tree import SourceTree
 
 _NOT_COVERED: dict[str, tuple[Arch, ...]] = {
     "ordering that NOPs cannot fix: bank ownership, semaphores, and anything between threads": ("wh", "bh", "qsr"),

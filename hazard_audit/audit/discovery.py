@@ -13,10 +13,10 @@ from hazard_audit.assembly.reader import is_compiled
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import decode_text, read_bytes
+from hazard_audit.compiler.pin import find_checkout_root
 from hazard_audit.isa.arch import Arch
-from hazard_audit.rules.pin import find_checkout_root
-from hazard_audit.source import layout
-from hazard_audit.source.tree import INCLUDE
+from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.tree import INCLUDE
 
 SOURCE_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx", ".inl", ".inc", ".ipp", ".tpp")
 BUILT_SUFFIXES = (".s", ".o", ".elf", ".dis", ".disasm", ".objdump")

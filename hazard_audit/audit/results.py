@@ -17,8 +17,8 @@ from hazard_audit.analysis.findings import (
     Verdict,
 )
 from hazard_audit.audit.options import Authority
+from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.isa.arch import Arch
-from hazard_audit.rules.table import ResolvedRules
 
 
 class Site(Struct, frozen=True):

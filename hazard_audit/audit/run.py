@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from hazard_audit.audit.assemble import assemble
 from hazard_audit.audit.cache import ResultCache
 from hazard_audit.audit.discovery import Workspace, discover
+from hazard_audit.audit.gather import assemble
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.audit.results import Audit
 from hazard_audit.audit.survey import Survey, bears_on, survey
 from hazard_audit.audit.units import Settings, Unit, UnitResult
 from hazard_audit.common.errors import NoVerdictError, UserError
+from hazard_audit.compiler.resolve import resolve_rules
+from hazard_audit.compiler.table import ArchRules, ResolvedRules
 from hazard_audit.isa.arch import ARCHES
-from hazard_audit.rules.resolve import resolve_rules
-from hazard_audit.rules.table import ArchRules, ResolvedRules
-from hazard_audit.source.tree import SourceTree
+from hazard_audit.source.preprocess.tree import SourceTree
 
 Progress = Callable[[int, int], None]
 _NO_RULES = ArchRules((), (), None, scoreboard=False)

@@ -13,14 +13,14 @@ from hazard_audit.analysis.focus import Focus
 from hazard_audit.analysis.reporter import Played, Recorded, Resolved, Stored
 from hazard_audit.audit.configurations import describe, extended, variants
 from hazard_audit.isa.config_words import STATE_ID_ADDRESS
-from hazard_audit.source.declarations import Function, ParsedFile
-from hazard_audit.source.evaluator import evaluate_entry
-from hazard_audit.source.lexing import SiteMark
-from hazard_audit.source.macro_lookup import THREAD
-from hazard_audit.source.memo import Configuration
-from hazard_audit.source.partners import is_outermost, reaching
-from hazard_audit.source.program import Instance, Program
-from hazard_audit.source.text_search import AnyOf, has_word
+from hazard_audit.source.evaluate.evaluator import evaluate_entry
+from hazard_audit.source.evaluate.program import Instance, Program
+from hazard_audit.source.names.partners import is_outermost, reaching
+from hazard_audit.source.preprocess.lexing import SiteMark
+from hazard_audit.source.preprocess.macro_lookup import THREAD
+from hazard_audit.source.preprocess.memo import Configuration
+from hazard_audit.source.preprocess.text_search import AnyOf, has_word
+from hazard_audit.source.syntax.declarations import Function, ParsedFile
 
 FunctionKey = tuple[str, int, str]
 _ISSUES_UNSEEN = AnyOf(

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from hazard_audit.isa.arch import Arch
-from hazard_audit.source import layout
-from hazard_audit.source.text_search import words_of
-from hazard_audit.source.tree import DEFINITION, SourceTree
+from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.text_search import words_of
+from hazard_audit.source.preprocess.tree import DEFINITION, SourceTree
 
 _INSTRUCTION = re.compile(rb"TT(?:I|_OP)?_([A-Z]\w*)")
 _OTHER_WAYS_TO_ISSUE = ("lltt", "load_replay_buf", "ttinsn", "TT_INSN", "INSTRUCTION_WORD", "instrn_buffer")

@@ -7,8 +7,8 @@ from msgspec import Struct, field
 from hazard_audit.analysis.findings import Clearance, Finding, Location
 from hazard_audit.analysis.stream import Opaque
 from hazard_audit.audit.options import Authority
+from hazard_audit.compiler.table import ArchRules
 from hazard_audit.isa.arch import Arch
-from hazard_audit.rules.table import ArchRules
 
 
 class Unit(Struct, frozen=True, order=True):

@@ -45,7 +45,7 @@ def command(
     report = run_review(options, request)
     if removable:
         from hazard_audit.review.config import configure
-        from hazard_audit.review.fix.removable import advise
+        from hazard_audit.rewrite.removable import advise
 
         report.advice = advise(configure(options, request).options, report.audit)
     write_report(report, chosen, show, inputs=options.paths)

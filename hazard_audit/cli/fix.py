@@ -13,10 +13,10 @@ from hazard_audit.common.errors import ExitCode, NoVerdictError
 from hazard_audit.common.escape import terminal
 from hazard_audit.common.files import write_atomically
 from hazard_audit.review.config import configure
-from hazard_audit.review.fix.account import account
-from hazard_audit.review.fix.run import repair
 from hazard_audit.review.options import ReviewOptions
 from hazard_audit.review.run import review_configured
+from hazard_audit.rewrite.account import account
+from hazard_audit.rewrite.run import repair
 
 
 @click.command("fix")

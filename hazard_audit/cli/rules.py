@@ -8,9 +8,9 @@ import click
 from hazard_audit.cli.output import emit, warn
 from hazard_audit.cli.rule_options import rule_options
 from hazard_audit.common.errors import NoVerdictError
+from hazard_audit.compiler.pin import find_checkout_root
+from hazard_audit.compiler.resolve import resolve_rules
 from hazard_audit.report.rule_table import diff_lines, diff_summary, rule_table_lines, rules_summary
-from hazard_audit.rules.pin import find_checkout_root
-from hazard_audit.rules.resolve import resolve_rules
 
 
 @click.command("rules")

@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 
 from hazard_audit.common.escape import terminal
+from hazard_audit.compiler.compare import rule_sets, table_changes
+from hazard_audit.compiler.table import ANY_INSTRUCTION, ArchRules, Entry, ResolvedRules, RuleTable
 from hazard_audit.isa.arch import ARCH_NAMES, ARCHES, Arch
 from hazard_audit.isa.latency import DELAY_CYCLES, DELAY_SOURCES
 from hazard_audit.isa.patterns import ALL_MODS
-from hazard_audit.rules.compare import rule_sets, table_changes
-from hazard_audit.rules.table import ANY_INSTRUCTION, ArchRules, Entry, ResolvedRules, RuleTable
 
 _ORIGINS = {
     "gcc-src": "derived from --gcc-src",

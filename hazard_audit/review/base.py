@@ -17,13 +17,13 @@ from hazard_audit.audit.results import Audit
 from hazard_audit.audit.run import Progress, audit
 from hazard_audit.common.errors import NoVerdictError, UserError
 from hazard_audit.common.files import read_bytes
+from hazard_audit.compiler.pin import PIN_PATHS
 from hazard_audit.review.git import Repository
 from hazard_audit.review.identity import AuditedCode
 from hazard_audit.review.matching import match
 from hazard_audit.review.scope import covers, relative
 from hazard_audit.review.snapshot import Snapshot
-from hazard_audit.rules.pin import PIN_PATHS
-from hazard_audit.source.layout import is_test
+from hazard_audit.source.preprocess.layout import is_test
 
 
 class BaseTree(Struct, frozen=True):

@@ -84,7 +84,7 @@ def _add_edits(report: Report, options: AuditOptions) -> None:
     hazards = [item.finding for item in report.findings if item.finding.verdict == HAZARD]
     if not hazards:
         return
-    from hazard_audit.review.fix import suggest  # it loads the parser, which a run from the cache does not need
+    from hazard_audit.rewrite import suggest  # it loads the parser, which a run from the cache does not need
 
     try:
         edits = suggest(options, report.audit, hazards)

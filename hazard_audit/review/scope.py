@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hazard_audit.audit.discovery import is_excluded
 from hazard_audit.audit.options import AuditOptions
-from hazard_audit.source.layout import is_test
+from hazard_audit.source.preprocess.layout import is_test
 
 
 def relative(path: Path, start: Path) -> str:

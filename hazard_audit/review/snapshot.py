@@ -7,8 +7,8 @@ from pathlib import Path
 
 from hazard_audit.audit.discovery import BUILT_SUFFIXES, SOURCE_SUFFIXES
 from hazard_audit.common.errors import UserError
+from hazard_audit.compiler.pin import PIN_PATHS
 from hazard_audit.review.git import Repository, TreeEntry
-from hazard_audit.rules.pin import PIN_PATHS
 
 MAX_TREE_BYTES = 4 << 30
 _SUFFIXES = (*SOURCE_SUFFIXES, *BUILT_SUFFIXES, ".S")

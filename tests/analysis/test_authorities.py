@@ -5,8 +5,8 @@ import json
 import pytest
 
 from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN
+from tests.compiler.descriptions import HEAD, delay, erratum, gcc_tree, insn
 from tests.kernels.expectations import INVENTED_COMPILER, audit_text, worst_sites
-from tests.rules.descriptions import HEAD, delay, erratum, gcc_tree, insn
 
 MULTIPLY = "SFPMUL(0, 1, 9, 3, 0)"
 SHUFFLE = "SFPSHFT2(0, 4, 3, 3)"

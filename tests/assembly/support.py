@@ -5,7 +5,7 @@ import functools
 from hazard_audit.analysis.engine import Analysis
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN
 from hazard_audit.assembly.reader import read_compiled
-from hazard_audit.rules.resolve import resolve_rules
+from hazard_audit.compiler.resolve import resolve_rules
 from tests.assembly.toolchain import HERE
 
 BUILT = HERE / "built"

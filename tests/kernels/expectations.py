@@ -11,7 +11,7 @@ import re
 from hazard_audit.analysis.findings import HAZARD, SAFE, SEVERITY, UNCERTAIN
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.audit.run import audit
-from tests.rules.descriptions import DYNAMIC, HEAD, STATIC, erratum, gcc_tree, insn
+from tests.compiler.descriptions import DYNAMIC, HEAD, STATIC, erratum, gcc_tree, insn
 
 VERDICTS = {"safe": SAFE, "conflict": SAFE, "uncertain": UNCERTAIN, "hazard": HAZARD}
 _EXPECT = "// expect:"

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Finding, Location
 from hazard_audit.audit.results import Audit, Coverage, Site
+from hazard_audit.compiler.resolve import resolve_rules
 from hazard_audit.report.model import Report
-from hazard_audit.rules.resolve import resolve_rules
 
 WH = "tt_llk_wormhole_b0/common/inc/scale.h"
 BH = "tt_llk_blackhole/common/inc/scale.h"

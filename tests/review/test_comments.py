@@ -4,9 +4,9 @@ import pytest
 
 from hazard_audit.analysis.findings import HAZARD, Finding, Location
 from hazard_audit.audit.results import Audit, Coverage
+from hazard_audit.compiler.resolve import resolve_rules
 from hazard_audit.report.model import Edit, Report, Reported
 from hazard_audit.review.pull.comments import MAX_COMMENTS, not_yet_posted, write_review
-from hazard_audit.rules.resolve import resolve_rules
 
 
 def finding(line, edit=None, path="a.h", name=None, message="read too early"):

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from hazard_audit.audit.discovery import SOURCE_SUFFIXES
-from hazard_audit.rules.pin import PIN_PATHS
+from hazard_audit.compiler.pin import PIN_PATHS
 from tests.review.checkout import PADDED, UNPADDED, WH
 
 PROJECT = Path(__file__).parents[2]

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hazard_audit.source.program import Program
-from hazard_audit.source.tree import SourceTree
+from hazard_audit.source.evaluate.program import Program
+from hazard_audit.source.preprocess.tree import SourceTree
 from tests.source.checkout import WH, check
 from tests.source.random_kernels import Kernel
 

@@ -5,7 +5,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hazard_audit.source.text_search import AnyOf, find_word
+from hazard_audit.source.preprocess.text_search import AnyOf, find_word
 
 PATTERNS = (rb"\brecord\b", rb"_REPLAY\$", rb"run\w*\s*\(", rb"mops?_cfg")
 FRAGMENTS = [b"record", b"_REPLAY", b"$", b"run", b"(", b"mop", b"s", b"_cfg", b" ", b"_", b"1", b"\n", b"\xe9"]

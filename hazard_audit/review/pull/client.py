@@ -16,8 +16,8 @@ from msgspec import Struct
 from hazard_audit import __version__
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.github import api_token, api_url, rate_limit_message
+from hazard_audit.compiler.store import COMMIT
 from hazard_audit.review.pull.reference import PullReference, parse_reference, repository_of
-from hazard_audit.rules.store import COMMIT
 
 SILENCE_SECONDS = 60
 # PyGithub asserts, or trips over an attribute, when an answer is not what GitHub would send.

@@ -1,0 +1,70 @@
+"""Changes to text, and where they move what they leave alone."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+from msgspec import Struct
+
+from hazard_audit.report.model import Edit
+from hazard_audit.rewrite.code import Code
+
+Position = tuple[str, int | None, int | None]  # path, line and column
+
+
+class CannotEditError(Exception):
+    """The message says why, as a clause."""
+
+
+class Splice(Struct, frozen=True, order=True):
+    path: str
+    start: int
+    end: int
+    text: str
+
+
+def spliced(text: str, splices: Iterable[Splice], start: int = 0, end: int | None = None) -> str:
+    """The stretch of `text` from `start` to `end`, which holds all the splices."""
+    pieces = []
+    for splice in sorted(splices, key=lambda each: (each.start, each.end)):
+        pieces += [text[start : splice.start], splice.text]
+        start = splice.end
+    return "".join([*pieces, text[start:end]])
+
+
+def as_edit(code: Code, splices: list[Splice]) -> Edit:
+    start = code.line_start(min(splice.start for splice in splices))
+    end = code.line_end(max(splice.end for splice in splices))
+    return Edit(code.path, code.line(start), code.line(end), spliced(code.text, splices, start, end))
+
+
+class Patch:
+    """Splices at one offset keep their order."""
+
+    def __init__(self, original: Callable[[str], Code], splices: Iterable[Splice]) -> None:
+        self._original = original
+        self.splices: dict[str, list[Splice]] = defaultdict(list)
+        for splice in sorted(dict.fromkeys(splices), key=lambda each: (each.path, each.start, each.end)):
+            self.splices[splice.path].append(splice)
+        for path, own in self.splices.items():
+            for first, second in pairwise(own):
+                if first.end > second.start:
+                    raise CannotEditError(f"two edits meet on line {original(path).line(second.start)}")
+        self.results = {path: Code(path, spliced(original(path).text, own)) for path, own in self.splices.items()}
+
+    def moved(self, path: str, line: int | None, column: int | None = None) -> Position | None:
+        """None for text that was replaced."""
+        if path not in self.results or line is None:
+            return path, line, column
+        offset = self._original(path).offset(line, column)
+        if any(splice.start <= offset < splice.end for splice in self.splices[path]):
+            return None
+        _, line, new_column = self.landing(path, offset)
+        return path, line, column and new_column
+
+    def landing(self, path: str, offset: int) -> Position:
+        """Where the text at `offset`, or what replaces it, starts afterwards."""
+        earlier = (splice for splice in self.splices[path] if splice.end <= offset)
+        offset += sum(len(splice.text) - (splice.end - splice.start) for splice in earlier)
+        result = self.results[path]
+        return path, result.line(offset), offset - result.line_start(offset) + 1

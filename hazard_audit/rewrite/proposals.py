@@ -1,0 +1,87 @@
+"""A NOP to delete or replace, and the patch that would do it."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby
+
+from msgspec import Struct
+
+from hazard_audit.audit.results import Site
+from hazard_audit.isa.arch import Arch
+from hazard_audit.rewrite.operands import operand_splices
+from hazard_audit.rewrite.pads import Pad
+from hazard_audit.rewrite.patch import CannotEditError, Patch, Splice
+from hazard_audit.rewrite.sources import Sources
+from hazard_audit.rewrite.stretches import Step, Stretch
+from hazard_audit.rewrite.watch import Observed, replaying_files, watch
+
+
+class Proposal(Struct, frozen=True, eq=False):
+    """To delete `nop`, and to put `moved`, if any, in its place."""
+
+    stretch: Stretch
+    seen: Observed
+    producer: Step
+    nop: Step
+    moved: Step | None = None
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.nop.location.site in self.seen.recorded
+
+    @property
+    def splices(self) -> list[Splice]:
+        nop, code = self.nop.statement, self.stretch.code
+        if self.moved is None:
+            return [Splice(nop.path, nop.start, nop.end, ";")]
+        moved = self.moved.statement
+        return [
+            Splice(nop.path, nop.start, nop.end, code.text[moved.start : moved.end]),
+            Splice(nop.path, moved.start, moved.end, ""),
+        ]
+
+    def neighbours(self, reach: int) -> list[Site]:
+        """The sites from the producer to the NOP and the moved instruction, and `reach` more on either side."""
+        steps = self.stretch.steps
+        indices = [steps.index(step) for step in (self.producer, self.nop, self.moved) if step]
+        return [step.site for step in steps[max(min(indices) - reach, 0) : max(indices) + reach + 1] if step]
+
+
+def watch_around(sources: Sources, arch: Arch, path: str) -> Observed:
+    return watch(sources, arch, {path} | replaying_files(sources, [path], arch), with_macros=True)
+
+
+def patch_of(sources: Sources, proposals: Sequence[Proposal]) -> Patch:
+    """Raises `CannotEditError` if a recording cannot be shortened."""
+    splices = [splice for each in proposals for splice in each.splices]
+    for own in _recorded_by_file(proposals):
+        arch = own[0].nop.site.arch
+        pads = [
+            Pad(each.nop.statement, "after", each.nop.location, arch, each.nop.site.instruction, -1) for each in own
+        ]
+        splices += operand_splices(sources, {arch: own[0].seen}, pads)
+    return Patch(sources.code, splices)
+
+
+def _recorded_by_file(proposals: Sequence[Proposal]) -> list[list[Proposal]]:
+    recorded = (each for each in proposals if each.is_recorded)
+    return [list(own) for _, own in groupby(recorded, key=lambda each: each.nop.site.path)]
+
+
+def with_sound_replays(sources: Sources, proposals: list[Proposal]) -> list[Proposal]:
+    """Without the NOPs of recordings that cannot be shortened, one by one or together."""
+    kept = [each for each in proposals if not each.is_recorded]
+    for proposal in (each for each in proposals if each.is_recorded):
+        with contextlib.suppress(CannotEditError):
+            patch_of(sources, [*(each for each in kept if each.seen is proposal.seen), proposal])
+            kept.append(proposal)
+    return [each for each in proposals if each in kept]
+
+
+def spoiling_replays(sources: Sources, proposals: Sequence[Proposal], patch: Patch) -> Iterator[Proposal]:
+    patched = cache(lambda: sources.patched(patch))
+    for own in _recorded_by_file(proposals):
+        site = own[0].nop.site
+        if watch_around(patched(), site.arch, site.path).contents != own[0].seen.contents:
+            yield from own

@@ -1,0 +1,1 @@
+"""Runs functions on values that may be unknown, and gives their instruction streams."""

@@ -1,0 +1,90 @@
+"""The tree as one architecture sees it, and what evaluating a function in it gives."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct, field
+
+from hazard_audit.analysis import limits
+from hazard_audit.analysis.findings import Location
+from hazard_audit.analysis.stream import Instruction, Routine
+from hazard_audit.analysis.terms import Atom, Term, term_of
+from hazard_audit.isa.arch import Arch
+from hazard_audit.source.evaluate.values import Value
+from hazard_audit.source.names.lookup import Names
+from hazard_audit.source.preprocess.memo import Memo
+from hazard_audit.source.preprocess.preprocessor import Preprocessor
+from hazard_audit.source.preprocess.tree import SourceTree
+from hazard_audit.source.syntax.declarations import Entity, Function
+
+
+class Instance(Struct, eq=False):
+    """One function, evaluated for one set of arguments."""
+
+    function: Function | None
+    routine: Routine | None = None
+    result: Value | None = None  # None: an unknown of its own at each call
+    issued: set[Location] = field(default_factory=set)
+    unknown_words: set[Location] = field(default_factory=set)
+    escaped: set[str] = field(default_factory=set)  # functions called, or handed on, out of sight
+    callees: list["Instance"] = field(default_factory=list)
+    open_symbols: list[Atom] = field(default_factory=list)  # its own, where the caller can still see them
+    writes_memory: bool = False
+    reusable: bool = True
+
+    def with_callees(self) -> Iterator["Instance"]:
+        seen, todo = {self}, [self]
+        while todo:
+            yield (instance := todo.pop())
+            for callee in instance.callees:
+                if callee not in seen:
+                    seen.add(callee)
+                    todo.append(callee)
+
+
+class Program:
+    def __init__(self, tree: SourceTree, arch: Arch, defines: Mapping[str, str | None]) -> None:
+        self.tree, self.arch = tree, arch
+        self.memo = Memo()
+        self.preprocessor = Preprocessor(tree, arch, self.memo, defines)
+        self.names = Names(tree, arch, self.memo, self.preprocessor)
+        self.encodings = tree.encodings(arch)
+        self.instructions: dict[tuple[object, ...], Instruction] = {}
+        self.active: list[object] = []  # what is being evaluated, outermost first
+        self._runaways: set[object] = set()
+        self.steps = 0
+        self.forks_left = math.inf
+        self._symbols: dict[tuple[object, ...], Term] = {}
+
+    def symbol(
+        self, name: str, low: int, high: int, values: tuple[int, ...] | None = None, owner: object = None
+    ) -> Term:
+        """An unknown that is the same wherever it is named: a parameter of an entry point, or an undeclared name."""
+        key = (name, low, high, values, owner)
+        if key not in self._symbols:
+            self._symbols[key] = term_of(Atom(name, low, high, values))
+        return self._symbols[key]
+
+    def runs_away(self, callee: object, most: int = limits.CALL_DEPTH) -> bool:
+        """Whether a call would nest too deeply, or is a further one in a recursion that has.
+
+        Without the second part, a function that calls itself twice would be followed to the limit on every branch.
+        """
+        if self.active.count(callee) >= most or len(self.active) >= limits.CALL_DEPTH:
+            self._runaways.update(each for each, depth in Counter(self.active).items() if depth > 1)
+            return True
+        return callee in self._runaways and not self._runaways.isdisjoint(self.active)
+
+    def enter(self, callee: object) -> None:
+        if self._runaways and self._runaways.isdisjoint(self.active):
+            self._runaways.clear()
+        self.active.append(callee)
+
+    def note_alternatives(self, entity: Entity) -> None:
+        """Records the other configurations in which this declaration reads differently."""
+        first, last = entity.lines
+        for region in self.preprocessor.preprocess(entity.file.path).regions:
+            if region.first <= last and first <= region.last:
+                for setting in region.alternatives:
+                    self.memo.use("alternative", (setting, entity.file.path))

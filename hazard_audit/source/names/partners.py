@@ -1,0 +1,93 @@
+"""Which functions of a file may prepare for which: LLK records and configures in one, and replays in another."""
+
+from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.text_search import AnyOf, has_word, words_of
+from hazard_audit.source.syntax.declarations import Function, ParsedFile, Variable
+
+_PREPARES = AnyOf(
+    rb"SFPCONFIG", rb"REPLAY", rb"\brecord\b", rb"load_replay_buf", rb"\bprogram\w*\s*\(", rb"mop_c(?:fg|onfig)"
+)
+_INIT_WORDS = frozenset({"init", "initialize", "configure", "config", "setup", "prepare", "record"})
+_FILLER_WORDS = frozenset({"calculate", "calc", "compute", "run", "sfpu", "llk", "tile", *_INIT_WORDS})
+
+
+def plain_name(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def callers_in_file(file: ParsedFile) -> dict[str, list[Function]]:
+    """For each name that the file's functions have, the other functions there that mention it."""
+    key = ("callers", file)
+    if key not in file.tree.shared:
+        callers: dict[str, list[Function]] = {function.name: [] for function in file.functions}
+        names = {name.encode() for name in callers}
+        for function in file.functions:
+            for word in words_of(function.body_text) & names:
+                callers[word.decode()].append(function)
+        file.tree.shared[key] = callers
+    found: dict[str, list[Function]] = file.tree.shared[key]
+    return found
+
+
+def stand_ins(file: ParsedFile, name: str) -> list[str]:
+    """Other names that lead to a function: constants that hold it, and functions that have it as a default."""
+    key = ("heads", file)
+    if key not in file.tree.shared:
+        entities = (
+            each for named in file.entities.values() for each in named if isinstance(each, (Function, Variable))
+        )
+        heads = (
+            (each.name, each.head_text if isinstance(each, Function) else each.tree.text or b"") for each in entities
+        )
+        file.tree.shared[key] = [(holder, text) for holder, text in heads if b"=" in text or b"{" in text]
+    return [holder for holder, text in file.tree.shared[key] if holder != name and has_word(text, name.encode())]
+
+
+def is_outermost(function: Function) -> bool:
+    return all(caller is function for caller in callers_in_file(function.file)[function.name])
+
+
+def reaching(file: ParsedFile, pattern: AnyOf) -> list[Function]:
+    """The functions whose text has the pattern, and those of the file that call them."""
+    key = ("reaching", file, pattern)
+    if key not in file.tree.shared:
+        functions = [each for each in file.functions if pattern.search(each.body_text)]
+        for each in functions:
+            functions += [caller for caller in callers_in_file(file)[each.name] if caller not in functions]
+        file.tree.shared[key] = functions
+    found: list[Function] = file.tree.shared[key]
+    return found
+
+
+def _stem(name: str) -> list[str]:
+    return [word for word in name.lower().split("_") if word and word not in _FILLER_WORDS]
+
+
+def _is_named_for(partner: Function, function: Function) -> bool:
+    """`exp_init` is named for `calculate_exponential`."""
+    mine, theirs = _stem(function.name), _stem(partner.name)
+    return len(mine) == len(theirs) and all(
+        one == other or (min(len(one), len(other)) >= 3 and (one.startswith(other) or other.startswith(one)))
+        for one, other in zip(mine, theirs, strict=True)
+    )
+
+
+def partners_of(function: Function) -> list[tuple[int, Function]]:
+    """Ranked: 0 for an init function named for this one, 1 for other init functions, 2 for any that records."""
+    if not function.is_defined or not is_outermost(function):
+        return []
+    preparing = reaching(function.file, _PREPARES)
+    ranked = [
+        (2 if not _is_init(each) else 0 if _is_named_for(each, function) else 1, each)
+        for each in function.file.functions
+        if (each in preparing or _is_init(each)) and each is not function and each.owner is None and is_outermost(each)
+    ]
+    # Other init functions belong to other operations if this one has its own, and always in the public API.
+    if layout.is_public_api(function.file.path):
+        return [each for each in ranked if each[0] == 0]
+    has_own = any(rank == 0 for rank, _ in ranked)
+    return [each for each in ranked if each[0] != 1 or not has_own]
+
+
+def _is_init(function: Function) -> bool:
+    return not _INIT_WORDS.isdisjoint(function.name.lower().split("_"))

@@ -1,0 +1,1 @@
+"""Source files to the text that the compiler would parse."""

@@ -1,0 +1,1 @@
+"""Preprocessed text to declarations and lowered function bodies."""

@@ -1,0 +1,270 @@
+"""Tree-sitter's statements as `syntax` nodes."""
+
+import math
+import re
+
+from tree_sitter import Node as Tree
+
+from hazard_audit.analysis import limits
+from hazard_audit.source.preprocess.integers import parse_literal
+from hazard_audit.source.preprocess.lexing import Lexer
+from hazard_audit.source.syntax import nodes
+from hazard_audit.source.syntax.lower_expressions import ExpressionLowering, line_of, text_of
+from hazard_audit.source.syntax.nodes import Compound, Declare, Node, Type
+
+_NOTHING = Compound(())
+_LONGEST_PERIOD = 8
+_CALL = re.compile(r"(?<![\w$])[A-Za-z_]\w*\s*[(<]")
+_OPERATOR = re.compile(r"\boperator\b(?!\s*\()")
+_SILENT = ("using_declaration", "struct_specifier", "class_specifier", "union_specifier", "namespace_alias_definition")
+
+
+class StatementLowering(ExpressionLowering):
+    """`faults` gathers what makes the function's control flow doubtful."""
+
+    def __init__(self, path: str, lexer: Lexer, mnemonics: frozenset[str]) -> None:
+        super().__init__(path, lexer, mnemonics, self.statement)
+        self.faults: list[nodes.Broken] = []
+        self._labels: list[str] = []  # those that a `goto` can be followed to from here
+
+    def statement(self, tree: Tree | None) -> Node:
+        if tree is None:
+            return _NOTHING
+        kind = tree.type
+        if kind == "expression_statement":
+            inner = tree.named_children
+            node = self.expression(inner[0]) if inner else _NOTHING
+            return _as_statement(node, line_of(tree))
+        self.depth += 1
+        try:
+            if self.depth > limits.NESTING:
+                raise limits.LimitExceededError("levels of nesting", limits.NESTING)
+            return self._compound_statement(tree, kind)
+        finally:
+            self.depth -= 1
+
+    def _compound_statement(self, tree: Tree, kind: str) -> Node:
+        field = tree.child_by_field_name
+        if (kind in _SILENT or kind == "declaration") and _has_implicit_calls(field("type") or tree):
+            return self._fault("unsupported", "the function has a class with a constructor or the like", tree)
+        match kind:
+            case "compound_statement":
+                return Compound(tuple(self._sequence(tree.named_children)))
+            case "goto_statement" if (label := _label(tree)) in self._labels:
+                return nodes.Jump(label)
+            case "declaration":
+                return Compound((*_leading_macro(tree), *self.declarations(tree)), scoped=False)
+            case "if_statement":
+                return self._if(tree)
+            case "for_statement" | "while_statement" | "do_statement":
+                return self._loop(tree)
+            case "for_range_loop":
+                name, of_type = self.declared(tree, field("declarator"))
+                variable = _variable(name or tree, of_type, None)
+                loop = nodes.RangeLoop(variable, self.expression(field("right")), self.statement(field("body")))
+                return Compound((self.statement(field("initializer")), loop))
+            case "switch_statement":
+                return self._switch(tree)
+            case "return_statement":
+                value = tree.named_children
+                return nodes.Jump("return", self.expression(value[0]) if value else None)
+            case "break_statement" | "continue_statement":
+                return nodes.Jump("break" if kind == "break_statement" else "continue")
+            case "static_assert_declaration":
+                return nodes.Require(self.expression(field("condition")))
+            case "attributed_statement" | "labeled_statement" | "else_clause" | "init_statement":
+                return self.statement(tree.named_children[-1] if tree.named_children else None)
+            case "alias_declaration":
+                return nodes.Alias(text_of(field("name") or tree), self.type(field("type")).name)
+            case "type_definition":
+                return nodes.Alias(text_of(field("declarator") or tree), self.name(field("type")))
+            case "enum_specifier":
+                return self.enumeration(tree)
+            case "ERROR":
+                return self._fault("parse-error", "the function does not parse", tree)
+        if kind in _SILENT:
+            return _NOTHING
+        if kind.endswith("_statement") or kind == "function_definition":
+            return self._fault("unsupported", f"the function has a {kind.replace('_', ' ')} that is not followed", tree)
+        return self.expression(tree)
+
+    def _sequence(self, statements: list[Tree]) -> list[Node]:
+        """A `goto` forwards leaves the statements before its label, and one backwards repeats those after it."""
+        labels = {at: _label(each) for at, each in enumerate(statements) if each.type == "labeled_statement"}
+        if not labels:
+            return list(map(self.statement, statements))
+        if len(labels) > limits.NESTING:
+            raise limits.LimitExceededError("labels in one block", limits.NESTING)
+        repeated = next((at for at, label in labels.items() if _is_repeated(label, statements[at:])), None)
+        self._labels += [label for at, label in labels.items() if repeated is None or at <= repeated]
+        lowered: list[Node] = []
+        for at, statement in enumerate(statements):
+            if at in labels:
+                lowered = [nodes.Escape(labels[at], Compound(tuple(lowered), scoped=False))]
+                if at == repeated:
+                    lowered.append(self._repetition(labels[at], [statement.named_children[-1], *statements[at + 1 :]]))
+                self._labels.remove(labels[at])
+            if at == repeated:
+                break
+            lowered.append(self.statement(statement))
+        return lowered
+
+    def _repetition(self, label: str, statements: list[Tree]) -> Node:
+        body = nodes.Escape(label, Compound((*self._sequence(statements), nodes.Jump("break"))))
+        return nodes.Loop(None, None, body, True, None, 1)
+
+    def _fault(self, code: str, detail: str, tree: Tree) -> Node:
+        self.faults.append(nodes.Broken(code, f"{detail} (line {line_of(tree)})", line_of(tree)))  # type: ignore[arg-type]
+        return self.faults[-1]
+
+    def enumeration(self, tree: Tree) -> nodes.Enumerate:
+        name, body = tree.child_by_field_name("name"), tree.child_by_field_name("body")
+        members = []
+        for member in body.named_children if body else ():
+            label, value = member.child_by_field_name("name"), member.child_by_field_name("value")
+            if label:
+                members.append((text_of(label), self.expression(value) if value else None))
+        return nodes.Enumerate(text_of(name) if name else "", tuple(members))
+
+    def declarations(self, tree: Tree) -> list[Node]:
+        lowered: list[Node] = []
+        is_static = any(child.type == "storage_class_specifier" and child.text != b"inline" for child in tree.children)
+        for declarator in tree.children_by_field_name("declarator"):
+            initialised = declarator.type == "init_declarator"
+            given = declarator.child_by_field_name("value") if initialised else None
+            if not initialised and (after := declarator.next_named_sibling):
+                given = (
+                    after
+                    if after in (tree.child_by_field_name("value"), *tree.children_by_field_name("default_value"))
+                    else None
+                )
+            name, of_type = self.declared(tree, declarator)
+            if name is None:
+                continue
+            value = self.expression(given) if given else None
+            if declarator.type == "function_declarator":
+                # `Guard guard(mutex);` parses as the declaration of a function.
+                listed = declarator.child_by_field_name("parameters")
+                arguments = tuple(map(self._type_as_expression, listed.named_children if listed else ()))
+                if not arguments:
+                    continue
+                value, of_type = nodes.Braces(arguments, (None,) * len(arguments)), Type(of_type.name)
+            lowered.append(_variable(name, of_type, value, is_static))
+        return lowered
+
+    def _condition(self, clause: Tree | None) -> tuple[list[Node], Node]:
+        """The statements to run first, and the expression to test."""
+        if clause is None or clause.type != "condition_clause":
+            return [], self.expression(clause)
+        setup, value = clause.child_by_field_name("initializer"), clause.child_by_field_name("value")
+        first = [self.statement(setup)] if setup else []
+        if value is not None and value.type == "declaration":
+            declared = self.declarations(value)
+            last = declared[-1] if declared else None
+            return first + declared, nodes.Name((last.name,)) if isinstance(last, Declare) else nodes.Unknown()
+        return first, self.expression(value)
+
+    def _if(self, tree: Tree) -> Node:
+        """An `else if` chain is walked in a loop, so that its length does not count as nesting."""
+        arms = []
+        rest: Tree | None = tree
+        while rest is not None and rest.type == "if_statement":
+            first, condition = self._condition(rest.child_by_field_name("condition"))
+            arms.append((first, condition, self.statement(rest.child_by_field_name("consequence"))))
+            clause = rest.child_by_field_name("alternative")
+            rest = clause.named_children[-1] if clause and clause.named_children else None
+        node = self.statement(rest) if rest else None
+        for first, condition, then in reversed(arms):
+            node = nodes.If(condition, then, node)
+            node = Compound((*first, node)) if first else node
+        return node or _NOTHING
+
+    def _loop(self, tree: Tree) -> Node:
+        field = tree.child_by_field_name
+        start, test, update, body = field("initializer"), field("condition"), field("update"), field("body")
+        first, condition = self._condition(test) if test else ([], None)
+        if first and condition:
+            condition = nodes.Binary(",", Compound(tuple(first), scoped=False), condition, line_of(tree))
+        step = self.expression(update) if update else None
+        text = text_of(body) if body else ""
+        counter = None
+        if isinstance(step, nodes.Assign) and isinstance(step.target, nodes.Name):
+            counter = step.target.parts[-1]
+            is_own = (
+                start is not None
+                and start.type == "declaration"
+                and len(start.children_by_field_name("declarator")) == 1
+            )
+            is_seen = re.search(rf"\b({re.escape(counter)}|break|continue|return|goto)\b", text)
+            # A lambda or a method may see a counter that was declared outside the loop.
+            counter = None if is_seen or (not is_own and _CALL.search(text)) else counter
+        loop = nodes.Loop(condition, step, self.statement(body), tree.type != "do_statement", counter, _period(text))
+        return Compound((self.statement(start), loop)) if start else loop
+
+    def _switch(self, tree: Tree) -> Node:
+        first, subject = self._condition(tree.child_by_field_name("condition"))
+        body = tree.child_by_field_name("body")
+        arms: list[tuple[Node | None, Node]] = []
+        for arm in body.named_children if body else ():
+            if arm.type == "attributed_statement":
+                arm = arm.named_children[-1]
+            if arm.type != "case_statement":
+                first.append(self.statement(arm))
+                continue
+            label = arm.child_by_field_name("value")
+            statements = tuple(self.statement(child) for child in arm.named_children if child != label)
+            arms.append((self.expression(label) if label else None, Compound(statements, scoped=False)))
+        return Compound((*first, nodes.Switch(subject, tuple(arms))))
+
+
+def _variable(name: Tree, of_type: Type, value: Node | None, is_static: bool = False) -> Declare | nodes.Unpack:
+    if name.type == "structured_binding_declarator":
+        return nodes.Unpack(tuple(map(text_of, name.named_children)), value or nodes.Unknown(), of_type.reference)
+    return Declare(text_of(name), of_type, value, line_of(name), is_static)
+
+
+def _leading_macro(declaration: Tree) -> list[Node]:
+    """`MACRO call();` parses as a declaration, if the macro is out of sight and brings its own semicolon."""
+    written, declarator = (declaration.child_by_field_name(field) for field in ("type", "declarator"))
+    if not (written and declarator and written.type == "type_identifier"):
+        return []
+    name = text_of(written)
+    swallows = text_of(declarator).startswith("TT") or (declarator.type == "function_declarator" and name.isupper())
+    return [nodes.Discard(nodes.Name((name,)), line_of(written))] if swallows else []
+
+
+def _has_implicit_calls(of_type: Tree) -> bool:
+    """Whether it defines a class with a constructor, a destructor or an operator other than `()`."""
+    body = of_type.child_by_field_name("body")
+    methods = (each for each in body.named_children if each.type == "function_definition") if body else ()
+    return any(not each.child_by_field_name("type") or _OPERATOR.search(text_of(each)) for each in methods)
+
+
+def _label(tree: Tree) -> str:
+    return text_of(tree.child_by_field_name("label") or tree)
+
+
+def _is_repeated(label: str, statements: list[Tree]) -> bool:
+    """Whether they jump back to it, and have no `break` or `continue` that a loop around them would catch."""
+    text = " ".join(map(text_of, statements))
+    return bool(re.search(rf"\bgoto\s+{re.escape(label)}\b", text)) and not re.search(r"\b(break|continue)\b", text)
+
+
+def _as_statement(node: Node, line: int) -> Node:
+    if isinstance(node, nodes.Binary) and node.operator == ",":
+        return Compound((_as_statement(node.left, line), _as_statement(node.right, line)), scoped=False)
+    if isinstance(node, nodes.Braces) and node.type:
+        return Compound((Declare("", Type(), node, line),))
+    if isinstance(node, nodes.Invoke):
+        node.is_statement = True
+    return nodes.Discard(node, line) if isinstance(node, nodes.Name) else node
+
+
+def _period(body: str) -> int:
+    period = 1
+    for symbol, digits in re.findall(r"[\w)]\s*([&%])\s*(\d\w*)", body) if "$" in body or "(" in body else ():
+        number = parse_literal(digits) or 0
+        repeats_after = number if symbol == "%" else 1 << number.bit_length()
+        if repeats_after and math.lcm(period, repeats_after) <= _LONGEST_PERIOD:
+            period = math.lcm(period, repeats_after)
+    return period
