@@ -32,6 +32,7 @@
 #define TTI_INSN(...) __issue_inline(__VA_ARGS__)
 #define INSTRUCTION_WORD(...) __issue_inline(__VA_ARGS__)
 #define TT_INSN(...) __issue_pushed(__VA_ARGS__)
+#define TT_IP_INSN(port, word, ...) (port, __issue_pushed(word))
 #define TT_OP(opcode, operands) (((opcode) << 24) + (operands))
 
 // Checks and logging, which are compiled out of a release build.

@@ -25,6 +25,7 @@ from hazard_audit.source.syntax.declarations import Function, ParsedFile
 FunctionKey = tuple[str, int, str]
 _ISSUES_UNSEEN = AnyOf(
     rb"__issue_",
+    rb"rvtt_ttinsn",
     rb"instrn_buffer",
     rb"l_reg\s*\[[^\]]*\]\s*=",
     rb"__macro_over_limit",

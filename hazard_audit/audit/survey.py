@@ -10,8 +10,16 @@ from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.text_search import words_of
 from hazard_audit.source.preprocess.tree import DEFINITION, SourceTree
 
-_INSTRUCTION = re.compile(rb"TT(?:I|_OP)?_([A-Z]\w*)")
-_OTHER_WAYS_TO_ISSUE = ("lltt", "load_replay_buf", "ttinsn", "TT_INSN", "INSTRUCTION_WORD", "instrn_buffer")
+_INSTRUCTION = re.compile(rb"TT(?:I|_OP|_IP)?_([A-Z]\w*)")
+_OTHER_WAYS_TO_ISSUE = (
+    "lltt",
+    "load_replay_buf",
+    "ttinsn",
+    "TT_INSN",
+    "TT_IP_INSN",
+    "INSTRUCTION_WORD",
+    "instrn_buffer",
+)
 # A function is judged alone first. Only these can make one that is safe alone unsafe for a caller.
 _REORDERS = re.compile(rb"record\b|load_replay_buf|REPLAY|SFPLOADMACRO|SFPCONFIG|ckernel_(?:unpack_)?template")
 _DEFINED_NAME = re.compile(

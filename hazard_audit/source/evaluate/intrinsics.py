@@ -110,6 +110,14 @@ def _assembly(use: Use) -> Value:
     return 0
 
 
+def _issue_built_in(use: Use) -> Value:
+    """Its forms are `(port, word)`, `(port, is_static, word)`, and `(port, word, ...)` with three masks."""
+    values = use.values
+    is_second = len(values) in (2, 5)
+    word = values[1] if is_second else values[2] if len(values) == 3 else use.frame.unknown()
+    return words.issue(use.frame, word, use.line, pushed=True)
+
+
 def _configure_mop(use: Use) -> Value:
     first, *stored = use.values
     for index, value in enumerate(stored, first if isinstance(first, int) else 0):
@@ -158,6 +166,7 @@ OVERRIDES: dict[tuple[str, ...], Callable[[Use], Value]] = {
         use.frame, use.values[0] if use.values else Array(()), use.line, False
     ),
     ("__issue_pushed",): lambda use: words.issue(use.frame, use.values[0] if use.values else Array(()), use.line, True),
+    ("__builtin_rvtt_ttinsn",): _issue_built_in,
     ("__assembly",): _assembly,
     ("__configure_mop",): _configure_mop,
     ("__bits_of",): _bits_of,

@@ -16,7 +16,7 @@ _LEXEMES = re.compile(
     r"""//(?:[^\n\\]+|\\.)*|/\*.*?(?:\*/|\Z)"""
     r"""|\#[ \t]*(?:include[ \t]*(?:<[^>\n]*>|"[^"\n]*")|(?:define|undef|ifn?def)[ \t]+\w+)"""
     r"""|R"(?P<fence>[^\s()\\]{0,16})\(.*?\)(?P=fence)"|"(?:[^"\\\n]|\\.)*"|'(?<![0-9A-Fa-f]')(?:[^'\\\n]|\\.){1,8}'"""
-    r"""|T(?<![\w$]T)T(?P<kind>I|_OP)?_(?P<mnemonic>[A-Z]\w*)""",
+    r"""|T(?<![\w$]T)T(?P<kind>I|_OP|_IP)?_(?P<mnemonic>[A-Z]\w*)""",
     re.DOTALL,
 )
 _DIRECTIVE = re.compile(r"\n[ \t\f\v]*#[ \t]*(\w*)((?:[^\n\\]+|\\[ \t]*\n|\\)*)")
@@ -27,7 +27,7 @@ _SITE_TAG = re.compile(r"\$(\d+)")
 
 
 class SiteMark(Struct, eq=False):
-    """One textual use of an instruction macro. A `TT_OP` one only builds the word."""
+    """One textual use of an instruction macro. A `TT_OP` one only builds the word. `TT_IP_X` is of the kind `TT`."""
 
     path: str
     line: int
@@ -89,7 +89,7 @@ class Lexer:
             if lexeme[0] in "#'":
                 return lexeme if lexeme[0] == "#" else _character_code(lexeme[1:-1])
             if lexeme[0] == "T":
-                kind: SiteKind = "TTI" if found["kind"] == "I" else "TT_OP" if found["kind"] else "TT"
+                kind: SiteKind = "TTI" if found["kind"] == "I" else "TT_OP" if found["kind"] == "_OP" else "TT"
                 start = found.start()
                 if not self._is_site(kind, found["mnemonic"], _is_used_like_one(text, start, found.end())):
                     return lexeme

@@ -14,7 +14,7 @@ from hazard_audit.source.syntax.nodes import Name, Node, Parameter, Type
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
 _UNEVALUATED = (b"noexcept", b"typeid", b"__typeof__")
 _HAS_EFFECTS = re.compile(rb"\+\+|--|[^=!<>]=[^=]|(?<!\w)[A-Za-z_]\w*\s*\(")
-_PASTED_SITE = re.compile(r"(TTI|TT_OP|TT)_(\w+)")
+_PASTED_SITE = re.compile(r"(TTI|TT_OP|TT)_(?:IP_)?(\w+)")
 # An `integral_constant` is evaluated as its value.
 _VALUE_OF_TYPE = re.compile(r"decltype\s*\(\s*(\w+)\s*\)\s*::\s*value")
 _NAMES = frozenset(
@@ -219,19 +219,27 @@ class ExpressionLowering:
             return nodes.Unknown()
         given = listed.named_children if listed else []
         arguments, line = tuple(map(self.expression, given)), line_of(tree)
-        if callee is not None and callee.type == "identifier" and (site := self._site(callee, len(arguments))):
-            if arguments and isinstance(arguments[0], nodes.Number) and not site.in_macro:
-                site.first_operand = arguments[0].value
-            effects = tuple(
-                not isinstance(node, (nodes.Number, Name)) and bool(_HAS_EFFECTS.search(each.text or b""))
-                for node, each in zip(arguments, given, strict=True)
-            )
-            return nodes.Word(site, arguments, effects, line)
+        if callee is not None and callee.type == "identifier" and (word := self._word(callee, given, arguments, line)):
+            return word
         if callee is not None and callee.type == "template_function" and len(arguments) == 1:
             listed = callee.child_by_field_name("arguments")
             if text_of(callee).startswith(_CASTS) and listed and listed.named_children:
                 return nodes.Cast(self.type(listed.named_children[0]), arguments[0], line)
         return nodes.Invoke(self.expression(callee), arguments, line)
+
+    def _word(self, macro: Tree, given: list[Tree], arguments: tuple[Node, ...], line: int) -> Node | None:
+        ports = int(text_of(macro).startswith("TT_IP_") and bool(arguments))
+        operands, site = arguments[ports:], self._site(macro, len(arguments) - ports)
+        if site is None:
+            return None
+        if operands and isinstance(operands[0], nodes.Number) and not site.in_macro:
+            site.first_operand = operands[0].value
+        effects = tuple(
+            not isinstance(node, (nodes.Number, Name)) and bool(_HAS_EFFECTS.search(each.text or b""))
+            for node, each in zip(operands, given[ports:], strict=True)
+        )
+        word = nodes.Word(site, operands, effects, line)
+        return nodes.Binary(",", arguments[0], word, line) if ports else word
 
     def braces(self, tree: Tree, of_type: Type | None) -> nodes.Braces:
         items, labels = [], []
