@@ -8,6 +8,7 @@ from typing import Any, NoReturn, TypeVar
 import click
 
 from hazard_audit.cli.output import emit, print_error, warn
+from hazard_audit.cli.trace_options import format_and_output, output_option
 from hazard_audit.common.errors import ExitCode, UserError
 from hazard_audit.common.text import to_text
 from hazard_audit.traces.jsonfile import dump_json
@@ -20,11 +21,8 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 _PATH = click.Path(path_type=Path, readable=False)
 _FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
 
-_output = click.option("--output", "-o", type=_PATH, metavar="FILE", help="Write here instead of to stdout.")
 _upstream = click.option("--upstream", is_flag=True, help="Use the upstream tools' definitions, faults included.")
-_format_option = click.option(
-    "--format", "form", type=click.Choice(["text", "json", "html"]), help="[default: by --output, or text]"
-)
+_format_option = format_and_output("text", "json", "html")
 _top = click.option("--top", type=click.IntRange(min=1), default=10, show_default=True, help="Rows in each long table.")
 
 
@@ -41,15 +39,10 @@ def _capture_options(function: Command) -> Command:
             help="How far a consumer may overlap its producer.  [default: 2; 40 for a file in microseconds]",
         ),
         _upstream,
-        _output,
     )
     for option in reversed(options):
         function = option(function)
     return function
-
-
-def _format(chosen: str | None, output: Path | None) -> str:
-    return chosen or {".json": "json", ".html": "html"}.get(output.suffix.lower() if output else "", "text")
 
 
 def _json(upstream: bool, loader: Loader, **results: object) -> str:
@@ -87,14 +80,13 @@ def report(
     tolerance: int | None,
     upstream: bool,
     output: Path | None,
-    form: str | None,
+    form: str,
     top: int,
 ) -> None:
     """Say what limits each capture under PATH, a run tree or one file.
 
     Exits with 1 when a validity check fails, such as a consumer that started before its producer ended.
     """
-    form = _format(form, output)
     loader = Loader(deps, names, epoch)
     analyses, summaries = [], []
     for capture in loader.captures(path):
@@ -118,6 +110,7 @@ def report(
 
 @command.command()
 @_capture_options
+@output_option
 def export(
     path: Path,
     deps: Path | None,
@@ -145,10 +138,9 @@ def export(
 @click.argument("a", type=_PATH)
 @click.argument("b", type=_PATH)
 @_upstream
-@_output
 @_format_option
 @_top
-def compare(a: Path, b: Path, upstream: bool, output: Path | None, form: str | None, top: int) -> None:
+def compare(a: Path, b: Path, upstream: bool, output: Path | None, form: str, top: int) -> None:
     """Compare A with B, each a folder of repeated captures.
 
     Exits with 1 when it refuses to name a winner, as it does from one capture a side.
@@ -163,7 +155,6 @@ def compare(a: Path, b: Path, upstream: bool, output: Path | None, form: str | N
     comparisons = comparing.compare(*sides)
     blocks = [block for each in comparisons for block in comparing.comparison_blocks(each, top)]
     blocks += sections.closing(upstream)
-    form = _format(form, output)
     if form == "json":
         text = _json(upstream, loader, comparisons=comparisons)
     elif form == "html":
