@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.catalog import Category
 
 Verdict = Literal["SAFE", "UNCERTAIN", "LATENCY-HAZARD"]
 SAFE: Verdict = "SAFE"
@@ -12,7 +13,7 @@ UNCERTAIN: Verdict = "UNCERTAIN"
 HAZARD: Verdict = "LATENCY-HAZARD"
 SEVERITY: dict[Verdict, int] = {SAFE: 0, UNCERTAIN: 1, HAZARD: 2}
 
-Basis = Literal["both", "compiler", "isa", "comment", "none"]
+Basis = Literal["both", "compiler", "isa", "measured", "comment", "none"]
 Provenance = Literal["raw", "sfpi", "mixed", "assembled"]
 SiteKey = tuple[str, int, int, str, int]
 
@@ -90,6 +91,7 @@ class Finding(Struct, frozen=True, cache_hash=True):
     slots: tuple[Slot, ...] = ()
     producer_recording: Recording | None = None  # set when the instruction came through the replay buffer
     consumer_recording: Recording | None = None
+    category: Category = "timing"
 
 
 class Clearance(Struct, frozen=True):

@@ -142,6 +142,7 @@ class Reporter:
             fix = f"Add {rule.gap - (present or 0)} {rule.filler} after the producer, to be safe whatever comes next."
         finding = Finding(
             rule=rule.id,
+            category=rule.category,
             arch=self._latency.arch,
             verdict=ruling.verdict,
             basis=ruling.basis,

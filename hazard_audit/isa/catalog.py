@@ -2,11 +2,14 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from hazard_audit.common.files import read_toml
 from hazard_audit.isa.arch import Arch
+
+Category = Literal["timing", "ordering", "replay", "state", "encoding"]
 
 
 class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -18,6 +21,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     trigger: str
     fix: str
     sources: tuple[str, ...]
+    category: Category = "timing"
     gap: int | None = None
     filler: str | None = None
     dispute: str | None = None

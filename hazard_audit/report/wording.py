@@ -21,6 +21,7 @@ _BASES: dict[Basis, str] = {
     "both": "the compiler pads this pair, and the ISA pages document it",
     "compiler": "the compiler pads this pair",
     "isa": "hardware documentation; the compiler has no rule for this pair",
+    "measured": "a published measurement on silicon shows a wrong value; the ISA pages are silent",
     "comment": "source comments alone",
 }
 _PROVENANCES: dict[Provenance, str] = {
