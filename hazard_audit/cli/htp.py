@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hazard_audit.cli.output import emit, warn
+from hazard_audit.cli.trace_options import format_and_output
 from hazard_audit.common.errors import ExitCode
 from hazard_audit.traces.htp.clock import DEFAULT_RANGE
 from hazard_audit.traces.htp.conditions import Conditions, parse_conditions
@@ -31,10 +32,8 @@ def _top(default: int) -> Callable[[Command], Command]:
 
 
 def _common_options(function: Command) -> Command:
-    formats = click.Choice(["text", "md", "json", "html"])
     for option in (
-        click.option("--output", "-o", type=_PATH, help="Write to this file instead of stdout."),
-        click.option("--format", "format_name", type=formats, default="text", show_default=True),
+        format_and_output("text", "md", "json", "html"),
         click.option("--scenario", help=_SCENARIO_HELP),
         click.option("--shape", help="The logical problem and its data types, such as '256x256x256 u8'."),
     ):
@@ -52,9 +51,9 @@ def _declaration(conditions: Conditions, build: str | None = None) -> "Declarati
     return Declaration(conditions, build)
 
 
-def _repeat_warnings(warnings: Iterable[str], format_name: str, output: Path | None) -> None:
+def _repeat_warnings(warnings: Iterable[str], form: str, output: Path | None) -> None:
     """Each format holds its warnings, but nobody may be reading it."""
-    if output or format_name in ("json", "html"):
+    if output or form in ("json", "html"):
         for warning in warnings:
             warn(warning)
 
@@ -84,7 +83,7 @@ def report(
     paths: tuple[Path, ...],
     shape: str | None,
     scenario: str | None,
-    format_name: str,
+    form: str,
     output: Path | None,
     build: str | None,
     top: int,
@@ -94,7 +93,7 @@ def report(
 
     PATH is a folder, or any of a QHAS summary, op trace, run trace, profile (CSV or text) or bare-metal log.
     """
-    from hazard_audit.traces.htp.analysis import analyse
+    from hazard_audit.traces.htp.analyse.run import analyse
     from hazard_audit.traces.htp.read.run import load_run
     from hazard_audit.traces.htp.render import common
     from hazard_audit.traces.htp.render import report as view
@@ -102,15 +101,15 @@ def report(
     if not clock_range[0] < clock_range[1]:
         raise click.BadParameter("LOW must be below HIGH", param_hint="--clock-range")
     result = analyse(load_run(paths, _declaration(_conditions(shape, scenario), build)), clock_range)
-    _repeat_warnings(result.warnings, format_name, output)
-    if format_name == "html":
+    _repeat_warnings(result.warnings, form, output)
+    if form == "html":
         from hazard_audit.traces.htp.render.pages import report_page
 
         emit(report_page(result, top), output)
-    elif format_name == "json":
+    elif form == "json":
         emit(view.report_json(result), output)
     else:
-        emit(common.as_text(view.title(result), view.report_blocks(result, top), format_name), output)
+        emit(common.as_text(view.title(result), view.report_blocks(result, top), form), output)
 
 
 @command.command()
@@ -124,27 +123,25 @@ def report(
 @click.option("--field", help=f"Compare only this field: {', '.join(FIELDS)}.")
 @click.option("--category", help=f"Compare only this category: {', '.join(CATEGORIES)}.")
 @_build
-def compare(a: Path, b: Path | None, format_name: str, output: Path | None, **options: str | None) -> None:
+def compare(a: Path, b: Path | None, form: str, output: Path | None, **options: str | None) -> None:
     """Compare runs A and B, or check the TOML list of claims A.
 
     Exits with 1 if a ratio is refused or a claim is flagged.
     """
     shared = _conditions(options.pop("shape"), options.pop("scenario"))
     if b is not None:
-        text, failed = _compare_runs(a, b, shared, options, format_name)
+        text, failed = _compare_runs(a, b, shared, options, form)
     elif a.is_dir() or a.suffix.lower() in (".json", ".gz", ".csv", ".log") or any(options.values()):
         raise click.UsageError("give two runs, or one TOML list of claims without the options for runs")
     else:
-        text, failed = _check_claims(a, shared, format_name)
+        text, failed = _check_claims(a, shared, form)
     emit(text, output)
     click.get_current_context().exit(ExitCode.FOUND if failed else ExitCode.CLEAN)
 
 
-def _compare_runs(
-    a: Path, b: Path, shared: Conditions, options: dict[str, str | None], format_name: str
-) -> tuple[str, bool]:
-    from hazard_audit.traces.htp.analysis import analyse
-    from hazard_audit.traces.htp.compare import compare as compare_reports
+def _compare_runs(a: Path, b: Path, shared: Conditions, options: dict[str, str | None], form: str) -> tuple[str, bool]:
+    from hazard_audit.traces.htp.analyse.compare import compare as compare_reports
+    from hazard_audit.traces.htp.analyse.run import analyse
     from hazard_audit.traces.htp.read.run import load_run
     from hazard_audit.traces.htp.render import common
     from hazard_audit.traces.htp.render import compare as view
@@ -156,30 +153,30 @@ def _compare_runs(
         conditions = shared.overlaid(_conditions(options[f"shape_{side}"], options[f"scenario_{side}"]))
         reports.append(analyse(load_run([path], _declaration(conditions, options["build"]))))
     result = compare_reports(reports[0], reports[1], field or None, category or None)
-    if format_name == "html":
+    if form == "html":
         from hazard_audit.traces.htp.render.pages import comparison_page
 
         return comparison_page(result), result.refused
-    if format_name == "json":
+    if form == "json":
         return view.comparison_json(result), result.refused
-    return common.as_text(view.TITLE, list(view.comparison_blocks(result)), format_name), result.refused
+    return common.as_text(view.TITLE, list(view.comparison_blocks(result)), form), result.refused
 
 
-def _check_claims(path: Path, defaults: Conditions, format_name: str) -> tuple[str, bool]:
+def _check_claims(path: Path, defaults: Conditions, form: str) -> tuple[str, bool]:
+    from hazard_audit.traces.htp.analyse.traps import check_claims
     from hazard_audit.traces.htp.read.claims import read_claims
     from hazard_audit.traces.htp.render import common
     from hazard_audit.traces.htp.render import compare as view
-    from hazard_audit.traces.htp.traps import check_claims
 
     verdicts = check_claims(*read_claims(path), defaults, path)
     title, flagged = f"HTP claims: {path}", any(verdict.findings for verdict in verdicts)
-    if format_name == "html":
+    if form == "html":
         from hazard_audit.traces.timeline import html_page
 
         return html_page(title, view.claims_blocks(verdicts)), flagged
-    if format_name == "json":
+    if form == "json":
         return view.claims_json(verdicts), flagged
-    return common.as_text(title, list(view.claims_blocks(verdicts)), format_name), flagged
+    return common.as_text(title, list(view.claims_blocks(verdicts)), form), flagged
 
 
 @command.command()
@@ -192,7 +189,7 @@ def sweep(
     files: tuple[Path, ...],
     shape: str | None,
     scenario: str | None,
-    format_name: str,
+    form: str,
     output: Path | None,
     build: str | None,
     hvx_threads: int | None,
@@ -203,26 +200,26 @@ def sweep(
     FILE is a bare-metal log, or a CSV with the columns P, wall, feed and consumer.
     Exits with 1 if a forecast is refused.
     """
+    from hazard_audit.traces.htp.analyse.sweep import build_sweep, forecast, sweep_warnings
     from hazard_audit.traces.htp.read.declaration import read_declaration
     from hazard_audit.traces.htp.read.samples import read_samples
     from hazard_audit.traces.htp.render import common
     from hazard_audit.traces.htp.render import sweep as view
-    from hazard_audit.traces.htp.sweep import build_sweep, forecast, sweep_warnings
 
     declared = read_declaration(files, _declaration(_conditions(shape, scenario), build))
     samples = read_samples(files, declared.build)
     result = build_sweep(", ".join(map(str, files)), samples, declared.conditions, hvx_threads)
     forecasts = [forecast(result, producers) for producers in predict]
-    _repeat_warnings(sweep_warnings(result), format_name, output)
-    if format_name == "html":
+    _repeat_warnings(sweep_warnings(result), form, output)
+    if form == "html":
         from hazard_audit.traces.htp.render.pages import sweep_page
 
         emit(sweep_page(result, forecasts), output)
-    elif format_name == "json":
+    elif form == "json":
         emit(view.sweep_json(result, forecasts), output)
     else:
         blocks = [*view.sweep_summary(result), *view.sweep_details(result, forecasts)]
-        emit(common.as_text(view.title(result), blocks, format_name), output)
+        emit(common.as_text(view.title(result), blocks, form), output)
     click.get_current_context().exit(ExitCode.FOUND if any(each.refusal for each in forecasts) else ExitCode.CLEAN)
 
 
@@ -230,25 +227,27 @@ def sweep(
 @click.argument("file", type=_PATH)
 @_common_options
 @_top(50)
-def path_command(
-    file: Path, shape: str | None, scenario: str | None, format_name: str, output: Path | None, top: int
-) -> None:
+def path_command(file: Path, shape: str | None, scenario: str | None, form: str, output: Path | None, top: int) -> None:
     """Compose the dependency critical path.
 
     FILE is a QHAS summary, an op trace, or your own op graph as TOML, JSON or CSV.
     """
-    from hazard_audit.traces.htp.path import critical_path
+    from hazard_audit.traces.htp.analyse.measured_graph import measured_graph
+    from hazard_audit.traces.htp.analyse.path import critical_path
+    from hazard_audit.traces.htp.analyse.run import analyse
+    from hazard_audit.traces.htp.model import Run
     from hazard_audit.traces.htp.read.opgraph import read_op_graph
     from hazard_audit.traces.htp.render import common
     from hazard_audit.traces.htp.render import path as view
 
-    result = critical_path(read_op_graph(file, _declaration(_conditions(shape, scenario))))
-    if format_name == "html":
+    source = read_op_graph(file, _declaration(_conditions(shape, scenario)))
+    result = critical_path(measured_graph(analyse(source)) if isinstance(source, Run) else source)
+    if form == "html":
         from hazard_audit.traces.htp.render.pages import path_page
 
         emit(path_page(result, top), output)
-    elif format_name == "json":
+    elif form == "json":
         emit(view.path_json(result), output)
     else:
         blocks = [*view.path_summary(result), *view.path_details(result, top)]
-        emit(common.as_text(view.title(result), blocks, format_name), output)
+        emit(common.as_text(view.title(result), blocks, form), output)

@@ -1,5 +1,6 @@
 """What the readers produce."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -159,3 +160,37 @@ class Run:
     executions: list[Execution] = field(default_factory=list)
     harness: HarnessRun | None = None
     measurements: list[Measurement] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One rep: the wall, the feed and the consumer's cycles were measured together."""
+
+    producers: int
+    graph_wall: float
+    feed: float | None = None
+    consumer: float | None = None
+    steady_wall: float | None = None
+    """The median wall of the warm reps, where the other figures are of one rep only."""
+    cold: bool = False
+
+
+@dataclass(frozen=True)
+class Op:
+    name: str
+    cycles_used: int
+    inputs: tuple[str, ...] = ()
+    unit: str | None = None
+    start: int | None = None
+    """When it ran, if it was measured."""
+    lane: str | None = None
+
+
+@dataclass(frozen=True)
+class OpGraph:
+    name: str
+    conditions: Conditions
+    ops: Mapping[str, Op]
+    threads: Mapping[str, int] = field(default_factory=dict)
+    """How many ops each unit runs at once. One, unless given."""
+    graph_wall: int | None = None

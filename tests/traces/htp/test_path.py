@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpora.htp import synthetic
+from hazard_audit.traces.htp.analyse.path import critical_path
 from hazard_audit.traces.htp.conditions import Conditions
-from hazard_audit.traces.htp.path import Op, OpGraph, critical_path
+from hazard_audit.traces.htp.model import Op, OpGraph
 from tests.traces.htp.samples import DEMO, summary, toml
 
 TABLE = """name,cycles,unit,inputs

@@ -7,10 +7,10 @@ import msgspec
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.traces.htp.clock import DEFAULT_RANGE
-from hazard_audit.traces.htp.model import Declaration
+from hazard_audit.traces.htp.conditions import Conditions
+from hazard_audit.traces.htp.model import Declaration, Sample
 from hazard_audit.traces.htp.read.declaration import Count, Declares, Figure, Positive, read_declaration, read_versioned
 from hazard_audit.traces.htp.read.samples import read_samples
-from hazard_audit.traces.htp.sweep import Sweep, build_sweep
 
 
 class Claim(Declares, kw_only=True, tag_field="kind"):
@@ -120,7 +120,10 @@ class Claims(Declares, kw_only=True):
     clock_range: tuple[Positive, Positive] = DEFAULT_RANGE
 
 
-def read_claims(path: Path) -> tuple[Claims, dict[str, Sweep]]:
+CitedSweeps = dict[str, tuple[list[Sample], Conditions]]
+
+
+def read_claims(path: Path) -> tuple[Claims, CitedSweeps]:
     """The claims, and the sweeps that they cite."""
     claims = read_versioned(path, Claims, "a list of [[claim]] tables")
     sweeps = {}
@@ -128,5 +131,5 @@ def read_claims(path: Path) -> tuple[Claims, dict[str, Sweep]]:
         if "\0" in name:
             raise UserError(f"{path}: {name!r} is not a file name")
         declared = read_declaration([path.parent / name], Declaration())
-        sweeps[name] = build_sweep(name, read_samples([path.parent / name], declared.build), declared.conditions, None)
+        sweeps[name] = read_samples([path.parent / name], declared.build), declared.conditions
     return claims, sweeps

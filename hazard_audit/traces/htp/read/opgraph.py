@@ -9,10 +9,7 @@ import msgspec
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import decode_text
-from hazard_audit.traces.htp.analysis import analyse
-from hazard_audit.traces.htp.instances import Unit
-from hazard_audit.traces.htp.model import Declaration
-from hazard_audit.traces.htp.path import Op, OpGraph
+from hazard_audit.traces.htp.model import Declaration, Op, OpGraph, Run
 from hazard_audit.traces.htp.read.declaration import Count, Declares, read_declaration, read_versioned, versioned
 from hazard_audit.traces.htp.read.run import kind_of, load_run
 from hazard_audit.traces.htp.read.values import MAX_CYCLES, Cycles
@@ -23,7 +20,6 @@ _WHAT = "an op graph"
 _NAME = ("name", "op")
 _CYCLES = ("cycles", "cycles_used")
 _INPUTS = ("inputs", "input nodes", "depends on", "deps")
-_UNIT_NAMES = {Unit.HMX: "hmx", Unit.HVX: "hvx", Unit.DMA: "dma"}
 
 
 class _Op(msgspec.Struct, forbid_unknown_fields=True):
@@ -38,10 +34,10 @@ class _Document(Declares, kw_only=True):
     threads: dict[str, Count] = msgspec.field(default_factory=dict)
 
 
-def read_op_graph(path: Path, flags: Declaration) -> OpGraph:
+def read_op_graph(path: Path, flags: Declaration) -> OpGraph | Run:
     data = b"" if path.is_dir() else read_json(path)
     if path.is_dir() or kind_of(data):
-        return _measured_graph(path, flags)
+        return load_run([path], flags)
     text = decode_text(data, path)
     if text.lstrip().startswith("{"):
         document = versioned(decode_json(data, dict[str, Any], path, _WHAT), _Document, path, _WHAT)
@@ -83,27 +79,3 @@ def _by_name(ops: Sequence[_Op], path: Path) -> dict[str, Op]:
             raise UserError(f"{path}: " + (f"two ops are named {op.name!r}" if op.name else "an op has no name"))
         found[op.name] = Op(op.name, op.cycles, op.inputs, column_key(op.unit) or None)
     return found
-
-
-def _measured_graph(path: Path, flags: Declaration) -> OpGraph:
-    report = analyse(load_run([path], flags))
-    if (instances := report.instances) is None:
-        raise UserError(f"{path}: a path needs every op instance, and these files lack some or all; see `htp report`")
-    ops: dict[str, Op] = {}
-    columns = (instances.op_id, instances.name, instances.cycles, instances.inputs, instances.unit, instances.start)
-    lanes = zip(instances.core.tolist(), instances.tid.tolist(), strict=True)
-    for row, (op_id, name, cycles, inputs, unit, start) in enumerate(zip(*(c.tolist() for c in columns), strict=True)):
-        core, tid = next(lanes)
-        lane = f"core {core} thread {tid}" if len(report.cores) > 1 else f"thread {tid}"
-        key = _hex_id(op_id) or f"row {row + 1}"
-        # Workers that share an id run side by side, so the slowest one stands for the op.
-        if key not in ops or cycles > ops[key].cycles_used:
-            ops[key] = Op(name, cycles, tuple(map(_hex_id, inputs)), _UNIT_NAMES.get(unit), start, lane)
-    cores = len(report.cores)
-    threads = {"hmx": cores, "dma": cores, "hvx": cores * (report.conditions.count("threads") or 1)}
-    return OpGraph(str(path), report.conditions, ops, threads, int(max(core.graph_wall for core in report.cores)))
-
-
-def _hex_id(text: str) -> str:
-    """Traces pad ids to 16 digits, and summaries do not."""
-    return "0x" + (text[2:].lstrip("0").lower() or "0") if text[:2].lower() == "0x" else text

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import median
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import read_text
-from hazard_audit.traces.htp.executions import reps_of, series_of
+from hazard_audit.traces.htp.model import Sample
 from hazard_audit.traces.htp.read.harness import is_harness_log, read_harness_log
 from hazard_audit.traces.htp.read.values import MAX_STAMP, MAX_THREADS
-from hazard_audit.traces.htp.sweep import Sample
 from hazard_audit.traces.spreadsheet import MAX_BYTES, Column, Row, has_header, parse_sheet
 
 _PRODUCERS = ("P", "producers", "producer count", "threads")
@@ -65,5 +65,6 @@ def _log_samples(text: str, path: Path, build: str | None, heads: set[int | None
         heads.add(run.heads)
         if len(heads) > 1:
             raise UserError(f"{where} has H={run.heads}, unlike the runs before it; a sweep varies only P")
-        steady = next((series.warm for series in series_of(reps_of(run))), None)
+        warm = [wall for rep, wall in run.reps.items() if rep != 1 and wall]
+        steady = median(warm) if warm else None
         yield Sample(run.producers, run.graph_wall, run.feed, run.consumer, steady, cold=list(run.reps) == [1])

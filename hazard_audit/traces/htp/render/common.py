@@ -20,8 +20,8 @@ COLOURS = {
 }
 
 
-def as_text(title: str, blocks: Sequence[Block], format_name: str) -> str:
-    return (to_markdown if format_name == "md" else to_text)([Heading(title, 1), *blocks])
+def as_text(title: str, blocks: Sequence[Block], form: str) -> str:
+    return (to_markdown if form == "md" else to_text)([Heading(title, 1), *blocks])
 
 
 def as_json(**values: object) -> str:

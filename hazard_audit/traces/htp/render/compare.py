@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted, number, times
-from hazard_audit.traces.htp.compare import Comparison, Pair
+from hazard_audit.traces.findings import Finding
+from hazard_audit.traces.htp.analyse.compare import Comparison, Pair
+from hazard_audit.traces.htp.analyse.report import Report
+from hazard_audit.traces.htp.analyse.traps import ARITHMETIC, Verdict
 from hazard_audit.traces.htp.conditions import UNDECLARED
 from hazard_audit.traces.htp.measurement import CYCLES_USED, NO_COUNTERPART, Measurement
 from hazard_audit.traces.htp.render import common
-from hazard_audit.traces.htp.report import Report
-from hazard_audit.traces.htp.traps import TRAPS, Finding, Verdict
 
 TITLE = "HTP comparison"
 
@@ -109,13 +110,15 @@ def claims_blocks(verdicts: Sequence[Verdict]) -> Iterator[Block]:
     yield f"{len(flagged)} of {counted(len(verdicts), 'claim')} flagged."
     for verdict in flagged:
         yield Heading(f"Claim {verdict.number}: {verdict.text}", 3)
-        yield Bullets([f"{_rule(finding)}: {finding.message}" for finding in verdict.findings])
+        yield Bullets([f"{finding.title}: {finding.evidence}" for finding in verdict.findings])
     yield Table(["claim", "passed"], [[each.number, each.text] for each in verdicts if not each.findings])
 
 
-def _rule(finding: Finding) -> str:
-    return "Arithmetic" if finding.trap is None else f"Trap {finding.trap} ({TRAPS[finding.trap]})"
-
-
 def claims_json(verdicts: Sequence[Verdict]) -> str:
-    return common.as_json(flagged=sum(bool(verdict.findings) for verdict in verdicts), claims=verdicts)
+    def finding_json(finding: Finding) -> dict[str, object]:
+        return {"trap": None if finding.id == ARITHMETIC else int(finding.id), "message": finding.evidence}
+
+    return common.as_json(
+        flagged=sum(bool(verdict.findings) for verdict in verdicts),
+        claims=[vars(each) | {"findings": list(map(finding_json, each.findings))} for each in verdicts],
+    )

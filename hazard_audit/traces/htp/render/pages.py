@@ -6,19 +6,19 @@ import numpy as np
 
 from hazard_audit.common.text import Heading
 from hazard_audit.traces.chrome import assign_lanes
-from hazard_audit.traces.htp.breakdown import categorise
-from hazard_audit.traces.htp.compare import Comparison
+from hazard_audit.traces.htp.analyse.breakdown import categorise
+from hazard_audit.traces.htp.analyse.compare import Comparison
+from hazard_audit.traces.htp.analyse.path import CriticalPath
+from hazard_audit.traces.htp.analyse.report import CoreReport, Report
+from hazard_audit.traces.htp.analyse.sweep import Forecast, Sweep
 from hazard_audit.traces.htp.instances import Instances, Unit, grouped, tile_text
 from hazard_audit.traces.htp.measurement import ALL, CATEGORIES, CYCLES_USED, DOMINANT_PATH, TOTAL
-from hazard_audit.traces.htp.path import CriticalPath
 from hazard_audit.traces.htp.render import compare as compare_view
 from hazard_audit.traces.htp.render import path as path_view
 from hazard_audit.traces.htp.render import report as report_view
 from hazard_audit.traces.htp.render import sweep as sweep_view
 from hazard_audit.traces.htp.render.common import COLOURS
 from hazard_audit.traces.htp.render.plot import sweep_plot
-from hazard_audit.traces.htp.report import CoreReport, Report
-from hazard_audit.traces.htp.sweep import Forecast, Sweep
 from hazard_audit.traces.timeline import Bars, PageBlock, Timeline, html_page
 
 _MOST_MARKS = 5

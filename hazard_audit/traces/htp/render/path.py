@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from hazard_audit.common.text import Block, Bullets, Heading, Table, counted, number, percent
+from hazard_audit.traces.htp.analyse.path import CriticalPath
 from hazard_audit.traces.htp.measurement import CYCLES_USED, GRAPH_WALL
-from hazard_audit.traces.htp.path import CriticalPath
 from hazard_audit.traces.htp.render import common
 
 _MOST_NAMES = 10

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from hazard_audit.common.text import number
+from hazard_audit.traces.htp.analyse.sweep import Sweep
 from hazard_audit.traces.htp.measurement import GRAPH_WALL
-from hazard_audit.traces.htp.sweep import Sweep
 
 LEFT, RIGHT, TOP, BOTTOM = 100, 740, 16, 340
 _INSET = 30

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted, number, percent, times
+from hazard_audit.traces.htp.analyse.report import CoreReport, ExecutionReport, Report
 from hazard_audit.traces.htp.clock import Clock
 from hazard_audit.traces.htp.conditions import UNDECLARED
 from hazard_audit.traces.htp.measurement import CYCLES_USED, DOMINANT_PATH, GRAPH_WALL, IDLE, NO_COUNTERPART, PREP
 from hazard_audit.traces.htp.model import HARNESS_LOG, PROFILE, RUN_TRACE, HarnessRun, OpRow
 from hazard_audit.traces.htp.render import common
 from hazard_audit.traces.htp.render.common import left_out, sparse_table
-from hazard_audit.traces.htp.report import CoreReport, ExecutionReport, Report
 
 _EXECUTION_NOTES = {
     RUN_TRACE: "Each graph wall is the whole graph phase, a little longer than the span of its ops.",

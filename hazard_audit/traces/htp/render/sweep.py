@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from hazard_audit.common.text import Block, Bullets, Cell, number, percent
+from hazard_audit.traces.htp.analyse.sweep import Forecast, Point, Sweep, sweep_warnings
 from hazard_audit.traces.htp.measurement import CYCLES_USED, GRAPH_WALL
 from hazard_audit.traces.htp.render import common
-from hazard_audit.traces.htp.sweep import Forecast, Point, Sweep, sweep_warnings
 
 
 def title(sweep: Sweep) -> str:

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hazard_audit.common.text import number
-from hazard_audit.traces.htp import breakdown
-from hazard_audit.traces.htp.breakdown import CategoryRow
+from hazard_audit.traces.htp.analyse import breakdown
+from hazard_audit.traces.htp.analyse.breakdown import CategoryRow
+from hazard_audit.traces.htp.analyse.executions import containing, matching_profile, reps_of, series_of
+from hazard_audit.traces.htp.analyse.report import CoreReport, ExecutionReport, Report
+from hazard_audit.traces.htp.analyse.retire import retire_intervals
+from hazard_audit.traces.htp.analyse.roofline import roofline
 from hazard_audit.traces.htp.clock import DEFAULT_RANGE, TICKS_PER_US, Clock, implied_clock
 from hazard_audit.traces.htp.conditions import Conditions, scenario_word
-from hazard_audit.traces.htp.executions import containing, matching_profile, reps_of, series_of
 from hazard_audit.traces.htp.measurement import (
     BUSIEST_THREAD,
     CYCLES_USED,
@@ -29,9 +32,6 @@ from hazard_audit.traces.htp.model import (
     OpTables,
     Run,
 )
-from hazard_audit.traces.htp.report import CoreReport, ExecutionReport, Report
-from hazard_audit.traces.htp.retire import retire_intervals
-from hazard_audit.traces.htp.roofline import roofline
 
 Range = tuple[float, float]
 

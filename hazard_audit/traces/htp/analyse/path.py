@@ -2,36 +2,14 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import networkx as nx
 
 from hazard_audit.common.errors import UserError
-from hazard_audit.traces.htp.conditions import Conditions
+from hazard_audit.traces.htp.model import OpGraph
 
 _LONGEST_NAMED_CYCLE = 20
-
-
-@dataclass(frozen=True)
-class Op:
-    name: str
-    cycles_used: int
-    inputs: tuple[str, ...] = ()
-    unit: str | None = None
-    start: int | None = None
-    """When it ran, if it was measured."""
-    lane: str | None = None
-
-
-@dataclass(frozen=True)
-class OpGraph:
-    name: str
-    conditions: Conditions
-    ops: Mapping[str, Op]
-    threads: Mapping[str, int] = field(default_factory=dict)
-    """How many ops each unit runs at once. One, unless given."""
-    graph_wall: int | None = None
 
 
 @dataclass(frozen=True)

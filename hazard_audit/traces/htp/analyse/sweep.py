@@ -6,24 +6,12 @@ from itertools import pairwise
 from statistics import linear_regression, median
 
 from hazard_audit.common.text import number, percent, times
+from hazard_audit.traces.htp.analyse.roofline import CONSUMER, Roofline, roofline
 from hazard_audit.traces.htp.conditions import Conditions
-from hazard_audit.traces.htp.roofline import CONSUMER, Roofline, roofline
+from hazard_audit.traces.htp.model import Sample
 
 FLAT_FEED = 0.05
 """Feed that grows by more than this share makes the intercept unusable."""
-
-
-@dataclass(frozen=True)
-class Sample:
-    """One rep: the wall, the feed and the consumer's cycles were measured together."""
-
-    producers: int
-    graph_wall: float
-    feed: float | None = None
-    consumer: float | None = None
-    steady_wall: float | None = None
-    """The median wall of the warm reps, where the other figures are of one rep only."""
-    cold: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from hazard_audit.traces.htp.analyse.report import Report
 from hazard_audit.traces.htp.conditions import SCENARIO_SYNTAX, UNDECLARED, scenario_word
 from hazard_audit.traces.htp.instances import tile_text
 from hazard_audit.traces.htp.measurement import (
@@ -14,7 +15,6 @@ from hazard_audit.traces.htp.measurement import (
     TOTAL,
     Measurement,
 )
-from hazard_audit.traces.htp.report import Report
 
 _TO_MEASURE = {
     "batch": "Measure both as a single op, or both in a batch of one size.",

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from hazard_audit.traces.htp.breakdown import CategoryRow, MatrixOutput
+from hazard_audit.traces.htp.analyse.breakdown import CategoryRow, MatrixOutput
+from hazard_audit.traces.htp.analyse.executions import Series
+from hazard_audit.traces.htp.analyse.retire import RetireInterval
+from hazard_audit.traces.htp.analyse.roofline import Roofline
 from hazard_audit.traces.htp.clock import Clock
 from hazard_audit.traces.htp.conditions import Conditions
-from hazard_audit.traces.htp.executions import Series
 from hazard_audit.traces.htp.instances import Instances
 from hazard_audit.traces.htp.measurement import Measurement
 from hazard_audit.traces.htp.model import Check, Execution, OpTables, Run, Thread
-from hazard_audit.traces.htp.retire import RetireInterval
-from hazard_audit.traces.htp.roofline import Roofline
 
 
 @dataclass(frozen=True)
