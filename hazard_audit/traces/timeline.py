@@ -19,7 +19,8 @@ for more CSS). `{% from "macros.html" import show %}` gives `show(blocks)`. Rend
 `html_page(title, blocks, template=("hazard_audit.traces.htp", "sweep.html"), more=values)`.
 
 In a browser test, each `.timeline` element has `timeline.pointOf(span)`, the viewport `{x, y}` at which to click a
-span, and `timeline.view()`, the `[first, last]` ticks on screen. A click fills its `.details`.
+span, `timeline.view()`, the `[first, last]` ticks on screen, and `timeline.arrows()`, the names at the two ends of each
+arrow. A click fills its `.details`.
 """
 
 import colorsys
@@ -113,7 +114,7 @@ class Timeline:
     span_details: Mapping[str, Column] = field(default_factory=dict)
     """Label -> a value for each span."""
     links: tuple[ArrayLike, ArrayLike] = ((), ())
-    """Source items and target items. The links of the selected item are drawn and listed."""
+    """Source items and target items. Those of the selected item are listed, and drawn through spanless items."""
     link_labels: tuple[str, str] = ("Waits for", "Awaited by")
     marks: Mapping[str, ArrayLike] = field(default_factory=dict)
     """Label -> items to outline. The reader switches between the sets, and steps through one in the order given."""

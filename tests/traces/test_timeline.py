@@ -176,3 +176,102 @@ def test_bars_share_one_scale():
 
 def test_every_category_gets_its_own_colour():
     assert len(set(colours_of([str(number) for number in range(60)], {}))) == 60
+
+
+def tall_page(show, page):
+    """At 1280x800: a report's opening, and then more lanes than fit."""
+    page.set_viewport_size({"width": 1280, "height": 800})
+    lanes, details = np.arange(72), {f"Fact {number}": ["text"] * 72 for number in range(20)}
+    names = [f"op{lane}" for lane in lanes]
+    timeline = Timeline(names, ["a"], lanes, lanes * 100, lanes * 100 + 90, lanes * 0, names, details=details)
+    show(*["A paragraph."] * 10, timeline, *["More."] * 40)
+
+
+def point_without_scrolling(page, span):
+    point = ask(page, f"pointOf({span})")
+    return {"x": point["x"], "y": point["y"] + page.evaluate("(() => { const y = scrollY; scroll(0, 0); return y })()")}
+
+
+def test_a_click_brings_the_details_on_screen_with_the_lanes(page, show):
+    tall_page(show, page)
+    page.mouse.click(**point_without_scrolling(page, 3))
+    assert page.inner_text(".facts h3") == "op3"
+    for part in (".toolbar", ".viewport", ".details"):
+        box = page.locator(part).bounding_box()
+        assert 0 <= box["y"] < box["y"] + box["height"] <= 800, part
+
+
+def test_a_double_click_zooms_to_the_span_although_the_page_scrolls(page, show):
+    tall_page(show, page)
+    page.mouse.dblclick(**point_without_scrolling(page, 20))
+    assert (page.inner_text(".facts h3"), ask(page, "view()")) == ("op20", [1820, 2270])
+
+
+@pytest.mark.parametrize(("zooms", "x", "measured"), [(0, 1399, 450), (0, 1, 550), (1, 1399, 200), (1, 1, 300)])
+def test_a_drag_that_leaves_the_plot_measures_only_what_is_shown(page, show, zooms, x, measured):
+    show(pipeline())
+    for _ in range(zooms):
+        page.click("text=Zoom in")
+    point = ask(page, "pointOf(1)")
+    page.mouse.move(**point)
+    page.keyboard.down("Shift")
+    page.mouse.down()
+    page.mouse.move(x, point["y"])
+    page.mouse.up()
+    assert page.inner_text(".range").startswith(f"Measured {measured} ticks.")
+
+
+def test_an_entry_of_a_list_in_the_details_is_an_exact_match(page, show):
+    show(pipeline(details={"Instructions": ["VADDS, VEXP", "VMUL, VADD, VEXP", None]}))
+    page.fill("input", "vadd")
+    page.press("input", "Enter")
+    assert (page.inner_text(".matches"), page.inner_text(".facts h3")) == ("1 of 2", "matmul")
+
+
+def chain():
+    """a -> b -> (two barriers, which also form a loop) -> c -> d -> e, with each span a lane lower."""
+    steps = np.arange(5)
+    return Timeline(
+        *(list("abcde"), ["task"], steps, steps * 100, steps * 100 + 40, steps * 0, [*"abcde", "wait1", "wait2"]),
+        group=steps,
+        links=([0, 1, 5, 6, 6, 2, 3], [1, 5, 6, 5, 2, 3, 4]),
+    )
+
+
+def arrows(page):
+    return sorted("".join(ends) for ends in ask(page, "arrows()"))
+
+
+def test_arrows_pass_through_items_without_spans(page, show):
+    show(chain())
+    between = """() => {
+        const { plot } = document.querySelector('.timeline').timeline;
+        const { data } = plot.pen.getImageData(plot.xOf(160), plot.yOf(1), plot.xOf(180) - plot.xOf(160), 52);
+        return data.some((red, index) => index % 4 === 0 && red < 100);
+    }"""
+    assert not page.evaluate(between)
+    click_span(page, 2)
+    assert arrows(page) == ["bc", "cd"]
+    assert page.evaluate(between)
+    assert page.locator(".sources button").all_inner_texts() == ["wait2", "b, through wait2"]
+    page.click(".sources button")
+    assert (page.inner_text(".facts h3"), arrows(page)) == ("wait2", ["bc"])
+
+
+def test_the_depth_setting(page, show):
+    show(chain())
+    click_span(page, 1)
+    expected = {"No arrows": "", "Dependency depth 2": "ab bc cd", "All dependencies": "ab bc cd de"}
+    for label, drawn in expected.items():
+        page.select_option(".depth", label=label)
+        assert arrows(page) == drawn.split()
+
+
+def test_a_wide_barrier_draws_a_bounded_number_of_arrows_and_says_so(page, show):
+    spans, barrier = np.arange(4000), np.full(2000, 4000)
+    links = (np.append(spans[:2000], barrier), np.append(barrier, spans[2000:]))
+    names = [f"t{item}" for item in range(4001)]
+    show(Timeline(["a"], ["b"], spans * 0, spans, spans + 1, spans * 0, names, group=spans, links=links))
+    page.fill("input", "t4000")
+    page.press("input", "Enter")
+    assert (len(arrows(page)), page.inner_text(".arrows")) == (500, "Only the nearest 500 arrows are drawn")

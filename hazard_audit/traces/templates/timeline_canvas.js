@@ -1,5 +1,4 @@
 const RULER_HEIGHT = 24;
-const MOST_ARROWS = 300;
 const FEWEST_TICKS_SHOWN = 4;
 
 /** Draws the lanes that are scrolled into view, and converts between pixels and ticks. */
@@ -9,7 +8,7 @@ class TimelineCanvas {
     this.viewport = root.querySelector(".viewport");
     this.canvas = root.querySelector("canvas");
     this.pen = this.canvas.getContext("2d");
-    this.laneHeight = Math.max(13, Math.min(26, Math.floor(560 / model.lanes.length)));
+    this.laneHeight = Math.max(13, Math.min(26, Math.floor(400 / model.lanes.length)));
     root.querySelector(".lanes").style.height = `${RULER_HEIGHT + model.lanes.length * this.laneHeight}px`;
     this.first = 0;
     this.last = model.extent;
@@ -44,6 +43,11 @@ class TimelineCanvas {
 
   tickAt(x) {
     return this.first + (x - this.gutter) / this.pixelsPerTick;
+  }
+
+  /** A drag can leave the plot, where there is no time. */
+  shownTickAt(x) {
+    return Math.round(Math.min(Math.max(this.tickAt(x), this.first), this.last));
   }
 
   yOf(lane) {
@@ -153,25 +157,25 @@ class TimelineCanvas {
   }
 
   drawSelection() {
-    const { item, sources, targets } = this.selection;
+    const { item, arrows } = this.selection;
     this.outline(this.model.spansOf(item), "ink", this.laneHeight / 10);
-    sources.slice(0, MOST_ARROWS).forEach((source) => this.drawArrow(source, item));
-    targets.slice(0, MOST_ARROWS).forEach((target) => this.drawArrow(item, target));
+    arrows.forEach((arrow) => this.drawArrow(arrow));
   }
 
-  /** From the end of one item's last span to the start of the other's first. */
-  drawArrow(source, target) {
+  /** From the end of one item's last span to the start of the other's first. Dashed if it passes a spanless item. */
+  drawArrow({ source, target, indirect }) {
     const { model, pen } = this, from = model.spansOf(source), [to] = model.spansOf(target);
-    if (!from.length || to === undefined) return;
     const last = from.reduce((a, b) => (model.end[b] > model.end[a] ? b : a));
     const middle = (span) => this.yOf(model.lane[span]) + this.laneHeight / 2;
     const x = this.xOf(model.start[to]), y = middle(to);
     pen.strokeStyle = pen.fillStyle = this.colour("accent");
     pen.lineWidth = 1.2;
+    pen.setLineDash(indirect ? [5, 3] : []);
     pen.beginPath();
     pen.moveTo(this.xOf(model.end[last]), middle(last));
     pen.lineTo(x, y);
     pen.stroke();
+    pen.setLineDash([]);
     pen.beginPath();
     pen.arc(x, y, 2.5, 0, 2 * Math.PI);
     pen.fill();

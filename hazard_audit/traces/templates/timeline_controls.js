@@ -1,5 +1,6 @@
 const ROWS_AT_A_TIME = 200;
 const DRAG_PIXELS = 4;
+const MOST_ARROWS_A_SIDE = 500;
 
 /** Children that are strings become text nodes, so nothing from a trace is ever parsed as HTML. */
 function element(tag, properties, ...children) {
@@ -20,7 +21,7 @@ class TimelineControls {
       this.find(".legend").append(element("span", {}, swatch, name));
     });
     this.connectToolbar(root);
-    this.connectPointer();
+    this.connectPointer(root);
     this.connectKeys();
     this.plot.viewport.addEventListener("scroll", () => this.refresh());
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.refresh());
@@ -33,6 +34,10 @@ class TimelineControls {
 
   view() {
     return [this.plot.first, this.plot.last].map((tick) => Number(this.model.origin) + tick);
+  }
+
+  arrows() {
+    return (this.plot.selection?.arrows ?? []).map(({ source, target }) => [source, target].map((item) => this.model.nameOf(item)));
   }
 
   pointOf(span) {
@@ -74,16 +79,18 @@ class TimelineControls {
       next: () => this.step(1),
     };
     for (const button of root.querySelectorAll("[data-action]")) button.onclick = actions[button.dataset.action];
-    const marks = this.find("select"), search = this.find("input");
+    const marks = this.find(".marks"), search = this.find("input"), depth = this.find(".depth");
+    depth.hidden = !this.model.links[0].length;
+    depth.onchange = () => this.select(this.plot.selection?.item ?? null);
     marks.append(...this.model.marks.map(([label]) => new Option(label)), new Option("Mark nothing"));
     marks.hidden = !this.model.marks.length;
     marks.onchange = search.oninput = () => this.filter();
     search.addEventListener("keydown", (event) => event.key === "Enter" && this.step(event.shiftKey ? -1 : 1));
   }
 
-  connectPointer() {
+  connectPointer(root) {
     const { model, plot } = this, { canvas } = plot;
-    let drag = null;
+    let drag = null, dragged = false, pressedCanvas = false;
     canvas.onpointerdown = (event) => {
       if (event.button) return;
       canvas.setPointerCapture(event.pointerId);
@@ -94,20 +101,31 @@ class TimelineControls {
         const span = plot.spanAt(x, y);
         canvas.title = span === null ? "" : `${model.nameOf(model.itemOf(span))}: ${model.duration(model.length[span])}`;
       } else if ((drag.moved ||= Math.abs(x - drag.from) > DRAG_PIXELS)) {
-        if (drag.measures) plot.measure = [drag.from, x].map((end) => Math.round(plot.tickAt(end)));
+        if (drag.measures) plot.measure = [drag.from, x].map((end) => plot.shownTickAt(end));
         this.pan(drag.measures ? 0 : drag.at - x);
         drag.at = x;
       }
     };
-    canvas.onpointerup = ({ offsetX: x, offsetY: y }) => {
-      if (drag && !drag.moved) {
-        const span = plot.spanAt(x, y);
-        this.select(span === null ? null : model.itemOf(span));
-      }
+    canvas.onpointerup = canvas.onpointercancel = () => {
+      dragged = drag?.moved;
       drag = null;
     };
-    canvas.onpointercancel = () => (drag = null);
-    canvas.ondblclick = () => plot.selection && this.reveal(plot.selection.item);
+    canvas.onclick = ({ offsetX: x, offsetY: y }) => {
+      if (dragged) return;
+      const span = plot.spanAt(x, y);
+      this.select(span === null ? null : model.itemOf(span));
+    };
+    // The first click can scroll the page to the details, so the second of a double click may land anywhere.
+    root.addEventListener("mousedown", (event) => {
+      if (event.detail < 2) pressedCanvas = event.target === canvas;
+      else if (pressedCanvas) event.preventDefault();
+    });
+    const onSecondClick = (event) => {
+      if (event.detail !== 2 || !pressedCanvas || !plot.selection) return;
+      event.stopPropagation();
+      this.reveal(plot.selection.item);
+    };
+    root.addEventListener("click", onSecondClick, { capture: true });
     const onWheel = (event) => {
       if (event.ctrlKey || event.metaKey) this.zoom(Math.exp(event.deltaY / 300), plot.tickAt(event.offsetX));
       else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.pan(event.deltaX);
@@ -133,7 +151,7 @@ class TimelineControls {
   /** Previous and Next walk through the search results, or through the marked items when there is no search. */
   filter() {
     const query = this.find("input").value.trim();
-    const marked = this.model.marks[this.find("select").selectedIndex]?.[1] ?? [];
+    const marked = this.model.marks[this.find(".marks").selectedIndex]?.[1] ?? [];
     this.tour = query ? this.model.search(query) : marked;
     this.position = null;
     this.plot.marked = new Set(marked);
@@ -162,14 +180,18 @@ class TimelineControls {
   }
 
   select(item) {
-    const [sources, targets] = item === null ? [] : this.model.neighboursOf(item);
-    this.plot.selection = item === null ? null : { item, sources, targets };
+    const details = this.find(".details"), depth = Number(this.find(".depth").value);
+    const sides = item === null ? [] : this.model.arrowsOf(item, depth, MOST_ARROWS_A_SIDE + 1);
+    const arrows = sides.flatMap((side) => side.slice(0, MOST_ARROWS_A_SIDE));
+    this.find(".arrows").value = arrows.length < sides.flat().length ? `Only the nearest ${TimelineModel.figure(arrows.length)} arrows are drawn` : "";
+    this.plot.selection = item === null ? null : { item, arrows };
     this.plot.measure = null;
-    this.find(".details").replaceChildren(...(item === null ? [] : this.describe(item, [sources, targets])));
+    details.replaceChildren(...(item === null ? [] : this.describe(item)));
+    if (item !== null) details.scrollIntoView({ block: "nearest" });
     this.refresh();
   }
 
-  describe(item, neighbours) {
+  describe(item) {
     const { model } = this, spans = model.spansOf(item);
     const shown = (value) => (typeof value === "number" ? TimelineModel.figure(value) : (value ?? ""));
     const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, shown(cell))));
@@ -190,8 +212,13 @@ class TimelineControls {
       const title = model.group ? `${model.spanNoun} (${shown(spans.length)})` : "Timing";
       panels.push(panel("spans", title, element("table", {}, element("thead", {}, row("th", header)), body)));
     }
-    neighbours.forEach((items, side) => {
-      const link = (other) => element("button", { onclick: () => this.reveal(other) }, model.nameOf(other));
+    const link = ([other, through]) => {
+      const way = through === null ? "" : `, through ${model.nameOf(through)}`;
+      return element("button", { onclick: () => this.reveal(other) }, model.nameOf(other) + way);
+    };
+    model.neighboursOf(item).forEach((direct, side) => {
+      const beyond = model.drawnNeighbours(item, side).filter(([, through]) => through !== null);
+      const items = [...direct.map((other) => [other, null]), ...beyond];
       const title = `${model.linkLabels[side]} (${shown(items.length)})`;
       if (items.length) panels.push(panel(side ? "targets" : "sources", title, this.paged(element("div"), items, link)));
     });

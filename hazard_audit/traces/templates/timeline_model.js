@@ -35,8 +35,13 @@ class TimelineModel {
     if (!this.byItem) {
       this.byItem = Array.from({ length: this.itemCount }, () => []);
       this.group.forEach((owner, span) => this.byItem[owner].push(span));
+      for (const spans of this.byItem) spans.sort((a, b) => this.start[a] - this.start[b]);
     }
-    return this.byItem[item].sort((a, b) => this.start[a] - this.start[b]);
+    return this.byItem[item];
+  }
+
+  hasSpans(item) {
+    return this.spansOf(item).length > 0;
   }
 
   /** The first start and last end of an item, or null if it has no spans. */
@@ -47,8 +52,46 @@ class TimelineModel {
 
   /** The items that link to this one, and those that it links to. */
   neighboursOf(item) {
-    const [sources, targets] = this.links;
-    return [sources.filter((_, link) => targets[link] === item), targets.filter((_, link) => sources[link] === item)];
+    this.linked ??= this.links.map((others, side) => {
+      const lists = [];
+      this.links[1 - side].forEach((own, link) => (lists[own] ??= []).push(others[link]));
+      return lists;
+    });
+    return this.linked.map((lists) => lists[item] ?? []);
+  }
+
+  /** The nearest items with spans before (side 0) or after (1), each with the first spanless item on the way, or null. */
+  drawnNeighbours(item, side) {
+    const through = new Map(this.neighboursOf(item)[side].map((other) => [other, null]));
+    // A map's iterator also visits the entries that are added on the way.
+    for (const [other, first] of through) {
+      if (this.hasSpans(other)) continue;
+      for (const next of this.neighboursOf(other)[side]) if (!through.has(next)) through.set(next, first ?? other);
+    }
+    return [...through].filter(([other]) => this.hasSpans(other));
+  }
+
+  /** Up to `most` arrows on one side of the given items and `depth` links away, nearest first. */
+  arrowsBeside(items, side, depth, most) {
+    const arrows = [], distances = new Map(items.map((item) => [item, 0]));
+    for (const [item, distance] of distances) {
+      if (distance >= depth) break;
+      for (const [other, through] of this.drawnNeighbours(item, side)) {
+        if (arrows.length === most) return arrows;
+        arrows.push({ source: side ? item : other, target: side ? other : item, indirect: through !== null });
+        if (!distances.has(other)) distances.set(other, distance + 1);
+      }
+    }
+    return arrows;
+  }
+
+  /** Two lists of up to `most` arrows. An item without spans has no place, so its arrows join its two sides. */
+  arrowsOf(item, depth, most) {
+    if (this.hasSpans(item) || !depth) return [0, 1].map((side) => this.arrowsBeside([item], side, depth, most));
+    const [before, after] = [0, 1].map((side) => this.drawnNeighbours(item, side).slice(0, most).map(([other]) => other));
+    const across = before.flatMap((source) => after.map((target) => ({ source, target, indirect: true })));
+    const earlier = across.concat(this.arrowsBeside(before, 0, depth - 1, most)).slice(0, most);
+    return [earlier, this.arrowsBeside(after, 1, depth - 1, most)];
   }
 
   /** Calls `visit` for each span of a lane that touches the ticks from `first` to `last`, earliest first. */
@@ -65,14 +108,14 @@ class TimelineModel {
     }
   }
 
-  /** Items whose name or details hold the text. Those that equal it come first. */
+  /** Items whose name or details hold the text. Those that equal it, or list it between commas, come first. */
   search(query) {
     const wanted = query.toLowerCase();
     const scores = new Uint8Array(this.itemCount);
     for (const column of [this.names, ...this.details.map(([, values]) => values)]) {
       const found = column.values.map((value) => {
         const text = typeof value === "string" ? value.toLowerCase() : "";
-        return text.includes(wanted) + (text === wanted);
+        return text.includes(wanted) ? 1 + `, ${text}, `.includes(`, ${wanted}, `) : 0;
       });
       for (let item = 0; item < this.itemCount; item++) {
         scores[item] = Math.max(scores[item], found[column.index ? column.index[item] : item]);
