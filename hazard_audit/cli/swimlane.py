@@ -12,10 +12,10 @@ from hazard_audit.cli.trace_options import format_and_output, output_option
 from hazard_audit.common.errors import ExitCode, UserError
 from hazard_audit.common.text import to_text
 from hazard_audit.traces.jsonfile import dump_json
-from hazard_audit.traces.swimlane import sections
-from hazard_audit.traces.swimlane.analysis import analyse
+from hazard_audit.traces.swimlane.analyse.analysis import analyse
+from hazard_audit.traces.swimlane.analyse.summary import REMINDER, SCHEMA, summarise
 from hazard_audit.traces.swimlane.read.load import Loader
-from hazard_audit.traces.swimlane.summary import REMINDER, SCHEMA, summarise
+from hazard_audit.traces.swimlane.render import text
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _PATH = click.Path(path_type=Path, readable=False)
@@ -97,14 +97,14 @@ def report(
     _need_some(summaries, loader.errors)
     loader.refuse_to_overwrite(output)
     if form == "json":
-        text = _json(upstream, loader, captures=summaries)
+        result = _json(upstream, loader, captures=summaries)
     elif form == "html":
-        from hazard_audit.traces.swimlane.page import report_page
+        from hazard_audit.traces.swimlane.render.html import report_page
 
-        text = report_page(list(zip(analyses, summaries, strict=True)), loader.messages(), top, upstream)
+        result = report_page(list(zip(analyses, summaries, strict=True)), loader.messages(), top, upstream)
     else:
-        text = to_text(sections.report_blocks(summaries, top, upstream))
-    emit(text, output)
+        result = to_text(text.report_blocks(summaries, top, upstream))
+    emit(result, output)
     _finish(loader.errors, any(check.status == "failed" for summary in summaries for check in summary.checks))
 
 
@@ -121,7 +121,7 @@ def export(
     output: Path | None,
 ) -> None:
     """Write the captures under PATH as a trace for ui.perfetto.dev."""
-    from hazard_audit.traces.swimlane.export import perfetto_trace
+    from hazard_audit.traces.swimlane.render.perfetto import perfetto_trace
 
     loader = Loader(deps, names, epoch)
     analyses = [analyse(capture, upstream, tolerance) for capture in loader.captures(path)]
@@ -145,7 +145,8 @@ def compare(a: Path, b: Path, upstream: bool, output: Path | None, form: str, to
 
     Exits with 1 when it refuses to name a winner, as it does from one capture a side.
     """
-    from hazard_audit.traces.swimlane import compare as comparing
+    from hazard_audit.traces.swimlane.analyse import compare as comparing
+    from hazard_audit.traces.swimlane.render.comparison import comparison_blocks
 
     loader, sides = Loader(), []
     for path in (a, b):
@@ -153,15 +154,15 @@ def compare(a: Path, b: Path, upstream: bool, output: Path | None, form: str, to
         _need_some(sides[-1], loader.errors)
     loader.refuse_to_overwrite(output)
     comparisons = comparing.compare(*sides)
-    blocks = [block for each in comparisons for block in comparing.comparison_blocks(each, top)]
-    blocks += sections.closing(upstream)
+    blocks = [block for each in comparisons for block in comparison_blocks(each, top)]
+    blocks += text.closing(upstream)
     if form == "json":
-        text = _json(upstream, loader, comparisons=comparisons)
+        result = _json(upstream, loader, comparisons=comparisons)
     elif form == "html":
         from hazard_audit.traces.timeline import html_page
 
-        text = html_page(f"Swimlane comparison of {a} (A) and {b} (B)", blocks)
+        result = html_page(f"Swimlane comparison of {a} (A) and {b} (B)", blocks)
     else:
-        text = to_text(blocks)
-    emit(text, output)
+        result = to_text(blocks)
+    emit(result, output)
     _finish(loader.errors, any(each.outcome == comparing.REFUSED for each in comparisons))

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hazard_audit.traces.swimlane.compare import difference
+from hazard_audit.traces.swimlane.analyse.compare import difference
 from tests.traces.swimlane.builder import DEMO, ZERO, Row, Run
 
 

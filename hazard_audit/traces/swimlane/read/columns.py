@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from hazard_audit.common.text import counted
 from hazard_audit.traces.intervals import Ticks
-from hazard_audit.traces.swimlane.capture import NANOSECOND_TICKS_PER_US, Ids, Integers, Mask, Phases, Rows
 from hazard_audit.traces.swimlane.ids import ID_MODULUS
+from hazard_audit.traces.swimlane.model import NANOSECOND_TICKS_PER_US, Ids, Integers, Mask, Phases, Rows
 
 Counters = NDArray[np.uint64]
 RawId = int | str

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hazard_audit.common.errors import UserError
-from hazard_audit.traces.swimlane.capture import Place
+from hazard_audit.traces.swimlane.model import Place
 
 _JSON = r"\.json(\.gz)?"
 _RECORDS = re.compile(rf"((chip_swimlane|l2_swimlane|l2_perf)_records.*|perf_swimlane.*|records_e\d+){_JSON}")

@@ -10,7 +10,7 @@ import msgspec
 from hazard_audit.common.errors import NoVerdictError, UserError
 from hazard_audit.traces.chrome import parse_trace
 from hazard_audit.traces.jsonfile import decode_json, read_json
-from hazard_audit.traces.swimlane.capture import Capture
+from hazard_audit.traces.swimlane.model import Capture
 from hazard_audit.traces.swimlane.read.columns import BadValueError
 from hazard_audit.traces.swimlane.read.discover import Source, discover, encodable
 from hazard_audit.traces.swimlane.read.merged import read_merged

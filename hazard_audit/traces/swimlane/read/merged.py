@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 
 from hazard_audit.traces.chrome import Event, Trace, TrackId
-from hazard_audit.traces.swimlane.capture import NO_KERNEL, Capture
 from hazard_audit.traces.swimlane.ids import ID_MODULUS, id_of
+from hazard_audit.traces.swimlane.model import NO_KERNEL, Capture
 from hazard_audit.traces.swimlane.read.columns import BadValueError, RawId, match_rows, task_ids
 from hazard_audit.traces.swimlane.read.microseconds import TimedBlock, TimedPhase, build_capture, embedded_dependencies
 

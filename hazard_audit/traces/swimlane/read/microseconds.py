@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from hazard_audit.traces.swimlane.capture import NO_KERNEL, Capture, Dependencies
+from hazard_audit.traces.swimlane.model import NO_KERNEL, Capture, Dependencies
 from hazard_audit.traces.swimlane.read.columns import (
     MICROSECOND_FILE_ZERO,
     Phase,

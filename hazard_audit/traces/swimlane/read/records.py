@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from hazard_audit.common.text import counted
-from hazard_audit.traces.swimlane.capture import HOST_BUILD_GRAPH, NO_KERNEL, Capture, HostClock
+from hazard_audit.traces.swimlane.model import HOST_BUILD_GRAPH, NO_KERNEL, Capture, HostClock
 from hazard_audit.traces.swimlane.read.columns import (
     BadValueError,
     Phase,

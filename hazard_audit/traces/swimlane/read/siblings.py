@@ -9,7 +9,7 @@ import numpy as np
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.traces.jsonfile import load_json
-from hazard_audit.traces.swimlane.capture import NO_KERNEL, Dependencies
+from hazard_audit.traces.swimlane.model import NO_KERNEL, Dependencies
 from hazard_audit.traces.swimlane.read.columns import BadValueError, RawId, integers, task_ids
 
 _NO_KERNELS = (NO_KERNEL,) * 3

@@ -3,33 +3,33 @@
 import numpy as np
 
 from hazard_audit.common.text import Bullets, Cell, Heading, number
-from hazard_audit.traces.swimlane import sections
-from hazard_audit.traces.swimlane.analysis import Analysis
-from hazard_audit.traces.swimlane.summary import Summary
+from hazard_audit.traces.swimlane.analyse.analysis import Analysis
+from hazard_audit.traces.swimlane.analyse.summary import Summary
+from hazard_audit.traces.swimlane.render import text
 from hazard_audit.traces.timeline import Bars, Column, PageBlock, Timeline, html_page
 
 _TILING_COLOURS = {"compute": "#7cc47f", "data-wait": "#f2a65a", "core-wait": "#c49bd4", "front-gap": "#9aa4af"}
 
 
 def report_page(reports: list[tuple[Analysis, Summary]], errors: list[str], top: int, upstream: bool) -> str:
-    blocks: list[PageBlock] = [*sections.overview([summary for _, summary in reports])]
+    blocks: list[PageBlock] = [*text.overview([summary for _, summary in reports])]
     if errors:
         blocks += [Heading("Could not be read", 1), Bullets(errors)]
     for analysis, summary in reports:
         blocks += [
-            *sections.opening(summary, top),
+            *text.opening(summary, top),
             Heading("Swimlane"),
             *_tiling(summary),
             _swimlane(analysis),
-            *sections.body(summary, top),
+            *text.body(summary, top),
         ]
-    return html_page("Swimlane report", [*blocks, *sections.closing(upstream)])
+    return html_page("Swimlane report", [*blocks, *text.closing(upstream)])
 
 
 def _tiling(summary: Summary) -> list[Bars]:
     if summary.static_cpm_ticks is None:
         return []
-    parts, scale = sections.tiling(summary), summary.ticks_per_us
+    parts, scale = text.tiling(summary), summary.ticks_per_us
     rows = {
         "Observed path": [(ticks or 0) / scale for ticks in parts.values()],
         "Static critical path": [summary.static_cpm_ticks / scale, 0, 0, 0],

@@ -6,13 +6,13 @@ import msgspec
 import numpy as np
 
 from hazard_audit.traces.intervals import Ticks, as_ticks, difference
-from hazard_audit.traces.swimlane import overhead
-from hazard_audit.traces.swimlane.attribution import Attribution, attribute, attribute_as_upstream
-from hazard_audit.traces.swimlane.capture import Capture, Rows
-from hazard_audit.traces.swimlane.graph import Edges, Graph, distinct_edges
-from hazard_audit.traces.swimlane.loop_budget import ThreadBudget, loop_budgets
-from hazard_audit.traces.swimlane.overhead import Engine, Pickup
-from hazard_audit.traces.swimlane.tasks import NEVER, Tasks, fold, greatest_by
+from hazard_audit.traces.swimlane.analyse import overhead
+from hazard_audit.traces.swimlane.analyse.attribution import Attribution, attribute, attribute_as_upstream
+from hazard_audit.traces.swimlane.analyse.graph import Edges, Graph, distinct_edges
+from hazard_audit.traces.swimlane.analyse.loop_budget import ThreadBudget, loop_budgets
+from hazard_audit.traces.swimlane.analyse.overhead import Engine, Pickup
+from hazard_audit.traces.swimlane.analyse.tasks import NEVER, Tasks, fold, greatest_by
+from hazard_audit.traces.swimlane.model import Capture, Rows
 
 SCHEDULER_BOUND = "scheduler-bound"
 _BOUND_SHARE, _PARTLY_LIMITED_SHARE = 0.25, 0.08

@@ -6,12 +6,12 @@ import msgspec
 import numpy as np
 
 from hazard_audit.common.text import counted
-from hazard_audit.traces.swimlane.capture import HOST_BUILD_GRAPH, Capture, Integers, Mask
-from hazard_audit.traces.swimlane.graph import Faults
+from hazard_audit.traces.swimlane.analyse.graph import Faults
+from hazard_audit.traces.swimlane.analyse.loop_budget import MARKER_KINDS, of_kinds
+from hazard_audit.traces.swimlane.analyse.overhead import previous_ends
+from hazard_audit.traces.swimlane.analyse.tasks import NEVER, Names, Tasks
 from hazard_audit.traces.swimlane.ids import graph_of
-from hazard_audit.traces.swimlane.loop_budget import MARKER_KINDS, of_kinds
-from hazard_audit.traces.swimlane.overhead import previous_ends
-from hazard_audit.traces.swimlane.tasks import NEVER, Names, Tasks
+from hazard_audit.traces.swimlane.model import HOST_BUILD_GRAPH, Capture, Integers, Mask
 
 Status = Literal["passed", "warning", "failed", "skipped"]
 DEPS_MATCH, ORDERING, CYCLES, LOST_ROWS, NAMES = "deps-match", "ordering", "cycles", "lost-rows", "names"

@@ -6,12 +6,12 @@ import msgspec
 import numpy as np
 
 from hazard_audit.traces.intervals import union
-from hazard_audit.traces.swimlane.analysis import Analysis
-from hazard_audit.traces.swimlane.checks import Check
-from hazard_audit.traces.swimlane.paths import CORE_WAIT, DATA_WAIT, FRONT_GAP
-from hazard_audit.traces.swimlane.scheduler import SchedulerFigures
-from hazard_audit.traces.swimlane.usage import EngineUse, Family, engine_use, families
-from hazard_audit.traces.swimlane.verdict import Verdict, judge
+from hazard_audit.traces.swimlane.analyse.analysis import Analysis
+from hazard_audit.traces.swimlane.analyse.checks import Check
+from hazard_audit.traces.swimlane.analyse.paths import CORE_WAIT, DATA_WAIT, FRONT_GAP
+from hazard_audit.traces.swimlane.analyse.scheduler import SchedulerFigures
+from hazard_audit.traces.swimlane.analyse.usage import EngineUse, Family, engine_use, families
+from hazard_audit.traces.swimlane.analyse.verdict import Verdict, judge
 
 SCHEMA = 1
 REMINDER = (

@@ -5,11 +5,11 @@ import numpy as np
 
 from hazard_audit.common.text import counted, percent
 from hazard_audit.traces.intervals import Ticks
-from hazard_audit.traces.swimlane.analysis import Analysis
-from hazard_audit.traces.swimlane.checks import DEPS_MATCH
-from hazard_audit.traces.swimlane.paths import CORE_WAIT, ObservedPath, StaticPath
-from hazard_audit.traces.swimlane.scheduler import SCHEDULER_BOUND
-from hazard_audit.traces.swimlane.usage import EngineUse, Family
+from hazard_audit.traces.swimlane.analyse.analysis import Analysis
+from hazard_audit.traces.swimlane.analyse.checks import DEPS_MATCH
+from hazard_audit.traces.swimlane.analyse.paths import CORE_WAIT, ObservedPath, StaticPath
+from hazard_audit.traces.swimlane.analyse.scheduler import SCHEDULER_BOUND
+from hazard_audit.traces.swimlane.analyse.usage import EngineUse, Family
 
 DEPENDENCY_BOUND, RESOURCE_SERIALIZATION = "dependency-bound", "resource-serialization"
 DISPATCH_BOUND, COMPUTE_BOUND, UNDETERMINED = "launch-and-dispatch", "compute-bound", "undetermined"

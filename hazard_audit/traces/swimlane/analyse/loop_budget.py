@@ -5,9 +5,9 @@ from collections import Counter
 import msgspec
 import numpy as np
 
-from hazard_audit.traces.swimlane.capture import Capture, Integers, Mask
-from hazard_audit.traces.swimlane.graph import Edges
-from hazard_audit.traces.swimlane.tasks import Tasks, first_by
+from hazard_audit.traces.swimlane.analyse.graph import Edges
+from hazard_audit.traces.swimlane.analyse.tasks import Tasks, first_by
+from hazard_audit.traces.swimlane.model import Capture, Integers, Mask
 
 _UPSTREAM_KINDS = {"complete", "dispatch", "async_poll"}
 _NESTED_KINDS = {"resolve", "drain_prepare", "drain_publish"}

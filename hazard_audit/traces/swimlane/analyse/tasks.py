@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from hazard_audit.traces.intervals import Ticks
-from hazard_audit.traces.swimlane.capture import NO_KERNEL, Capture, Ids, Integers, Mask, Phases
 from hazard_audit.traces.swimlane.ids import label_of
+from hazard_audit.traces.swimlane.model import NO_KERNEL, Capture, Ids, Integers, Mask, Phases
 
 NEVER = -(1 << 60)
 """Earlier than any time in a capture."""

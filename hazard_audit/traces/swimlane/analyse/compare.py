@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import msgspec
 
-from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted, number, percent
-from hazard_audit.traces.swimlane.analysis import Analysis
-from hazard_audit.traces.swimlane.checks import LOST_ROWS
-from hazard_audit.traces.swimlane.paths import CORE_WAIT, DATA_WAIT, FRONT_GAP
-from hazard_audit.traces.swimlane.usage import families
+from hazard_audit.common.text import counted, number, percent
+from hazard_audit.traces.swimlane.analyse.analysis import Analysis
+from hazard_audit.traces.swimlane.analyse.checks import LOST_ROWS
+from hazard_audit.traces.swimlane.analyse.paths import CORE_WAIT, DATA_WAIT, FRONT_GAP
+from hazard_audit.traces.swimlane.analyse.usage import families
 
 A_FASTER, B_FASTER, NO_DIFFERENCE, REFUSED = "a-faster", "b-faster", "no-clear-difference", "refused"
 MAKESPAN = "makespan"
@@ -166,25 +166,3 @@ def _warnings(side: str, given: list[Sample], distinct: list[Sample]) -> Iterato
     for sample in distinct:
         if sample.faults:
             yield f"{side}: {sample.label} does not pass {', '.join(sample.faults)}; see its report."
-
-
-def comparison_blocks(comparison: Comparison, top: int) -> Iterator[Block]:
-    if comparison.position:
-        yield Heading(comparison.position, 1)
-    yield comparison.reason
-    yield Bullets(comparison.warnings)
-    yield _table("µs", comparison.figures)
-    yield _table("Family busy µs", dict(list(comparison.families.items())[:top]))
-    if comparison.figures:
-        yield f"A has {counted(len(comparison.a), 'capture')} and B has {len(comparison.b):,}."
-
-
-def _table(heading: str, differences: dict[str, Difference]) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            *(name, each.a.mean_us, each.a.stdev_us, each.b.mean_us, each.b.stdev_us),
-            *(each.difference_us, each.margin_us, percent(each.difference_us, each.a.mean_us)),
-        ]
-        for name, each in differences.items()
-    ]
-    return Table([heading, "A mean", "A stdev", "B mean", "B stdev", "B - A", "95% margin", "Change"], rows)

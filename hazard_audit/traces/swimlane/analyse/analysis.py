@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from hazard_audit.traces.swimlane.capture import Capture
-from hazard_audit.traces.swimlane.checks import CYCLES, DEPS_MATCH, Check, run_checks
-from hazard_audit.traces.swimlane.graph import Contradiction, Graph, mended_graph, upstream_graph
-from hazard_audit.traces.swimlane.paths import ObservedPath, StaticPath, observed_path, static_path
-from hazard_audit.traces.swimlane.scheduler import Scheduling, mended_scheduling, upstream_scheduling
-from hazard_audit.traces.swimlane.tasks import Names, Tasks, fold, name_tasks
+from hazard_audit.traces.swimlane.analyse.checks import CYCLES, DEPS_MATCH, Check, run_checks
+from hazard_audit.traces.swimlane.analyse.graph import Contradiction, Graph, mended_graph, upstream_graph
+from hazard_audit.traces.swimlane.analyse.paths import ObservedPath, StaticPath, observed_path, static_path
+from hazard_audit.traces.swimlane.analyse.scheduler import Scheduling, mended_scheduling, upstream_scheduling
+from hazard_audit.traces.swimlane.analyse.tasks import Names, Tasks, fold, name_tasks
+from hazard_audit.traces.swimlane.model import Capture
 
 _TOLERANCE_TICKS = 2
 _MICROSECOND_FILE_TOLERANCE = 40

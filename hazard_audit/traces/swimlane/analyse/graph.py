@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hazard_audit.traces.intervals import Ticks
-from hazard_audit.traces.swimlane.capture import Dependencies, Integers, Mask
-from hazard_audit.traces.swimlane.tasks import NEVER, Tasks
+from hazard_audit.traces.swimlane.analyse.tasks import NEVER, Tasks
+from hazard_audit.traces.swimlane.model import Dependencies, Integers, Mask
 
 NO_TASK = -1
 

@@ -6,9 +6,9 @@ import msgspec
 import numpy as np
 
 from hazard_audit.traces.intervals import Ticks
-from hazard_audit.traces.swimlane.analysis import Analysis
-from hazard_audit.traces.swimlane.capture import Integers
-from hazard_audit.traces.swimlane.tasks import greatest_by
+from hazard_audit.traces.swimlane.analyse.analysis import Analysis
+from hazard_audit.traces.swimlane.analyse.tasks import greatest_by
+from hazard_audit.traces.swimlane.model import Integers
 
 
 class EngineUse(msgspec.Struct):

@@ -6,14 +6,14 @@ import numpy as np
 
 from hazard_audit.traces.chrome import TraceWriter, assign_lanes
 from hazard_audit.traces.intervals import Ticks, as_ticks
-from hazard_audit.traces.swimlane.analysis import Analysis
-from hazard_audit.traces.swimlane.capture import Integers, Phases
-from hazard_audit.traces.swimlane.graph import Graph
+from hazard_audit.traces.swimlane.analyse.analysis import Analysis
+from hazard_audit.traces.swimlane.analyse.graph import Graph
+from hazard_audit.traces.swimlane.analyse.loop_budget import MARKER_KINDS, of_kinds
+from hazard_audit.traces.swimlane.analyse.overhead import every_engine_overhead, system_overhead
+from hazard_audit.traces.swimlane.analyse.paths import ObservedPath, StaticPath
+from hazard_audit.traces.swimlane.analyse.tasks import NEVER
 from hazard_audit.traces.swimlane.ids import label_of
-from hazard_audit.traces.swimlane.loop_budget import MARKER_KINDS, of_kinds
-from hazard_audit.traces.swimlane.overhead import every_engine_overhead, system_overhead
-from hazard_audit.traces.swimlane.paths import ObservedPath, StaticPath
-from hazard_audit.traces.swimlane.tasks import NEVER
+from hazard_audit.traces.swimlane.model import Integers, Phases
 
 _ORCHESTRATOR, _PHASES, _DISPATCH, _WORKERS, _PATHS, _OVERHEAD = range(1, 7)
 _TOP_TO_BOTTOM = (_PATHS, _OVERHEAD, _WORKERS, _DISPATCH, _PHASES, _ORCHESTRATOR)

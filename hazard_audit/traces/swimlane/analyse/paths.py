@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hazard_audit.traces.intervals import Ticks, as_ticks
-from hazard_audit.traces.swimlane.capture import Rows
-from hazard_audit.traces.swimlane.graph import NO_TASK, Graph
-from hazard_audit.traces.swimlane.tasks import NEVER, Tasks
+from hazard_audit.traces.swimlane.analyse.graph import NO_TASK, Graph
+from hazard_audit.traces.swimlane.analyse.tasks import NEVER, Tasks
+from hazard_audit.traces.swimlane.model import Rows
 
 DATA_WAIT, CORE_WAIT, FRONT_GAP = "data-wait", "core-wait", "front-gap"
 

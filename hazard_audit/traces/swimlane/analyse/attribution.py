@@ -5,10 +5,10 @@ import numpy as np
 
 from hazard_audit.traces import intervals
 from hazard_audit.traces.intervals import Ticks
-from hazard_audit.traces.swimlane.capture import Capture
-from hazard_audit.traces.swimlane.graph import NO_TASK, Edges, Graph
-from hazard_audit.traces.swimlane.overhead import Engine, first_dispatches
-from hazard_audit.traces.swimlane.tasks import Tasks
+from hazard_audit.traces.swimlane.analyse.graph import NO_TASK, Edges, Graph
+from hazard_audit.traces.swimlane.analyse.overhead import Engine, first_dispatches
+from hazard_audit.traces.swimlane.analyse.tasks import Tasks
+from hazard_audit.traces.swimlane.model import Capture
 
 
 class Attribution(msgspec.Struct):

@@ -4,10 +4,10 @@ import heapq
 from collections.abc import Iterator
 
 from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted, number, percent
-from hazard_audit.traces.swimlane.checks import DEPS_MATCH
-from hazard_audit.traces.swimlane.scheduler import SchedulerFigures
-from hazard_audit.traces.swimlane.summary import NEEDS_DEPENDENCIES, REMINDER, Summary, needs_level
-from hazard_audit.traces.swimlane.verdict import TITLES
+from hazard_audit.traces.swimlane.analyse.checks import DEPS_MATCH
+from hazard_audit.traces.swimlane.analyse.scheduler import SchedulerFigures
+from hazard_audit.traces.swimlane.analyse.summary import NEEDS_DEPENDENCIES, REMINDER, Summary, needs_level
+from hazard_audit.traces.swimlane.analyse.verdict import TITLES
 
 UPSTREAM_NOTE = "These figures use the upstream tools' definitions, faults included."
 

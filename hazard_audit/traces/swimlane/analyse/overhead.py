@@ -8,8 +8,8 @@ import numpy as np
 
 from hazard_audit.traces import intervals
 from hazard_audit.traces.intervals import Intervals, Ticks
-from hazard_audit.traces.swimlane.capture import Capture, Mask, Rows
-from hazard_audit.traces.swimlane.tasks import NEVER, Tasks
+from hazard_audit.traces.swimlane.analyse.tasks import NEVER, Tasks
+from hazard_audit.traces.swimlane.model import Capture, Mask, Rows
 
 PERCENTILES = (10, 25, 50, 75, 90, 95, 99)
 

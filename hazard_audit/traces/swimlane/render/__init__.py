@@ -1,0 +1,1 @@
+"""The results as text, as a page and as a Perfetto trace."""
