@@ -46,7 +46,7 @@ def _digest(*parts: bytes) -> bytes:
 def _own_digest() -> bytes:
     package = Path(__file__).parent.parent
     folders = [*(package / name for name in ("analysis", "audit", "isa", "source")), shipped_data("grammars")]
-    files = sorted(path for folder in folders for pattern in ("*.*", "tables/*") for path in folder.glob(pattern))
+    files = sorted(path for folder in folders for path in folder.rglob("*.*") if path.suffix != ".pyc")
     return _digest(__version__.encode(), *(path.read_bytes() for path in files))
 
 
