@@ -23,9 +23,9 @@ def account(
     counts = audit.coverage
     requested = workspace.requested.union(workspace.compiled)
     counts.files_read = len(requested - workspace.unreadable.keys())
-    unread = {
-        key: reason for key, reason in workspace.unreadable.items() if key in requested or key not in workspace.files
-    }
+    unread = {key: why for key, why in workspace.unreadable.items() if key in requested or key in workspace.unlisted}
+    passed_over = {key: why for key, why in workspace.unreadable.items() if key not in unread} | workspace.left_out
+    counts.left_out = [Gap(key, None, why) for key, why in passed_over.items()]
     judged: dict[str, set[object]] = {}
     for site in audit.sites:
         judged.setdefault(site.path, set()).add(

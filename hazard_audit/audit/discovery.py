@@ -1,28 +1,43 @@
-"""Finds and reads the files of an audit: those that were asked for, and the checkout around them."""
+"""Finds and reads the files of an audit: those that were asked for, the checkout around them, and what they include."""
 
-import codecs
-import fnmatch
 import os
-from collections.abc import Collection, Iterator, Mapping
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from msgspec import Struct, field
 
 from hazard_audit.analysis import limits
 from hazard_audit.assembly.reader import is_compiled
+from hazard_audit.audit import folders
+from hazard_audit.audit.included import MacroBodies, includes_of
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.common.errors import UserError
-from hazard_audit.common.files import decode_text, read_bytes
-from hazard_audit.compiler.pin import find_checkout_root
+from hazard_audit.common.files import as_source, read_bytes
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.preprocess import layout
-from hazard_audit.source.preprocess.tree import INCLUDE
 
-SOURCE_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx", ".inl", ".inc", ".ipp", ".tpp")
-BUILT_SUFFIXES = (".s", ".o", ".elf", ".dis", ".disasm", ".objdump")
-_NOT_SOURCE_FOLDER = frozenset({"CMakeCache.txt", "pyvenv.cfg", "conda-meta"})
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_SOURCE_SUFFIXES = (
+    *(".h", ".hh", ".hp", ".hpp", ".hxx", ".h++", ".c", ".cc", ".cp", ".cpp", ".cxx", ".c++"),
+    *(".inl", ".inc", ".ipp", ".tpp", ".tcc", ".txx"),
+)
+_BUILT_SUFFIXES = (".s", ".asm", ".o", ".elf", ".dis", ".disasm", ".objdump")
+# These may quote an instruction, but nothing builds them.
+_DOCUMENT_SUFFIXES = (
+    *(".md", ".rst", ".txt", ".html", ".json", ".sarif", ".csv", ".yaml", ".yml", ".toml", ".log"),
+    *(".patch", ".diff", ".ipynb", ".svg", ".png", ".jpg", ".pdf", ".so", ".a", ".pyc"),
+)
+_INSTRUCTION = re.compile(rb"TT(?:I_[A-Z]|_SFP)\w*\s*[(;]")
 _HEAD_BYTES = 4096
+
+
+def has_source_suffix(path: str) -> bool:
+    return path.lower().endswith(_SOURCE_SUFFIXES)
+
+
+def has_code_suffix(path: str) -> bool:
+    return path.lower().endswith(_SOURCE_SUFFIXES + _BUILT_SUFFIXES)
 
 
 class Workspace(Struct):
@@ -34,9 +49,11 @@ class Workspace(Struct):
     files: dict[str, bytes] = field(default_factory=dict)
     requested: set[str] = field(default_factory=set)
     excluded: set[str] = field(default_factory=set)  # read, because other files may call into them
-    unrequested_tests: set[str] = field(default_factory=set)  # not even read
+    unrequested_tests: set[str] = field(default_factory=set)  # read only if something else includes them
     compiled: list[str] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
+    unlisted: set[str] = field(default_factory=set)  # folders that were asked for, and are among `unreadable`
+    left_out: dict[str, str] = field(default_factory=dict)  # files and folders that may hold code, and the reason
     aliases: dict[str, str] = field(default_factory=dict)  # the name that the user gave, where that was a link
 
     def key_of(self, path: str) -> str:
@@ -51,49 +68,24 @@ class Workspace(Struct):
         return _relative(os.path.normpath(os.path.join(self.home, key)), self.base)
 
 
-def is_excluded(path: str, globs: Collection[str]) -> bool:
-    """Whether a glob matches the path or one of its folders."""
-    parts = path.split("/")
-    prefixes = ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
-    patterns = [pattern.removeprefix("./").rstrip("/") for pattern in globs]
-    patterns += [pattern.removeprefix("**/") for pattern in patterns]
-    return any(fnmatch.fnmatchcase(prefix, pattern) for prefix in prefixes for pattern in patterns)
-
-
 def _relative(path: str, start: str) -> str:
     inside = path.startswith(start + os.sep)
     return (path[len(start) + 1 :] if inside else os.path.relpath(path, start)).replace(os.sep, "/")
 
 
 def discover(options: AuditOptions, overlay: Mapping[Path, str]) -> Workspace:
-    base = os.path.realpath(options.base)
-    given = [os.path.normpath(os.path.join(base, path)) for path in options.paths]
-    for path, written in zip(given, options.paths, strict=True):
-        if not os.path.exists(path):
-            raise UserError(f"{written}: no such file or folder")
-    root = _common_root(given)
-    folders = [path if os.path.isdir(path) else os.path.dirname(path) for path in given]
-    workspace = Workspace(root, str(root) if root else os.path.commonpath(folders or [base]), base)
+    base, given, root = os.path.realpath(options.base), folders.given_paths(options), folders.checkout_of(options)
+    workspace = Workspace(root, str(root) if root else folders.home_of_loose_files(given or [base]), base)
     reader = _Reader(
         workspace, options, {os.path.realpath(os.path.join(base, path)): text for path, text in overlay.items()}
     )
     for path in given:
         reader.request(path)
-    if root and str(root) not in given:
+    if root and not any(root.is_relative_to(path) for path in given):
         reader.add_context()
     reader.follow_includes()
+    reader.name_strays()
     return workspace
-
-
-def _common_root(paths: list[str]) -> Path | None:
-    folders = {path if os.path.isdir(path) or os.path.islink(path) else os.path.dirname(path) for path in paths}
-    found = {root for folder in folders if (root := find_checkout_root(Path(folder)))}
-    roots = {os.path.realpath(root): root for root in sorted(found)}
-    if len(roots) > 1:
-        raise UserError(
-            f"the paths lie in different checkouts ({' and '.join(sorted(roots)[:2])}); audit one at a time"
-        )
-    return next(iter(roots.values()), None)
 
 
 class _Reader:
@@ -101,6 +93,10 @@ class _Reader:
         self._workspace, self._options, self._overlay = workspace, options, overlay
         self._real_home = os.path.realpath(workspace.home)
         self._followed: set[tuple[str, tuple[Arch, ...] | None]] = set()
+        self._by_name: dict[str, set[str]] = {}  # every file that a walk has met
+        self._others: dict[str, bool] = {}  # asked for, but source only if included; and whether tests are wanted there
+        self._listings: dict[str, set[str]] = {}  # the names in each folder that was walked
+        self._compilers: set[str] = set()
 
     def _key(self, path: str) -> str:
         """A link to a file of the checkout is that file, unless it lends the file to another architecture."""
@@ -119,29 +115,40 @@ class _Reader:
             self._request_file(key, named=True, wants_tests=True)
             return
         wants_tests = self._options.include_tests or layout.is_test(f"{key}/")
-        for each in self._walk(key):
+        for each in self._walk(key, wants_tests):
             self._request_file(each, named=False, wants_tests=wants_tests)
+
+    def _is_excluded(self, key: str) -> bool:
+        return bool(self._options.excludes) and folders.is_excluded(self._workspace.shown(key), self._options.excludes)
+
+    def _is_wanted(self, key: str, wants_tests: bool) -> bool:
+        return (wants_tests or not layout.is_test(key)) and not self._is_excluded(key)
 
     def _request_file(self, key: str, named: bool, wants_tests: bool) -> None:
         workspace = self._workspace
-        is_source = key.endswith(SOURCE_SUFFIXES)
-        if not (is_source or named or key.endswith(BUILT_SUFFIXES) or not workspace.root):
-            return
-        excluded = bool(self._options.excludes) and is_excluded(workspace.shown(key), self._options.excludes)
-        if not is_source and is_compiled(key, self._head(key)):
-            if not excluded and key not in workspace.compiled:
+        is_loose = not workspace.root or key.startswith("../")
+        if has_source_suffix(key):
+            self._request_source(key, wants_tests)
+        elif (named or is_loose or has_code_suffix(key)) and is_compiled(key, self._head(key)):
+            if not self._is_excluded(key) and key not in workspace.compiled:
                 workspace.compiled.append(key)
-        elif is_source or named:
-            if not wants_tests and layout.is_test(key):
-                workspace.unrequested_tests.add(key)
-                return
-            (workspace.excluded if excluded else workspace.requested).add(key)
+        elif named:
+            self._request_source(key, wants_tests)
+        else:
+            self._others[key] = wants_tests or self._others.get(key, False)
+
+    def _request_source(self, key: str, wants_tests: bool) -> None:
+        workspace = self._workspace
+        if not wants_tests and layout.is_test(key):
+            workspace.unrequested_tests.add(key)
+        else:
+            (workspace.excluded if self._is_excluded(key) else workspace.requested).add(key)
             self._read(key)
 
-    def _head(self, key: str) -> bytes:
+    def _head(self, key: str, size: int = _HEAD_BYTES) -> bytes:
         try:
             with self._workspace.location_of(key).open("rb") as stream:
-                return stream.read(_HEAD_BYTES)
+                return stream.read(size)
         except OSError:
             return b""
 
@@ -155,47 +162,55 @@ class _Reader:
                 data = text.encode(errors="replace")
             else:
                 data = read_bytes(path, limits.FILE_BYTES)
-            if b"\0" in data or data.startswith(_WIDE_MARKS):
-                data = decode_text(data, path).encode(errors="replace")
-            workspace.files[key] = data
+            workspace.files[key] = as_source(data, path)
         except UserError as error:
             workspace.unreadable[key] = str(error).removeprefix(f"{path}: ")
 
-    def _walk(self, start: str) -> Iterator[str]:
-        todo = [start]
+    def _walk(self, start: str, wants_tests: bool | None) -> Iterator[str]:
+        """`wants_tests` is None where the files are only context."""
+        workspace, todo = self._workspace, [start]
         while todo:
             folder = todo.pop()
             prefix = "" if folder == "." else f"{folder}/"
+            path = os.path.normpath(os.path.join(workspace.home, folder))
             try:
-                with os.scandir(os.path.join(self._workspace.home, folder)) as listing:
+                with os.scandir(path) as listing:
                     entries = sorted(listing, key=lambda entry: entry.name)
             except OSError as error:
-                self._workspace.unreadable[folder] = f"cannot read: {error.strerror}"
+                if folder == start or not folders.why_foreign(path, ()):
+                    workspace.unreadable[folder] = f"cannot read: {error.strerror}"
+                    if wants_tests is not None and self._is_wanted(prefix, wants_tests):
+                        workspace.unlisted.add(folder)
                 continue
             names = {entry.name for entry in entries}
-            if folder != start and not _NOT_SOURCE_FOLDER.isdisjoint(names):
+            if folder not in (start, ".") and (why := folders.why_foreign(path, names)):
+                if wants_tests is not None and self._is_wanted(prefix, wants_tests) and _holds_code(path):
+                    workspace.left_out[folder] = why
+                if why == folders.INSTALLED_COMPILER:
+                    self._compilers.add(prefix)
+                    if os.path.isfile(workspace.location_of(constants := f"{prefix}include/sfpi_constants.h")):
+                        yield constants
                 continue
-            if folder != start and folder.rpartition("/")[2] == "sfpi" and "include" in names:
-                # An installed compiler. Its constants are of use, and its library is modelled instead.
-                yield from filter(
-                    lambda key: os.path.isfile(self._workspace.location_of(key)), [f"{prefix}include/sfpi_constants.h"]
-                )
-                continue
+            self._listings[folder] = names
             for entry in entries:
                 key = prefix + entry.name
                 if entry.is_symlink():
                     if not os.path.exists(entry.path):
-                        if key.endswith(SOURCE_SUFFIXES):
+                        if has_code_suffix(key):
                             yield key  # to be named as unreadable
                         continue
                     if not self._follow(entry.path, key):
                         continue
                     key = self._key(entry.path)
                 if entry.is_dir():
-                    if not entry.name.startswith("."):
-                        todo.append(key)
+                    # A walk from above the checkout comes back into it, where each file has a key already.
+                    todo.append(self._shortest(key) if key.startswith("../") else key)
                 elif entry.is_file():
+                    self._by_name.setdefault(entry.name, set()).add(key)
                     yield key
+
+    def _shortest(self, key: str) -> str:
+        return self._workspace.key_of(os.path.normpath(os.path.join(self._workspace.home, key)))
 
     def _follow(self, link: str, key: str) -> bool:
         """Each target is followed once for each architecture, and never if it is a folder that holds the link."""
@@ -211,21 +226,72 @@ class _Reader:
 
     def add_context(self) -> None:
         self._followed.clear()
-        for key in self._walk("."):
-            if key.endswith(SOURCE_SUFFIXES) and (self._options.include_tests or not layout.is_test(key)):
+        for key in self._walk(".", None):
+            if has_source_suffix(key) and (self._options.include_tests or not layout.is_test(key)):
                 self._read(key)
 
     def follow_includes(self) -> None:
-        """Outside a checkout, a file's context is what it includes by a relative path."""
-        workspace = self._workspace
-        todo = [
-            key for key in workspace.requested if not workspace.root or key.startswith("../") or layout.is_test(key)
-        ]
-        while todo:
-            key = todo.pop()
-            for written in INCLUDE.findall(workspace.files.get(key, b"")):
-                path = os.path.normpath(os.path.join(workspace.home, os.path.dirname(key), os.fsdecode(written)))
-                included = workspace.key_of(path)
-                if included not in workspace.files and included not in workspace.unreadable and os.path.isfile(path):
-                    self._read(included)
-                    todo.append(included)
+        """Whatever a source file includes is source too, whatever its suffix or folder."""
+        files = self._workspace.files
+        scanned: set[str] = set()
+        wanted: set[tuple[str, bytes]] = set()
+        computed: set[tuple[str, bytes]] = set()
+        bodies = None
+        while fresh := files.keys() - scanned:
+            scanned |= fresh
+            asked = set()
+            for key in fresh:
+                names, operands = includes_of(files[key])
+                folder = key.rpartition("/")[0]
+                asked.update([(folder, name) for name in names])
+                computed.update([(folder, operand) for operand in operands])
+                if bodies:
+                    bodies.add(files[key])
+            if computed:
+                bodies = bodies or MacroBodies(files.values(), self._options.defines)
+                asked |= {(folder, name) for folder, operand in computed for name in bodies.file_names(operand)}
+            for key in sorted({key for folder, name in asked - wanted for key in self._candidates(folder, name)}):
+                if key in self._others:
+                    self._request_source(key, self._others.pop(key))
+                self._read(key)
+            wanted |= asked
+
+    def _candidates(self, folder: str, name: bytes) -> list[str]:
+        """The file beside the includer, or else each whose path ends that way, as the search path is unknown."""
+        workspace, written = self._workspace, os.fsdecode(name)
+        namesakes = self._by_name.get(written.rpartition("/")[2], set())
+        if not self._may_be_unwalked(folder, written) and namesakes <= workspace.files.keys():
+            return []
+        beside = posixpath.normpath(posixpath.join(folder, written))
+        if beside in workspace.files:
+            return []
+        if os.path.isfile(path := os.path.normpath(os.path.join(workspace.home, beside))):
+            key, fence = workspace.key_of(path), self._options.fence
+            is_outside = fence and not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(fence))
+            if is_outside or key.startswith(tuple(self._compilers)):
+                return []
+            # Under a second name, a file's functions would be defined twice.
+            return [] if self._key(path) in workspace.files else [key]
+        ending = "/" + posixpath.normpath(written).replace("../", "")
+        found = [key for key in namesakes if f"/{key}".endswith(ending)]
+        return [key for key in found if not layout.is_test(key)] or found
+
+    def _may_be_unwalked(self, folder: str, written: str) -> bool:
+        """False for nearly every include, which spares asking the file system."""
+        first, slash, _ = written.partition("/")
+        listing = self._listings.get(folder or ".")
+        return listing is None or bool(slash and (first in listing or first in ("", ".", "..")))
+
+    def name_strays(self) -> None:
+        """A template or a generator may hold instructions that reach the compiler in a way that cannot be seen."""
+        for key, wants_tests in self._others.items():
+            if key.lower().endswith(_DOCUMENT_SUFFIXES) or not self._is_wanted(key, wants_tests):
+                continue
+            if b"\0" not in self._head(key) and _INSTRUCTION.search(self._head(key, limits.FILE_BYTES)):
+                self._workspace.left_out[key] = "it has no C++ suffix, and nothing includes it"
+
+
+def _holds_code(folder: str) -> bool:
+    return os.path.basename(folder) != ".git" and any(
+        any(map(has_code_suffix, names)) for _, _, names in os.walk(folder)
+    )

@@ -37,8 +37,8 @@ def assemble(
         if sites := verdicts.sites():
             audit.arches.append(arch)
             audit.sites += sites if rules.table else map(without_rules, sites)
+        audit.findings += [each for each in verdicts.findings if rules.table or each.category != "timing"]
         if rules.table:
-            audit.findings += verdicts.findings
             audit.conflicts += verdicts.conflicts
     coverage.account(audit, workspace, tree, results, wanted)
     _publish(audit, workspace)
@@ -100,7 +100,7 @@ def _publish(audit: Audit, workspace: Workspace) -> None:
         with contextlib.suppress(UserError):
             audit.texts[workspace.shown(key)] = decode_text(workspace.files[key], key)
     counts = audit.coverage
-    for gaps in (counts.inactive, counts.skipped_sites, counts.skipped_files):
+    for gaps in (counts.inactive, counts.skipped_sites, counts.skipped_files, counts.left_out):
         gaps[:] = sorted(
             (Gap(shown(gap.path), gap.line, gap.reason) for gap in gaps), key=lambda gap: (gap.path, gap.line or 0)
         )

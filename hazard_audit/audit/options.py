@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hazard_audit.compiler.resolve import resolve_rules
+from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.isa.arch import Arch
 
 Authority = Literal["isa", "compiler"]
@@ -15,6 +17,7 @@ class AuditOptions(Struct, frozen=True):
     arches: tuple[Arch, ...] = ()  # empty: every architecture that a file is built for
     sfpi: str | None = None
     gcc_src: Path | None = None
+    rules: Path | None = None  # a table that `rules --save` wrote
     offline: bool = False
     authority: Authority = "isa"
     defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
@@ -22,5 +25,10 @@ class AuditOptions(Struct, frozen=True):
     excludes: tuple[str, ...] = ()  # globs, matched against paths relative to `base` and against their folders
     include_tests: bool = False
     base: Path = Path()  # relative `paths` start here, and so do the paths in the result
+    fence: Path | None = None  # for a stranger's code: no include leads out of this folder
     jobs: int | None = None  # None: one for each core
     use_cache: bool = True
+
+
+def rules_for(options: AuditOptions, root: Path | None) -> ResolvedRules:
+    return resolve_rules(root, sfpi=options.sfpi, gcc_src=options.gcc_src, offline=options.offline)

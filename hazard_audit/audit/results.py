@@ -63,7 +63,8 @@ class Coverage(Struct):
     sites_audited: int = 0
     inactive: list[Gap] = field(default_factory=list)
     skipped_sites: list[Gap] = field(default_factory=list)
-    skipped_files: list[Gap] = field(default_factory=list)
+    skipped_files: list[Gap] = field(default_factory=list)  # asked for, but they could not be audited
+    left_out: list[Gap] = field(default_factory=list)  # build folders and the like, and context that is unreadable
     assumed_architectures: dict[str, list[Arch]] = field(default_factory=dict)
     builtin_encodings: list[Arch] = field(default_factory=list)  # no `ckernel_ops.h` was found for these
     not_covered: list[str] = field(default_factory=list)

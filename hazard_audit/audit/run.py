@@ -9,12 +9,11 @@ from pathlib import Path
 from hazard_audit.audit.cache import ResultCache
 from hazard_audit.audit.discovery import Workspace, discover
 from hazard_audit.audit.gather import assemble
-from hazard_audit.audit.options import AuditOptions
+from hazard_audit.audit.options import AuditOptions, rules_for
 from hazard_audit.audit.results import Audit
 from hazard_audit.audit.survey import Survey, bears_on, survey
 from hazard_audit.audit.units import Settings, Unit, UnitResult
 from hazard_audit.common.errors import NoVerdictError, UserError
-from hazard_audit.compiler.resolve import resolve_rules
 from hazard_audit.compiler.table import ArchRules, ResolvedRules
 from hazard_audit.isa.arch import ARCHES
 from hazard_audit.source.preprocess.tree import SourceTree
@@ -40,11 +39,15 @@ def _without_garbage_collection() -> Iterator[None]:
 
 
 def audit(
-    options: AuditOptions, progress: Progress | None = None, *, overlay: Mapping[Path, str] | None = None
+    options: AuditOptions,
+    progress: Progress | None = None,
+    *,
+    overlay: Mapping[Path, str] | None = None,
+    rules: ResolvedRules | None = None,
 ) -> Audit:
     """`overlay` gives text to audit in place of a file's own. Raises UserError; NoVerdictError if there is no site."""
     workspace = discover(options, overlay or {})
-    rules = resolve_rules(workspace.root, sfpi=options.sfpi, gcc_src=options.gcc_src, offline=options.offline)
+    rules = rules or rules_for(options, workspace.root)
     settings = settings_for(options, rules, in_checkout=workspace.root is not None)
     tree = SourceTree(workspace.files)
     with nullcontext() if workspace.compiled else _without_garbage_collection():
@@ -57,6 +60,7 @@ def audit(
             raise UserError("\n".join(f"{gap.path}: {gap.reason}" for gap in unread))
         where = f" for {', '.join(options.arches)}" if options.arches else ""
         lines = [f"nothing to audit: no raw Tensix instruction{where} in {', '.join(map(str, options.paths[:3]))}"]
+        lines += [f"{gap.path}: left out: {gap.reason}" for gap in result.coverage.left_out]
         raise NoVerdictError("\n".join(lines + result.warnings))
     return result
 

@@ -69,7 +69,7 @@ def audit_options(callback: _Callback) -> _Callback:
     def with_options(**values: Any) -> Any:
         values["use_cache"] = not values.pop("no_cache")
         values["arches"] = tuple(arch for arch in ARCHES if arch in values["arches"])
-        given = {name: values.pop(name) for name in AuditOptions.__struct_fields__ if name != "base"}
+        given = {name: values.pop(name) for name in AuditOptions.__struct_fields__ if name in values and name != "base"}
         given["paths"] = given["paths"] or AuditOptions().paths
         return callback(options=AuditOptions(**given), **values)
 

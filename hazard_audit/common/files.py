@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import os
+import re
 import stat
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ _WIDE_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_NOT_SOURCE = re.compile(rb"[\x01-\x08\x0e-\x19]|(?:\w\0{1,3}){4}")
 
 
 def read_bytes(path: Path | str, limit: int | None = None) -> bytes:
@@ -58,6 +60,15 @@ def decode_text(data: bytes, name: object) -> str:
     if "\0" in text:
         raise UserError(f"{name}: a binary file, not text")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def as_source(data: bytes, name: object) -> bytes:
+    """C++ in an encoding that extends ASCII, as GCC sees it: a NUL is a space. `name` is only for the error."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        return decode_text(data, name).encode(errors="replace")
+    if b"\0" in data and _NOT_SOURCE.search(data):
+        raise UserError(f"{name}: a binary file, or UTF-16 without a byte-order mark")
+    return data.replace(b"\0", b" ")
 
 
 def read_text(path: Path, limit: int | None = None) -> str:

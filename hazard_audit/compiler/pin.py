@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from msgspec import Struct
@@ -55,6 +56,11 @@ def _outermost_root(start: Path) -> Path | None:
         if os.path.lexists(folder / ".git") and not _is_llk_submodule(folder):
             break
     return root
+
+
+def may_be_root(names: Collection[str]) -> bool:
+    """A quick test on what a folder holds, which every root passes."""
+    return any(name.startswith(("tt_metal", "tt_llk_", "sfpi-version")) or name == "tests" for name in names)
 
 
 def _is_root(folder: Path) -> bool:

@@ -134,6 +134,7 @@ def _coverage(audit: Audit, show: Collection[str]) -> list[Block]:
     coverage = audit.coverage
     limit = None if "gaps" in show else _MAX_NAMED_GAPS
     items = _named("file not audited", coverage.skipped_files, limit)
+    items += _named("left out", coverage.left_out, limit)
     if limit is None:
         items += _named("skipped", coverage.skipped_sites, None) + _named("inactive", coverage.inactive, None)
     else:
@@ -147,7 +148,11 @@ def _coverage(audit: Audit, show: Collection[str]) -> list[Block]:
         else:
             items.append(f"{len(assumed):,} files name no architecture, so theirs were assumed")
     items += [f"not covered: {what}" for what in coverage.not_covered]
-    has_gaps = coverage.inactive or coverage.skipped_sites or len(coverage.skipped_files) > _MAX_NAMED_GAPS
+    has_gaps = (
+        coverage.inactive
+        or coverage.skipped_sites
+        or max(len(coverage.skipped_files), len(coverage.left_out)) > _MAX_NAMED_GAPS
+    )
     return [
         Heading("Coverage"),
         f"{counted(coverage.sites_in_text, 'instruction')} in {coverage.files_with_sites:,} of "

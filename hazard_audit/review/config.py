@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Verdict
-from hazard_audit.audit.discovery import is_excluded
+from hazard_audit.audit.folders import is_excluded
 from hazard_audit.audit.options import AuditOptions, Authority
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import read_toml

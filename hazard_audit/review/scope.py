@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from hazard_audit.audit.discovery import is_excluded
+from hazard_audit.audit.folders import is_excluded
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.source.preprocess.layout import is_test
 

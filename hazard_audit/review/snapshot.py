@@ -5,13 +5,12 @@ import posixpath
 from collections.abc import Collection
 from pathlib import Path
 
-from hazard_audit.audit.discovery import BUILT_SUFFIXES, SOURCE_SUFFIXES
+from hazard_audit.audit.discovery import has_code_suffix
 from hazard_audit.common.errors import UserError
 from hazard_audit.compiler.pin import PIN_PATHS
 from hazard_audit.review.git import Repository, TreeEntry
 
 MAX_TREE_BYTES = 4 << 30
-_SUFFIXES = (*SOURCE_SUFFIXES, *BUILT_SUFFIXES, ".S")
 _PIN_NAMES = frozenset(posixpath.basename(path) for path in PIN_PATHS)
 
 
@@ -24,12 +23,12 @@ class Snapshot:
         self.files: set[str] = set()
         self.links: dict[str, str] = {}
         self.repositories: set[str] = set()  # the prefixes of the repository and of its submodules
-        self._endings = (*_SUFFIXES, *also)
+        self._endings = tuple(also)
         self._size = 0
         self._folders: set[str] = set()
 
     def wants(self, path: str) -> bool:
-        return path.endswith(self._endings) or posixpath.basename(path) in _PIN_NAMES
+        return has_code_suffix(path) or path.endswith(self._endings) or posixpath.basename(path) in _PIN_NAMES
 
     def add_file(self, path: str, data: bytes) -> None:
         self._size += len(data)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hazard_audit.common.errors import UserError
-from hazard_audit.common.files import decode_text, read_bytes
+from hazard_audit.common.files import as_source, decode_text, read_bytes
 from hazard_audit.rewrite.patch import Splice, spliced
 
 _MARKS = {
@@ -27,7 +27,7 @@ class StoredFile:
     def __init__(self, name: str, path: Path, text: str) -> None:
         self.name, self.path = name, path
         self.original = read_bytes(path)
-        if decode_text(self.original, name) != text:
+        if decode_text(as_source(self.original, name), name) != text:
             raise UserError(f"{name}: changed during the audit, so nothing was written; run fix again")
         self._mark = next(mark for mark in _MARKS if self.original.startswith(mark))
         self._encoding, body = _MARKS[self._mark], self.original[len(self._mark) :]

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from hazard_audit.audit.discovery import discover
+from hazard_audit.audit.options import AuditOptions
 from hazard_audit.cli.check import FORMATS
 from hazard_audit.common.errors import NoVerdictError, UserError
 from tests.audit.trees import BAD, BH, PINNED, WH, audited, checkout, hazards, many_kernels
@@ -51,7 +53,7 @@ def test_odd_names_get_the_same_verdicts_from_workers_and_the_cache(tmp_path, na
 
 @pytest.mark.parametrize("name", NAMES)
 def test_odd_names_in_every_format(tmp_path, run, monkeypatch, name):
-    tree = checkout(tmp_path / name, {f"{WH}/{name}.h": BAD, f"{WH}/{name}.hpp": b"\0"})
+    tree = checkout(tmp_path / name, {f"{WH}/{name}.h": BAD, f"{WH}/{name}.hpp": b"\0\1"})
     monkeypatch.chdir(tmp_path)
     commands = [("check", each, 1) for each in FORMATS] + [("table", each, 1) for each in ("md", "csv", "json", "html")]
     for command, each, code in commands:
@@ -138,10 +140,116 @@ def test_tests_are_audited_only_on_request(tmp_path):
     assert note not in named_too.coverage.not_covered
 
 
-def test_build_folders_and_environments_are_left_alone(tmp_path):
-    strays = {f"{folder}/{WH}/kernel.h": BAD for folder in ("build", "env", ".hidden")}
-    checkout(tmp_path, {f"{WH}/kernel.h": BAD, "build/CMakeCache.txt": "", "env/pyvenv.cfg": ""} | strays)
+def test_build_folders_and_environments_are_left_alone_and_named(tmp_path, run):
+    strays = {f"{folder}/{WH}/kernel.h": BAD for folder in ("build", "env", ".hidden", "runtime/sfpi")}
+    marks = ["build/CMakeCache.txt", "build/CMakeFiles/x", "env/pyvenv.cfg", "env/bin/python", ".github/ci.yml"]
+    marks += ["runtime/sfpi/include/sfpi.h", ".git/refs/heads/fix.h"]
+    checkout(tmp_path, {f"{WH}/kernel.h": BAD} | dict.fromkeys(marks, "") | strays)
+    result = audited(tmp_path)
+    assert hazards(result) == [(f"{WH}/kernel.h", "wh")]
+    assert [gap.path for gap in result.coverage.left_out] == [".hidden", "build", "env", "runtime/sfpi"]
+    assert "build: a CMake build folder" in run("check", "--offline", tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [["CMakeCache.txt"], ["CMakeCache.txt", "CMakeFiles/x", "CMakeLists.txt"], ["pyvenv.cfg"], ["include/own.h"]],
+)
+def test_a_stray_file_hides_nothing(tmp_path, marks):
+    checkout(tmp_path, {f"{WH}/sfpi/kernel.h": BAD} | {f"{WH}/sfpi/{name}": "" for name in marks})
+    assert hazards(audited(tmp_path)) == [(f"{WH}/sfpi/kernel.h", "wh")]
+
+
+@pytest.mark.parametrize("name", ["k.H", "k.CPP", "k.tcc", "k.c++", "k.S"])
+def test_less_usual_suffixes(tmp_path, name):
+    listing = '.attribute arch, "rv32i2p0_xtttensixwh1p0"\nf:\n SFPMAD L3, L0, L1, L2, 0\n SFPSTORE L3, 0, 3, 0\n ret\n'
+    checkout(tmp_path, {f"{WH}/{name}": listing if name == "k.S" else BAD})
+    assert hazards(audited(tmp_path)) == [(f"{WH}/{name}", "wh")]
+
+
+@pytest.mark.parametrize(
+    "include",
+    [
+        '#include "inner/body.def"',
+        "#include <body.def>",
+        '# /* why */ include_next \\\n "body.def"',
+        '#define BODY "inner/body.def"\n#define CHOSEN BODY\n#include CHOSEN',
+        "#define TEXT(x) #x\n#include TEXT(body.def)",
+        '#include "inner/first.x"',
+    ],
+)
+def test_whatever_is_included_is_source(tmp_path, include):
+    files = {f"{WH}/inner/body.def": BAD, f"{WH}/inner/first.x": '#include "body.def"\n', f"{WH}/notes.md": BAD}
+    checkout(tmp_path, files | {f"{WH}/kernel.h": include + "\n", f"{WH}/kernel.h.in": BAD})
+    result = audited(tmp_path)
+    assert hazards(result) == [(f"{WH}/inner/body.def", "wh")]
+    assert [gap.path for gap in result.coverage.left_out] == [f"{WH}/kernel.h.in"]
+
+
+@pytest.mark.parametrize(
+    ("header", "written"), [("tests/row.h", "row.h"), (f"{WH}/old/row.def", "old/row.def"), (f"{WH}/.g/r.h", ".g/r.h")]
+)
+def test_an_included_header_is_context_wherever_it_lies(tmp_path, header, written):
+    kernel = f'#include "{written}"\n' + function("f", MAD, "TTI_SFPSTORE(ROW, 0, 0, 0);")
+    checkout(tmp_path, {f"{WH}/kernel.h": kernel, header: "#define ROW 3\n" + BAD})
+    for path in (".", f"{WH}/kernel.h"):
+        assert hazards(audited(tmp_path, Path(path), excludes=("*/old",))) == [(f"{WH}/kernel.h", "wh")]
+
+
+def test_a_file_that_is_only_probed_for_is_read(tmp_path):
+    checkout(tmp_path, {f"{WH}/k.h": '#if __has_include("on.cfg")\n#endif\n', "tests/on.cfg": "", "tests/off.cfg": ""})
+    assert set(discover(AuditOptions(base=tmp_path), {}).files) == {f"{WH}/k.h", "tests/on.cfg"}
+
+
+def test_no_include_leads_out_of_a_fence(tmp_path):
+    root = checkout(tmp_path / "tree", {"k.h": '#include "../private"\n', "../private": ""}).root
+    assert set(discover(AuditOptions(base=root), {}).files) == {"k.h", "../private"}
+    assert set(discover(AuditOptions(base=root, fence=root), {}).files) == {"k.h"}
+
+
+@pytest.mark.parametrize("place", ["ttnn", "metal", "third_party/deep/metal"])
+def test_a_checkout_is_read_once_from_any_folder(tmp_path, place):
+    root = checkout(tmp_path / place, many_kernels(3)).root
+    inside = discover(AuditOptions(base=root), {})
+    verdicts = [(site.line, site.verdict) for site in audited(root).sites]
+    for base, path in ((tmp_path, "."), (root, ".."), (root / WH, str(tmp_path)), (tmp_path.parent, tmp_path.name)):
+        assert discover(AuditOptions((Path(path),), base=base), {}).files == inside.files
+        assert [(site.line, site.verdict) for site in audited(base, Path(path)).sites] == verdicts
+
+
+def test_a_project_takes_the_pin_of_the_checkout_that_it_holds(tmp_path):
+    for name in ("one", "two"):
+        checkout(tmp_path / name, {f"{WH}/kernel.h": function("fine", NOP)})
+    Checkout(tmp_path).write({"kernels/wormhole/own.h": BAD})
+    with pytest.raises(UserError, match="different checkouts"):
+        audited(tmp_path)
+    assert hazards(audited(tmp_path, excludes=("two",))) == [("kernels/wormhole/own.h", "wh")]
+
+
+@pytest.mark.parametrize("path", [".", "kernels", "kernels/blackhole", "kernels/blackhole/deep/k.h"])
+def test_a_project_names_the_architecture_with_a_folder_of_its_own(tmp_path, path):
+    Checkout(tmp_path / "quasar").write({"kernels/blackhole/deep/k.h": BAD, ".git/HEAD": ""})
+    assert audited(tmp_path / "quasar", Path(path), sfpi="7.69.0").arches == ["bh"]
+
+
+@pytest.mark.parametrize("path", ["k.h", "not_quasar/k.h", "ttnn/operations/experimental/quasar/k.h"])
+def test_folders_that_name_no_architecture(tmp_path, path):
+    Checkout(tmp_path / "quasar").write({path: BAD, ".git/HEAD": ""})
+    assert hazards(audited(tmp_path / "quasar", sfpi="7.69.0")) == [(path, "wh")]
+
+
+def test_a_nul_byte_is_a_space_as_in_gcc(tmp_path, run):
+    kernel = tmp_path / WH / "kernel.h"
+    checkout(tmp_path, {f"{WH}/kernel.h": BAD.replace("void ", "void\0").encode() + b"\0" * 9})
+    before = kernel.read_bytes()
     assert hazards(audited(tmp_path)) == [(f"{WH}/kernel.h", "wh")]
+    assert run("fix", "--offline", tmp_path).exit_code == 0
+    assert kernel.read_bytes().replace(f"    {NOP}\n".encode(), b"") == before
+
+
+def test_wide_text_without_a_mark_is_named(tmp_path):
+    checkout(tmp_path, {f"{WH}/kernel.h": function("fine", NOP), f"{WH}/wide.h": BAD.encode("utf-16-le")})
+    assert [gap.path for gap in audited(tmp_path).coverage.skipped_files] == [f"{WH}/wide.h"]
 
 
 def test_a_missing_path(tmp_path):

@@ -159,13 +159,16 @@ def test_the_architecture_comes_from_folder_includer_or_fit(tmp_path):
         f"{BH}by_folder.h": function(WRITE),
         f"{COMMON}by_includer.h": function(WRITE),
         f"{QSR}user.h": '#include "by_includer.h"\n',
-        f"{KERNELS}quasar/older.h": function(WRITE, NOP),
+        f"{KERNELS}operations/experimental/quasar/older.h": function(WRITE, NOP),
         f"{KERNELS}newer.h": function(WRITE, "TTI_SFPNOP(0, 0, 0);"),
     }
     result = check(tmp_path, files)
     found = [arches(result, name) for name in ("by_folder.h", "by_includer.h", "older.h", "newer.h")]
     assert found == [{"bh"}, {"qsr"}, {"wh", "bh"}, {"qsr"}]
-    assert set(result.coverage.assumed_architectures) == {f"{KERNELS}quasar/older.h", f"{KERNELS}newer.h"}
+    assert set(result.coverage.assumed_architectures) == {
+        f"{KERNELS}operations/experimental/quasar/older.h",
+        f"{KERNELS}newer.h",
+    }
 
 
 def test_the_trees_own_encodings_give_the_operand_order(tmp_path):

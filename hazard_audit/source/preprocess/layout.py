@@ -7,12 +7,14 @@ from hazard_audit.isa.arch import Arch
 
 ENCODINGS_HEADER = "ckernel_ops.h"
 
-# Whole folder names only: a kernel under `experimental/quasar/` may well be written for Wormhole.
 _ARCH_FOLDERS: dict[Arch, re.Pattern[str]] = {
     "wh": re.compile(r"(^|/)(tt_llk_|ckernels/|tt-1xx/|hw/inc/|hw_specific/|llk_api/)wormhole(_b0)?/"),
     "bh": re.compile(r"(^|/)(tt_llk_|ckernels/|tt-1xx/|hw/inc/|hw_specific/|llk_api/)blackhole/"),
     "qsr": re.compile(r"(^|/)((tt_llk_|ckernels/|hw_specific/|llk_api/)quasar|tt-2xx)/"),
 }
+# A project's own folders. ttnn's `experimental/quasar/` holds kernels that are written for Wormhole.
+_OWN_FOLDER = re.compile(r"(?i)(?:.*/)?(wormhole(?:_b0)?|blackhole|(?<!operations/experimental/)quasar)/")
+_OWN_NAMES: dict[str, Arch] = {"wormhole": "wh", "wormhole_b0": "wh", "blackhole": "bh", "quasar": "qsr"}
 _RETIRED = re.compile(r"(^|/)(tt_llk_|ckernels/|hw/inc/)grayskull/")
 _PUBLIC_API = re.compile(r"(^|/)(hw/inc/api|include/compute_kernel_api)[/.]")
 _WRAPPERS = re.compile(r"(^|/)metal/llk_api/")
@@ -28,6 +30,8 @@ def folder_arches(path: str) -> tuple[Arch, ...] | None:
             return (arch,)
     if _RETIRED.search(path):
         return ()
+    if innermost := _OWN_FOLDER.match(path):
+        return (_OWN_NAMES[innermost[1].lower()],)
     return ("wh", "bh") if "tt-1xx/" in path else None
 
 
@@ -73,4 +77,4 @@ def is_operation(path: str) -> bool:
 
 
 def is_header(path: str) -> bool:
-    return not path.endswith((".c", ".cc", ".cpp"))
+    return not path.lower().endswith((".c", ".cc", ".cp", ".cpp", ".cxx", ".c++"))
