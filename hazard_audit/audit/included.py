@@ -47,7 +47,8 @@ class MacroBodies:
 
     def file_names(self, operand: bytes) -> Iterator[bytes]:
         """Whatever looks like a file's name in the operand, or in a macro that it may reach."""
-        texts, seen = [operand], set()
+        texts = [operand]
+        seen: set[bytes] = set()
         for text in texts:
             code = _COMMENT.sub(b"", text)
             yield from (quoted or bare for quoted, bare in _FILE_NAME.findall(code))
