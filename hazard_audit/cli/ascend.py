@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from hazard_audit.cli.output import emit, warn
+from hazard_audit.cli.trace_options import format_and_output, output_option
 from hazard_audit.common.errors import UserError
-from hazard_audit.traces.ascend.feasibility import Sizes
+from hazard_audit.traces.ascend.analyse.feasibility import Sizes
 from hazard_audit.traces.ascend.thresholds import Thresholds, load_thresholds, to_toml
 
 if TYPE_CHECKING:
-    from hazard_audit.traces.ascend.diagnosis import Report
+    from hazard_audit.traces.ascend.analyse.diagnosis import Report
     from hazard_audit.traces.ascend.model import Launch
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -56,10 +57,9 @@ _threshold_options = _options(
 _common_options = _options(
     click.option("--clock-mhz", type=float, callback=_check_clock, help="The core clock, which no trace states."),
     _threshold_options,
-    click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."),
 )
 _report_options = _options(
-    click.option("--format", "form", type=click.Choice(["text", "json", "html"]), default="text", show_default=True),
+    format_and_output("text", "json", "html"),
     click.option("--details", is_flag=True, help="In text, show everything after the short form."),
     _common_options,
 )
@@ -77,7 +77,7 @@ _size_options = _options(
 
 
 def _diagnose(launch: "Launch", limits: Thresholds, sizes: Sizes, output: Path | None) -> "Report":
-    from hazard_audit.traces.ascend.diagnosis import diagnose
+    from hazard_audit.traces.ascend.analyse.diagnosis import diagnose
 
     inputs = [*(launch.traces.files if launch.traces else ()), launch.summary.path if launch.summary else launch.path]
     if output and output.exists() and any(map(output.samefile, inputs)):
@@ -141,7 +141,7 @@ def compare(
 ) -> None:
     """Judge a change by total clocks, and show which metrics moved and which findings came and went."""
     from hazard_audit.common.text import to_text
-    from hazard_audit.traces.ascend import comparison
+    from hazard_audit.traces.ascend.analyse import comparison
     from hazard_audit.traces.ascend.read.launches import read_launch
     from hazard_audit.traces.ascend.render import json, text
 
@@ -161,6 +161,7 @@ def compare(
 @command.command()
 @click.argument("path", type=_INPUT)
 @_common_options
+@output_option
 def export(
     path: Path, clock_mhz: float | None, threshold_file: Path | None, assignments: tuple[str, ...], output: Path | None
 ) -> None:

@@ -1,5 +1,5 @@
-"""Why an Ascend kernel's main pipe is idle, and what to fix first.
+"""What bounds an Ascend kernel, why its main pipe is idle, and what to fix first.
 
-`read` turns a simulator's files into a `Launch`. `timing` analyses its traces and `summary` its summary.json.
-`diagnosis` joins the two into one `Report`, which `render` writes.
+`read` turns a simulator's or the profiler's files into a `Launch`, `analyse` makes a `Report` of it,
+and `render` writes that.
 """

@@ -1,5 +1,6 @@
 """A kernel launch as read from disk, whatever the dialect."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hazard_audit.traces.ascend.pipes import Pipe, Role
-from hazard_audit.traces.ascend.summary.values import Summary
 from hazard_audit.traces.intervals import Intervals, union
 
 UNKNOWN = -1
@@ -129,6 +129,33 @@ class Traces:
     def extent(self) -> int:
         """Ticks from the first traced instruction to the last."""
         return max(subcore.end for subcore in self.subcores) - min(subcore.start for subcore in self.subcores)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """npusim's summary.json."""
+
+    path: Path
+    values: Mapping[str, float | None]
+    """By dotted key, such as `pipe_utilization.AIC_CUBE.mean`. None where the file has null or nonsense."""
+    per_core: Mapping[str, Sequence[float]]
+    """Utilisation by pipe."""
+    dominant: str | None
+    warnings: Sequence[str]
+
+    @property
+    def total_clocks(self) -> int | None:
+        clocks = self.values.get("kernel_info.kernel_total_clocks")
+        return math.ceil(clocks) if clocks else None
+
+    @property
+    def mhz(self) -> float | None:
+        ghz = self.values.get("kernel_info.frequency_ghz")
+        return round(ghz * 1000, 6) if ghz else None
+
+    def names_under(self, section: str) -> list[str]:
+        """The keys directly inside a section."""
+        return list(dict.fromkeys(key.split(".")[1] for key in self.values if key.startswith(f"{section}.")))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from tests.traces.ascend.builders import hole, summary
 
 def open_page(run, page, tmp_path, *arguments):
     target = tmp_path / "page.html"
-    assert run("ascend", *arguments, "--format", "html", "-o", target).exit_code == 0
+    assert run("ascend", *arguments, "-o", target).exit_code == 0
     page.goto(target.as_uri())
 
 

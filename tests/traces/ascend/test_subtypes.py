@@ -3,7 +3,7 @@
 import pytest
 
 from corpora.ascend.synthetic import Schedule
-from hazard_audit.traces.ascend.timing.causes import Subtype
+from hazard_audit.traces.ascend.analyse.timing.causes import Subtype
 from tests.traces.ascend.builders import finding, hole, loop, names_in, not_checked
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from hazard_audit.traces.ascend.summary.assessment import TRIGGERS
-from hazard_audit.traces.ascend.summary.values import SECTIONS
+from hazard_audit.traces.ascend.analyse.summary.assessment import TRIGGERS
+from hazard_audit.traces.ascend.read.summary import SECTIONS
 from tests.traces.ascend.builders import finding, names_in, not_checked, summary
 
 CUBE = {"AIC_CUBE": 0.85, "AIC_MTE2": 0.5}

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from hazard_audit.common.errors import UserError
-from hazard_audit.traces.ascend.model import Clock, Dialect, Launch
+from hazard_audit.traces.ascend.model import Clock, Dialect, Launch, Summary
 from hazard_audit.traces.ascend.read.clock import ASCEND_950_MHZ
 from hazard_audit.traces.ascend.read.columns import Columns, Numbering, read_columns
 from hazard_audit.traces.ascend.read.conflicts import read_conflicts
 from hazard_audit.traces.ascend.read.dialects import CORE_FOLDER, core_number, detect_dialect
+from hazard_audit.traces.ascend.read.summary import parse_summary
 from hazard_audit.traces.ascend.read.traces import build_traces
-from hazard_audit.traces.ascend.summary.values import Summary, parse_summary
 from hazard_audit.traces.chrome import TrackId, parse_trace
 from hazard_audit.traces.jsonfile import WrongShapeError, read_json
 

@@ -8,16 +8,16 @@ from statistics import mean
 import numpy as np
 
 from hazard_audit.common.text import Bullets, Heading
-from hazard_audit.traces.ascend.comparison import Comparison
-from hazard_audit.traces.ascend.diagnosis import Report
+from hazard_audit.traces.ascend.analyse.comparison import Comparison
+from hazard_audit.traces.ascend.analyse.diagnosis import Report
+from hazard_audit.traces.ascend.analyse.timing.bubbles import Evidence
+from hazard_audit.traces.ascend.analyse.timing.causes import Category, Subtype
+from hazard_audit.traces.ascend.analyse.timing.overview import describe_cause
+from hazard_audit.traces.ascend.analyse.timing.profile import Profile
 from hazard_audit.traces.ascend.model import UNKNOWN, Events, Subcore
 from hazard_audit.traces.ascend.pipes import Pipe, Role
 from hazard_audit.traces.ascend.render.json import bubble_records
 from hazard_audit.traces.ascend.render.text import comparison_blocks, describe_input, details, short_form
-from hazard_audit.traces.ascend.timing.bubbles import Evidence
-from hazard_audit.traces.ascend.timing.causes import Category, Subtype
-from hazard_audit.traces.ascend.timing.overview import describe_cause
-from hazard_audit.traces.ascend.timing.profile import Profile
 from hazard_audit.traces.intervals import Intervals, difference, union
 from hazard_audit.traces.timeline import Bars, PageBlock, Timeline, html_page
 

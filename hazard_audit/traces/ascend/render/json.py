@@ -8,19 +8,19 @@ import msgspec
 import numpy as np
 
 from hazard_audit.common.escape import terminal
-from hazard_audit.traces.ascend.comparison import Comparison
-from hazard_audit.traces.ascend.diagnosis import Report
-from hazard_audit.traces.ascend.findings import Finding
+from hazard_audit.traces.ascend.analyse.comparison import Comparison
+from hazard_audit.traces.ascend.analyse.diagnosis import Report
+from hazard_audit.traces.ascend.analyse.summary.assessment import Assessment
+from hazard_audit.traces.ascend.analyse.timing.bubbles import TIERS, Evidence
+from hazard_audit.traces.ascend.analyse.timing.causes import Subtype
+from hazard_audit.traces.ascend.analyse.timing.launch_checks import busy_imbalance, peers
+from hazard_audit.traces.ascend.analyse.timing.overview import Bubble, Overview
+from hazard_audit.traces.ascend.analyse.timing.profile import Profile
+from hazard_audit.traces.ascend.analyse.verdict import action, advice, verdict
 from hazard_audit.traces.ascend.model import UNKNOWN
 from hazard_audit.traces.ascend.pipes import Pipe
 from hazard_audit.traces.ascend.render.text import comparison_action
-from hazard_audit.traces.ascend.summary.assessment import Assessment
-from hazard_audit.traces.ascend.timing.bubbles import TIERS, Evidence
-from hazard_audit.traces.ascend.timing.causes import Subtype
-from hazard_audit.traces.ascend.timing.launch_checks import busy_imbalance, peers
-from hazard_audit.traces.ascend.timing.overview import Bubble, Overview
-from hazard_audit.traces.ascend.timing.profile import Profile
-from hazard_audit.traces.ascend.verdict import action, advice, verdict
+from hazard_audit.traces.findings import Finding
 
 SCHEMA = 1
 _Object = dict[str, Any]
@@ -116,7 +116,16 @@ def _top_bubble(report: Report, bubble: Bubble) -> _Object:
 
 
 def _finding(report: Report, finding: Finding) -> _Object:
-    return {**asdict(finding), "remedy": advice(report, finding)}
+    return {
+        "id": finding.id,
+        "title": finding.title,
+        "evidence": finding.evidence,
+        "remedy": advice(report, finding),
+        "subcores": finding.places,
+        "condition": finding.condition,
+        "severity": finding.severity,
+        "step": finding.step,
+    }
 
 
 def _summary(assessment: Assessment) -> _Object:

@@ -6,11 +6,11 @@ import msgspec
 import numpy as np
 
 from hazard_audit.common.errors import UserError
-from hazard_audit.traces.ascend.diagnosis import Report
+from hazard_audit.traces.ascend.analyse.diagnosis import Report
+from hazard_audit.traces.ascend.analyse.timing.profile import Profile
 from hazard_audit.traces.ascend.model import UNKNOWN, Subcore, Traces, select
 from hazard_audit.traces.ascend.pipes import Pipe, Role
 from hazard_audit.traces.ascend.render.json import bubble_records
-from hazard_audit.traces.ascend.timing.profile import Profile
 from hazard_audit.traces.chrome import TraceWriter, assign_lanes, read_trace
 
 _Place = tuple[int, int, int]

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from hazard_audit.common.text import Block, Bullets, Heading, Table, counted, number, percent, to_text
-from hazard_audit.traces.ascend.comparison import Comparison
-from hazard_audit.traces.ascend.diagnosis import Report
-from hazard_audit.traces.ascend.findings import Finding
-from hazard_audit.traces.ascend.summary.assessment import Assessment
-from hazard_audit.traces.ascend.summary.values import SECTIONS
-from hazard_audit.traces.ascend.timing.overview import Bubble, Overview
-from hazard_audit.traces.ascend.verdict import action, advice, verdict
+from hazard_audit.traces.ascend.analyse.comparison import Comparison
+from hazard_audit.traces.ascend.analyse.diagnosis import Report
+from hazard_audit.traces.ascend.analyse.summary.assessment import Assessment
+from hazard_audit.traces.ascend.analyse.timing.overview import Bubble, Overview
+from hazard_audit.traces.ascend.analyse.verdict import action, advice, verdict
+from hazard_audit.traces.ascend.read.summary import SECTIONS
+from hazard_audit.traces.findings import Finding
 
 _SHOWN_GROUPS = 20
 _SHOWN_MOVES = 12
@@ -71,8 +71,8 @@ def _label(finding: Finding) -> str:
 
 
 def _finding_line(report: Report, finding: Finding) -> str:
-    names = list(finding.subcores[:_NAMED_SUBCORES])
-    if more := len(finding.subcores) - len(names):
+    names = list(finding.places[:_NAMED_SUBCORES])
+    if more := len(finding.places) - len(names):
         names.append(f"{more:,} more")
     where = f" [{', '.join(names)}]" if names else ""
     return f"{_label(finding)}: {finding.evidence}{where}. {advice(report, finding)}"

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hazard_audit.traces.ascend.findings import Remedy
+from hazard_audit.traces.ascend.analyse.timing.bubbles import TIER_D, TIERS, Evidence
+from hazard_audit.traces.ascend.analyse.timing.causes import Category, Subtype
+from hazard_audit.traces.ascend.analyse.timing.profile import Profile
 from hazard_audit.traces.ascend.model import UNKNOWN
 from hazard_audit.traces.ascend.pipes import Pipe
-from hazard_audit.traces.ascend.timing.bubbles import TIER_D, TIERS, Evidence
-from hazard_audit.traces.ascend.timing.causes import Category, Subtype
-from hazard_audit.traces.ascend.timing.profile import Profile
+from hazard_audit.traces.findings import Remedy
 from hazard_audit.traces.intervals import as_ticks
 
 _TOP = 3

@@ -6,13 +6,13 @@ from statistics import median
 import numpy as np
 
 from hazard_audit.common.text import percent, times
-from hazard_audit.traces.ascend.findings import NotChecked, Outcome
+from hazard_audit.traces.ascend.analyse.timing.bubbles import TIER_D
+from hazard_audit.traces.ascend.analyse.timing.causes import Subtype
+from hazard_audit.traces.ascend.analyse.timing.profile import Profile, finding
 from hazard_audit.traces.ascend.model import UNKNOWN, BankConflicts
 from hazard_audit.traces.ascend.pipes import Pipe, Role, Scope
 from hazard_audit.traces.ascend.thresholds import Thresholds
-from hazard_audit.traces.ascend.timing.bubbles import TIER_D
-from hazard_audit.traces.ascend.timing.causes import Subtype
-from hazard_audit.traces.ascend.timing.profile import Profile, finding
+from hazard_audit.traces.findings import NotChecked, Outcome, Severity
 
 
 def peers(profiles: Sequence[Profile]) -> dict[Pipe, list[Profile]]:
@@ -53,7 +53,7 @@ def _imbalance(group: Sequence[Profile], limits: Thresholds) -> Outcome:
         f"{most.subcore.name} computes for {most.busy_ticks:,} ticks, "
         f"{times(ratio)} the {least.busy_ticks:,} of {least.subcore.name}"
     )
-    severity = "severe" if ratio > limits.imbalance_severe else "normal"
+    severity: Severity = "severe" if ratio > limits.imbalance_severe else "normal"
     return finding(Subtype.X_TILING_IMBALANCE, evidence, most, least, severity=severity)
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hazard_audit.traces.ascend.findings import Finding, NotChecked, Outcome
-from hazard_audit.traces.ascend.summary import cube_triggers, general_triggers, vector_triggers, vf_triggers
-from hazard_audit.traces.ascend.summary.kernel import Kernel
-from hazard_audit.traces.ascend.summary.metrics import Metric, derive_metrics, special_notes
-from hazard_audit.traces.ascend.summary.trigger import Step
-from hazard_audit.traces.ascend.summary.values import Summary
+from hazard_audit.traces.ascend.analyse.summary import cube_triggers, general_triggers, vector_triggers, vf_triggers
+from hazard_audit.traces.ascend.analyse.summary.kernel import Kernel
+from hazard_audit.traces.ascend.analyse.summary.metrics import Metric, derive_metrics, special_notes
+from hazard_audit.traces.ascend.analyse.summary.trigger import Step
+from hazard_audit.traces.ascend.model import Summary
 from hazard_audit.traces.ascend.thresholds import Thresholds
+from hazard_audit.traces.findings import Finding, NotChecked, Outcome
 
 TRIGGERS = sorted(
     (*general_triggers.TRIGGERS, *vf_triggers.TRIGGERS, *cube_triggers.TRIGGERS, *vector_triggers.TRIGGERS),

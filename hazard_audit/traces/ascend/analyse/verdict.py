@@ -3,13 +3,14 @@
 from statistics import mean
 
 from hazard_audit.common.text import number, percent
-from hazard_audit.traces.ascend.diagnosis import Report
-from hazard_audit.traces.ascend.findings import Change, Finding, Remedy
+from hazard_audit.traces.ascend.analyse.changes import Change
+from hazard_audit.traces.ascend.analyse.diagnosis import Report
+from hazard_audit.traces.ascend.analyse.summary.trigger import Step
+from hazard_audit.traces.ascend.analyse.timing.causes import Category
+from hazard_audit.traces.ascend.analyse.timing.launch_checks import peers
+from hazard_audit.traces.ascend.analyse.timing.overview import Bubble, Overview
 from hazard_audit.traces.ascend.pipes import Pipe
-from hazard_audit.traces.ascend.summary.trigger import Step
-from hazard_audit.traces.ascend.timing.causes import Category
-from hazard_audit.traces.ascend.timing.launch_checks import peers
-from hazard_audit.traces.ascend.timing.overview import Bubble, Overview
+from hazard_audit.traces.findings import Finding, Remedy
 
 _DMA = (Pipe.MTE2, Pipe.MTE1, Pipe.FIXP, Pipe.MTE3)
 

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hazard_audit.common.text import number, percent, times
-from hazard_audit.traces.ascend.findings import NotChecked, Outcome
+from hazard_audit.traces.ascend.analyse.timing.causes import Category, Subtype
+from hazard_audit.traces.ascend.analyse.timing.profile import Profile, finding
 from hazard_audit.traces.ascend.model import UNKNOWN, Events, Subcore, select
 from hazard_audit.traces.ascend.pipes import JUMP, REGISTER_SETUP, Pipe, Role
 from hazard_audit.traces.ascend.thresholds import Thresholds
-from hazard_audit.traces.ascend.timing.causes import Category, Subtype
-from hazard_audit.traces.ascend.timing.profile import Profile, finding
+from hazard_audit.traces.findings import NotChecked, Outcome
 from hazard_audit.traces.intervals import covered
 
 _CACHE_LINE_BYTES = 128

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hazard_audit.traces.ascend.analyse.timing.bubbles import Bubbles
+from hazard_audit.traces.ascend.analyse.timing.causes import Category, Subtype
 from hazard_audit.traces.ascend.model import UNKNOWN, Subcore
 from hazard_audit.traces.ascend.pipes import MASK_SETUP, VECTOR_FUNCTION, Pipe
 from hazard_audit.traces.ascend.thresholds import Thresholds
-from hazard_audit.traces.ascend.timing.bubbles import Bubbles
-from hazard_audit.traces.ascend.timing.causes import Category, Subtype
 from hazard_audit.traces.intervals import Ticks, as_ticks, covered, intersection, merge
 
 

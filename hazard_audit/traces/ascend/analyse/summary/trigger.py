@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
-from hazard_audit.traces.ascend.findings import Finding, NotChecked, Outcome, Remedy
-from hazard_audit.traces.ascend.summary.kernel import Kernel
-from hazard_audit.traces.ascend.summary.logic import Check
+from hazard_audit.traces.ascend.analyse.summary.kernel import Kernel
+from hazard_audit.traces.ascend.analyse.summary.logic import Check
+from hazard_audit.traces.findings import Finding, NotChecked, Outcome, Remedy
 
 
 class Step(IntEnum):

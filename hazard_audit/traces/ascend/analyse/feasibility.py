@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from hazard_audit.traces.ascend.findings import Change, Remedy
+from hazard_audit.traces.ascend.analyse.changes import Change
 from hazard_audit.traces.ascend.thresholds import Thresholds
+from hazard_audit.traces.findings import Remedy
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Feasibility:
                 f"With {self.buffers} buffers already, change the schedule: match each EnQue with its DeQue, "
                 "and start the next copy before computing."
             )
-        fit = self.fit[remedy.change]
+        fit = self.fit[Change(remedy.change)]
         if fit.fits is None:
             return f"{remedy.text} (fit in UB not checked)."
         if fit.fits:

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from hazard_audit.traces.ascend.findings import Finding
+from hazard_audit.traces.ascend.analyse.timing.bubbles import Bubbles, find_bubbles
+from hazard_audit.traces.ascend.analyse.timing.causes import Subtype
+from hazard_audit.traces.ascend.analyse.timing.tiles import Overlap, Tiles, find_patterns, find_tiles, measure_overlap
 from hazard_audit.traces.ascend.model import Subcore, Traces
 from hazard_audit.traces.ascend.pipes import MASK_SETUP, Pipe
 from hazard_audit.traces.ascend.thresholds import Thresholds
-from hazard_audit.traces.ascend.timing.bubbles import Bubbles, find_bubbles
-from hazard_audit.traces.ascend.timing.causes import Subtype
-from hazard_audit.traces.ascend.timing.tiles import Overlap, Tiles, find_patterns, find_tiles, measure_overlap
+from hazard_audit.traces.findings import Finding, Severity
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ def profile_subcores(traces: Traces, limits: Thresholds) -> list[Profile]:
     return profiles
 
 
-def finding(subtype: Subtype, evidence: str, *profiles: Profile, severity: str = "normal") -> Finding:
+def finding(subtype: Subtype, evidence: str, *profiles: Profile, severity: Severity = "normal") -> Finding:
     remedy = subtype.remedy(profiles[0].subcore.main_pipe if profiles else None)
     assert remedy is not None
     names = [profile.subcore.name for profile in profiles]

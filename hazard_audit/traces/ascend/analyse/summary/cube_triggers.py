@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from hazard_audit.common.text import percent
-from hazard_audit.traces.ascend.findings import Finding, Remedy
-from hazard_audit.traces.ascend.summary.kernel import VECTOR_SUBCORES, Kernel
-from hazard_audit.traces.ascend.summary.logic import Check, Figure, all_of
-from hazard_audit.traces.ascend.summary.trigger import Step, Trigger, with_evidence
+from hazard_audit.traces.ascend.analyse.summary.kernel import VECTOR_SUBCORES, Kernel
+from hazard_audit.traces.ascend.analyse.summary.logic import Check, Figure, all_of
+from hazard_audit.traces.ascend.analyse.summary.trigger import Step, Trigger, with_evidence
+from hazard_audit.traces.findings import Finding, Remedy
 
 FEWER_SPILLS = Remedy(
     "Prefer locals to members, avoid arrays in structs and chains of pointers, read tiling data in place, "

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from hazard_audit.traces.ascend.findings import Finding, Remedy
-from hazard_audit.traces.ascend.summary.kernel import Kernel
-from hazard_audit.traces.ascend.summary.logic import Check, Figure
-from hazard_audit.traces.ascend.summary.trigger import Step, Trigger, with_evidence
+from hazard_audit.traces.ascend.analyse.summary.kernel import Kernel
+from hazard_audit.traces.ascend.analyse.summary.logic import Check, Figure
+from hazard_audit.traces.ascend.analyse.summary.trigger import Step, Trigger, with_evidence
+from hazard_audit.traces.findings import Finding, Remedy
 
 
 def _if_any_vf(test: Callable[[Kernel], Check]) -> Callable[[Kernel], Check]:

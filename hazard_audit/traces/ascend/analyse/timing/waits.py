@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hazard_audit.traces.ascend.analyse.timing.causes import Subtype
 from hazard_audit.traces.ascend.model import UNKNOWN, Events, Mask, Subcore, select
 from hazard_audit.traces.ascend.pipes import Pipe, Role, Scope
 from hazard_audit.traces.ascend.thresholds import Thresholds
-from hazard_audit.traces.ascend.timing.causes import Subtype
 from hazard_audit.traces.intervals import Intervals, covered, merge
 
 _WAIT_ON = {

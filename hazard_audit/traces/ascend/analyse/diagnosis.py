@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from hazard_audit.traces.ascend.feasibility import Feasibility, Sizes, check_feasibility
-from hazard_audit.traces.ascend.findings import Change, Finding, NotChecked, Outcome
+from hazard_audit.traces.ascend.analyse.changes import Change
+from hazard_audit.traces.ascend.analyse.feasibility import Feasibility, Sizes, check_feasibility
+from hazard_audit.traces.ascend.analyse.summary.assessment import Assessment, assess
+from hazard_audit.traces.ascend.analyse.timing.launch_checks import check_across_subcores, check_bank_conflicts
+from hazard_audit.traces.ascend.analyse.timing.overview import Overview, overview_of
+from hazard_audit.traces.ascend.analyse.timing.profile import Profile, profile_subcores
+from hazard_audit.traces.ascend.analyse.timing.subcore_checks import check_subcore
 from hazard_audit.traces.ascend.model import Launch
-from hazard_audit.traces.ascend.summary.assessment import Assessment, assess
 from hazard_audit.traces.ascend.thresholds import Thresholds
-from hazard_audit.traces.ascend.timing.launch_checks import check_across_subcores, check_bank_conflicts
-from hazard_audit.traces.ascend.timing.overview import Overview, overview_of
-from hazard_audit.traces.ascend.timing.profile import Profile, profile_subcores
-from hazard_audit.traces.ascend.timing.subcore_checks import check_subcore
+from hazard_audit.traces.findings import Finding, NotChecked, Outcome
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,6 @@ def _merge_findings(findings: Iterable[Finding]) -> list[Finding]:
         first = merged.setdefault((finding.id, finding.remedy), finding)
         if first is not finding:
             severity = "severe" if finding.severity == "severe" else first.severity
-            subcores = [*first.subcores, *finding.subcores]
-            merged[finding.id, finding.remedy] = replace(first, subcores=subcores, severity=severity)
+            subcores = [*first.places, *finding.places]
+            merged[finding.id, finding.remedy] = replace(first, places=subcores, severity=severity)
     return list(merged.values())

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hazard_audit.common.errors import ExitCode, UserError
-from hazard_audit.traces.ascend.diagnosis import Report
-from hazard_audit.traces.ascend.findings import Finding
-from hazard_audit.traces.ascend.summary.kernel import VECTOR_SUBCORES
-from hazard_audit.traces.ascend.timing.causes import Subtype
-from hazard_audit.traces.ascend.timing.launch_checks import busy_imbalance, peers
+from hazard_audit.traces.ascend.analyse.diagnosis import Report
+from hazard_audit.traces.ascend.analyse.summary.kernel import VECTOR_SUBCORES
+from hazard_audit.traces.ascend.analyse.timing.causes import Subtype
+from hazard_audit.traces.ascend.analyse.timing.launch_checks import busy_imbalance, peers
+from hazard_audit.traces.findings import Finding
 
 
 class ComparisonRefusedError(UserError):

@@ -7,11 +7,11 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from hazard_audit.traces.ascend.analyse.timing.causes import Category, Subtype
+from hazard_audit.traces.ascend.analyse.timing.waits import find_waits
 from hazard_audit.traces.ascend.model import UNKNOWN, Events, Mask, Subcore, select
 from hazard_audit.traces.ascend.pipes import DRAINING, Pipe, Role
 from hazard_audit.traces.ascend.thresholds import Thresholds
-from hazard_audit.traces.ascend.timing.causes import Category, Subtype
-from hazard_audit.traces.ascend.timing.waits import find_waits
 from hazard_audit.traces.intervals import EMPTY, Intervals, Ticks, covered, gaps, union
 
 TIERS = "ABCD"

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from hazard_audit.traces.ascend.summary.logic import Check, Figure, all_of, any_of
-from hazard_audit.traces.ascend.summary.values import Summary
+from hazard_audit.traces.ascend.analyse.summary.logic import Check, Figure, all_of, any_of
+from hazard_audit.traces.ascend.model import Summary
 from hazard_audit.traces.ascend.thresholds import Thresholds
 
 VECTOR_SUBCORES = ("AIV0", "AIV1")

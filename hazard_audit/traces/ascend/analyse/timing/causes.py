@@ -6,8 +6,9 @@ The names are those of Huawei's cannbot-skills, so that reports can be read besi
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 
-from hazard_audit.traces.ascend.findings import Change, Remedy
+from hazard_audit.traces.ascend.analyse.changes import Change
 from hazard_audit.traces.ascend.pipes import Pipe
+from hazard_audit.traces.findings import Remedy
 
 
 class Category(Enum):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hazard_audit.common.text import counted
-from hazard_audit.traces.ascend.summary.kernel import Kernel
-from hazard_audit.traces.ascend.summary.logic import Figure
+from hazard_audit.traces.ascend.analyse.summary.kernel import Kernel
+from hazard_audit.traces.ascend.analyse.summary.logic import Figure
 from hazard_audit.traces.ascend.thresholds import Thresholds
 
 

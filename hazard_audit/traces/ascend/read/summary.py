@@ -1,13 +1,12 @@
 """npusim's summary.json as a flat table of numbers."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.text import counted
+from hazard_audit.traces.ascend.model import Summary
 from hazard_audit.traces.jsonfile import decode_json
 
 SECTIONS = (
@@ -34,31 +33,6 @@ _RENAMED = {
     # npusim computes this from AIV1 against AIV1, and mislabels it.
     "pipeline_overlap.AIV1_SCALAR_vs_AIV0_VEC": "pipeline_overlap.AIV1_SCALAR_vs_AIV1_VEC",
 }
-
-
-@dataclass(frozen=True)
-class Summary:
-    path: Path
-    values: Mapping[str, float | None]
-    """By dotted key, such as `pipe_utilization.AIC_CUBE.mean`. None where the file has null or nonsense."""
-    per_core: Mapping[str, Sequence[float]]
-    """Utilisation by pipe."""
-    dominant: str | None
-    warnings: Sequence[str]
-
-    @property
-    def total_clocks(self) -> int | None:
-        clocks = self.values.get("kernel_info.kernel_total_clocks")
-        return math.ceil(clocks) if clocks else None
-
-    @property
-    def mhz(self) -> float | None:
-        ghz = self.values.get("kernel_info.frequency_ghz")
-        return round(ghz * 1000, 6) if ghz else None
-
-    def names_under(self, section: str) -> list[str]:
-        """The keys directly inside a section."""
-        return list(dict.fromkeys(key.split(".")[1] for key in self.values if key.startswith(f"{section}.")))
 
 
 def parse_summary(data: bytes, path: Path) -> Summary | None:

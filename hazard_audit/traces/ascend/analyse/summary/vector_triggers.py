@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from hazard_audit.traces.ascend.findings import Change, Remedy
-from hazard_audit.traces.ascend.summary.cube_triggers import FEWER_SPILLS
-from hazard_audit.traces.ascend.summary.kernel import VECTOR_SUBCORES, Kernel
-from hazard_audit.traces.ascend.summary.logic import Check, Figure, any_of
-from hazard_audit.traces.ascend.summary.trigger import Step, Trigger
+from hazard_audit.traces.ascend.analyse.changes import Change
+from hazard_audit.traces.ascend.analyse.summary.cube_triggers import FEWER_SPILLS
+from hazard_audit.traces.ascend.analyse.summary.kernel import VECTOR_SUBCORES, Kernel
+from hazard_audit.traces.ascend.analyse.summary.logic import Check, Figure, any_of
+from hazard_audit.traces.ascend.analyse.summary.trigger import Step, Trigger
+from hazard_audit.traces.findings import Remedy
 
 
 def _on_either_subcore(test: Callable[[Kernel, str], Check]) -> Callable[[Kernel], Check]:
