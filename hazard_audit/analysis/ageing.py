@@ -1,25 +1,23 @@
 """When a loop goes round, the operands of pending producers are restated in terms of the symbols' new values."""
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
-from hazard_audit.analysis.decode import Decoded
+from hazard_audit.analysis.decoder import Decoder
 from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import Forget, Instruction, UnknownField
 from hazard_audit.analysis.terms import Term, derive, symbols_of
 
 
 class Ageing:
-    def __init__(self, decode: Callable[[Instruction], Decoded]) -> None:
-        self._decode = decode
+    def __init__(self, decoder: Decoder) -> None:
+        self._decoder = decoder
         self._earlier: dict[tuple[Instruction, Forget], Instruction] = {}
 
     def aged(self, state: State, change: Forget) -> State:
         if not state.pending:
             return state
         pending = tuple(
-            replace(each, producer=self._decode(self._earlier_pass(word, change)))
+            replace(each, producer=self._decoder.restated(each.producer, self._earlier_pass(word, change)))
             if (word := each.producer.instruction).unknown
             and not change.symbols.isdisjoint(symbols_of(part.value for part in word.unknown))
             else each

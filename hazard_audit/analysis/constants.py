@@ -3,11 +3,10 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hazard_audit.analysis.decode import Decoded, instruction_of, lregs_overlap, with_selector
+from hazard_audit.analysis.decode import instruction_of
+from hazard_audit.analysis.effects import Effects, lregs_overlap, with_selector
 from hazard_audit.analysis.setup import Setup, updated
-from hazard_audit.analysis.sfpu_settling import LANE_CONFIG, config_targets
-from hazard_audit.isa.arch import Arch
-from hazard_audit.isa.operands import CAPTURE_OFF, changes_lane_enables
+from hazard_audit.isa.operands import CAPTURE_OFF, LANE_CONFIG, changes_lane_enables
 
 _FLOATB, _USHORT, _SHORT, _UPPER, _LOWER = 0, 2, 4, 8, 10
 _MISC = 8
@@ -20,19 +19,19 @@ class Constants(Struct, frozen=True, cache_hash=True):
     predicated: bool = False  # some lanes may be disabled, so a load may not reach them all
 
 
-def after_instruction(known: Constants, decoded: Decoded) -> Constants:
-    forms = decoded.forms
-    if decoded.mnemonic == "SFPLOADI" and len(forms) == 1 and forms[0].destination in (0, 7):
-        immediate = decoded.instruction.field(0, 16)
+def after_instruction(known: Constants, effects: Effects) -> Constants:
+    forms = effects.forms
+    if effects.mnemonic == "SFPLOADI" and len(forms) == 1 and forms[0].destination in (0, 7):
+        immediate = effects.operand("imm16")
         if isinstance(immediate, int):
             return _load_immediate(known, forms[0].destination == 0, forms[0].mod, immediate)
-    if decoded.mnemonic == "SFPENCC":
+    if effects.mnemonic == "SFPENCC":
         return replace(known, predicated=False) if known.predicated else known
     if not known.predicated and any(changes_lane_enables(form.mnemonic, form.mod) for form in forms):
         known = replace(known, predicated=True)
     if known.low is None and known.high is None and known.selector is None:
         return known
-    if decoded.mnemonic == "SFPLOADMACRO":
+    if effects.mnemonic == "SFPLOADMACRO":
         return Constants(predicated=known.predicated)
     writes = tuple({each for form in forms for each in with_selector(form, known.selector).writes})
     if lregs_overlap(writes, (0,))[0] is not False:
@@ -55,20 +54,20 @@ def _load_immediate(known: Constants, into_zero: bool, mod: int, immediate: int)
     return replace(known, selector=None if low is None or known.predicated else low & 15)
 
 
-def after_config(arch: Arch, setup: Setup, known: Constants, config: Decoded) -> Setup:
-    targets = config_targets(config)
+def after_config(setup: Setup, known: Constants, config: Effects) -> Setup:
+    targets = config.values_of("D")
     mod = config.forms[0].mod
     value: int | None = None
     # Modifier bit 3 writes only some lanes.
     if len(targets) == len(config.forms) == 1 and not mod & 8:
-        immediate = config.instruction.field(8, 16)
+        immediate = config.operand("imm16")
         if not config.forms[0].reads:
             value = immediate if isinstance(immediate, int) else None
-        elif known.low is not None and (known.high is not None or targets == {_MISC}):
+        elif known.low is not None and (known.high is not None or _MISC in targets):
             value = (known.high or 0) << 16 | known.low
     for target in targets:
         if target < 4:
-            template = None if value is None else instruction_of(arch, value, config.location)
+            template = None if value is None else instruction_of(config.arch, value, config.location)
             setup = replace(setup, templates=updated(setup.templates, target, template))
         elif target < _MISC:
             setup = replace(setup, sequences=updated(setup.sequences, target - 4, value))
@@ -79,11 +78,11 @@ def after_config(arch: Arch, setup: Setup, known: Constants, config: Decoded) ->
     return setup
 
 
-def switches_capture(arch: Arch, setup: Setup, known: Constants, config: Decoded) -> bool | None:
+def switches_capture(setup: Setup, known: Constants, config: Effects) -> bool | None:
     """Whether it changes DISABLE_BACKDOOR_LOAD. Setting the bit counts, since it is clear by default."""
     changes = []
     for before in (0, CAPTURE_OFF) if setup.lane_config is None else (setup.lane_config,):
-        after = after_config(arch, replace(setup, lane_config=before), known, config).lane_config
+        after = after_config(replace(setup, lane_config=before), known, config).lane_config
         if after is None:
             return None
         changes.append(bool((before ^ after) & CAPTURE_OFF))

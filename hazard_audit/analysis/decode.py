@@ -1,24 +1,26 @@
-"""An instruction word as the rules see it: its unit, and the registers that it reads and writes."""
+"""From an instruction word to its effects."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from hazard_audit.analysis.findings import Location, Recording
+from hazard_audit.analysis.effects import SELECTED, Effects, Form, Registers, is_writable
+from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.stream import Instruction
-from hazard_audit.analysis.terms import Integer, add, equal, possible_values, scale, unknown
+from hazard_audit.analysis.terms import Integer, add, possible_values, scale, unknown
 from hazard_audit.isa import operands
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_encodings
+from hazard_audit.isa.catalog import misjudged_reader
+from hazard_audit.isa.fields import layout
 from hazard_audit.isa.units import DST_WRITERS, Unit, slots_filled, unit_of
 
-SELECTED = unknown("the register that LReg7 names", 0, 15)
 _UNDESCRIBED_READ = unknown("any register", 0, 15)
 _UNDESCRIBED_WRITE = unknown("any register", 0, 7)
 _UNKNOWN_INDEX = unknown("an index register", 4, 7)
 
+_REGISTER_FIELDS = ("A", "B", "C", "D", "mod")
 _IMMEDIATES = {
     **dict.fromkeys(("SFPADDI", "SFPMULI"), 8),
     **dict.fromkeys(
@@ -26,51 +28,13 @@ _IMMEDIATES = {
     ),
 }
 
-Registers = tuple[Integer, ...]
-
-
-class Form(Struct, frozen=True, cache_hash=True):
-    """An SFPU instruction under one value of its modifier. `believed` is what a scoreboard takes it to read."""
-
-    mnemonic: str
-    mod: int
-    reads: Registers
-    writes: Registers
-    destination: Integer = 0
-    believed: Registers = ()
-    doubtful: Registers = ()
-
-    @property
-    def is_shuffle(self) -> bool:
-        return self.mnemonic == "SFPSHFT2" and self.mod in operands.SHUFFLE_MODS
-
-    @property
-    def is_indirect(self) -> bool:
-        return SELECTED in self.reads or SELECTED in self.writes
-
-
-class Decoded(Struct, eq=False):
-    """`forms` has one entry for each value that the modifier may have, and none unless the SFPU runs the word."""
-
-    instruction: Instruction
-    mnemonic: str
-    unit: Unit
-    slots: int
-    forms: tuple[Form, ...] = ()
-    template: int | None = None  # the macro template that captures the word in place of running it
-    recording: Recording | None = None
-
-    @property
-    def location(self) -> Location:
-        return self.instruction.location
-
 
 @cache
 def operand_matters(mnemonic: str, shift: int) -> bool:
     """Whether any rule looks at this field. A front end may leave the others zero."""
-    only = {"SETC16": 16, "UNPACR": 23, "SETDMAREG": None}
+    only = {"SETC16": (16,), "UNPACR": (23,), "SETDMAREG": (0, 7, 22)}
     if mnemonic in only:
-        return shift == only[mnemonic]
+        return shift in only[mnemonic]
     if _IMMEDIATES.get(mnemonic) == shift:
         return False
     if mnemonic in DST_WRITERS or mnemonic in ("REPLAY", "MOP", "MOP_CFG", "STALLWAIT"):
@@ -83,11 +47,11 @@ def representative_format(mod: int) -> int:
     return {0: 0, 11: 11, 14: 14, 15: 14}.get(mod, 3)
 
 
-def register_fields(instruction: Instruction) -> dict[str, Integer]:
-    layout = operands.LOAD_FIELD_SHIFTS if instruction.mnemonic in operands.LOAD_LAYOUT else operands.FIELD_SHIFTS
-    fields = {name: instruction.field(shift, 4) for name, shift in layout.items()}
+def register_fields(arch: Arch, instruction: Instruction) -> dict[str, Integer]:
+    names = layout(arch, instruction.mnemonic)
+    fields = {name: instruction.operand(arch, name) for name in names if name in _REGISTER_FIELDS}
     if instruction.mnemonic == "SFPLOADMACRO":
-        fields["D"] = add(instruction.field(20, 2), scale(instruction.field(0, 1), 4))
+        fields["D"] = add(instruction.operand(arch, "D_low"), scale(instruction.operand(arch, "D_high"), 4))
     return fields
 
 
@@ -106,10 +70,10 @@ def forms_of(arch: Arch, mnemonic: str, fields: Mapping[str, Integer], old_value
             targets = possible_values(destination, 16) or range(16)
             uses = {operands.config_reads_register(arch, target, mod) for target in targets}
             reads = () if uses == {False} else (0,) if uses == {True} or not mod & 1 else (_UNDESCRIBED_READ,)
-        writes = tuple(each for each in _registers(roles.writes, fields) if _is_writable(each))
-        spot = operands.blind_spot(mnemonic, mod)
-        believed = _registers(spot.believed, sources) if spot else reads
-        doubtful = _registers(spot.doubtful, sources) if spot else ()
+        writes = tuple(each for each in _registers(roles.writes, fields) if is_writable(each))
+        spot = misjudged_reader(arch, mnemonic, mod) if arch == "bh" else None
+        believed = _registers(spot[1].believed, sources) if spot else reads
+        doubtful = _registers(spot[1].doubtful, sources) if spot else ()
         forms.append(Form(mnemonic, mod, reads, writes, destination, believed, doubtful))
     return tuple(forms)
 
@@ -118,30 +82,31 @@ def _registers(roles: str, fields: Mapping[str, Integer]) -> Registers:
     return tuple(SELECTED if role == "*" else fields[role] if role in fields else int(role) for role in roles)
 
 
-def _is_writable(register: Integer) -> bool:
-    return not isinstance(register, int) or not operands.FIRST_CONSTANT <= register < operands.STAGING
-
-
-def decode(arch: Arch, instruction: Instruction, captures: bool = True) -> Decoded:
+def decode(arch: Arch, instruction: Instruction, captures: bool = True) -> Effects:
     mnemonic = instruction.mnemonic
-    unit = unit_of(mnemonic)
-    if unit is not Unit.SFPU:
-        return Decoded(instruction, mnemonic, unit, slots_filled(arch, mnemonic))
-    fields = register_fields(instruction)
-    destination = fields["D"]
-    capturable = captures and mnemonic not in operands.NEVER_CAPTURED
-    if capturable and isinstance(destination, int) and destination >= operands.FIRST_TEMPLATE:
-        return Decoded(instruction, mnemonic, unit, 1, template=destination - operands.FIRST_TEMPLATE)
-    return Decoded(instruction, mnemonic, unit, 1, forms_of(arch, mnemonic, fields))
+    effects = Effects(
+        arch, instruction, mnemonic, instruction.location, unit_of(mnemonic), slots_filled(arch, mnemonic)
+    )
+    if effects.unit is Unit.SFPU:
+        fields = register_fields(arch, instruction)
+        destination = fields["D"]
+        capturable = captures and mnemonic not in operands.NEVER_CAPTURED
+        if capturable and isinstance(destination, int) and destination >= operands.FIRST_TEMPLATE:
+            effects.template = destination - operands.FIRST_TEMPLATE
+        else:
+            effects.forms = forms_of(arch, mnemonic, fields)
+        is_indirect = any(form.is_indirect for form in effects.forms)
+        effects.is_contextual = is_indirect or effects.template is not None or mnemonic in ("SFPSWAP", "SFPCONFIG")
+    return effects
 
 
-def under_lane_config(arch: Arch, decoded: Decoded, lane_config: int) -> Decoded:
+def under_lane_config(effects: Effects, lane_config: int) -> Effects:
     """LaneConfig can turn template capture off, and make SFPSWAP move two index registers as well."""
-    if decoded.template is not None and lane_config & operands.CAPTURE_OFF:
-        decoded = replace(decode(arch, decoded.instruction, captures=False), recording=decoded.recording)
-    if decoded.mnemonic == "SFPSWAP" and lane_config & operands.DEST_INDEX:
-        return replace(decoded, forms=tuple(map(_with_index_registers, decoded.forms)))
-    return decoded
+    if effects.template is not None and lane_config & operands.CAPTURE_OFF:
+        effects = replace(decode(effects.arch, effects.instruction, captures=False), recording=effects.recording)
+    if effects.mnemonic == "SFPSWAP" and lane_config & operands.DEST_INDEX:
+        return replace(effects, forms=tuple(map(_with_index_registers, effects.forms)))
+    return effects
 
 
 def _with_index_registers(swap: Form) -> Form:
@@ -159,34 +124,3 @@ def instruction_of(arch: Arch, word: int, location: Location) -> Instruction | N
     """None if the architecture has no such opcode."""
     mnemonic = _mnemonics(arch).get((word >> 24) & 0xFF)
     return Instruction(mnemonic, word & 0xFFFFFFFF, replace(location, instruction=mnemonic)) if mnemonic else None
-
-
-def with_selector(form: Form, selector: int | None) -> Form:
-    """Puts the known value of LReg7 in place of the register that it names."""
-    if selector is None or not form.is_indirect:
-        return form
-    reads = tuple(selector if each is SELECTED else each for each in form.reads)
-    writes = (selector if each is SELECTED else each for each in form.writes)
-    return replace(form, reads=reads, writes=tuple(filter(_is_writable, writes)))
-
-
-def overlap(written: Iterable[Integer], used: Sequence[Integer]) -> tuple[bool | None, Integer | None]:
-    """Whether the two have a member in common, None if they may, and which one."""
-    possible = None
-    for one in written:
-        for other in used:
-            if same := equal(one, other):
-                return True, one
-            if same is None:
-                possible = one
-    return (False, None) if possible is None else (None, possible)
-
-
-def lregs_overlap(written: Registers, used: Registers) -> tuple[bool | None, str | None]:
-    """An unknown register that is written is one of LReg0 to LReg7."""
-    answer, register = overlap(written, [each for each in used if _is_writable(each)])
-    if register is None:
-        return False, None
-    if answer is None and all(each in used for each in range(operands.FIRST_CONSTANT)):
-        answer = True
-    return answer, f"LReg{register}" if isinstance(register, int) else str(register)

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis import limits, mop, sfpi_seam
 from hazard_audit.analysis.ageing import Ageing
+from hazard_audit.analysis.checks.latency import Latency
 from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition, certain_part, forget, renew_budget, witness
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Location
 from hazard_audit.analysis.focus import Focus, NeedsSetupError
-from hazard_audit.analysis.latency import Latency
 from hazard_audit.analysis.machine import AFTER_STORED, NOWHERE, Machine
 from hazard_audit.analysis.pairing import with_preparations
 from hazard_audit.analysis.reporter import Fact, Missing, Resolved, Stored
@@ -65,7 +65,7 @@ class Analysis:
         self._summaries: dict[Hashable, Summary] = {}
         self._remember = remember or self._remember_here
         self._expansions: dict[tuple[object, ...], Routine | None] = {}
-        self._ageing = Ageing(machine.decode)
+        self._ageing = Ageing(machine.decoder)
         self._steps = self._depth = 0
 
     def _remember_here(self, key: Hashable, compute: Callable[[], Summary]) -> Summary:
@@ -290,6 +290,7 @@ class Analysis:
             summary.absorb(callee, condition, location)
             self.machine.setup_uses += callee.setup is not None
             for left, where in callee.exits.items():
+                left = self.machine.after_call(left, location) if location else left
                 join(after, left, condition if where is TRUE else condition & where)
         return after
 

@@ -65,6 +65,16 @@ class Slot(Struct, frozen=True):
     scheduled: tuple[tuple[str, str], ...] = ()
 
 
+class Cure(Struct, frozen=True):
+    """The one edit that removes a hazard: a STALLWAIT directly before the consumer."""
+
+    block: str  # names in `p_stall`
+    conditions: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"TTI_STALLWAIT(p_stall::{self.block}, {' | '.join(f'p_stall::{each}' for each in self.conditions)})"
+
+
 class Finding(Struct, frozen=True, cache_hash=True):
     """A hazard or an undecided pair. With the verdict SAFE it is a conflict between the compiler and the ISA pages."""
 
@@ -92,6 +102,7 @@ class Finding(Struct, frozen=True, cache_hash=True):
     producer_recording: Recording | None = None  # set when the instruction came through the replay buffer
     consumer_recording: Recording | None = None
     category: Category = "timing"
+    cure: Cure | None = None  # where padding is not the cure
 
 
 class Clearance(Struct, frozen=True):

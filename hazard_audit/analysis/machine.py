@@ -5,18 +5,20 @@ from functools import cache
 from msgspec.structs import replace
 
 from hazard_audit.analysis import constants
-from hazard_audit.analysis.decode import Decoded, decode, instruction_of, under_lane_config
-from hazard_audit.analysis.findings import Location, Recording
+from hazard_audit.analysis.checks.latency import Latency
+from hazard_audit.analysis.checks.macro_runner import MacroRunner
+from hazard_audit.analysis.decode import instruction_of
+from hazard_audit.analysis.decoder import Decoder
+from hazard_audit.analysis.effects import Effects
+from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.focus import Focus, NeedsSetupError
-from hazard_audit.analysis.latency import Latency
-from hazard_audit.analysis.macro_runner import MacroRunner
+from hazard_audit.analysis.pairs import Pairs
 from hazard_audit.analysis.reporter import Missing, Played, Recorded, Reporter, Stored, undecided
 from hazard_audit.analysis.setup import MOP_MASK_HIGH, MOP_WORDS, REPLAY_SLOTS, Setup, Tape, updated
-from hazard_audit.analysis.sfpu_settling import LANE_CONFIG, CaptureSwitch, config_targets
-from hazard_audit.analysis.shadow import Pending
-from hazard_audit.analysis.shadows import Shadows
 from hazard_audit.analysis.state import Recorder, State
 from hazard_audit.analysis.stream import Instruction, MopWrite, Opaque
+from hazard_audit.isa.library import is_in_library
+from hazard_audit.isa.operands import LANE_CONFIG
 from hazard_audit.isa.units import Unit
 
 _NO_SLOT = ("MOP_CFG", "RESOURCEDECL")
@@ -33,20 +35,12 @@ class Machine:
         self.focus = Focus()
         self.setup_uses = 0  # goes up whenever more of a state's setup than `lane_config` may be read or changed
         self.reporter = Reporter(latency)
-        self.shadows = Shadows(latency, self.reporter)
-        self.macros = MacroRunner(latency, self.reporter, self.shadows)
-        self._capture_switch = CaptureSwitch(self.arch)
-        self._configured = cache(under_lane_config)
+        self.pairs = Pairs(latency, self.reporter)
+        self.macros = MacroRunner(latency, self.reporter, self.pairs)
+        self.decoder = Decoder(self.arch)
+        self.decode = self.decoder.decode
         self._constants_after = cache(constants.after_instruction)
-        self._decoded: dict[Instruction, Decoded] = {}
         self._expanded: dict[Instruction, Instruction] = {}
-        self._recorded: dict[tuple[Decoded, Recording], Decoded] = {}
-
-    def decode(self, instruction: Instruction) -> Decoded:
-        decoded = self._decoded.get(instruction)
-        if decoded is None:
-            decoded = self._decoded[instruction] = decode(self.arch, instruction)
-        return decoded
 
     def as_expanded(self, word: Instruction) -> Instruction:
         if word not in self._expanded:
@@ -55,90 +49,81 @@ class Machine:
 
     def push(self, state: State, instruction: Instruction) -> State:
         """One word reaches the replay expander."""
-        decoded = self._decoded.get(instruction) or self.decode(instruction)
+        effects = self.decode(instruction)
         if instruction.expanded:
             self.reporter.facts.add(Played(instruction.location))
         elif state.pipeline:
             state = self.macros.allow_bubbles(state)
-        if not state.recorder and decoded.mnemonic not in _STEERS_EXPANDERS:
-            return self._execute(state, decoded)
+        if not state.recorder and effects.mnemonic not in _STEERS_EXPANDERS:
+            return self._execute(state, effects)
         self.setup_uses += 1
-        if decoded.mnemonic == "MOP_CFG" and self.focus.thorough:
-            mop = updated(state.setup.mop, MOP_MASK_HIGH, instruction.field(0, 16))
+        if effects.mnemonic == "MOP_CFG" and self.focus.thorough:
+            mop = updated(state.setup.mop, MOP_MASK_HIGH, effects.operand("mask"))
             return replace(state, setup=replace(state.setup, mop=mop))
-        if decoded.mnemonic in _NO_SLOT:
+        if effects.mnemonic in _NO_SLOT:
             return state
         if state.recorder and state.recorder.length is not None:
-            return self._record(state, state.recorder, decoded)
-        if decoded.mnemonic == "REPLAY":
-            return self._replay(replace(state, recorder=None), instruction)
-        if self.focus.stored and self.shadows.opened_by(decoded, None):
+            return self._record(state, state.recorder, effects)
+        if effects.mnemonic == "REPLAY":
+            return self._replay(replace(state, recorder=None), effects)
+        if self.focus.stored and self.pairs.opened_by(effects):
             self.need_setup()
-        self.shadows.doubt(decoded, "unresolved-replay", "it may be part of a recording of unknown length")
-        return self._execute(state, decoded)
+        self.pairs.doubt(effects, "unresolved-replay", "it may be part of a recording of unknown length")
+        return self._execute(state, effects)
 
-    def _is_watched(self, decoded: Decoded) -> bool:
-        focus, word = self.focus, decoded.instruction
-        is_stored = word.expanded or decoded.recording is not None
-        if is_stored and self._is_minor(decoded):
+    def _is_watched(self, effects: Effects) -> bool:
+        focus, word = self.focus, effects.instruction
+        is_stored = word.expanded or effects.recording is not None
+        if is_stored and self._is_minor(effects):
             return False
         return focus.sites is None or word.location.site in focus.sites or (is_stored and focus.stored)
 
-    def _is_watched_producer(self, decoded: Decoded) -> bool:
-        produces = decoded.mnemonic == "SFPLOADMACRO" or bool(self.shadows.opened_by(decoded, None))
-        return produces and self._is_watched(decoded)
+    def _is_watched_producer(self, effects: Effects) -> bool:
+        produces = effects.mnemonic == "SFPLOADMACRO" or bool(self.pairs.opened_by(effects))
+        return produces and self._is_watched(effects)
 
     def need_setup(self) -> None:
         if not self.focus.thorough:
             raise NeedsSetupError
 
-    def _execute(self, state: State, decoded: Decoded) -> State:
+    def _execute(self, state: State, effects: Effects) -> State:
         setup, known = state.setup, state.known
-        if decoded.template is not None and state.pending:
+        if effects.template is not None and state.pending:
             self.need_setup()  # a call that was passed over may have turned capture off
-        if setup.lane_config and self.arch != "qsr":
-            decoded = self._configured(self.arch, decoded, setup.lane_config)
-        opened = () if decoded in self.shadows.harmless else self.shadows.opened_by(decoded, known.selector)
-        if opened and not self._is_watched(decoded):
+        if effects.is_contextual:
+            effects = self.decoder.in_context(effects, setup, known)
+        opened = self.pairs.opened_by(effects)
+        if opened and not self._is_watched(effects):
             opened = ()
-        if not (state.pending or opened or state.pipeline or state.blind_slots or decoded.unit is Unit.SFPU):
+        if not (state.pending or opened or state.pipeline or state.blind_slots or effects.unit is Unit.SFPU):
             return state
-        if state.pipeline or state.blind_slots or (decoded.mnemonic == "SFPLOADMACRO" and self._is_watched(decoded)):
+        if state.pipeline or state.blind_slots or (effects.mnemonic == "SFPLOADMACRO" and self._is_watched(effects)):
             self.need_setup()
-            self.setup_uses += decoded.mnemonic == "SFPLOADMACRO"
-            state = self.macros.run(state, decoded)
+            self.setup_uses += effects.mnemonic == "SFPLOADMACRO"
+            state = self.macros.run(state, effects)
         pending = opened
         if state.pending:
-            moved = (self.shadows.advance(each, decoded, known.selector) for each in state.pending)
-            pending = tuple(dict.fromkeys((*filter(None, moved), *opened)))
-        if decoded.template is not None and self.focus.thorough:
+            pending = self.pairs.after(state.pending, effects)
+            if opened:
+                pending = tuple(dict.fromkeys((*pending, *opened)))
+        if effects.template is not None and self.focus.thorough:
             self.setup_uses += 1
-            setup = replace(setup, templates=updated(setup.templates, decoded.template, decoded.instruction))
-        elif decoded.mnemonic == "SFPCONFIG":
+            setup = replace(setup, templates=updated(setup.templates, effects.template, effects.instruction))
+        elif effects.mnemonic == "SFPCONFIG":
             self.setup_uses += 1
-            setup = constants.after_config(self.arch, setup, known, decoded)
-            if self.arch != "qsr" and LANE_CONFIG in config_targets(decoded) and self._is_watched(decoded):
-                if decoded.forms[0].reads:
-                    self.need_setup()
-                pending += self._capture_switched(state, decoded)
-        if decoded.forms and self.focus.thorough:
-            known = self._constants_after(known, decoded)
-        if not (pending or state.pending) and known == state.known and setup is state.setup:
+            setup = constants.after_config(setup, known, effects)
+            copies_lane_config = self.arch != "qsr" and LANE_CONFIG in effects.values_of("D") and effects.forms[0].reads
+            if copies_lane_config and self._is_watched(effects):
+                self.need_setup()
+        if effects.forms and self.focus.thorough:
+            known = self._constants_after(known, effects)
+        if pending == state.pending and known == state.known and setup is state.setup:
             return state
         return State(pending, setup, known, state.recorder, state.pipeline, state.blind_slots)
 
-    def _capture_switched(self, state: State, config: Decoded) -> tuple[Pending, ...]:
-        switches = constants.switches_capture(self.arch, state.setup, state.known, config)
-        doubt = None if switches else "unresolved-operand"
-        return () if switches is False else (Pending(self._capture_switch, config, doubt=doubt),)
-
-    def _replay(self, state: State, replay: Instruction) -> State:
-        start, count, loads, executes = (
-            replay.field(14, 10),
-            replay.field(4, 10),
-            replay.field(0, 1),
-            replay.field(1, 1),
-        )
+    def _replay(self, state: State, replay: Effects) -> State:
+        start, count = replay.operand("start_idx"), replay.operand("len")
+        loads, executes = replay.operand("load_mode"), replay.operand("execute_while_loading")
         length = (count or REPLAY_SLOTS) if isinstance(count, int) and count <= REPLAY_SLOTS else None
         if loads == 1 and length and isinstance(executes, int):
             return replace(state, recorder=Recorder.started_by(replay, length, bool(executes)))
@@ -155,27 +140,25 @@ class Machine:
         if not self.focus.thorough:
             return self.pass_over(state, replay)
         slots = state.setup.play(start, length) if length else [None]
-        for decoded in slots:
-            if decoded is None:
+        for effects in slots:
+            if effects is None:
                 self.reporter.notes.append(Missing("replay"))
                 cause = Opaque(
                     "unresolved-replay", "the recording that is replayed next is out of sight", replay.location
                 )
                 state = self.lose_sight(state, cause)
             else:
-                self.reporter.facts.add(Played(decoded.location))
-                state = self._execute(state, decoded)
-        if self.arch == "qsr" and replay.field(3, 1) == 1:
+                self.reporter.facts.add(Played(effects.location))
+                state = self._execute(state, effects)
+        if self.arch == "qsr" and replay.operand("last") == 1:
             state = replace(state, setup=replace(state.setup, read_bank=state.setup.read_bank ^ 1))
         return state
 
-    def _record(self, state: State, recorder: Recorder, decoded: Decoded) -> State:
-        if decoded.mnemonic == "REPLAY":
-            cause = Opaque("unresolved-replay", "a REPLAY lies inside a recording", decoded.location)
-            return self._replay(self.lose_sight(state, cause), decoded.instruction)
-        stored = self._recorded.get((decoded, recording := recorder.recording))
-        if stored is None:
-            stored = self._recorded[decoded, recording] = replace(decoded, recording=recording)
+    def _record(self, state: State, recorder: Recorder, effects: Effects) -> State:
+        if effects.mnemonic == "REPLAY":
+            cause = Opaque("unresolved-replay", "a REPLAY lies inside a recording", effects.location)
+            return self._replay(self.lose_sight(state, cause), effects)
+        stored = self.decoder.variant(effects, recording=recorder.recording)
         if not self.focus.fpu_words:
             recorder = self._judge_alone(recorder, stored)
         if self._is_watched_producer(stored):
@@ -189,16 +172,16 @@ class Machine:
         state = replace(state, recorder=recorder)
         return self._finish_recording(state, recorder) if len(recorder.slots) == recorder.length else state
 
-    def _judge_alone(self, recorder: Recorder, stored: Decoded) -> Recorder:
+    def _judge_alone(self, recorder: Recorder, stored: Effects) -> Recorder:
         """As if the recording were played whole. That is enough for FPU instructions where nothing loads from Dst."""
         if not recorder.pending and stored.unit is not Unit.FPU:
             return recorder
-        moved = filter(None, (self.shadows.advance(each, stored, None) for each in recorder.pending))
+        moved = self.pairs.after(recorder.pending, stored)
         unrecorded = self.decode(stored.instruction)
         opens = self._is_minor(stored) and (self.focus.stored or self._is_watched(unrecorded))
-        return replace(recorder, pending=(*moved, *(self.shadows.opened_by(stored, None) if opens else ())))
+        return replace(recorder, pending=(*moved, *(self.pairs.opened_by(stored) if opens else ())))
 
-    def _is_minor(self, producer: Decoded) -> bool:
+    def _is_minor(self, producer: Effects) -> bool:
         return producer.unit is Unit.FPU and not self.focus.fpu_words
 
     def _finish_recording(self, state: State, recorder: Recorder) -> State:
@@ -207,18 +190,18 @@ class Machine:
         if not self.focus.thorough:
             return replace(state, recorder=None)
         lost = (None,) * ((recorder.length or 0) - len(recorder.slots))
-        tape = Tape(setup.write_bank, replay.field(14, 10), recorder.slots + lost)
+        tape = Tape(setup.write_bank, replay.operand("start_idx"), recorder.slots + lost)
         if any(each and self._is_watched_producer(each) for each in tape.slots):
-            words = tuple(decoded.instruction for decoded in recorder.slots if decoded)
+            words = tuple(effects.instruction for effects in recorder.slots if effects)
             playback = Instruction("REPLAY", len(tape.slots) << 4, replay.location)
             alone = replace(setup, tapes=(Tape(0, 0, tape.slots),), read_bank=0)
             self.reporter.facts.add(Stored(words, alone, playback))
         setup = setup.with_tape(tape)
-        if self.arch == "qsr" and replay.field(3, 1) == 1:
+        if self.arch == "qsr" and replay.operand("last") == 1:
             setup = replace(setup, write_bank=setup.write_bank ^ 1)
         return replace(state, setup=setup, recorder=None)
 
-    def pass_over(self, state: State, word: Instruction) -> State:
+    def pass_over(self, state: State, word: Instruction | Effects) -> State:
         """A REPLAY or MOP issues instructions that the run has not kept."""
         if state.recorder or not all(self._is_minor(each.producer) for each in state.pending):
             self.need_setup()
@@ -232,12 +215,16 @@ class Machine:
         if cause.is_site and (self.focus.sites is None or cause.location.site in self.focus.sites):
             self.reporter.notes.append(undecided(cause, self.arch))
         for pending in state.pending:
-            self.shadows.lose_sight(pending, cause)
-        for work in state.pipeline.unfinished() if state.pipeline else ():
-            self.reporter.out_of_sight(work.origin, "LM-SCHEDULE", cause)
+            self.pairs.lose_sight(pending, cause)
+        self.macros.lose_sight(state, cause)
         if state.recorder and state.recorder.length is not None:
             state = self._finish_recording(state, state.recorder)
         return State(setup=state.setup, recorder=state.recorder)
+
+    def after_call(self, state: State, call: Location) -> State:
+        if not state.pending or is_in_library(call.path):
+            return state
+        return replace(state, pending=self.pairs.after_library_call(state.pending))
 
     def configure_mop(self, state: State, write: MopWrite) -> State:
         self.setup_uses += 1

@@ -21,7 +21,7 @@ class _UnknownWordError(Exception):
 def expand(arch: Arch, mop: Instruction, config: _Config) -> Routine | None:
     """None if the expansion depends on a configuration word that is not known."""
     try:
-        template = mop.field(23, 1)
+        template = mop.operand(arch, "mop_type")
         if template == 1:
             return _double_loop(arch, mop, config)
         return _masked_loop(arch, mop, config) if template == 0 else None
@@ -67,10 +67,10 @@ def _loop_counts(arch: Arch, mop: Instruction, config: _Config) -> tuple[Integer
     """After Wormhole, counts have ten bits, and a field of the word that is not zero overrides its count."""
     if arch == "wh":
         return _number(config, 0, 7), _number(config, 1, 7)
-    if mop.unknown or (arch == "qsr" and mop.field(22, 1)):
+    if mop.unknown or (arch == "qsr" and mop.operand(arch, "done")):
         raise _UnknownWordError  # Quasar's second bank is not followed
-    inner_bits = 9 if arch == "qsr" else 10
-    return mop.field(inner_bits, 10) or _number(config, 0, 10), mop.field(0, inner_bits) or _number(config, 1, 10)
+    outer, inner = mop.operand(arch, "outer_count"), mop.operand(arch, "inner_count")
+    return outer or _number(config, 0, 10), inner or _number(config, 1, 10)
 
 
 def _double_loop(arch: Arch, mop: Instruction, config: _Config) -> Routine:
@@ -93,7 +93,8 @@ def _masked_loop(arch: Arch, mop: Instruction, config: _Config) -> Routine:
     if arch == "qsr" or not isinstance(flags, int):
         raise _UnknownWordError
     issue: list[Op] = [_word(config, index) for index in (3, *((4, 5, 6) if flags & 2 else ()), *((2,) * (flags & 1)))]
-    rounds, mask, high = add(mop.field(16, 7), 1), mop.field(0, 16), config[MOP_MASK_HIGH]
+    rounds, mask = add(mop.operand(arch, "loop_count"), 1), mop.operand(arch, "zmask_lo16")
+    high = config[MOP_MASK_HIGH]
     if high is None and not isinstance(rounds, int):
         high = 0  # callers leave MOP_CFG out when they have at most 16 rounds
     if isinstance(mask, int) and bounds(rounds)[1] > 16:

@@ -5,7 +5,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hazard_audit.analysis.decode import Decoded
+from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.stream import Instruction
 from hazard_audit.analysis.terms import Integer, add, subtract
 
@@ -20,7 +20,7 @@ class Tape(Struct, frozen=True, cache_hash=True):
 
     bank: int
     start: Integer
-    slots: tuple[Decoded | None, ...]
+    slots: tuple[Effects | None, ...]
 
 
 class Setup(Struct, frozen=True, cache_hash=True):
@@ -37,7 +37,7 @@ class Setup(Struct, frozen=True, cache_hash=True):
         kept = tuple(old for old in self.tapes if not _covers(tape, old))
         return replace(self, tapes=(*kept, tape))
 
-    def play(self, start: Integer, length: int) -> list[Decoded | None]:
+    def play(self, start: Integer, length: int) -> list[Effects | None]:
         newest = self.tapes[-1] if self.tapes else None
         if newest and newest.bank == self.read_bank and isinstance(offset := subtract(start, newest.start), int):
             slots = newest.slots[offset : offset + length] if offset >= 0 else ()
@@ -45,7 +45,7 @@ class Setup(Struct, frozen=True, cache_hash=True):
                 return list(slots)
         return [self._slot(add(start, index)) for index in range(length)]
 
-    def _slot(self, index: Integer) -> Decoded | None:
+    def _slot(self, index: Integer) -> Effects | None:
         for tape in reversed(self.tapes):
             if tape.bank == self.read_bank:
                 offset = subtract(index, tape.start)

@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from hazard_audit.analysis.constants import Constants
-from hazard_audit.analysis.decode import lregs_overlap
+from hazard_audit.analysis.effects import lregs_overlap
 from hazard_audit.analysis.machine import Machine
-from hazard_audit.analysis.shadow import Pending
+from hazard_audit.analysis.rows import Pending
 from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import Compiled, Handover, Opaque
 
@@ -20,11 +20,13 @@ def before_compiled(machine: Machine, state: State, code: Compiled) -> State:
         if pending.producer.location.provenance == "sfpi":
             continue
         forms = pending.producer.forms
-        only_readers = pending.family is machine.latency and machine.latency.delay_class(pending.producer) == "dynamic"
+        only_readers = pending.row is machine.latency and machine.latency.delay_class(pending.producer) == "dynamic"
         if only_readers and all(lregs_overlap(form.writes, code.reads)[0] is False for form in forms):
             kept.append(replace(pending, doubt="sfpi-seam"))
-        elif pending.family is machine.latency:
-            machine.shadows.lose_sight(pending, cause)
+        elif pending.row is machine.latency:
+            machine.pairs.lose_sight(pending, cause)
+        elif pending.row.window is None:
+            kept.append(pending)
         else:
             # Arithmetic neither loads from Dst nor uses a macro.
             kept.append(replace(pending, doubt=pending.doubt or "sfpi-seam"))
@@ -32,7 +34,7 @@ def before_compiled(machine: Machine, state: State, code: Compiled) -> State:
 
 
 def after_handover(machine: Machine, state: State, handover: Handover) -> State:
-    """Without a scoreboard the compiler pads the write itmachine."""
+    """Without a scoreboard the compiler pads the write itself."""
     if not machine.latency.compiler.scoreboard or state.recorder:
         return state
     doubt = None if handover.certain else "sfpi-seam"

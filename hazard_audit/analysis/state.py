@@ -2,28 +2,27 @@
 
 from msgspec import Struct
 
+from hazard_audit.analysis.checks.macro_pipeline import Pipeline
 from hazard_audit.analysis.constants import Constants
-from hazard_audit.analysis.decode import Decoded
+from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.findings import Recording
-from hazard_audit.analysis.macro_pipeline import Pipeline
+from hazard_audit.analysis.rows import Pending
 from hazard_audit.analysis.setup import Setup
-from hazard_audit.analysis.shadow import Pending
-from hazard_audit.analysis.stream import Instruction
 
 
 class Recorder(Struct, frozen=True, cache_hash=True):
     """A recording in progress. Its `length` is None if unknown: every instruction may or may not be part of it."""
 
-    replay: Instruction
+    replay: Effects
     length: int | None
     executes: bool
     recording: Recording
-    slots: tuple[Decoded | None, ...] = ()
+    slots: tuple[Effects | None, ...] = ()
     pending: tuple[Pending, ...] = ()  # within the recording, in a run that does not keep it
 
     @classmethod
-    def started_by(cls, replay: Instruction, length: int | None, executes: bool) -> "Recorder":
-        start = replay.field(14, 10)
+    def started_by(cls, replay: Effects, length: int | None, executes: bool) -> "Recorder":
+        start = replay.operand("start_idx")
         recording = Recording(start if isinstance(start, int) else -1, length or 0, replay.location)
         return cls(replay, length, executes, recording)
 

@@ -7,6 +7,8 @@ from msgspec import Struct, field
 from hazard_audit.analysis.conditions import Condition
 from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.terms import Atom, Integer, Term, add, derive
+from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.fields import layout
 
 
 class UnknownField(Struct, frozen=True):
@@ -15,7 +17,7 @@ class UnknownField(Struct, frozen=True):
     value: Term
 
 
-class Instruction(Struct, eq=False):
+class Instruction(Struct, frozen=True, cache_hash=True):
     """One Tensix word. Its `unknown` fields are zero in `word`."""
 
     mnemonic: str
@@ -26,7 +28,9 @@ class Instruction(Struct, eq=False):
     expanded: bool = False  # emitted by the MOP expander, which leaves no bubble before it
     stale: bool = False  # issued in an earlier pass of a loop
 
-    def field(self, shift: int, width: int) -> Integer:
+    def operand(self, arch: Arch, name: str) -> Integer:
+        """By its name in `isa/fields.py`."""
+        shift, width = layout(arch, self.mnemonic)[name]
         for part in self.unknown:
             if part.shift < shift + width and shift < part.shift + part.width:
                 if part.shift == shift and not any(factor % (1 << width) for _, factor in part.value.parts):

@@ -10,6 +10,7 @@ from hazard_audit.assembly.flow import Flows, direct_target
 from hazard_audit.assembly.ports import Ports
 from hazard_audit.assembly.program import Program, ends_path
 from hazard_audit.assembly.tidy import ops_within
+from hazard_audit.isa.arch import Arch
 
 
 def find_entries(ports: Ports, flows: Flows) -> list[Routine]:
@@ -39,7 +40,9 @@ def find_entries(ports: Ports, flows: Flows) -> list[Routine]:
             explore(start)
     for address in _unreached(program, flows):
         explore(address)
-    return _with_preparations([summary.routine for _, summary in sorted(summaries.items()) if summary.routine])
+    return _with_preparations(
+        [summary.routine for _, summary in sorted(summaries.items()) if summary.routine], ports.arch
+    )
 
 
 def _referenced(program: Program) -> set[int]:
@@ -85,12 +88,12 @@ def _given_up(ports: Ports, flows: Flows, entry: int, why: str) -> Summary:
     return Summary(entered=reached)
 
 
-def _only_sets_up(routine: Routine) -> bool:
+def _only_sets_up(routine: Routine, arch: Arch) -> bool:
     """Whether it is an init function: it records or configures, and does not itself use what it leaves behind."""
     sets_up = False
     for op in ops_within(routine):
         if isinstance(op, Instruction):
-            records = op.mnemonic == "REPLAY" and op.field(0, 1) == 1
+            records = op.mnemonic == "REPLAY" and op.operand(arch, "load_mode") == 1
             if op.mnemonic in ("REPLAY", "MOP", "SFPLOADMACRO") and not records:
                 return False
             sets_up |= records or op.mnemonic == "SFPCONFIG"
@@ -98,6 +101,6 @@ def _only_sets_up(routine: Routine) -> bool:
     return sets_up
 
 
-def _with_preparations(routines: list[Routine]) -> list[Routine]:
-    setups = tuple(Preparation(routine) for routine in routines if _only_sets_up(routine))
+def _with_preparations(routines: list[Routine], arch: Arch) -> list[Routine]:
+    setups = tuple(Preparation(routine) for routine in routines if _only_sets_up(routine, arch))
     return [Routine([Block([Call(routine)])], (lambda: setups) if setups else None) for routine in routines]

@@ -139,7 +139,7 @@ class Auditor:
         result.clearances = list(set(result.clearances))
 
     def _function_problems(self, runner: Runner, function: Function, cut_short: str | None) -> Iterator[Opaque]:
-        may_cast = runner.analysis.machine.shadows.may_cast
+        may_cast = runner.analysis.machine.pairs.may_open
         doubts: list[tuple[str, str]] = [("limit", f"the function takes {cut_short}")] if cut_short else []
         doubts += [(fault.reason_code, fault.detail) for fault in function.faults]
         lowered = set(function.lowered)
@@ -166,7 +166,7 @@ class Auditor:
             stray and f"the instruction on line {stray[0].line} is in no function that parses"
         )
         for mark in live if fault else ():
-            if mark in stray or (mark.kind != "TT_OP" and runner.analysis.machine.shadows.may_cast(mark.mnemonic)):
+            if mark in stray or (mark.kind != "TT_OP" and runner.analysis.machine.pairs.may_open(mark.mnemonic)):
                 name = inside[mark].name if mark in inside else ""
                 yield Opaque(
                     "parse-error", str(fault), Location(mark.path, mark.line, mark.mnemonic, name, mark.column)

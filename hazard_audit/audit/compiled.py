@@ -29,7 +29,7 @@ def audit_compiled(
             detail = (
                 f"the file takes {'more nesting than can be followed' if isinstance(error, RecursionError) else error}"
             )
-            producers = (each for each in result.issued if analysis.machine.shadows.may_cast(each.instruction))
+            producers = (each for each in result.issued if analysis.machine.pairs.may_open(each.instruction))
             result.problems += [Opaque("limit", detail, location) for location in producers]
         yield unit, result
 

@@ -80,7 +80,7 @@ class Runner:
         """Leaves out those that can hold no producer and show no new line with a site. Kernels have many such."""
         kept: list[Configuration] = []
         seen: set[str] = set()
-        lexer, may_cast = self.program.tree.lexer, self.analysis.machine.shadows.may_cast
+        lexer, may_cast = self.program.tree.lexer, self.analysis.machine.pairs.may_open
         for configuration, text in variants(self.program, path).items():
             uses = set(_SITE_WITH_OPERANDS.findall(text))
             if (
@@ -117,7 +117,7 @@ class Runner:
         """Not if its instructions are no producers, whatever their operands."""
         if _ISSUES_UNSEEN.search(function.text) or (_ASSEMBLY.search(function.text) and function.has_tensix_assembly):
             return True
-        may_cast = self.analysis.machine.shadows.may_cast
+        may_cast = self.analysis.machine.pairs.may_open
         if any(may_cast(mark.mnemonic) for mark in function.sites) and any(map(self._may_produce, function.lowered)):
             return True
         records = _RECORDS.search(function.body_text)
@@ -132,7 +132,7 @@ class Runner:
                     marks = (
                         mark
                         for mark in (callee.lowered if callee.sites else ())
-                        if self.analysis.machine.shadows.may_cast(mark.mnemonic, in_recording=True)
+                        if self.analysis.machine.pairs.may_open(mark.mnemonic, in_recording=True)
                     )
                     if any(map(self._may_produce, marks)) or self._may_call_producer(callee, 0, seen):
                         return True
@@ -141,7 +141,7 @@ class Runner:
     def _may_produce(self, mark: SiteMark) -> bool:
         if mark.mnemonic == "SETC16" and (mark.kind != "TTI" or mark.first_operand not in (None, STATE_ID_ADDRESS)):
             return False
-        return self.analysis.machine.shadows.may_cast(mark.mnemonic)
+        return self.analysis.machine.pairs.may_open(mark.mnemonic)
 
     def with_replays(self, path: str, runs: list[tuple[Entry, Run]]) -> list[tuple[Entry, Run]]:
         """Adds runs of the functions that may play what these store, and of each recording that none of them plays."""

@@ -1,5 +1,6 @@
 """Every rule that a finding can name, and every reason for an UNCERTAIN verdict."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -8,11 +9,48 @@ import msgspec
 
 from hazard_audit.common.files import read_toml
 from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.units import is_among
 
 Category = Literal["timing", "ordering", "replay", "state", "encoding"]
+Values = str | tuple[int, ...]  # numbers, or four-bit patterns such as "xxx1 0000"
 
 
-class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Side(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Some instructions. The head of rules.toml describes the keys, here and below."""
+
+    among: str = msgspec.field(name="is")
+    but: str = ""
+    where: dict[str, Values] = {}
+    test: tuple[str, ...] = ()
+    reads: str | None = None
+    writes: str | None = None
+    reason: str | None = None
+
+
+class Pair(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    earlier: Side
+    later: Side
+    arches: tuple[Arch, ...] = ()
+    resource: str | None = None
+    wait: tuple[str, ...] = ()
+    cleared_by: tuple[Side, ...] = ()
+    doubted_by: tuple[Side, ...] = ()
+    counts_sfpu_only: bool = False
+    margin: int = 0
+    doubt: str | None = None
+    at_return: Literal["safe", "uncertain", "uncertain-if-sure"] | None = None
+
+
+class Reader(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A follower of a multiply-add that a scoreboard misjudges. Registers are roles, as in `operands.py`."""
+
+    among: str = msgspec.field(name="is")
+    mods: Values = "xxxx"
+    believed: str = ""
+    doubtful: str = ""
+
+
+class Rule(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     """`gap` is the number of slots needed between producer and consumer; without one, no count is enough."""
 
     id: str
@@ -22,9 +60,14 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     fix: str
     sources: tuple[str, ...]
     category: Category = "timing"
+    basis: Literal["isa", "measured", "comment"] = "isa"
     gap: int | None = None
     filler: str | None = None
     dispute: str | None = None
+    pair: tuple[Pair, ...] = ()
+    check: str | None = None
+    readers: tuple[Reader, ...] = ()
+    numbers: dict[str, int] = {}
 
 
 REASONS = {
@@ -55,3 +98,18 @@ REASONS = {
 def catalog() -> dict[str, Rule]:
     rules = msgspec.convert(read_toml(Path(__file__).with_name("rules.toml"))["rule"], list[Rule])
     return {rule.id: rule for rule in rules}
+
+
+@cache
+def values_in(values: Values) -> frozenset[int]:
+    if not isinstance(values, str):
+        return frozenset(values)
+    pattern = values.replace("x", ".").replace(" ", "|")
+    return frozenset(value for value in range(16) if re.fullmatch(pattern, f"{value:04b}"))
+
+
+@cache
+def misjudged_reader(arch: Arch, mnemonic: str, mod: int) -> tuple[str, Reader] | None:
+    """The rule that lists this form among its `readers`, and the entry."""
+    listed = ((rule.id, each) for rule in catalog().values() if arch in rule.arches for each in rule.readers)
+    return next((pair for pair in listed if is_among(mnemonic, pair[1].among) and mod in values_in(pair[1].mods)), None)

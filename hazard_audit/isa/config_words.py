@@ -60,6 +60,10 @@ def seed_address(arch: Arch) -> int:
     return builtin_macros(arch)["PRNG_SEED_Seed_Val_ADDR32"]
 
 
+def thcon_base(arch: Arch) -> int:
+    return builtin_macros(arch)["THCON_CFGREG_BASE_ADDR32"]
+
+
 def users_of(arch: Arch, address: int | None) -> Users:
     """Anything may use a word that is unknown or unlisted."""
     if address is None:

@@ -14,13 +14,17 @@ from hazard_audit.isa.arch import Arch
 MAD_CLASS = frozenset({"SFPMAD", "SFPADD", "SFPMUL", "SFPMUL24", "SFPADDI", "SFPMULI", "SFPLUT", "SFPLUTFP32"})
 SHUFFLE_MODS = (2, 3, 4)
 FIRST_CONSTANT, FIRST_TEMPLATE, STAGING = 8, 12, 16
-FIELD_SHIFTS = {"A": 16, "B": 12, "C": 8, "D": 4, "mod": 0}
-LOAD_FIELD_SHIFTS = {"D": 20, "mod": 16}
-LOAD_LAYOUT = frozenset({"SFPLOAD", "SFPLOADI", "SFPLOADMACRO", "SFPSTORE", "SFPLUT"})
 NEVER_CAPTURED = frozenset({"SFPCONFIG", "SFPLOADMACRO", "SFPNOP"})
 EVERY_REGISTER = "01234567"
 # LaneConfig's DISABLE_BACKDOOR_LOAD and ENABLE_DEST_INDEX.
 CAPTURE_OFF, DEST_INDEX = 2, 4
+LANE_CONFIG = 15  # as SFPCONFIG's destination
+# These touch nothing but the registers that their operands name, and for loads and stores Dst and its counters.
+PURE = frozenset(
+    f"SFP{name}"
+    for name in "MAD ADD MUL ADDI MULI MUL24 LOAD LOADI STORE MOV ABS NOT AND OR XOR SHFT IADD "  # noqa: SIM905
+    "LZ EXEXP EXMAN SETEXP SETMAN SETSGN DIVP2 ARECIP NONLINEAR".split()
+)
 
 # Wormhole SFPSHFT2.md at a052bcc: these may not follow a shuffle, and nor may an SFPSHFT2 that is no shuffle.
 BARRED_AFTER_SHUFFLE = frozenset(
@@ -103,36 +107,10 @@ def changes_lane_enables(mnemonic: str, mod: int) -> bool:
     return mnemonic in ("SFPSETCC", "SFPCOMPC", "SFPPOPC") or (mnemonic in ("SFPGT", "SFPLE") and bool(mod & 3))
 
 
-class BlindSpot(NamedTuple):
-    """The reads that Blackhole's scoreboard believes an instruction makes, where those are not the true ones."""
-
-    rule: str
-    believed: str
-    doubtful: str = ""  # the pages do not say whether it compares this unused field
+def has_hidden_state(mnemonic: str, mod: int) -> bool:
+    """Whether one of `PURE` touches more than its registers under this modifier."""
+    return changes_lane_enables(mnemonic, mod) or (mnemonic == "SFPMOV" and bool(mod & 8))
 
 
 # The consumers whose reads Blackhole's SFPMAD.md discusses. A compiler rule on any other is newer than the page.
 SCOREBOARD_PAGE_COVERS = frozenset({"SFPAND", "SFPOR", "SFPIADD", "SFPSHFT", "SFPCONFIG", "SFPSWAP", "SFPSHFT2"})
-
-
-@cache
-def blind_spot(mnemonic: str, mod: int) -> BlindSpot | None:
-    """From Blackhole's SFPMAD.md and SFPLUTFP32.md at 585749d."""
-    match mnemonic:
-        case "SFPAND" | "SFPOR" if mod & 1:
-            return BlindSpot("BH-MAD-ANDOR", "CD")
-        case "SFPIADD":
-            return BlindSpot("BH-MAD-IADD", "C")
-        case "SFPSHFT":
-            return BlindSpot("BH-MAD-SHFT", "", "C") if mod & 5 == 1 else BlindSpot("BH-MAD-SHFT", "C")
-        case "SFPCONFIG":
-            return BlindSpot("BH-MAD-CONFIG", "")
-        case "SFPSWAP" if mod:
-            return BlindSpot("BH-MAD-SWAP", "")
-        case "SFPSHFT2" if mod in SHUFFLE_MODS:
-            return BlindSpot("BH-MAD-SHUFFLE", "")
-        case "SFPSHFT2" if mod in (5, 6):
-            return BlindSpot("BH-MAD-SHFT2", "DC" if mod == 5 else "D")
-        case "SFPLUTFP32" if mod & 8:
-            return BlindSpot("BH-LUT-IND-SRC", "0123456")
-    return None

@@ -44,19 +44,48 @@ _MEMBERS = {
     Unit.NONE: r"NOP|REPLAY|MOP|MOP_CFG|RESOURCEDECL",
 }
 
-# The condition that waits for a unit: a mask bit, but on Quasar an index.
-WAIT_CONDITIONS: dict[Arch, dict[Unit, int]] = {
-    "wh": {Unit.SCALAR: 0x1, Unit.FPU: 0x80, Unit.SFPU: 0x4000},
-    "bh": {Unit.SCALAR: 0x1, Unit.FPU: 0x10, Unit.SFPU: 0x800, Unit.CONFIG: 0x1000},
-    "qsr": {Unit.SCALAR: 1, Unit.FPU: 12, Unit.SFPU: 22, Unit.CONFIG: 23},
+# Conditions by their name in `p_stall`: a mask, but on Quasar an index.
+WAIT_CONDITIONS: dict[Arch, dict[str, int]] = {
+    "wh": {"THCON": 0x1, "MATH": 0x80, "WAIT_SFPU": 0x4000},
+    "bh": {"THCON": 0x1, "MATH": 0x10, "WAIT_SFPU": 0x800, "CFGEXU": 0x1000},
+    "qsr": {"THCON": 1, "MATH": 12, "WAIT_SFPU": 22, "CFGEXU": 23},
 }
+BLOCK_NAMES = {
+    Unit.SFPU: "STALL_SFPU",
+    Unit.CONFIG: "STALL_CFG",
+    Unit.FPU: "STALL_MATH",
+    Unit.SCALAR: "STALL_THCON",
+    Unit.MOVER: "STALL_XMOV",
+    Unit.UNPACK: "STALL_UNPACK",
+    Unit.PACK: "STALL_PACK",
+}
+# A thread has one wait at a time. Wormhole's SEMWAIT takes the place of one that does not block it (SEMWAIT.md at
+# 2537675).
+HELD_BY_ANY_WAIT: dict[Arch, tuple[str, ...]] = {
+    "wh": ("STALLWAIT",),
+    "bh": ("STALLWAIT", "SEMWAIT", "STREAMWAIT"),
+    "qsr": ("STALLWAIT",),
+}
+REPLACES_A_WAIT: dict[Arch, tuple[str, ...]] = {"wh": ("SEMWAIT",), "bh": (), "qsr": ()}
 
+SCALAR_ARITHMETIC = frozenset(f"{name}DMAREG" for name in ("ADD", "SUB", "MUL", "BITWOP", "SHIFT", "CMP"))
 # ZEROACC is left out because its write takes one cycle.
 DST_WRITERS = frozenset(
     {"MVMUL", "DOTPV", "GAPOOL", "GMPOOL", "ELWMUL", "ELWADD", "ELWSUB", "MOVA2D", "MOVDBGA2D", "MOVB2D", "MOVDBGB2D"}
 )
 # LLK's convention: these address modifiers move no counter.
 STILL_ADDRESS_MODES = (3, 7)
+QUASAR_STILL_MODE = 7
+
+# What a row can name beside mnemonics and, in lower case, units.
+_CLASSES = {
+    "any": r".*",
+    "dst-writer": "|".join(DST_WRITERS),
+    "dst-load": r"SFPLOAD|SFPLOADMACRO",
+    "scalar-write": "|".join({"SETDMAREG", *SCALAR_ARITHMETIC}),
+    "config-user": r"(?!UNPACR_NOP$|PACR_SETREG$|(SET|INC)RWC$|CLEARDVALID$)"
+    rf"(SFPLOAD|SFPLOADMACRO|SFPSTORE|XMOV|UNPACR.*|PACR.*|{_MEMBERS[Unit.FPU]})",
+}
 
 _HELD_SLOTS = {
     2: r"UNPACR|REG2FLOP|FLUSHDMA",
@@ -76,6 +105,20 @@ class SubUnit(Enum):
 @cache
 def unit_of(mnemonic: str) -> Unit:
     return next((unit for unit, members in _MEMBERS.items() if re.fullmatch(members, mnemonic)), Unit.MISC)
+
+
+@cache
+def block_bits(mnemonic: str) -> int:
+    return unit_of(mnemonic).value
+
+
+@cache
+def is_among(mnemonic: str, names: str, but: str = "") -> bool:
+    """Each of the space-separated names is a unit in lower case, a class, or a regular expression."""
+    if but and is_among(mnemonic, but):
+        return False
+    unit = unit_of(mnemonic).name.lower()
+    return any(name == unit or re.fullmatch(_CLASSES.get(name, name), mnemonic) for name in names.split())
 
 
 @cache

@@ -10,12 +10,13 @@ from msgspec import Struct
 from hazard_audit.analysis.findings import SAFE, Location
 from hazard_audit.audit.results import Audit, Site
 from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.catalog import catalog
 from hazard_audit.rewrite.code import Code, Statement
 from hazard_audit.rewrite.sources import Sources
 from hazard_audit.rewrite.watch import FILLERS
 
-# No rule needs more slots than this, so nothing further from a NOP can depend on it.
-REACH = 3
+# No rule that padding cures needs more slots than this, so nothing further from a NOP can depend on it.
+REACH = max(rule.gap or 0 for rule in catalog().values() if rule.filler)
 _CALL = re.compile(
     r"\b(?!(?:if|constexpr|for|while|static_assert|static_cast|record|load_replay_buf)\b)\w+\s*(?:<[^;]*>\s*)?\("
     r"|[;{}]\s*[A-Z_]{2,}\s*;|^\s*[A-Z_]{2,}\s*;"

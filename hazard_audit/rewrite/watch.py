@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hazard_audit.analysis.decode import Decoded
+from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.engine import Analysis
 from hazard_audit.analysis.findings import Location, Recording, SiteKey, SourceLine
 from hazard_audit.analysis.setup import REPLAY_SLOTS
@@ -40,6 +40,7 @@ class Play(Struct, frozen=True):
 class Observed(Struct):
     """On one architecture, over every path."""
 
+    separation: Callable[[Effects, Effects], int | None]
     recordings: dict[Recording, dict[int, set[Location]]] = field(default_factory=dict)  # what each slot may hold
     recorded: set[SiteKey] = field(default_factory=set)
     plays: set[Play] = field(default_factory=set)
@@ -47,7 +48,7 @@ class Observed(Struct):
     interrupted: set[Recording] = field(default_factory=set)  # by code whose instructions are out of sight
     contents: set[tuple[object, ...]] = field(default_factory=set)  # all that is recorded or played, less the fillers
     near_macro: set[SiteKey] = field(default_factory=set)  # issued while an SFPLOADMACRO's work is pending
-    decoded: dict[SiteKey, set[Decoded]] = field(default_factory=lambda: defaultdict(set))
+    decoded: dict[SiteKey, set[Effects]] = field(default_factory=lambda: defaultdict(set))
     unfollowed: list[Location] = field(default_factory=list)  # functions that use the buffer and reached a limit
 
     def doubt_about(self, at: Location) -> str | None:
@@ -104,7 +105,7 @@ class _Watcher(Analysis):
     def __init__(self, sources: Sources, program: Program) -> None:
         settings = sources.settings
         super().__init__(program.arch, settings.rules[program.arch], settings.authority, program.memo.get)
-        self.seen = Observed()
+        self.seen = Observed(self.machine.pairs.separation)
         self._shown = cache(partial(_published, sources.workspace.shown))
         self._handlers[Instruction] = self._push
         for kind in (Opaque, Compiled):
@@ -128,8 +129,8 @@ class _Watcher(Analysis):
         if state.pipeline or state.blind_slots:
             seen.near_macro.add(location.site)
         if instruction.mnemonic == "REPLAY":
-            if instruction.field(0, 1) == 0:
-                self._play(state, instruction, location)
+            if decoded.operand("load_mode") == 0:
+                self._play(state, decoded, location)
         elif recorder and recorder.length is None:
             seen.unbounded.setdefault(location.site, self._shown(recorder.replay.location))
         elif recorder:
@@ -140,8 +141,8 @@ class _Watcher(Analysis):
                 self._note_content("recorded", recorder.replay.location, [*recorder.slots, decoded])
         return self.machine.push(state, instruction)
 
-    def _play(self, state: State, replay: Instruction, location: Location) -> None:
-        start, count = replay.field(14, 10), replay.field(4, 10)
+    def _play(self, state: State, replay: Effects, location: Location) -> None:
+        start, count = replay.operand("start_idx"), replay.operand("len")
         if not (isinstance(start, int) and isinstance(count, int) and count <= REPLAY_SLOTS):
             self.seen.plays.add(Play(location, None, None))
             return
@@ -157,7 +158,7 @@ class _Watcher(Analysis):
         if is_whole:
             self._note_content("played", location, played)
 
-    def _note_content(self, how: str, at: Location, slots: Iterable[Decoded | None]) -> None:
+    def _note_content(self, how: str, at: Location, slots: Iterable[Effects | None]) -> None:
         words = (each.instruction.word for each in slots if each and each.mnemonic not in FILLERS)
         self.seen.contents.add((how, at.path, at.function, *words))
 

@@ -90,7 +90,7 @@ def test_a_table_in_base64():
 def test_a_partly_known_word_keeps_its_known_fields():
     unit = read(listing(f"zext.h a0,a0; slli a0,a0,8; li a5,0x74000010; add a5,a5,a0; {PUSH}"))
     word = next(each for each in unit.instructions if each.pushed)
-    assert (word.mnemonic, word.word, word.field(4, 4)) == ("SFPMULI", 0x74000010, 1)
+    assert (word.mnemonic, word.word, word.operand("wh", "D")) == ("SFPMULI", 0x74000010, 1)
     assert [(part.shift, part.width, str(part.value)) for part in word.unknown] == [(8, 16, "a0 & 0xffff")]
     assert unit.warnings == []
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hazard_audit.analysis.decode import Decoded, Form, Registers, forms_of, lregs_overlap, register_fields
-from hazard_audit.analysis.isa_view import after_wormhole_shuffle
+from hazard_audit.analysis.checks.isa_view import after_wormhole_shuffle
+from hazard_audit.analysis.decode import forms_of, register_fields
+from hazard_audit.analysis.effects import Effects, Form, Registers, lregs_overlap
 from hazard_audit.analysis.setup import Setup
-from hazard_audit.analysis.sfpu_settling import config_targets
 from hazard_audit.analysis.terms import Integer
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.operands import STAGING
@@ -30,7 +30,7 @@ class Work(Struct, frozen=True, cache_hash=True):
 
     unit: SubUnit | None
     form: Form
-    origin: Decoded
+    origin: Effects
     scheduled: bool = True
     delay: int = 0
     counts_instructions: bool = False
@@ -57,15 +57,16 @@ class Schedule(Struct, frozen=True, cache_hash=True):
 
 class Breach(NamedTuple):
     rule: str
-    producer: Decoded
-    consumer: Decoded
+    producer: Effects
+    consumer: Effects
     detail: str
     certain: bool = True
+    doubt: str = "undocumented"  # the reason code if it is not certain
 
 
-def plan_macro(arch: Arch, macro: Decoded, setup: Setup) -> Plan | None:
+def plan_macro(arch: Arch, macro: Effects, setup: Setup) -> Plan | None:
     """None if any part of the configuration that it uses is unknown or undefined."""
-    index = macro.instruction.field(22, 2)
+    index = macro.operand("sequence")
     sequence = setup.sequences[index] if isinstance(index, int) else None
     if sequence is None or (sequence & _EVERY_DELAY and setup.misc is None):
         return None
@@ -92,7 +93,7 @@ def _scheduled_form(arch: Arch, unit: SubUnit, byte: int, loaded: Integer, setup
     mnemonic = template.mnemonic if template else "SFPSTORE" if choice == 3 else "SFPNOP"
     if sub_unit_of(mnemonic) is not unit:
         return None if unit is SubUnit.Store else _IDLE
-    fields: dict[str, Integer] = register_fields(template) if template else {"D": 0}
+    fields: dict[str, Integer] = register_fields(arch, template) if template else {"D": 0}
     own = fields["D"]
     if unit is SubUnit.Store:
         return Form(mnemonic, 0, (STAGING if byte & _TO_STAGING else own if byte & _VALUE_AS_B else loaded,), ())
@@ -110,7 +111,7 @@ def _scheduled_form(arch: Arch, unit: SubUnit, byte: int, loaded: Integer, setup
 
 
 def run_cycle(
-    arch: Arch, schedule: Schedule, issued: Decoded | None, plan: Plan | None = None
+    arch: Arch, schedule: Schedule, issued: Effects | None, plan: Plan | None = None
 ) -> tuple[Schedule, list[Work], list[Breach]]:
     """The schedule after one cycle, the scheduled work that ran in it, and the rules broken. None issues a bubble."""
     due = [work for work in schedule.queue if not work.delay]
@@ -149,7 +150,7 @@ def _with_inputs(work: Work, filled: set[Integer]) -> Work:
     return replace(work, ready=tuple(each for each in work.form.reads if each in filled or each in work.ready))
 
 
-def _any_form(issued: Decoded) -> Form:
+def _any_form(issued: Effects) -> Form:
     """With an unknown modifier, only what every form reads is certain; the rest is marked doubtful."""
     first, *others = issued.forms
     reads = tuple(each for each in first.reads if all(each in form.reads for form in others))
@@ -187,9 +188,11 @@ def _next_cycle_breach(arch: Arch, earlier: Work, later: Work) -> Breach | None:
         if same is False and not later.scheduled and lregs_overlap(first.writes, second.doubtful)[0] is not False:
             same, register = None, "its result"
         detail = f"{second.mnemonic} reads {register} one cycle after {first.mnemonic} wrote it"
-        return None if same is False else Breach("LM-MAD", earlier.origin, later.origin, detail, bool(same))
+        if same is False:
+            return None
+        return Breach("LM-MAD", earlier.origin, later.origin, detail, bool(same), "unresolved-operand")
     if first.mnemonic == "SFPCONFIG":
-        if earlier.scheduled or later.template not in config_targets(earlier.origin):
+        if earlier.scheduled or later.template not in earlier.origin.values_of("D"):
             return None
         detail = f"a macro runs template {later.template} one cycle after it was written"
         return Breach("SFPCFG-TEMPLATE-USE", earlier.origin, later.origin, detail)

@@ -3,13 +3,13 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hazard_audit.analysis.decode import Decoded
+from hazard_audit.analysis.checks.macro_schedule import Breach, Plan, Schedule, Work, run_cycle
+from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.findings import Slot
-from hazard_audit.analysis.macro_schedule import Breach, Plan, Schedule, Work, run_cycle
 from hazard_audit.isa.arch import Arch
 
 _SLOTS_SHOWN = 10
-_Cycle = tuple[Decoded | None, tuple[Work, ...]]
+_Cycle = tuple[Effects | None, tuple[Work, ...]]
 
 
 class Pipeline(Struct, frozen=True, cache_hash=True):
@@ -60,7 +60,7 @@ def allow_bubbles(arch: Arch, pipeline: Pipeline) -> tuple[Pipeline, list[Breach
     return replace(pipeline, bubbled=frozenset(reached)), breaches
 
 
-def breaches_while_waiting(arch: Arch, pipeline: Pipeline, held: Decoded) -> list[Breach]:
+def breaches_while_waiting(arch: Arch, pipeline: Pipeline, held: Effects) -> list[Breach]:
     """Nothing is issued until the SFPU is idle, which it never becomes while a delay counts instructions."""
     schedule = pipeline.exact
     breaches: list[Breach] = []
@@ -74,7 +74,7 @@ def breaches_while_waiting(arch: Arch, pipeline: Pipeline, held: Decoded) -> lis
 
 
 def advance(
-    arch: Arch, pipeline: Pipeline, issued: Decoded | None, plan: Plan | None
+    arch: Arch, pipeline: Pipeline, issued: Effects | None, plan: Plan | None
 ) -> tuple[Pipeline, list[Breach], list[Breach]]:
     """One cycle on. Also gives the rules broken without bubbles, and those broken with some."""
     exact, ran, breaches = run_cycle(arch, pipeline.exact, issued, plan)

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from hazard_audit.analysis.decode import SELECTED, Form, lregs_overlap, with_selector
+from hazard_audit.analysis.effects import SELECTED, Form, lregs_overlap, with_selector
 from hazard_audit.isa import operands
 from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.catalog import catalog, misjudged_reader
 
 
 class Reading(NamedTuple):
@@ -15,6 +16,7 @@ class Reading(NamedTuple):
     resource: str | None = None
     stalls: bool = False
     doubt: str = "unresolved-operand"
+    verb: str = "use"
 
 
 ALLOWED = Reading(False)
@@ -28,14 +30,14 @@ def is_documented(arch: Arch, producer: Form) -> bool:
     )
 
 
-def read_pair(arch: Arch, producer: Form, follower: Form, selector: int | None) -> Reading:
-    """For a documented producer. `selector` is the value of LReg7 before it."""
+def read_pair(arch: Arch, producer: Form, follower: Form, selector: int | None, age: int) -> Reading:
+    """For a documented producer, `age` slots earlier. `selector` is the value of LReg7."""
     if follower.mnemonic == "SFPNOP":
         return ALLOWED
     if producer.mnemonic in operands.MAD_CLASS:
         return (_wormhole_mad if arch == "wh" else _blackhole_mad)(producer, follower, selector)
     return (
-        after_wormhole_shuffle(producer, with_selector(follower, selector))
+        after_wormhole_shuffle(producer, with_selector(follower, selector), age)
         if (arch == "wh" and producer.is_shuffle)
         else STALLS
     )
@@ -51,17 +53,18 @@ def _wormhole_mad(producer: Form, follower: Form, selector: int | None) -> Readi
     return Reading(same, "WH-MAD-IND-SRC" if through_selector else "WH-MAD", register)
 
 
-def after_wormhole_shuffle(producer: Form, follower: Form) -> Reading:
+def after_wormhole_shuffle(producer: Form, follower: Form, age: int = 0) -> Reading:
     read, register = lregs_overlap(producer.writes, follower.reads)
     readings = [Reading(read, "WH-SHFT2-RAW", register)]
     if producer.mod == 2:
         overwritten, register = lregs_overlap(follower.writes, (1, 2, 3))
-        readings.append(Reading(overwritten, "WH-SHFT2-WAW", register))
+        readings.append(Reading(overwritten, "WH-SHFT2-WAW", register, verb="overwrite"))
     if follower.mnemonic in operands.BARRED_AFTER_SHUFFLE or (
         follower.mnemonic == "SFPSHFT2" and not follower.is_shuffle
     ):
         readings.append(Reading(True, "WH-SHFT2-NEXT"))
-    return max(readings, key=lambda reading: (False, None, True).index(reading.hazard))
+    in_reach = (reading for reading in readings if age < (catalog()[reading.rule].gap or 0))
+    return max(in_reach, key=lambda reading: (False, None, True).index(reading.hazard), default=ALLOWED)
 
 
 def _blackhole_mad(producer: Form, follower: Form, selector: int | None) -> Reading:
@@ -70,7 +73,7 @@ def _blackhole_mad(producer: Form, follower: Form, selector: int | None) -> Read
     dependent, register = lregs_overlap(writes, reads)
     if dependent is False:
         return ALLOWED
-    spot = operands.blind_spot(follower.mnemonic, follower.mod)
+    spot = misjudged_reader("bh", follower.mnemonic, follower.mod)
     indirect_write = SELECTED in producer.writes
     mistaken_write = indirect_write and producer.mnemonic == "SFPLUTFP32"
     if not spot and (SELECTED in follower.reads or not mistaken_write):
@@ -88,5 +91,5 @@ def _blackhole_mad(producer: Form, follower: Form, selector: int | None) -> Read
     if missed is False:
         return STALLS
     if missed and lregs_overlap(writes, follower.doubtful)[0]:
-        return Reading(None, spot.rule, register, doubt="undocumented")
-    return Reading(missed, spot.rule, register)
+        return Reading(None, spot[0], register, doubt="undocumented")
+    return Reading(missed, spot[0], register)

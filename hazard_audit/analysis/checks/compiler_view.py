@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from hazard_audit.analysis.decode import Form, lregs_overlap
+from hazard_audit.analysis.effects import Form, lregs_overlap
 from hazard_audit.compiler.table import ArchRules, Entry
 
 DelayClass = Literal["none", "static", "dynamic", "unknown"]

@@ -1,0 +1,1 @@
+"""Rules that need code. Each takes its numbers and its prose from its row of `isa/rules.toml`."""
