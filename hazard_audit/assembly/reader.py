@@ -10,7 +10,7 @@ from hazard_audit.analysis.conditions import renew_budget
 from hazard_audit.analysis.limits import LimitExceededError
 from hazard_audit.analysis.stream import Instruction, Opaque, Routine
 from hazard_audit.common.errors import UserError
-from hazard_audit.common.files import decode_text, detect_encoding
+from hazard_audit.common.files import decode_text, decoded
 from hazard_audit.isa.arch import ARCHES, Arch
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def is_compiled(name: str, head: bytes) -> bool:
         return True
     if name.endswith(_OTHER_SUFFIXES):
         return False
-    text = head.decode(detect_encoding(head[:4]), errors="replace")
+    text = str(decoded(head))
     return "\0" not in text and bool(_LISTING.search(text) or "file format elf32-littleriscv" in text)
 
 

@@ -15,14 +15,10 @@ from hazard_audit.audit.included import MacroBodies, includes_of
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import as_source, read_bytes
+from hazard_audit.common.suffixes import has_code_suffix, has_source_suffix
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.preprocess import layout
 
-_SOURCE_SUFFIXES = (
-    *(".h", ".hh", ".hp", ".hpp", ".hxx", ".h++", ".c", ".cc", ".cp", ".cpp", ".cxx", ".c++"),
-    *(".inl", ".inc", ".ipp", ".tpp", ".tcc", ".txx"),
-)
-_BUILT_SUFFIXES = (".s", ".asm", ".o", ".elf", ".dis", ".disasm", ".objdump")
 # These may quote an instruction, but nothing builds them.
 _DOCUMENT_SUFFIXES = (
     *(".md", ".rst", ".txt", ".html", ".json", ".sarif", ".csv", ".yaml", ".yml", ".toml", ".log"),
@@ -30,14 +26,6 @@ _DOCUMENT_SUFFIXES = (
 )
 _INSTRUCTION = re.compile(rb"TT(?:I_[A-Z]|_SFP)\w*\s*[(;]")
 _HEAD_BYTES = 4096
-
-
-def has_source_suffix(path: str) -> bool:
-    return path.lower().endswith(_SOURCE_SUFFIXES)
-
-
-def has_code_suffix(path: str) -> bool:
-    return path.lower().endswith(_SOURCE_SUFFIXES + _BUILT_SUFFIXES)
 
 
 class Workspace(Struct):

@@ -48,22 +48,17 @@ def command(
         from hazard_audit.rewrite.removable import advise
 
         report.advice = advise(configure(options, request).options, report.audit)
-    write_report(report, chosen, show, inputs=options.paths)
+    write_report(report, chosen, show)
     finish(report)
 
 
 def write_report(
-    report: Report,
-    chosen: Sequence[Destination],
-    show: Collection[str] = (),
-    base: Path = Path(),
-    inputs: Sequence[Path] = (),
+    report: Report, chosen: Sequence[Destination], show: Collection[str] = (), base: Path = Path()
 ) -> None:
-    """The report's paths start from `base`. Neither its files nor `inputs` are ever replaced."""
+    """The report's paths start from `base`."""
     if any(destination.format == "github" for destination in chosen):
         append_job_summary(report, show)
-    audited = [*inputs, *(base / path for path in report.audit.texts)]
-    write_all(chosen, lambda destination: _render(report, destination, show, base), audited)
+    write_all(chosen, lambda destination: _render(report, destination, show, base))
 
 
 def append_job_summary(report: Report, show: Collection[str] = ()) -> None:

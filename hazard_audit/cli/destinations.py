@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import click
 
 from hazard_audit.cli.output import emit
-from hazard_audit.common.errors import UserError
+from hazard_audit.common.inputs import require_replaceable
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -54,17 +54,13 @@ def destinations(
         chosen.append(Destination(name, None if file == "-" else Path(file)))
     chosen = list(dict.fromkeys(chosen))
     _refuse_collisions(chosen, line_formats)
+    _require_replaceable(chosen)  # as far as that is known before the work
     return chosen
 
 
-def write_all(
-    chosen: Sequence[Destination], render: Callable[[Destination], str], inputs: Collection[str | Path]
-) -> None:
-    """Files come first, so that a closed pipe costs none of them. None of `inputs` is ever replaced."""
-    existing = {os.path.realpath(path): path for _, path in chosen if path and path.is_file()}
-    for source in inputs if existing else ():
-        if path := existing.get(os.path.realpath(source)):
-            raise UserError(f"{path}: this file is being audited, so the report will not replace it")
+def write_all(chosen: Sequence[Destination], render: Callable[[Destination], str]) -> None:
+    """Files come first, so that a closed pipe costs none of them. If one would replace an input, none is written."""
+    _require_replaceable(chosen)
     for destination in sorted(chosen, key=lambda destination: destination.path is None):
         emit(render(destination), destination.path)
 
@@ -76,3 +72,9 @@ def _refuse_collisions(chosen: Sequence[Destination], line_formats: Collection[s
     files = [os.path.realpath(path) for _, path in chosen if path]
     if len(set(files)) < len(files):
         raise click.UsageError("two formats cannot be written to one file")
+
+
+def _require_replaceable(chosen: Sequence[Destination]) -> None:
+    for _, path in chosen:
+        if path:
+            require_replaceable(path)

@@ -12,6 +12,8 @@ from typing import Any, TextIO
 import click
 
 from hazard_audit import __version__
+from hazard_audit.cli.output import print_error, warn
+from hazard_audit.common import inputs
 from hazard_audit.common.errors import ExitCode, UserError
 
 # Listed here so that `--help` imports none of them. Each module defines `command`.
@@ -28,6 +30,13 @@ COMMANDS = {
 }
 _CLOSED_PIPE = 141
 _TRACEBACK_SWITCH = "HAZARD_AUDIT_TRACEBACK"
+
+
+class _Terminated(BaseException):
+    """Unwinds the stack, so that temporary files are removed."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
 
 
 class _LazyGroup(click.Group):
@@ -49,8 +58,19 @@ class _LazyGroup(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _exit_codes(ctx):
+        with _exit_codes(ctx), _naming_guesses():
             return super().invoke(ctx)
+
+
+@contextmanager
+def _naming_guesses() -> Iterator[None]:
+    """After a failure too, which a wrong guess may have caused."""
+    inputs.reset()
+    try:
+        yield
+    finally:
+        for warning in inputs.guess_warnings():
+            warn(warning)
 
 
 @contextmanager
@@ -64,6 +84,9 @@ def _exit_codes(ctx: click.Context) -> Iterator[None]:
     except KeyboardInterrupt:
         _complain("interrupted")
         ctx.exit(ExitCode.INTERRUPTED)
+    except _Terminated as stop:
+        _complain("terminated")
+        ctx.exit(128 + stop.number)
     except BrokenPipeError:
         _discard(sys.stdout, sys.stderr)
         ctx.exit(_CLOSED_PIPE)
@@ -79,8 +102,6 @@ def _exit_codes(ctx: click.Context) -> Iterator[None]:
 
 
 def _complain(message: str) -> None:
-    from hazard_audit.cli.output import print_error
-
     try:
         print_error(message)
     except OSError:
@@ -110,6 +131,19 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
+def _end_tidily_on(number: int) -> None:
+    owner = os.getpid()
+
+    def terminate(*_: object) -> None:
+        if os.getpid() != owner:  # a forked worker must not unwind through its parent's clean-up
+            os._exit(128 + number)
+        signal.signal(number, signal.SIG_IGN)  # `timeout` sends it twice
+        raise _Terminated(number)
+
+    if signal.getsignal(number) == signal.SIG_DFL:
+        signal.signal(number, terminate)
+
+
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="hazard-audit")
 def cli() -> None:
@@ -125,6 +159,9 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            _end_tidily_on(getattr(signal, name))
     try:
         cli(prog_name="hazard-audit")
     except Exception as error:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hazard_audit.common.escape import terminal
 from hazard_audit.common.files import write_atomically
+from hazard_audit.common.inputs import require_replaceable
 
 
 def emit(text: str, output: Path | None = None) -> None:
@@ -14,6 +15,7 @@ def emit(text: str, output: Path | None = None) -> None:
         sys.stdout.write(text)
         sys.stdout.flush()
     else:
+        require_replaceable(output)
         write_atomically(output, text)
 
 

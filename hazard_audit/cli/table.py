@@ -41,6 +41,5 @@ def command(
     chosen = destinations(formats, outputs, list(_RENDERERS))
     report = run_review(options, request)
     table = verdict_table(report, grouping, lists_all=lists_all)
-    inputs = [*map(str, options.paths), *report.audit.texts]
-    write_all(chosen, lambda destination: _RENDERERS[destination.format](report, table), inputs)
+    write_all(chosen, lambda destination: _RENDERERS[destination.format](report, table))
     finish(report)

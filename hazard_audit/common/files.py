@@ -2,21 +2,23 @@
 
 import codecs
 import contextlib
+import math
 import os
 import re
 import stat
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from hazard_audit.common import inputs
 from hazard_audit.common.errors import UserError
 
-_WIDE_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
+# Left to itself, the library takes a short Western file for a rare code page. GB2312 stands for GBK, whose rarer
+# characters look like a Western letter before an ASCII one. Latin-1 takes any byte, as a compiler does in a comment.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252", "latin_1"]
 _NOT_SOURCE = re.compile(rb"[\x01-\x08\x0e-\x19]|(?:\w\0{1,3}){4}")
 
 
@@ -24,7 +26,9 @@ def read_bytes(path: Path | str, limit: int | None = None) -> bytes:
     """The file's content; refuses more than `limit` bytes."""
     try:
         with open(path, "rb", buffering=0) as stream:
-            data = stream.readall() if limit is None else stream.read(min(os.fstat(stream.fileno()).st_size, limit) + 1)
+            status = os.fstat(stream.fileno())
+            inputs.note_read(status)
+            data = stream.readall() if limit is None else stream.read(min(status.st_size, limit) + 1)
             if limit is not None and len(data) <= limit:
                 # A pipe reports no size, so there may be more.
                 while len(data) <= limit and (more := stream.read(1 << 16)):
@@ -36,29 +40,24 @@ def read_bytes(path: Path | str, limit: int | None = None) -> bytes:
     return data
 
 
-def detect_encoding(data: bytes) -> str:
-    """UTF-8, or what a byte-order mark says. Anything else is Latin-1, which keeps every byte."""
-    for mark, encoding in _WIDE_MARKS:
-        if data.startswith(mark):
-            return encoding
-    if data.isascii():
-        return "utf-8"
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return "latin-1"
-    return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+def decoded(data: bytes) -> "CharsetMatch":
+    """The text, as `str()` of the result, and its `encoding`. Valid UTF-8 is never taken for anything else."""
+    from charset_normalizer import from_bytes
+
+    body = data.removeprefix(codecs.BOM_UTF8)
+    # Code and tables are neither prose nor in any language, so no reading is dropped or preferred on that account.
+    readings = from_bytes(
+        body, cp_isolation=_ENCODINGS, threshold=math.inf, language_threshold=math.inf, preemptive_behaviour=False
+    )
+    return max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset)
 
 
 def decode_text(data: bytes, name: object) -> str:
-    """Text with `\\n` line ends and no byte-order mark. `name` is only for the error."""
-    try:
-        encoding = detect_encoding(data)
-        text = (data.removeprefix(codecs.BOM_UTF8) if encoding == "latin-1" else data).decode(encoding)
-    except UnicodeDecodeError as error:
-        raise UserError(f"{name}: not valid {error.encoding} text") from error
-    if "\0" in text:
-        raise UserError(f"{name}: a binary file, not text")
+    """Text with `\\n` line ends and no byte-order mark. `name` is for the error, and for naming a guess."""
+    reading = decoded(data)
+    if "\0" in (text := str(reading)):
+        raise UserError(f"{name}: a binary file, or UTF-16 that is cut off or has no byte-order mark")
+    inputs.note_encoding(name, reading.encoding)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

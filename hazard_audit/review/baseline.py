@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import read_text, write_atomically
+from hazard_audit.common.inputs import protect
 from hazard_audit.isa.arch import ARCHES
 from hazard_audit.report.model import UnusedSuppression
 from hazard_audit.review.identity import AuditedCode, Identity
@@ -67,6 +68,7 @@ class Baseline:
         # One sorted line for each, so that two branches' changes merge.
         lines = ",\n".join(sorted(f"  {json.dumps(msgspec.to_builtins(entry))}" for entry in stored))
         write_atomically(self._path, f'{{"version": {VERSION}, "findings": [\n{lines}\n]}}\n')
+        protect(self._path)
 
     def _match(self, code: AuditedCode, indexes: list[int]) -> dict[int, int]:
         pairs = match(self._entries, [code.identities[index] for index in indexes], code.holds)

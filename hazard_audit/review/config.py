@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Verdict
 from hazard_audit.audit.folders import is_excluded
 from hazard_audit.audit.options import AuditOptions, Authority
+from hazard_audit.common import inputs
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import read_toml
 from hazard_audit.isa.arch import ARCHES, Arch
@@ -77,6 +78,9 @@ def configure(options: AuditOptions, review: ReviewOptions, folder: Path | None 
     merged = _merge(options, config, folder, review.explicit)
     policy = config.fail if review.fail_on is None else replace(config.fail, verdicts=review.fail_on)
     baseline = review.baseline or (folder / config.baseline if config.baseline else None)
+    for named in (baseline, *(merged.base / given for given in merged.paths)):
+        if named:
+            inputs.protect(named)
     return Settings(merged, policy, baseline)
 
 

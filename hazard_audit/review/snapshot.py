@@ -5,8 +5,8 @@ import posixpath
 from collections.abc import Collection
 from pathlib import Path
 
-from hazard_audit.audit.discovery import has_code_suffix
 from hazard_audit.common.errors import UserError
+from hazard_audit.common.suffixes import has_code_suffix
 from hazard_audit.compiler.pin import PIN_PATHS
 from hazard_audit.review.git import Repository, TreeEntry
 

@@ -2,12 +2,13 @@
 
 import codecs
 import difflib
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from hazard_audit.common.errors import UserError
-from hazard_audit.common.files import as_source, decode_text, read_bytes
+from hazard_audit.common.files import as_source, decode_text, decoded, read_bytes
 from hazard_audit.rewrite.patch import Splice, spliced
 
 _MARKS = {
@@ -18,6 +19,7 @@ _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     b"": "utf-8",
 }
+_ODD_IN_NAME = re.compile(rb'[^ -~]|["\\]|#(?=#\[)')
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -31,10 +33,9 @@ class StoredFile:
             raise UserError(f"{name}: changed during the audit, so nothing was written; run fix again")
         self._mark = next(mark for mark in _MARKS if self.original.startswith(mark))
         self._encoding, body = _MARKS[self._mark], self.original[len(self._mark) :]
-        try:
-            self._stored = body.decode(self._encoding)
-        except UnicodeDecodeError:
-            self._encoding, self._stored = "latin-1", body.decode("latin-1")
+        if self._encoding == "utf-8":
+            self._encoding = decoded(as_source(self.original, name)).encoding
+        self._stored = body.decode(self._encoding)
 
     def apply(self, splices: Iterable[Splice]) -> None:
         """Their offsets count `\\r\\n` as one character. New lines end as the line that they are put on does."""
@@ -58,6 +59,14 @@ class StoredFile:
         if self._encoding.startswith(("utf-16", "utf-32")):
             versions = [decode_text(each, self.name).encode() for each in versions]
         old, new = (re.findall(rb"[^\n]*\n|[^\n]+", each) for each in versions)
-        name = self.name.encode(errors="surrogateescape") + b"\t" * (" " in self.name)
-        lines = difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name)
+        before, after = (_as_git_writes(f"{side}/{self.name}") for side in "ab")
+        lines = difflib.diff_bytes(difflib.unified_diff, old, new, before, after)
         return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
+
+
+def _as_git_writes(path: str) -> bytes:
+    """Quoted if it is odd, so that no name can start a line or pass for a CI runner's command."""
+    name = os.fsencode(path)
+    if not _ODD_IN_NAME.search(name):
+        return name + b"\t" * (b" " in name)
+    return b'"' + _ODD_IN_NAME.sub(lambda found: b"\\%03o" % found[0][0], name) + b'"'

@@ -12,7 +12,8 @@ from typing import Any, TypeVar, overload
 import msgspec
 
 from hazard_audit.common.errors import UserError
-from hazard_audit.common.files import detect_encoding, read_bytes
+from hazard_audit.common.files import decoded, read_bytes
+from hazard_audit.common.inputs import note_encoding
 
 T = TypeVar("T")
 
@@ -40,14 +41,16 @@ def read_json(path: Path, limit: int = MAX_BYTES) -> bytes:
     data = read_bytes(path, limit)
     if data.startswith(_GZIP_MAGIC):
         data = _decompress(data, path, min(limit, max(_ALWAYS_EXPANDED, MAX_EXPANSION * len(data))))
-    # JSON starts with an ASCII character, so zero bytes give away UTF-16 that has no mark.
-    encoding = json.detect_encoding(data) if b"\0" in data[:2] else detect_encoding(data)
-    if encoding.startswith("utf-8"):
-        return data.removeprefix(codecs.BOM_UTF8)
-    try:
-        return data.removeprefix(codecs.BOM_UTF8).decode(encoding).encode()
-    except UnicodeError as error:
-        raise UserError(f"{path}: not valid {encoding} text; the file is binary or cut off") from error
+    if b"\0" in data[:4]:  # JSON's own rule for UTF-16 and UTF-32, which need no byte-order mark there
+        try:
+            return data.decode(encoding := json.detect_encoding(data)).encode()
+        except UnicodeError as error:
+            raise UserError(f"{path}: not valid {encoding} text; the file is binary or cut off") from error
+    if data.isascii():  # spares a large trace a copy as text
+        return data
+    reading = decoded(data)
+    note_encoding(path, reading.encoding)
+    return data.removeprefix(codecs.BOM_UTF8) if reading.encoding == "utf_8" else str(reading).encode()
 
 
 def _decompress(data: bytes, path: Path, limit: int) -> bytes:

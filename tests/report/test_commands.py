@@ -110,7 +110,7 @@ def test_outputs_pair_up_with_formats_or_name_them_by_suffix(check, run):
         ("--format json=a --format sarif=./a", "one file"),
         ("--format json=", "needs a file name"),
         ("-o .", "needs a file name"),
-        ("-o ./k.h", "is being audited"),
+        ("-o ./k.h", "will not replace it"),
         ("-o k.h/report", "cannot write"),
         ("-D 1x", "is not NAME[=VALUE]"),
         ("-U A=1", "is not NAME"),

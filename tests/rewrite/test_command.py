@@ -145,3 +145,22 @@ def test_suggestions_are_the_edits_that_fix_makes(run, write):
     run("fix", "k.h", *WH)
     assert "\n".join(lines) == path.read_text()
     assert json.loads(run("check", "k.h", "--format=json", *WH).stdout)["findings"] == []
+
+
+@pytest.mark.parametrize(("comment", "encoding"), [("// 乘法之后", "gbk"), ("// 鎔 表示", "gbk"), ("// 5 €", "cp1252")])
+def test_a_guessed_encoding_keeps_every_byte(run, comment, encoding):
+    before, after = (f"{comment}\n{text}".replace("é", "e").encode(encoding) for text in (BEFORE, AFTER))
+    Path("k.h").write_bytes(before)
+    result = run("fix", "k.h", *WH)
+    assert (result.exit_code, Path("k.h").read_bytes()) == (0, after)
+    assert result.stderr.count("k.h: not UTF-8") == 1
+
+
+@pytest.mark.parametrize("name", ["a\n::error::b.h", 'a"\\\t.h', "##[error]é.h"])
+def test_an_odd_name_in_a_patch_is_quoted_and_applies(run, name):
+    Path(name).write_text(BEFORE)
+    patch = run("fix", "--diff", *WH, "--", name).stdout_bytes
+    assert b"\n::" not in patch
+    assert b"##[" not in patch
+    subprocess.run(["git", "apply"], input=patch, check=True)
+    assert Path(name).read_text() == AFTER
