@@ -13,6 +13,7 @@ from hazard_audit.common.errors import ExitCode, UserError
 from hazard_audit.common.text import to_text
 from hazard_audit.traces.jsonfile import dump_json
 from hazard_audit.traces.swimlane.analyse.analysis import analyse
+from hazard_audit.traces.swimlane.analyse.ranks import settle_ranks
 from hazard_audit.traces.swimlane.analyse.summary import REMINDER, SCHEMA, summarise
 from hazard_audit.traces.swimlane.read.load import Loader
 from hazard_audit.traces.swimlane.render import text
@@ -95,15 +96,15 @@ def report(
         if form == "html":
             analyses.append(analysis)
     _need_some(summaries, loader.errors)
-    loader.refuse_to_overwrite(output)
+    ranks = settle_ranks(summaries)
     if form == "json":
-        result = _json(upstream, loader, captures=summaries)
+        result = _json(upstream, loader, across_ranks=ranks, captures=summaries)
     elif form == "html":
         from hazard_audit.traces.swimlane.render.html import report_page
 
-        result = report_page(list(zip(analyses, summaries, strict=True)), loader.messages(), top, upstream)
+        result = report_page(list(zip(analyses, summaries, strict=True)), ranks, loader.messages(), top, upstream)
     else:
-        result = to_text(text.report_blocks(summaries, top, upstream))
+        result = to_text(text.report_blocks(summaries, ranks, top, upstream))
     emit(result, output)
     _finish(loader.errors, any(check.status == "failed" for summary in summaries for check in summary.checks))
 
@@ -126,7 +127,6 @@ def export(
     loader = Loader(deps, names, epoch)
     analyses = [analyse(capture, upstream, tolerance) for capture in loader.captures(path)]
     _need_some(analyses, loader.errors)
-    loader.refuse_to_overwrite(output)
     emit(perfetto_trace(analyses), output)
     for analysis in analyses:
         if analysis.failed_checks:
@@ -152,7 +152,6 @@ def compare(a: Path, b: Path, upstream: bool, output: Path | None, form: str, to
     for path in (a, b):
         sides.append([comparing.sample_of(analyse(capture, upstream)) for capture in loader.captures(path)])
         _need_some(sides[-1], loader.errors)
-    loader.refuse_to_overwrite(output)
     comparisons = comparing.compare(*sides)
     blocks = [block for each in comparisons for block in comparison_blocks(each, top)]
     blocks += text.closing(upstream)

@@ -1,12 +1,14 @@
 """One run of one chip, whatever layout it was stored in. Times are ticks from the first kernel's start."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hazard_audit.common.text import number
 from hazard_audit.traces.intervals import Ticks
 
 Ids = NDArray[np.uint64]
@@ -14,6 +16,7 @@ Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 HOST_BUILD_GRAPH = "host_build_graph"
+MACHINE_VIEW = "machine-view"
 NO_KERNEL = -1
 NANOSECOND_TICKS_PER_US = 1000
 
@@ -79,6 +82,7 @@ class Dependencies:
     """0 where not stated."""
     runtime: str | None = None
     may_miss_edges: bool = False
+    unknown_flags: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,8 @@ class Place:
     rank: int | None = None
     dispatch: int | None = None
     program: str | None = None
+    rank_tree: str | None = None
+    """The part of the label above the nodes and ranks, which tells one run from another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +131,8 @@ class Capture:
     phases: Phases
     submits: Phases
     core_to_thread: dict[int, int] = field(default_factory=dict)
+    core_names: dict[int, str] = field(default_factory=dict)
+    """Where the file has names that the ids do not give."""
     epoch: int | None = None
     runtime: str | None = None
     host_clock: HostClock | None = None
@@ -145,15 +153,25 @@ class Capture:
         return 4 if len(self.submits) else 3 if len(self.phases) else 2 if self.rows.joined.any() else 1
 
     @property
+    def launch_ticks(self) -> int | None:
+        """From the earliest submit, scheduler phase or dispatch to the first kernel. None at level 1."""
+        streams = (self.submits.start, self.phases.start, self.rows.dispatch)
+        return None if self.level == 1 else -min(int(starts.min(initial=0)) for starts in streams)
+
+    @property
     def label(self) -> str:
         return self.place.label if self.epoch is None else f"{self.place.label} epoch {self.epoch}"
 
     def microseconds(self, ticks: float) -> float:
         return round(float(ticks) / self.ticks_per_us, 6)
 
-    def core_name(self, core: int) -> str:
-        return f"{self.core_types[core].upper()}_{core}"
+    def in_words(self, ticks: float) -> str:
+        return f"{number(self.microseconds(ticks))} µs"
 
+    def core_name(self, core: int) -> str:
+        return self.core_names.get(core) or f"{self.core_types[core].upper()}_{core}"
+
+    @cached_property
     def row_types(self) -> NDArray[np.object_]:
         cores, position = np.unique(self.rows.core, return_inverse=True)
         return np.array([self.core_types[core] for core in cores.tolist()], dtype=object)[position]

@@ -140,3 +140,30 @@ def test_a_core_of_no_known_type_is_reported(report, tmp_path):
     folder = diamond().write(tmp_path)
     edit_json(folder / RECORDS, lambda file: file["metadata"].update(core_types=["aic", " AIC "]))
     assert report(folder)["check"]["names"] == ("warning", "Neither AIC nor AIV, so counted apart: 1 core (UNKNOWN_2).")
+
+
+@pytest.mark.parametrize("layout", ["A", "B6", "C7"])
+def test_a_misspelt_phase_is_named(report, tmp_path, layout):
+    phases = [{"kind": kind, "start": 0, "end": 50} for kind in ("dispach", "dispach", "wire", "scalar_add")]
+    status, details = report(diamond(phases={0: phases}).write(tmp_path, layout))["check"]["names"]
+    assert status == "warning"
+    assert (
+        details == "Unknown scheduler phase 'dispach' in 2 records, counted as work of its own kind. Is it 'dispatch'?"
+    )
+
+
+def test_a_misspelt_edge_flag_is_named(report, tmp_path):
+    folder = diamond().write(tmp_path)
+    edit_json(folder / "deps.json", lambda deps: deps["edges"][0].update(flags=["wiat", "retain"]))
+    assert report(folder)["check"]["deps-match"] == (
+        "warning",
+        "Unknown edge flags: 'wiat'. Only 'wait' orders two tasks.",
+    )
+
+
+def test_a_misspelt_view_of_a_merged_trace_is_named(report, run, tmp_path):
+    trace = run("swimlane", "export", diamond().write(tmp_path / "run")).stdout
+    (tmp_path / "merged.json").write_text(trace)
+    assert report(tmp_path / "merged.json")["check"]["lost-rows"][0] == "passed"
+    (tmp_path / "merged.json").write_text(trace.replace("AICPU Scheduler", "AICPU Schedular"))
+    assert "Left out the process 'AICPU Schedular'" in report(tmp_path / "merged.json")["check"]["lost-rows"][1]

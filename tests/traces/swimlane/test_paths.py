@@ -89,7 +89,7 @@ def test_top_keeps_the_longest_steps_in_path_order_and_says_how_many_are_left(ru
     text = run("swimlane", "report", diamond().write(tmp_path), "--top", 2).stdout
     table = text.partition("Compute µs\n")[2].partition("\n\n")[0]
     assert [line.split() for line in table.splitlines()] == [
-        ["2", "k2(t2)", "core-wait", "0.4", "6"],
-        ["3", "k3(t3)", "data-wait", "1.6", "6"],
+        ["2", "k2(t2)", "core-wait", "0.4", "0", "0", "0.4", "6"],
+        ["3", "k3(t3)", "data-wait", "1.6", "0.1", "1.3", "0.2", "6"],
     ]
     assert "2 of 3 steps shown" in text

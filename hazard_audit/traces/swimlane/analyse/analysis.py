@@ -43,6 +43,11 @@ class Analysis:
         """The failed check, if any, that spoils every figure resting on the dependencies."""
         return next((name for name in self.failed_checks if name in (DEPS_MATCH, CYCLES)), None)
 
+    @property
+    def sound_graph(self) -> Graph | None:
+        """The graph, if it can say what a change would do. The upstream one cannot: it breaks at barriers."""
+        return None if self.upstream or self.graph_fault else self.graph
+
     def name_of(self, task: int) -> str:
         return self.names.names[int(self.names.of_task[task])]
 

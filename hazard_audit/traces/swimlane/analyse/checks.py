@@ -1,5 +1,7 @@
 """Whether the capture and its dependencies can be trusted."""
 
+from collections import Counter
+from difflib import get_close_matches
 from typing import Literal
 
 import msgspec
@@ -7,7 +9,7 @@ import numpy as np
 
 from hazard_audit.common.text import counted
 from hazard_audit.traces.swimlane.analyse.graph import Faults
-from hazard_audit.traces.swimlane.analyse.loop_budget import MARKER_KINDS, of_kinds
+from hazard_audit.traces.swimlane.analyse.loop_budget import KNOWN_KINDS, KNOWN_PREFIX, MARKER_KINDS, of_kinds
 from hazard_audit.traces.swimlane.analyse.overhead import previous_ends
 from hazard_audit.traces.swimlane.analyse.tasks import NEVER, Names, Tasks
 from hazard_audit.traces.swimlane.ids import graph_of
@@ -71,7 +73,7 @@ def _expected_rows(tasks: Tasks) -> Integers:
 
 
 def _deps_match(capture: Capture, tasks: Tasks, faults: Faults) -> Check:
-    deps, types, rows = capture.dependencies, capture.row_types(), _row_counts(tasks)
+    deps, types, rows = capture.dependencies, capture.row_types, _row_counts(tasks)
     assert deps is not None
     if deps.may_miss_edges:
         return Check(DEPS_MATCH, "warning", ["No deps.json. The edges come from the capture, which may lack some."])
@@ -104,6 +106,8 @@ def _deps_match(capture: Capture, tasks: Tasks, faults: Faults) -> Check:
     if foreign or any(signs.values()):
         return Check(DEPS_MATCH, "failed", ["deps.json appears to be from another run.", *details])
     details += _describe(tasks, {"Nodes of a host-built graph, whose edges deps.json does not record": nodes})
+    if deps.unknown_flags:
+        details.append(f"Unknown edge flags: {_some([*map(repr, deps.unknown_flags)])}. Only 'wait' orders two tasks.")
     return Check(DEPS_MATCH, "warning" if details else "passed", details)
 
 
@@ -148,4 +152,21 @@ def _names(capture: Capture, tasks: Tasks, names: Names) -> Check:
         details.append(f"No name map entry for {counted(len(unmapped), 'kernel')} ({_some(unmapped)}).")
     if odd := [capture.core_name(core) for core, kind in capture.core_types.items() if kind not in ("aic", "aiv")]:
         details.append(f"Neither AIC nor AIV, so counted apart: {counted(len(odd), 'core')} ({_some(odd)}).")
+    details += _unknown_phases(capture)
     return Check(NAMES, "warning" if details else "passed", details)
+
+
+def _unknown_phases(capture: Capture) -> list[str]:
+    """Later runtimes add kinds, so an unknown one is kept. It may as well be a known one, misspelt."""
+    counts = Counter(capture.phases.kind.tolist())
+    unknown = [
+        kind for kind, _ in counts.most_common() if kind not in KNOWN_KINDS and not kind.startswith(KNOWN_PREFIX)
+    ]
+    details = []
+    for kind in unknown[:_EXAMPLES]:
+        guess = "".join(f" Is it {near!r}?" for near in get_close_matches(kind.lower(), KNOWN_KINDS, n=1))
+        records = counted(counts[kind], "record")
+        details.append(f"Unknown scheduler phase {kind!r} in {records}, counted as work of its own kind.{guess}")
+    if len(unknown) > _EXAMPLES:
+        details.append(f"{counted(len(unknown) - _EXAMPLES, 'more unknown phase')}.")
+    return details

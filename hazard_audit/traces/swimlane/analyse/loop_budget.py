@@ -12,6 +12,14 @@ from hazard_audit.traces.swimlane.model import Capture, Integers, Mask
 _UPSTREAM_KINDS = {"complete", "dispatch", "async_poll"}
 _NESTED_KINDS = {"resolve", "drain_prepare", "drain_publish"}
 MARKER_KINDS = {"dummy_task", "predicated_skip"}
+KNOWN_KINDS = {
+    *_UPSTREAM_KINDS,
+    *_NESTED_KINDS,
+    *MARKER_KINDS,
+    *("release", "dummy", "early_dispatch", "drain", "graph_prepare", "wire", "scan", "idle"),
+    *("resolve_standalone", "state_probe", "worksteal", "refill", "bootstrap"),
+}
+KNOWN_PREFIX = "scalar_"
 
 
 class ThreadBudget(msgspec.Struct):

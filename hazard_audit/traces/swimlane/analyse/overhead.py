@@ -9,7 +9,7 @@ import numpy as np
 from hazard_audit.traces import intervals
 from hazard_audit.traces.intervals import Intervals, Ticks
 from hazard_audit.traces.swimlane.analyse.tasks import NEVER, Tasks
-from hazard_audit.traces.swimlane.model import Capture, Mask, Rows
+from hazard_audit.traces.swimlane.model import Capture, Integers, Mask, Rows
 
 PERCENTILES = (10, 25, 50, 75, 90, 95, 99)
 
@@ -43,13 +43,18 @@ class Pickup(msgspec.Struct):
     independent_us: float | None
 
 
+def previous_rows(rows: Rows) -> Integers:
+    """For each row, the one before it on its core, or -1."""
+    order = np.lexsort((rows.dispatch, rows.end, rows.start, rows.core))
+    previous = np.full(len(rows), -1)
+    same_core = rows.core[order[1:]] == rows.core[order[:-1]]
+    previous[order[1:][same_core]] = order[:-1][same_core]
+    return previous
+
+
 def previous_ends(rows: Rows) -> Ticks:
     """For each row, the end of the one before it on its core, or `NEVER`."""
-    order = np.lexsort((rows.dispatch, rows.end, rows.start, rows.core))
-    previous = np.full(len(rows), NEVER)
-    same_core = rows.core[order[1:]] == rows.core[order[:-1]]
-    previous[order[1:][same_core]] = rows.end[order[:-1][same_core]]
-    return previous
+    return np.append(rows.end, NEVER)[previous_rows(rows)]
 
 
 def first_dispatches(rows: Rows, tasks: Tasks) -> Ticks:
@@ -58,7 +63,7 @@ def first_dispatches(rows: Rows, tasks: Tasks) -> Ticks:
 
 def find_engines(capture: Capture, tasks: Tasks, ready: Ticks, upstream: bool) -> dict[str, Engine]:
     """`ready` is `NEVER` for a task that is not known to have waited."""
-    rows, types = capture.rows, capture.row_types()
+    rows, types = capture.rows, capture.row_types
     waited = (ready > NEVER) & (tasks.latest(rows.joined.astype(np.int64)) > 0)
     window = int(rows.start.min()), int(rows.end.max())
     since, until = (np.clip(ticks, *window) for ticks in (ready, first_dispatches(rows, tasks)))
@@ -66,22 +71,20 @@ def find_engines(capture: Capture, tasks: Tasks, ready: Ticks, upstream: bool) -
     for kind in sorted(set(types)):
         of_kind = types == kind
         cores = np.unique(rows.core[of_kind]).tolist()
-        if upstream:
-            starts, ends = rows.start[of_kind], rows.end[of_kind]
-        else:
-            starts, ends = _occupied(rows, of_kind)
+        full = _at_least(len(cores), rows.start[of_kind], rows.end[of_kind]) if upstream else all_taken(rows, of_kind)
         waiters = tasks.of_row[of_kind & waited[tasks.of_row]]
         waiting = intervals.union(since[waiters], until[waiters])
-        engines[kind] = Engine(of_kind, cores, waiting, _at_least(len(cores), starts, ends))
+        engines[kind] = Engine(of_kind, cores, waiting, full)
     return engines
 
 
-def _occupied(rows: Rows, chosen: Mask) -> tuple[Ticks, Ticks]:
-    """A core is taken from the moment that it is given a task, and counts once however many it has queued."""
+def all_taken(rows: Rows, chosen: Mask) -> Intervals:
+    """When none of the chosen rows' cores is idle. A core is taken from the moment that it is given a task."""
     order = np.flatnonzero(chosen)[np.argsort(rows.core[chosen], kind="stable")]
     by_core = np.split(order, np.flatnonzero(np.diff(rows.core[order])) + 1)
     taken = [intervals.union(np.minimum(rows.dispatch[own], rows.start[own]), rows.end[own]) for own in by_core]
-    return np.concatenate([each.starts for each in taken]), np.concatenate([each.ends for each in taken])
+    starts, ends = np.concatenate([each.starts for each in taken]), np.concatenate([each.ends for each in taken])
+    return _at_least(len(taken), starts, ends) if len(starts) >= len(taken) else intervals.EMPTY
 
 
 def _at_least(count: int, starts: Ticks, ends: Ticks) -> Intervals:

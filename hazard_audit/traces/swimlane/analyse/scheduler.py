@@ -45,18 +45,22 @@ class Scheduling:
 
 
 def mended_scheduling(capture: Capture, tasks: Tasks, graph: Graph | None) -> Scheduling:
-    ready = np.full(tasks.timed, NEVER) if graph is None else graph.ready[: tasks.timed]
+    produced = ready = np.full(tasks.timed, NEVER)
+    submits = tasks.last_record(capture.submits)[: tasks.timed]
+    if graph is not None:
+        produced = graph.ready[: tasks.timed]
+        ready = np.where(produced > NEVER, produced, submits)
     engines = overhead.find_engines(capture, tasks, ready, upstream=False)
     previous_end = overhead.previous_ends(capture.rows)
     # A task that was dispatched early sits on its core until its producers end, which is no hand-over cost.
-    could_start = np.maximum(previous_end, ready[tasks.of_row])
+    could_start = np.maximum(previous_end, produced[tasks.of_row])
     edges = None if graph is None else graph.declared
     figures = _figures(capture, tasks, edges, engines, previous_end, could_start, upstream=False)
     if graph is not None:
         figures.path = attribute(capture, tasks, graph, engines, previous_end)
     if graph is not None and len(capture.submits):
         # The scheduler cannot be late with a task that the orchestrator has yet to submit.
-        submitted = np.where(ready > NEVER, np.maximum(ready, tasks.last_record(capture.submits)[: tasks.timed]), NEVER)
+        submitted = np.maximum(ready, submits)
         system = overhead.system_overhead(engines)
         once_submitted = overhead.system_overhead(overhead.find_engines(capture, tasks, submitted, upstream=False))
         unsubmitted = difference(system, once_submitted).length

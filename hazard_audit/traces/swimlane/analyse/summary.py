@@ -1,17 +1,25 @@
 """The report on one capture, as plain data. Its fields are the keys of `--format json`."""
 
+from functools import cache
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from hazard_audit.traces.findings import Finding
 from hazard_audit.traces.intervals import union
 from hazard_audit.traces.swimlane.analyse.analysis import Analysis
 from hazard_audit.traces.swimlane.analyse.checks import Check
+from hazard_audit.traces.swimlane.analyse.collectives import collective_ticks
+from hazard_audit.traces.swimlane.analyse.diagnosis import Diagnosis
+from hazard_audit.traces.swimlane.analyse.gaps import Gaps, split_gaps
+from hazard_audit.traces.swimlane.analyse.implied import Implied, implied_edges
+from hazard_audit.traces.swimlane.analyse.leaders import Leaders
+from hazard_audit.traces.swimlane.analyse.levers import Replay, rank_levers
 from hazard_audit.traces.swimlane.analyse.paths import CORE_WAIT, DATA_WAIT, FRONT_GAP
 from hazard_audit.traces.swimlane.analyse.scheduler import SchedulerFigures
-from hazard_audit.traces.swimlane.analyse.usage import EngineUse, Family, engine_use, families
-from hazard_audit.traces.swimlane.analyse.verdict import Verdict, judge
+from hazard_audit.traces.swimlane.analyse.usage import EngineUse, Family, engine_use, families, resource_floor
+from hazard_audit.traces.swimlane.analyse.verdict import Verdict, verdict_of
 
 SCHEMA = 1
 REMINDER = (
@@ -42,6 +50,9 @@ class Step(msgspec.Struct, gc=False):
     waited_for: str
     stall_ticks: int
     compute_ticks: int
+    finish_detection_ticks: int | None = None
+    dispatch_ticks: int | None = None
+    start_ticks: int | None = None
 
 
 class Observed(msgspec.Struct):
@@ -50,6 +61,18 @@ class Observed(msgspec.Struct):
     core_wait_ticks: int | None = None
     front_gap_ticks: int | None = None
     path: list[Step] | None = None
+    finish_detection_ticks: int | None = None
+    """With the next two, the same stalls split by what they were spent on."""
+    dispatch_ticks: int | None = None
+    start_ticks: int | None = None
+
+
+class ImpliedEdge(msgspec.Struct, gc=False):
+    producer_id: int
+    consumer_id: int
+    producer: str
+    consumer: str
+    through: str
 
 
 class Hazard(msgspec.Struct, gc=False):
@@ -73,8 +96,10 @@ class Summary(msgspec.Struct):
 
     label: str
     verdict: Verdict
+    findings: list[Finding]
     path: Path
     deps_path: Path | None
+    rank_tree: str | None
     node: int | None
     rank: int | None
     dispatch: int | None
@@ -91,16 +116,22 @@ class Summary(msgspec.Struct):
     row_count: int
     kept_edges: int | None
     makespan_ticks: int
+    launch_ticks: int | None
+    resource_floor_ticks: int
     static_cpm_ticks: int | None
     static_path: list[int] | None
     observed: Observed
+    replay: Replay | None
     engines: dict[str, EngineUse]
     families: list[Family]
+    collective_ticks: dict[str, int]
     sched_overhead: SchedulerFigures | None
     orchestrator: Orchestrator | None
     not_captured: dict[str, str]
     checks: list[Check]
     hazards: list[Hazard]
+    implied_edges: list[ImpliedEdge] | None
+    edges_not_checked_for_implication: int | None
     tasks: list[Task]
 
 
@@ -110,11 +141,17 @@ def summarise(analysis: Analysis) -> Summary:
     static_ticks = static.ticks if static else None
     if static and not analysis.upstream:
         static_ticks = min(static.ticks, analysis.makespan)  # Its tasks may overlap by the tolerance.
+    leaders, gaps = Leaders(analysis, engines), split_gaps(analysis)
+    replay = rank_levers(analysis, engines, leaders)
+    findings = Diagnosis(analysis, engines, leaders, gaps, replay).findings()
+    implied = implied_edges(analysis.sound_graph) if analysis.sound_graph else None
     return Summary(
         label=capture.label,
-        verdict=judge(analysis, engines, by_family),
+        verdict=verdict_of(findings, replay, capture.ticks_per_us),
+        findings=findings,
         path=capture.path,
         deps_path=capture.dependencies.path if capture.dependencies else None,
+        rank_tree=place.rank_tree,
         node=place.node,
         rank=place.rank,
         dispatch=place.dispatch,
@@ -131,28 +168,44 @@ def summarise(analysis: Analysis) -> Summary:
         row_count=len(capture.rows),
         kept_edges=len(analysis.graph.kept) if analysis.graph else None,
         makespan_ticks=analysis.makespan,
+        launch_ticks=capture.launch_ticks,
+        resource_floor_ticks=round(resource_floor(engines)),
         static_cpm_ticks=static_ticks,
         static_path=tasks.ids[static.tasks].tolist() if static else None,
-        observed=_observed(analysis),
+        observed=_observed(analysis, gaps),
+        replay=replay,
         engines=engines,
         families=by_family,
+        collective_ticks=collective_ticks(analysis),
         sched_overhead=analysis.scheduling.figures if analysis.scheduling else None,
         orchestrator=_orchestrator(analysis),
         not_captured=_not_captured(analysis),
         checks=analysis.checks,
         hazards=_hazards(analysis),
+        implied_edges=_implied_edges(analysis, implied) if implied else None,
+        edges_not_checked_for_implication=implied.unchecked if implied else None,
         tasks=_tasks(analysis),
     )
 
 
-def _observed(analysis: Analysis) -> Observed:
+def _observed(analysis: Analysis, gaps: Gaps | None) -> Observed:
     path, tasks = analysis.observed, analysis.tasks
     if path is None:
         return Observed()
     labels, names = [tasks.labels[task] for task in path.tasks], map(analysis.name_of, path.tasks)
     ids, stall, compute = tasks.ids[path.tasks].tolist(), path.stall.tolist(), path.compute.tolist()
-    steps = list(map(Step, ids, labels, names, path.kinds, stall, compute))
-    return Observed(sum(compute), path.stalled(DATA_WAIT), path.stalled(CORE_WAIT), path.stalled(FRONT_GAP), steps)
+    parts = [np.where(gaps.known, part, np.array(None)) for part in gaps.parts.values()] if gaps else []
+    steps = list(map(Step, ids, labels, names, path.kinds, stall, compute, *parts))
+    stalls = path.stalled(DATA_WAIT), path.stalled(CORE_WAIT), path.stalled(FRONT_GAP)
+    return Observed(sum(compute), *stalls, steps, *(gaps.totals().values() if gaps else ()))
+
+
+def _implied_edges(analysis: Analysis, implied: Implied) -> list[ImpliedEdge]:
+    ids, title = analysis.tasks.ids.tolist(), cache(analysis.title_of)
+    return [
+        ImpliedEdge(ids[producer], ids[consumer], title(producer), title(consumer), title(through))
+        for producer, consumer, through in implied.edges
+    ]
 
 
 def _orchestrator(analysis: Analysis) -> Orchestrator | None:

@@ -129,4 +129,4 @@ def _slot_kernels(capture: Capture, tasks: Tasks) -> Integers:
     first_aiv = min((core for core, kind in capture.core_types.items() if kind == "aiv"), default=0)
     is_second = (capture.rows.core - first_aiv) % 2 == 1
     vector = np.where((aiv0 < 0) | (is_second & (aiv1 >= 0)), aiv1, aiv0)
-    return np.asarray(np.where(capture.row_types() == "aiv", vector, aic))
+    return np.asarray(np.where(capture.row_types == "aiv", vector, aic))

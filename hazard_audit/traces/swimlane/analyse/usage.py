@@ -33,13 +33,18 @@ class Family(msgspec.Struct):
 
 
 def engine_use(analysis: Analysis) -> dict[str, EngineUse]:
-    rows, types = analysis.capture.rows, analysis.capture.row_types()
+    rows, types = analysis.capture.rows, analysis.capture.row_types
     engines = {}
     for kind, cores in sorted(Counter(analysis.capture.core_types.values()).items()):
         busy = int((rows.end - rows.start)[types == kind].sum())
         share = round(min(busy / (cores * analysis.makespan), 1), 6) if analysis.makespan else None
         engines[kind] = EngineUse(cores, len(np.unique(rows.core[types == kind])), busy, share)
     return engines
+
+
+def resource_floor(engines: dict[str, EngineUse]) -> float:
+    """The makespan if the busiest type of core never stood idle."""
+    return max(engine.busy_ticks / engine.cores for engine in engines.values())
 
 
 def families(analysis: Analysis) -> list[Family]:

@@ -16,6 +16,7 @@ _DEPS, _NAME_MAP = re.compile(rf"deps{_JSON}"), re.compile(rf"name_map.*{_JSON}"
 _PROGRAM = re.compile(rf"dispatch_program{_JSON}")
 _EPOCH_FOLDER = re.compile(r"swimlane-\d+")
 _POSITION = re.compile(r"(?:/node(\d+))?/rank(\d+)(?:/d(\d+))?(?:/swimlane-\d+)?$")
+_FROM_RANK = re.compile(r"(^|/)(node\d+/)?rank\d+(/d\d+)?(/swimlane-\d+)?(/[^/]+\.json(\.gz)?)?$")
 
 
 @dataclass(frozen=True)
@@ -95,5 +96,6 @@ def _source(path: Path, label: str, files: list[Path]) -> Source:
     node, rank, dispatch = (
         None if part is None else int(part) for part in (position.groups() if position else [None] * 3)
     )
-    place = Place(encodable(label), node, rank, dispatch)
+    tree = encodable(_FROM_RANK.sub("", label)) if position else None
+    place = Place(encodable(label), node, rank, dispatch, rank_tree=tree)
     return Source(path, place, next(iter(deps), None), name_maps, next(iter(program), None))

@@ -52,7 +52,6 @@ class Loader:
     names: Path | None = None
     epoch: int | None = None
     errors: list[UserError] = field(default_factory=list)
-    _inputs: set[Path] = field(default_factory=set)
 
     def captures(self, root: Path) -> Iterator[Capture]:
         sources = discover(root, self.errors)
@@ -68,14 +67,6 @@ class Loader:
 
     def messages(self) -> list[str]:
         return [encodable(str(error)) for error in self.errors]
-
-    def refuse_to_overwrite(self, output: Path | None) -> None:
-        if (
-            output is not None
-            and output.exists()
-            and any(path.exists() and output.samefile(path) for path in self._inputs)
-        ):
-            raise UserError(f"{output}: this is one of the capture's own files; choose another --output")
 
     def _read(self, source: Source) -> list[Capture]:
         captures = [
@@ -110,7 +101,6 @@ class Loader:
     def _attempt(self, read: Callable[[Path], T], path: Path | None) -> T | None:
         if path is None:
             return None
-        self._inputs.add(path)
         try:
             return read(path)
         except UserError as error:

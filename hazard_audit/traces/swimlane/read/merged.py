@@ -11,6 +11,7 @@ from hazard_audit.traces.chrome import Event, Trace, TrackId
 from hazard_audit.traces.swimlane.ids import ID_MODULUS, id_of
 from hazard_audit.traces.swimlane.model import NO_KERNEL, Capture
 from hazard_audit.traces.swimlane.read.columns import BadValueError, RawId, match_rows, task_ids
+from hazard_audit.traces.swimlane.read.machine_view import PROCESS, read_machine_view
 from hazard_audit.traces.swimlane.read.microseconds import TimedBlock, TimedPhase, build_capture, embedded_dependencies
 
 # The pids of the views have been reordered, and the views renamed.
@@ -24,6 +25,7 @@ _VIEWS = {
     "Host Orchestrator": "submits",
     "Orchestrator": "submits",
 }
+_SKIPPED_VIEWS = ("Graph Execution",)
 _FIRST_CORE_TID, _TIDS_PER_CORE = 10_000, 10
 _KERNEL_HINT, _CORE_HINT = re.compile(r"FuncId:(\d{1,9})"), re.compile(r"CoreId:(\d{1,9})")
 _LANE = re.compile(r"([A-Za-z]+)_(\d{1,9})")
@@ -60,7 +62,11 @@ def read_merged(trace: Trace, path: Path) -> list[Capture]:
     views = {event.pid: _VIEWS.get(str(event.args.name)) for event in labels if event.name == "process_name"}
     lanes = {(event.pid, event.tid): str(event.args.name) for event in labels if event.name == "thread_name"}
     if "worker" not in views.values():
-        raise BadValueError("a Chrome trace, but no process in it is named 'Worker View' or 'AICore View'")
+        if any(event.name == "process_name" and event.args.name == PROCESS for event in labels):
+            return read_machine_view(trace, path)
+        raise BadValueError(
+            f"a Chrome trace, but no process in it is named 'Worker View', 'AICore View' or {PROCESS!r}"
+        )
     bars = defaultdict(list)
     for event in events:
         if event.ph == "X":
@@ -78,7 +84,15 @@ def read_merged(trace: Trace, path: Path) -> list[Capture]:
     phases, submits = _phases(bars["phases"], lanes), _phases(bars["submits"], lanes)
     # With no edge at all, the converter may simply have had no deps.json.
     dependencies = embedded_dependencies(path, edges) if edges else None
-    return [replace(build_capture(path, "merged", blocks, phases, submits, dependencies, {}), kernel_names=names)]
+    capture = build_capture(path, "merged", blocks, phases, submits, dependencies, {})
+    return [replace(capture, kernel_names=names, losses=(*capture.losses, *_unread_views(bars[None], labels)))]
+
+
+def _unread_views(bars: list[_Event], labels: list[_Event]) -> list[str]:
+    """Processes that hold phases or dispatches under a name that is not known."""
+    pids = {bar.pid for bar in bars if bar.args.phase or bar.args.block_of is not None}
+    names = (str(event.args.name) for event in labels if event.name == "process_name" and event.pid in pids)
+    return [f"Left out the process {name!r}, whose name is not known." for name in names if name not in _SKIPPED_VIEWS]
 
 
 def _task_bars(bars: list[_Event]) -> list[_Event]:

@@ -13,6 +13,7 @@ from hazard_audit.traces.swimlane.model import NO_KERNEL, Dependencies
 from hazard_audit.traces.swimlane.read.columns import BadValueError, RawId, integers, task_ids
 
 _NO_KERNELS = (NO_KERNEL,) * 3
+_EDGE_FLAGS = {"wait", "retain"}
 
 
 class _Task(msgspec.Struct, gc=False):
@@ -56,6 +57,7 @@ def read_dependencies(path: Path) -> Dependencies:
             states_kernels=any(task.kernel_ids is not None for task in file.tasks),
             blocks=integers([task.block_num for task in file.tasks], "block_num"),
             runtime=file.runtime,
+            unknown_flags=tuple(sorted({flag for edge in edges for flag in edge.flags or ()} - _EDGE_FLAGS)),
         )
     except BadValueError as error:
         raise UserError(f"{path}: {error}") from error

@@ -4,15 +4,19 @@ import numpy as np
 
 from hazard_audit.common.text import Bullets, Cell, Heading, number
 from hazard_audit.traces.swimlane.analyse.analysis import Analysis
+from hazard_audit.traces.swimlane.analyse.ranks import AcrossRanks
 from hazard_audit.traces.swimlane.analyse.summary import Summary
 from hazard_audit.traces.swimlane.render import text
+from hazard_audit.traces.swimlane.render.gains import across_ranks
 from hazard_audit.traces.timeline import Bars, Column, PageBlock, Timeline, html_page
 
 _TILING_COLOURS = {"compute": "#7cc47f", "data-wait": "#f2a65a", "core-wait": "#c49bd4", "front-gap": "#9aa4af"}
 
 
-def report_page(reports: list[tuple[Analysis, Summary]], errors: list[str], top: int, upstream: bool) -> str:
-    blocks: list[PageBlock] = [*text.overview([summary for _, summary in reports])]
+def report_page(
+    reports: list[tuple[Analysis, Summary]], ranks: AcrossRanks | None, errors: list[str], top: int, upstream: bool
+) -> str:
+    blocks: list[PageBlock] = [*across_ranks(ranks, top), *text.overview([summary for _, summary in reports])]
     if errors:
         blocks += [Heading("Could not be read", 1), Bullets(errors)]
     for analysis, summary in reports:

@@ -37,8 +37,7 @@ class _Exporter:
     def __init__(self, writer: TraceWriter, analysis: Analysis, first_pid: int, prefix: str) -> None:
         self._writer, self._analysis, self._first_pid, self._prefix = writer, analysis, first_pid, prefix
         self._capture = capture = analysis.capture
-        streams = (capture.rows.dispatch, capture.phases.start, capture.submits.start)
-        self._zero = min(int(starts.min(initial=0)) for starts in streams)
+        self._zero = -(capture.launch_ticks or 0)
         self._spare_tid = _FIRST_SPARE_TID
         names, tasks = analysis.names, analysis.tasks
         self._consumers = analysis.graph.declared.reversed().producers_by_task(len(tasks)) if analysis.graph else []

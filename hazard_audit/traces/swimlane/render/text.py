@@ -5,9 +5,12 @@ from collections.abc import Iterator
 
 from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted, number, percent
 from hazard_audit.traces.swimlane.analyse.checks import DEPS_MATCH
+from hazard_audit.traces.swimlane.analyse.gaps import DETECTION, DISPATCH, START
+from hazard_audit.traces.swimlane.analyse.ranks import AcrossRanks
 from hazard_audit.traces.swimlane.analyse.scheduler import SchedulerFigures
 from hazard_audit.traces.swimlane.analyse.summary import NEEDS_DEPENDENCIES, REMINDER, Summary, needs_level
 from hazard_audit.traces.swimlane.analyse.verdict import TITLES
+from hazard_audit.traces.swimlane.render.gains import across_ranks, implied_edges, levers, more
 
 UPSTREAM_NOTE = "These figures use the upstream tools' definitions, faults included."
 
@@ -16,11 +19,8 @@ def _us(summary: Summary, ticks: float | None) -> float | None:
     return None if ticks is None else ticks / summary.ticks_per_us
 
 
-def _more(shown: int, total: int, noun: str) -> str:
-    return f"{shown:,} of {total:,} {noun} shown; --top shows more, and JSON has all." if total > shown else ""
-
-
-def report_blocks(summaries: list[Summary], top: int, upstream: bool) -> Iterator[Block]:
+def report_blocks(summaries: list[Summary], ranks: AcrossRanks | None, top: int, upstream: bool) -> Iterator[Block]:
+    yield from across_ranks(ranks, top)
     yield from overview(summaries)
     for summary in summaries:
         yield from opening(summary, top)
@@ -67,7 +67,7 @@ def opening(summary: Summary, top: int) -> Iterator[Block]:
                 for each in summary.hazards[:top]
             ],
         )
-        yield _more(top, len(summary.hazards), "hazards")
+        yield more(top, len(summary.hazards), "hazards")
 
 
 def tiling(summary: Summary) -> dict[str, int | None]:
@@ -81,10 +81,12 @@ def tiling(summary: Summary) -> dict[str, int | None]:
 
 
 def body(summary: Summary, top: int) -> Iterator[Block]:
+    yield from levers(summary, top)
     yield from _time(summary)
     yield from _families(summary, top)
     yield from _observed_path(summary, top)
     yield from _longest_tasks(summary, top)
+    yield from implied_edges(summary, top)
     yield from _scheduler(summary.sched_overhead)
     yield from _loop_budget(summary.sched_overhead)
     yield from _orchestrator(summary)
@@ -97,6 +99,16 @@ def _time(summary: Summary) -> Iterator[Block]:
     if summary.static_path is not None:
         parts[f"Static critical path, {counted(len(summary.static_path), 'task')}"] = summary.static_cpm_ticks
         parts |= {f"Observed path: {name}": ticks for name, ticks in tiling(summary).items()}
+    if (observed := summary.observed).dispatch_ticks is not None:
+        split = {
+            DETECTION: observed.finish_detection_ticks,
+            DISPATCH: observed.dispatch_ticks,
+            START: observed.start_ticks,
+        }
+        parts |= {f"Of its stalls: {name}": ticks for name, ticks in split.items()}
+    parts["Resource floor: busy time per core"] = summary.resource_floor_ticks
+    if summary.launch_ticks is not None:
+        parts["Launch, before the makespan"] = summary.launch_ticks
     yield Table(
         ["", "Ticks", "µs", "Share"],
         [[name, ticks, _us(summary, ticks), percent(ticks, summary.makespan_ticks)] for name, ticks in parts.items()],
@@ -121,21 +133,24 @@ def _families(summary: Summary, top: int) -> Iterator[Block]:
         times += [each.observed_stall_ticks, each.least_slack_ticks]
         rows.append([each.name, each.tasks, each.rows, *(_us(summary, ticks) for ticks in times)])
     yield Table(columns, rows)
-    yield _more(top, len(summary.families), "families")
+    yield more(top, len(summary.families), "families")
 
 
 def _observed_path(summary: Summary, top: int) -> Iterator[Block]:
     steps = summary.observed.path
     if not steps:
         return
+    is_split = summary.observed.dispatch_ticks is not None
     longest = heapq.nlargest(top, enumerate(steps, 1), lambda each: each[1].stall_ticks + each[1].compute_ticks)
     rows: list[list[Cell]] = []
     for position, step in sorted(longest):
-        times = _us(summary, step.stall_ticks), _us(summary, step.compute_ticks)
+        split = [step.finish_detection_ticks, step.dispatch_ticks, step.start_ticks] if is_split else []
+        times = (_us(summary, ticks) for ticks in (step.stall_ticks, *split, step.compute_ticks))
         rows.append([position, f"{step.name}({step.label})", step.waited_for, *times])
     yield Heading("Observed path" if len(steps) <= top else "Longest steps of the observed path")
-    yield Table(["Step", "Task", "Before it", "Stall µs", "Compute µs"], rows)
-    yield _more(top, len(steps), "steps")
+    split_columns = ["= Finish detection", "+ Dispatch", "+ Start"] if is_split else []
+    yield Table(["Step", "Task", "Before it", "Stall µs", *split_columns, "Compute µs"], rows)
+    yield more(top, len(steps), "steps")
 
 
 def _longest_tasks(summary: Summary, top: int) -> Iterator[Block]:
@@ -145,7 +160,7 @@ def _longest_tasks(summary: Summary, top: int) -> Iterator[Block]:
         rows.append([f"{task.name}({task.label})", task.rows, *(_us(summary, ticks) for ticks in times)])
     yield Heading("Longest tasks")
     yield Table(["Task", "Rows", "Start µs", "Duration µs", "Slack µs"], rows)
-    yield _more(top, len(summary.tasks), "tasks")
+    yield more(top, len(summary.tasks), "tasks")
 
 
 def _shares(heading: str, parts: dict[str, float | None], whole: float) -> Table:
