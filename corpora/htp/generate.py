@@ -7,6 +7,13 @@ from corpora.htp import synthetic
 from corpora.htp.synthetic import Op
 
 MATMULS = 6
+TILE = 8 * 32 * 256
+
+
+def _traffic(name: str, flag: str) -> tuple[int, int, int, int]:
+    if flag == "dma":
+        return (0, TILE, TILE, 0) if "Output" in name else (TILE, 0, 0, TILE)
+    return {"hvx": (0, 0, TILE, TILE), "hmx": (0, 0, 2 * TILE, TILE)}.get(flag, (0, 0, 0, 0))
 
 
 def native_ops() -> list[Op]:
@@ -18,7 +25,7 @@ def native_ops() -> list[Op]:
         tid = min(range(512, 516), key=free.__getitem__) if flag == "hvx" else 256
         start = max([free[tid], *(ops[source].end for source in inputs)]) + 40
         dims = (1, 8, 32, 256) if flag in ("hmx", "hvx", "dma") else ()
-        ops.append(Op(start, cycles, flag, tid, name, layer, dims, inputs, packets))
+        ops.append(Op(start, cycles, flag, tid, name, layer, dims, inputs, packets, traffic=_traffic(name, flag)))
         free[tid] = start + cycles
         return len(ops) - 1
 
@@ -59,6 +66,10 @@ def demo_files() -> dict[str, str]:
     }
     return files | {
         "native/profile.csv": synthetic.profile_csv(list(zip([layers, *warm_layers], microseconds, strict=True))),
+        "builds/one-thread.csv": synthetic.net_run_csv([4900, 4010, 3980, 4030], {"q_proj": 4_600_000, "add": 90_000}),
+        "builds/four-threads.csv": synthetic.net_run_csv(
+            [2700, 2020, 1990, 2005], {"q_proj": 6_900_000, "add": 91_000}
+        ),
         "bare-metal/cold.log": synthetic.harness_log([36_700], cold, heads=MATMULS),
         "bare-metal/warm.log": synthetic.harness_log([36_700, 21_300, 20_900, 21_050, 20_700], warm, heads=MATMULS),
     }

@@ -9,6 +9,8 @@ from typing import Any
 ORIGIN = 1_500_000_000_000
 FLAGS = ("hmx", "hvx", "dma", "dma_wait", "dma_set", "sync")
 
+TRAFFIC = ("dram_read", "dram_write", "vtcm_read", "vtcm_write")
+
 Json = dict[str, Any]
 
 
@@ -25,6 +27,8 @@ class Op:
     """Positions in the list of ops."""
     packets: int = 0
     dtype: str = "QUInt8"
+    traffic: tuple[int, int, int, int] | None = None
+    """Bytes, in the order of `TRAFFIC`."""
 
     @property
     def end(self) -> int:
@@ -65,6 +69,7 @@ def qhas(ops: Sequence[Op], graph_execute_us: int | None = None, types: Mapping[
                 {name_key: name, "cycles": cycles, "percent_active_cycles": 100 * cycles / volume}
                 | {"num_dominant_path_cycles_htp_0": share, count_key: len(members)}
                 | {"percent_dominant_path_cycles_htp_0": 100 * share / sum(credited)}
+                | _traffic([ops[i] for i in members])
             )
         return {"data": rows}
 
@@ -98,25 +103,34 @@ def _resource(ops: Sequence[Op], tid: int, wall: int, types: Mapping[int, str] |
         "end_cycle": ORIGIN + max(op.end for op in own),
         "cycles_used": used,
         "utilization": 100 * used / wall,
-    }
+    } | _traffic(own)
+
+
+def _traffic(ops: Sequence[Op]) -> Json:
+    stated = [op.traffic for op in ops if op.traffic]
+    return dict(zip(TRAFFIC, map(sum, zip(*stated, strict=True)), strict=True)) if stated else {}
 
 
 def _instance(index: int, op: Op, credited: int) -> Json:
-    return {
-        "htp": 0,
-        "tid": op.tid,
-        "op_id": hex(0x1000 + index),
-        "htp_op": op.name,
-        "qnn_op": op.layer,
-        "dtype": op.dtype if op.dims else "",
-        "dims": op.dims,
-        "input_nodes": [hex(0x1000 + source) for source in op.inputs],
-        "start_cycle": ORIGIN + op.start,
-        "cycles": op.cycles,
-        "num_dominant_path_cycles": credited,
-        "cycles_per_packet": round(op.cycles / op.packets, 6) if op.packets else 0,
-        "fmt_change": "ForceFormat" in op.name,
-    } | {flag: flag == op.flag for flag in FLAGS}
+    return (
+        {
+            "htp": 0,
+            "tid": op.tid,
+            "op_id": hex(0x1000 + index),
+            "htp_op": op.name,
+            "qnn_op": op.layer,
+            "dtype": op.dtype if op.dims else "",
+            "dims": op.dims,
+            "input_nodes": [hex(0x1000 + source) for source in op.inputs],
+            "start_cycle": ORIGIN + op.start,
+            "cycles": op.cycles,
+            "num_dominant_path_cycles": credited,
+            "cycles_per_packet": round(op.cycles / op.packets, 6) if op.packets else 0,
+            "fmt_change": "ForceFormat" in op.name,
+        }
+        | {flag: flag == op.flag for flag in FLAGS}
+        | _traffic([op])
+    )
 
 
 def op_trace(ops: Sequence[Op], minor: int = 1, credited: Sequence[int] | None = None) -> Json:
@@ -212,6 +226,20 @@ def profile_csv(executions: Sequence[tuple[Mapping[str, int], int]]) -> str:
     for message, time, unit, event in profile_rows(executions):
         lines.append(f"0,{message},{time},{unit},BACKEND,{'SUB-EVENT' if message == 'NODE' else 'ROOT'},{event}")
     return "\n".join(lines) + "\n"
+
+
+def net_run_csv(
+    times: Sequence[int], layers: Mapping[str, int] | None = None, call_us: int = 0, graph: str = "net"
+) -> str:
+    """A profile by qnn-net-run, from each execution's microseconds. Without `layers` it is of the basic level."""
+    lines = ["Msg Timestamp, Message, Time, Unit of Measurement, Timing Source, Event Level, Event Identifier"]
+    lines.append(f"0,FINALIZE,15399,US,NETRUN,ROOT,Graph 0: {graph}")
+    for microseconds in times:
+        lines.append(f"0,EXECUTE,{call_us or microseconds + 100},US,NETRUN,ROOT,Graph 0: {graph}")
+        for message, time, unit, event in profile_rows([(layers or {}, microseconds)]):
+            if layers or unit != "CYCLES":
+                lines.append(f"0,EXECUTE,{time},{unit},BACKEND,{'SUB-EVENT' if message == 'NODE' else 'ROOT'},{event}")
+    return "\n".join([*lines, "0,EXECUTE IPS,79.4,INF/SEC,NETRUN,ROOT,null"]) + "\n"
 
 
 def harness_log(walls: Sequence[int], figures: Mapping[str, int], producers: int = 4, heads: int = 32) -> str:

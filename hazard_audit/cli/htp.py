@@ -91,7 +91,7 @@ def report(
 ) -> None:
     """Show where one run's cycles went.
 
-    PATH is a folder, or any of a QHAS summary, op trace, run trace, profile (CSV or text) or bare-metal log.
+    PATH is a folder, or any of a QHAS summary, op trace, run trace, profile or bare-metal log.
     """
     from hazard_audit.traces.htp.analyse.run import analyse
     from hazard_audit.traces.htp.read.run import load_run
@@ -123,14 +123,15 @@ def report(
 @click.option("--field", help=f"Compare only this field: {', '.join(FIELDS)}.")
 @click.option("--category", help=f"Compare only this category: {', '.join(CATEGORIES)}.")
 @_build
-def compare(a: Path, b: Path | None, form: str, output: Path | None, **options: str | None) -> None:
-    """Compare runs A and B, or check the TOML list of claims A.
+@_top(10)
+def compare(a: Path, b: Path | None, form: str, output: Path | None, top: int, **options: str | None) -> None:
+    """Say which of the runs A and B is faster, or check the TOML list of claims A.
 
     Exits with 1 if a ratio is refused or a claim is flagged.
     """
     shared = _conditions(options.pop("shape"), options.pop("scenario"))
     if b is not None:
-        text, failed = _compare_runs(a, b, shared, options, form)
+        text, failed = _compare_runs(a, b, shared, options, form, top)
     elif a.is_dir() or a.suffix.lower() in (".json", ".gz", ".csv", ".log") or any(options.values()):
         raise click.UsageError("give two runs, or one TOML list of claims without the options for runs")
     else:
@@ -139,7 +140,9 @@ def compare(a: Path, b: Path | None, form: str, output: Path | None, **options: 
     click.get_current_context().exit(ExitCode.FOUND if failed else ExitCode.CLEAN)
 
 
-def _compare_runs(a: Path, b: Path, shared: Conditions, options: dict[str, str | None], form: str) -> tuple[str, bool]:
+def _compare_runs(
+    a: Path, b: Path, shared: Conditions, options: dict[str, str | None], form: str, top: int
+) -> tuple[str, bool]:
     from hazard_audit.traces.htp.analyse.compare import compare as compare_reports
     from hazard_audit.traces.htp.analyse.run import analyse
     from hazard_audit.traces.htp.read.run import load_run
@@ -156,10 +159,10 @@ def _compare_runs(a: Path, b: Path, shared: Conditions, options: dict[str, str |
     if form == "html":
         from hazard_audit.traces.htp.render.pages import comparison_page
 
-        return comparison_page(result), result.refused
+        return comparison_page(result, top), result.refused
     if form == "json":
         return view.comparison_json(result), result.refused
-    return common.as_text(view.TITLE, list(view.comparison_blocks(result)), form), result.refused
+    return common.as_text(view.TITLE, view.comparison_blocks(result, top), form), result.refused
 
 
 def _check_claims(path: Path, defaults: Conditions, form: str) -> tuple[str, bool]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hazard_audit.common.errors import UserError
 
@@ -29,13 +29,15 @@ _SYNONYMS = {("batch", "single"): "1", ("ddr", "true"): "inside", ("ddr", "false
 class Conditions:
     shape: str | None = None
     scenario: dict[str, str] = field(default_factory=dict)
+    threads_seen: int | None = None
+    """For a QNN run, the HVX threads that are seen to run an op. That is a result, and no part of the scenario."""
 
     def overlaid(self, other: "Conditions") -> "Conditions":
         """These conditions, replaced wherever `other` says something."""
-        return Conditions(other.shape or self.shape, self.scenario | other.scenario)
+        return replace(self, shape=other.shape or self.shape, scenario=self.scenario | other.scenario)
 
     def with_state(self, state: str) -> "Conditions":
-        return Conditions(self.shape, self.scenario | {"state": state})
+        return replace(self, scenario=self.scenario | {"state": state})
 
     def count(self, attribute: str) -> int | None:
         return int(self.scenario[attribute]) if attribute in self.scenario else None

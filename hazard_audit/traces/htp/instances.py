@@ -40,6 +40,8 @@ class Instances:
     """`num_dominant_path_cycles`."""
     packets: Ticks
     """0 where the file does not say."""
+    traffic: Ticks
+    """A row for each instance, with the fields of `Traffic`. It has no columns where the file does not say."""
     changes_layout: NDArray[np.bool_]
     name: Objects
     qnn_op: Objects

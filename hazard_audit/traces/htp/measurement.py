@@ -12,6 +12,11 @@ CYCLES_USED = "cycles_used"
 DOMINANT_PATH = "num_dominant_path_cycles"
 FIELDS = (GRAPH_WALL, CYCLES_USED, DOMINANT_PATH)
 
+GRAPH_TIME = "Accelerator (execute excluding wait) time"
+TIME_WITH_WAITS = "Accelerator (execute) time"
+BASES = (GRAPH_WALL, GRAPH_TIME, TIME_WITH_WAITS)
+"""The measures of elapsed time, best first. The wall is in cycles, and the others in microseconds."""
+
 ALL = "all"
 COMPUTE = "compute"
 PREP = "prep"

@@ -7,13 +7,20 @@ from pathlib import Path
 from hazard_audit.traces.htp.conditions import Conditions
 from hazard_audit.traces.htp.instances import Instances
 from hazard_audit.traces.htp.measurement import Measurement
+from hazard_audit.traces.intervals import Ticks
 
 QHAS = "QHAS summary"
 OP_TRACE = "op trace"
 RUN_TRACE = "run trace"
 PROFILE = "profile"
+PROFILE_AVERAGES = "profile averages"
 HARNESS_LOG = "bare-metal log"
 MEASUREMENTS = "measurements"
+
+COLD = "cold"
+WARM = "warm"
+AVERAGE = "average"
+"""The viewer's mean over all executions, the cold one included."""
 
 PURE_HMX = "pure-hmx"
 MIXED = "mixed"
@@ -37,11 +44,36 @@ class Thread:
 
 
 @dataclass(frozen=True)
+class Traffic:
+    """In bytes."""
+
+    dram_read: int
+    dram_write: int
+    vtcm_read: int
+    vtcm_write: int
+
+    @classmethod
+    def summed(cls, rows: Ticks) -> "Traffic | None":
+        """The total of some rows of `Instances.traffic`."""
+        return cls(*rows.sum(axis=0).tolist()) if rows.size else None
+
+    @property
+    def dram(self) -> int:
+        return self.dram_read + self.dram_write
+
+    @property
+    def vtcm(self) -> int:
+        return self.vtcm_read + self.vtcm_write
+
+
+@dataclass(frozen=True)
 class Core:
     number: int
     threads: list[Thread]
     percent_idle: float | None = None
     graph_execute_us: float | None = None
+    traffic: Traffic | None = None
+    peak_vtcm_alloc: int | None = None
 
     @property
     def span(self) -> tuple[int, int]:
@@ -70,12 +102,15 @@ class Core:
 class OpRow:
     name: str
     instances: int | None
-    cycles_used: int
+    cycles_used: float
     num_dominant_path_cycles: int | None
     category: str | None = None
     packets: int | None = None
     cycles_per_packet: float | None = None
     custom: bool = False
+    traffic: Traffic | None = None
+    part: str = ""
+    """The graph, where a profile has several."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +118,15 @@ class OpTables:
     htp_op_types: list[OpRow] = field(default_factory=list)
     qnn_op_types: list[OpRow] = field(default_factory=list)
     qnn_ops: list[OpRow] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class View:
+    """A tensor that only renames its inputs, so that nothing executes for it."""
+
+    op_id: str
+    name: str
+    inputs: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -95,6 +139,7 @@ class Capture:
     checks: list[Check]
     tables: OpTables = field(default_factory=OpTables)
     has_absolute_stamps: bool = True
+    views: list[View] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -102,11 +147,16 @@ class Execution:
     """One of the executions in a run trace or a profile, or one rep of a bare-metal log."""
 
     source: str
-    number: int
+    number: int | None
+    """From 1, among the executions of its graph. None for an average."""
     part: str = ""
     graph_wall: int | None = None
     work_volume: int | None = None
     microseconds: float | None = None
+    """The graph alone, without waiting for resources."""
+    with_waits_us: float | None = None
+    call_us: float | None = None
+    """As the caller sees it."""
     hvx_threads: int | None = None
     span: tuple[int, int] | None = None
     phases_us: dict[str, float] = field(default_factory=dict)
@@ -114,7 +164,7 @@ class Execution:
 
     @property
     def state(self) -> str:
-        return "cold" if self.number == 1 else "warm"
+        return AVERAGE if self.number is None else COLD if self.number == 1 else WARM
 
 
 @dataclass
@@ -184,6 +234,7 @@ class Op:
     start: int | None = None
     """When it ran, if it was measured."""
     lane: str | None = None
+    is_view: bool = False
 
 
 @dataclass(frozen=True)

@@ -71,3 +71,43 @@ def categories(core):
 
 def failed_checks(report):
     return [check["name"] for check in report["checks"] if not check["passed"]]
+
+
+def without(text, words):
+    return "".join(line for line in text.splitlines(keepends=True) if words not in line)
+
+
+def printed_profile(**graphs):
+    """What the viewer prints, from each graph's average microseconds."""
+    lines = ["Init Stats:", "-----------", "    NetRun: 26695 us", "    Backend (QNN (load binary) time): 26678 us"]
+    lines += ["Execute Stats (Overall):", "    NetRun IPS (includes IO and misc. time): 100.0 inf/sec"]
+    for statistic, offset in (("Average", 0), ("Min", -5), ("Max", 50)):
+        lines += ["", f"Execute Stats ({statistic}):", "-------", "Total Inference Time:", "-------"]
+        for number, (name, average) in enumerate(graphs.items()):
+            time = average + offset
+            lines += [
+                f"Graph {number} ({name}):",
+                f"    NetRun:  {time + 3000} us",
+                "    Backend (Number of HVX threads used): 4 count",
+                f"    Backend (Accelerator (execute) time (cycles)): {1000 * time} cycles",
+                f"        /mm: 0:OpId_18 (cycles): {1000 * time} cycles",
+                f"    Backend (Accelerator (execute) time): {time + 5} us",
+                f"    Backend (Accelerator (execute excluding wait) time): {time} us",
+            ]
+    return "\n".join(lines) + "\n"
+
+
+def trace_with_views(minor=1):
+    """load (300) -> slice -> reshape -> conv (500). The views do not execute, and conv reads a constant view too."""
+    ops = [
+        Op(0, 300, "dma", name="load"),
+        Op(300, 5, "sync", 1, "slice", inputs=(0,)),
+        Op(305, 5, "sync", 1, "reshape", inputs=(1, 3)),
+        Op(310, 5, "sync", 1, "$Const"),
+        Op(320, 500, "hmx", name="conv", inputs=(3, 2)),
+    ]
+    trace = synthetic.op_trace(ops, minor)
+    for event in trace["traceEvents"]:
+        if event["name"] == "thread_name" and event["tid"] == 1:
+            event["args"]["name"] = "Non Executed Tensors"
+    return trace

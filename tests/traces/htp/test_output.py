@@ -1,7 +1,7 @@
 import pytest
 
 from corpora.htp import synthetic
-from tests.traces.htp.samples import DEMO, GROWING_FEED
+from tests.traces.htp.samples import DEMO, GROWING_FEED, trace_with_views
 
 HOSTILE = "</script><img src=x onerror=alert(1)>|*x*\x1b[2J"
 
@@ -9,7 +9,8 @@ HOSTILE = "</script><img src=x onerror=alert(1)>|*x*\x1b[2J"
 @pytest.fixture
 def show(run, page, tmp_path):
     def load(*arguments):
-        run("htp", *arguments, "--format", "html", "--output", tmp_path / "page.html")
+        run("htp", *arguments, "--output", tmp_path / "page.html")
+        page.set_viewport_size({"width": 1280, "height": 800})
         page.goto((tmp_path / "page.html").as_uri())
         return page
 
@@ -39,6 +40,64 @@ def test_the_sweep_plot_draws_the_intercept_above_the_tail(show, write):
     tails = page.locator('[data-series="honest tail"] circle')
     assert (tails.count(), tails.last.text_content()) == (4, "honest tail at P = 4: 254,308.5")
     assert page.locator('[data-series="intercept b"] polyline').bounding_box()["y"] < tails.last.bounding_box()["y"]
+
+
+def test_the_intercept_is_labelled_beside_its_line(show, write):
+    page = show("sweep", write("s.csv", GROWING_FEED))
+    label = page.locator("svg").get_by_text("intercept b = 698,284").bounding_box()
+    line = page.locator('[data-series="intercept b"] polyline').bounding_box()
+    assert abs(line["y"] - (label["y"] + label["height"])) < 10
+    assert line["x"] <= label["x"] < label["x"] + label["width"] <= line["x"] + line["width"]
+
+
+def ranking(page, heading):
+    return page.locator(f'h2:text-is("{heading}") + .ranking')
+
+
+def column(table, index):
+    return table.locator(f"tbody td:nth-child({index})").all_inner_texts()
+
+
+def test_op_tables_sort_over_all_their_rows_by_click_or_key(show, write):
+    ops = [
+        synthetic.Op(0, 3000, "hmx", name="op10", packets=100, traffic=(900, 0, 0, 0)),
+        synthetic.Op(3000, 900, "hmx", name="op9", traffic=(12_000, 0, 0, 0)),
+        *(synthetic.Op(0, 2500, "hvx", tid, "hidden", packets=5, traffic=(0, 0, 7, 0)) for tid in (512, 513)),
+    ]
+    page = show("report", write("q.json", synthetic.qhas(ops)), "--top", 2)
+    table = ranking(page, "HTP op types")
+    assert column(table, 1) == ["op10", "op9"]
+    table.get_by_role("button", name="cycles_used").click()
+    assert (column(table, 4), table.locator("[aria-sort=descending]").inner_text()) == (
+        ["5,000", "3,000"],
+        "cycles_used",
+    )
+    page.keyboard.press("Enter")
+    assert column(table, 4) == ["900", "3,000"]
+    table.get_by_role("button", name="Show all 3 rows").click()
+    table.locator("th").first.click()
+    assert column(table, 1) == ["hidden", "op9", "op10"]
+    table.get_by_role("button", name="packets").dblclick()
+    assert column(table, 7) == ["10", "100", "-"]
+    traffic = ranking(page, "Memory traffic by HTP op type, in bytes")
+    assert column(traffic, 2) == ["12,000", "900"]
+    traffic.get_by_role("button", name="VTCM read").click()
+    assert column(traffic, 1) == ["hidden", "op9"]
+
+
+def test_the_comparison_page_opens_with_the_winner_and_sorts_signed_changes(show, write):
+    a = write("a.csv", synthetic.net_run_csv([9, 8, 8], {"shrank": 5000, "grew": 10}))
+    b = write("b.csv", synthetic.net_run_csv([9, 4, 4], {"shrank": 1000, "grew": 20}))
+    page = show("compare", a, b, "--shape", "9", "--scenario", "single v75")
+    assert page.locator("main > p").first.inner_text().startswith("B is 2.00x as fast as A")
+    table = page.locator(".ranking")
+    assert column(table, 4) == ["-4,000", "10"]
+    table.get_by_role("button", name="B - A").click()
+    assert column(table, 4) == ["10", "-4,000"]
+
+
+def test_the_path_page_links_an_op_to_the_views_that_it_reads(show, write):
+    assert "reshape" in click_span(show("path", write("t.json", trace_with_views())), 1)
 
 
 def test_the_comparison_page_draws_only_what_may_be_compared(show):

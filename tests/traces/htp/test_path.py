@@ -6,7 +6,7 @@ from corpora.htp import synthetic
 from hazard_audit.traces.htp.analyse.path import critical_path
 from hazard_audit.traces.htp.conditions import Conditions
 from hazard_audit.traces.htp.model import Op, OpGraph
-from tests.traces.htp.samples import DEMO, summary, toml
+from tests.traces.htp.samples import DEMO, summary, toml, trace_with_views
 
 TABLE = """name,cycles,unit,inputs
 load,100,dma,
@@ -91,3 +91,23 @@ def test_the_path_is_the_longest_and_no_schedule_beats_the_bounds(rows):
     assert path.length == max(map(longest, ops)) == sum(step.cycles_used for step in path.steps)
     assert path.greedy_schedule >= max(path.length, path.resource_floor)
     assert all(path.starts[key] >= path.starts[s] + ops[s].cycles_used for key, op in ops.items() for s in op.inputs)
+
+
+@pytest.mark.parametrize("minor", [0, 1])
+def test_views_join_a_chain_at_no_cost_through_any_number_of_hops(htp, write, minor):
+    path = htp("path", write("t.json", trace_with_views(minor)))
+    assert [(step["name"], step["finish"]) for step in path["steps"]] == [
+        ("load", 300),
+        ("slice", 300),
+        ("reshape", 300),
+        ("conv", 800),
+    ]
+
+
+def test_a_summary_takes_its_views_from_the_op_trace_beside_it(htp, write):
+    document = synthetic.qhas([synthetic.Op(0, 300, "dma"), synthetic.Op(320, 500, "hmx", inputs=(2,))])
+    document["data"]["htp_op_instances"]["data"][1]["op_id"] = "0x1004"
+    folder = write("q.json", document).parent
+    assert htp("path", folder)["dependency_critical_path"] == 500
+    write("t.json", trace_with_views())
+    assert htp("path", folder)["dependency_critical_path"] == 800

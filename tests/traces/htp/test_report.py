@@ -141,7 +141,7 @@ def test_thread_ids_and_counts_come_from_the_file(run, htp, write):
     path = write("q.json", synthetic.qhas(ops, types={256: "DMA", 768: "HMX"}))
     report = htp("report", path)
     threads = [(thread["type"], thread["tid"]) for thread in report["cores"][0]["threads"]]
-    assert (threads[0], threads[-1], report["scenario"]["threads"]) == (("DMA", 256), ("HMX", 768), "8")
+    assert (threads[0], threads[-1], report["threads_seen"]) == (("DMA", 256), ("HMX", 768), 8)
     assert "not matrix compute" not in run("htp", "report", path).stdout
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from hazard_audit.traces.htp.instances import Instances, Objects, Tile, Unit, grouped
 from hazard_audit.traces.htp.measurement import CATEGORIES, COMPUTE, IDLE, IO, NO_COUNTERPART, PREP, SYNC, UNFLAGGED
-from hazard_audit.traces.htp.model import HarnessRun, OpRow, OpTables
+from hazard_audit.traces.htp.model import HarnessRun, OpRow, OpTables, Traffic
 from hazard_audit.traces.intervals import Ticks, as_ticks
 
 _CATEGORY_OF_UNIT = {
@@ -93,11 +94,18 @@ def op_tables(instances: Instances, category: Ticks, stated: OpTables) -> OpTabl
     ]
     return ranked_tables(
         OpTables(
-            by_type,
+            _with_stated_traffic(by_type, stated.htp_op_types),
             stated.qnn_op_types or _totals_by(instances.qnn_op_type, instances),
             stated.qnn_ops or _totals_by(instances.qnn_op, instances),
         )
     )
+
+
+def _with_stated_traffic(rows: list[OpRow], stated: list[OpRow]) -> list[OpRow]:
+    """An op trace gives no traffic. A summary's figure cannot be shared out among rows of one name."""
+    bearers = Counter(row.name for row in rows)
+    traffic = {row.name: row.traffic for row in stated if bearers[row.name] == 1}
+    return [row if row.traffic else replace(row, traffic=traffic.get(row.name)) for row in rows]
 
 
 def ranked_tables(tables: OpTables) -> OpTables:
@@ -106,7 +114,8 @@ def ranked_tables(tables: OpTables) -> OpTables:
 
 
 def ranked(rows: Iterable[OpRow]) -> list[OpRow]:
-    return sorted(rows, key=lambda row: (-row.cycles_used, row.name))
+    """By share of the wall where it is known: ops that run side by side use more cycles than they take."""
+    return sorted(rows, key=lambda row: (-(row.num_dominant_path_cycles or 0), -row.cycles_used, row.name))
 
 
 def matrix_outputs(instances: Instances) -> dict[str, MatrixOutput]:
@@ -127,4 +136,5 @@ def _totals_by(names: Objects, instances: Instances) -> list[OpRow]:
 def _op_row(name: str, instances: Instances, rows: Ticks) -> OpRow:
     packets, rate = packet_totals(instances, rows)
     used, credited = int(instances.cycles[rows].sum()), int(instances.credited[rows].sum())
-    return OpRow(name, len(rows), used, credited, packets=packets, cycles_per_packet=rate)
+    traffic = Traffic.summed(instances.traffic[rows])
+    return OpRow(name, len(rows), used, credited, packets=packets, cycles_per_packet=rate, traffic=traffic)

@@ -1,76 +1,52 @@
-"""Ratios between measurements, given only when field, shape, scenario and category all match."""
+"""Two runs side by side: the faster one, the ops that changed, and a ratio for each like pair of figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from hazard_audit.traces.htp.analyse.executions import STATES, by_graph, layer_medians
+from hazard_audit.traces.htp.analyse.pairs import Mismatch, Pair, closest, disproof, like_pairs
 from hazard_audit.traces.htp.analyse.report import Report
-from hazard_audit.traces.htp.conditions import SCENARIO_SYNTAX, UNDECLARED, scenario_word
-from hazard_audit.traces.htp.instances import tile_text
-from hazard_audit.traces.htp.measurement import (
-    COMPUTE,
-    CYCLES_USED,
-    PER_CALL,
-    PREP,
-    RETIRE_INTERVAL,
-    TOTAL,
-    Measurement,
-)
+from hazard_audit.traces.htp.analyse.winner import Winner, find_winner
+from hazard_audit.traces.htp.measurement import Measurement
 
-_TO_MEASURE = {
-    "batch": "Measure both as a single op, or both in a batch of one size.",
-    "state": "Measure both warm or both cold. Run traces and profiles hold both; a summary is usually cold.",
-    "chip": "Measure both on one chip.",
-    "threads": "Measure both with the same number of HVX threads.",
-    "ddr": "Time both with their DDR transfers, or compare only the cycles_used of compute and prep.",
-}
+_LEVELS = ("qnn_ops", "htp_op_types")
+_OpCycles = dict[tuple[str, str], float]
+"""By graph and op."""
 
 
 @dataclass(frozen=True)
-class Mismatch:
-    kind: str
-    """field, category, statistic, part, shape, scenario or integrity."""
-    a: str
-    b: str
-    remedy: str
-    attribute: str | None = None
-    """Which part of the scenario."""
-
-    def __str__(self) -> str:
-        subject = f"{self.kind} ({self.attribute})" if self.attribute else self.kind
-        sides = f"{self.a} in both" if self.a == self.b else f"{self.a} in A, {self.b} in B"
-        return f"{subject}: {sides}. {self.remedy}"
-
-
-@dataclass(frozen=True)
-class Pair:
-    a: Measurement
-    b: Measurement
-    mismatches: list[Mismatch]
-
-    @property
-    def ratio(self) -> float | None:
-        """A / B."""
-        return None if self.mismatches or not self.b.value else self.a.value / self.b.value
+class OpChange:
+    name: str
+    a: float
+    b: float
+    difference: float
+    """B - A."""
+    part: str
 
 
 @dataclass(frozen=True)
 class Comparison:
     a: Report
     b: Report
+    winner: Winner
+    op_state: str | None
+    op_changes: list[OpChange]
     pairs: list[Pair]
     only_a: list[Measurement]
     only_b: list[Measurement]
+    narrowed: bool
+    """Whether one field or category was asked for."""
 
     @property
     def refused(self) -> bool:
-        return not self.pairs or any(pair.mismatches for pair in self.pairs)
+        if self.pairs:
+            return any(pair.mismatches for pair in self.pairs)
+        return self.narrowed or not self.winner.rounds
 
     def mismatches(self) -> list[Mismatch]:
+        if not self.pairs and not self.narrowed:
+            return self.winner.mismatches
         return list(dict.fromkeys(mismatch for pair in self.pairs for mismatch in pair.mismatches))
-
-
-def pair_up(a: Measurement, b: Measurement) -> Pair:
-    return Pair(a, b, [*_quantity_mismatches(a, b), *_shape_mismatches(a, b), *_scenario_mismatches(a, b)])
 
 
 def compare(a: Report, b: Report, field: str | None = None, category: str | None = None) -> Comparison:
@@ -79,90 +55,43 @@ def compare(a: Report, b: Report, field: str | None = None, category: str | None
         [each for each in report.measurements if field in (None, each.field) and category in (None, each.category)]
         for report in (a, b)
     )
-    pairs = list(_like_pairs(left, right))
-    if not pairs and left and right:
-        pairs = [_closest(left[:1], right)]
-    if disproof := [*_disproved_shape(a, b), *_unsound(a, b)]:
-        pairs = [replace(pair, mismatches=pair.mismatches + disproof) for pair in pairs]
+    winner = find_winner(a, b)
+    pairs = list(like_pairs(left, right))
+    if not pairs and left and right and (field or category or not winner.rounds):
+        pairs = [closest(left[:1], right)]
+    if ruled_out := disproof(a, b):
+        pairs = [replace(pair, mismatches=pair.mismatches + ruled_out) for pair in pairs]
     paired_a, paired_b = {id(pair.a) for pair in pairs}, {id(pair.b) for pair in pairs}
     only_a, only_b = [m for m in left if id(m) not in paired_a], [m for m in right if id(m) not in paired_b]
-    return Comparison(a, b, pairs, only_a, only_b)
+    comparable = winner.rounds or any(not pair.mismatches for pair in pairs)
+    state, changes = _op_changes(a, b, winner.part_in_a) if comparable else (None, [])
+    return Comparison(a, b, winner, state, changes, pairs, only_a, only_b, narrowed=bool(field or category))
 
 
-def _like_pairs(left: Sequence[Measurement], right: Sequence[Measurement]) -> Iterator[Pair]:
-    """Every valid pair for each quantity that both sides have. If there is none, the nearest miss."""
-
-    def quantity(each: Measurement) -> tuple[str | None, ...]:
-        return each.field, each.category, _statistic(each), each.part
-
-    for wanted in dict.fromkeys(map(quantity, left)):
-        ours, theirs = ([each for each in side if quantity(each) == wanted] for side in (left, right))
-        if theirs:
-            valid = [pair for a in ours for b in theirs if not (pair := pair_up(a, b)).mismatches]
-            yield from valid or [_closest(ours, theirs)]
-
-
-def _closest(left: Sequence[Measurement], right: Sequence[Measurement]) -> Pair:
-    return min((pair_up(a, b) for a in left for b in right), key=lambda pair: len(pair.mismatches))
+def _op_changes(a: Report, b: Report, part_in_a: dict[str, str]) -> tuple[str | None, list[OpChange]]:
+    """From the warmest executions that both sides have, and by QNN op if both name theirs."""
+    left, right = dict(_op_cycles(a)), dict(_op_cycles(b))
+    for state, level in ((state, level) for state in STATES for level in _LEVELS):
+        if (ours := left.get((state, level))) and (theirs := right.get((state, level))):
+            theirs = {(part_in_a.get(part, part), name): cycles for (part, name), cycles in theirs.items()}
+            sides = ((key, ours.get(key, 0), theirs.get(key, 0)) for key in ours | theirs)
+            changes = [OpChange(name, old, new, new - old, part) for (part, name), old, new in sides]
+            return state, sorted(changes, key=lambda each: (-abs(each.difference), each.name))
+    return None, []
 
 
-def _statistic(measurement: Measurement) -> str:
-    """The total of a single op is one call."""
-    is_single_call = measurement.statistic == PER_CALL and measurement.conditions.count("batch") == 1
-    return TOTAL if is_single_call else measurement.statistic
-
-
-def _quantity_mismatches(a: Measurement, b: Measurement) -> Iterator[Mismatch]:
-    # A retire interval is a difference of start stamps, and belongs to none of the fields.
-    if RETIRE_INTERVAL not in (a.statistic, b.statistic) and (a.field != b.field or a.field is None):
-        remedy = f"Measure {a.field or b.field} on both sides." if a.field or b.field else "Name each number's field."
-        yield Mismatch("field", a.field or UNDECLARED, b.field or UNDECLARED, remedy)
-    if a.category != b.category:
-        yield Mismatch("category", a.category, b.category, f"Measure {a.category} alone on both sides.")
-    if a.statistic != b.statistic and _statistic(a) != _statistic(b):
-        yield Mismatch("statistic", a.statistic, b.statistic, f"Take the {a.statistic} figure on both sides.")
-    if a.part != b.part:
-        yield Mismatch("part", a.part or "the whole", b.part or "the whole", "Measure the same core and graph.")
-
-
-def _shape_mismatches(a: Measurement, b: Measurement) -> Iterator[Mismatch]:
-    ours, theirs = a.conditions.shape, b.conditions.shape
-    if not ours or not theirs:
-        remedy = "Declare the logical problem and its data types, such as 256x256x256 u8."
-        yield Mismatch("shape", ours or UNDECLARED, theirs or UNDECLARED, remedy)
-    elif ours != theirs:
-        yield Mismatch("shape", ours, theirs, "Measure both at one shape.")
-
-
-def _scenario_mismatches(a: Measurement, b: Measurement) -> Iterator[Mismatch]:
-    for name in dict.fromkeys([*SCENARIO_SYNTAX, *sorted(a.conditions.scenario | b.conditions.scenario)]):
-        # Where the timed span begins does not change the cycles of the ops that move no DDR data.
-        if name == "ddr" and all(each.field == CYCLES_USED and each.category in (COMPUTE, PREP) for each in (a, b)):
-            continue
-        ours, theirs = a.conditions.scenario.get(name), b.conditions.scenario.get(name)
-        if ours is None or theirs is None:
-            remedy = f"Declare it: {SCENARIO_SYNTAX.get(name, f'{name}=VALUE')}."
-        elif ours != theirs:
-            remedy = _TO_MEASURE.get(name, f"Measure both with the same {name}.")
-        else:
-            continue
-        yield Mismatch("scenario", scenario_word(name, ours), scenario_word(name, theirs), remedy, name)
-
-
-def _disproved_shape(a: Report, b: Report) -> Iterator[Mismatch]:
-    """Tiles cannot prove that shapes match. But retiling keeps a matrix op's output size and data type."""
-    for name in sorted(a.matrix_outputs.keys() & b.matrix_outputs.keys()):
-        ours, theirs = a.matrix_outputs[name], b.matrix_outputs[name]
-        other_type = not {dtype for _, dtype in ours.tiles} & {dtype for _, dtype in theirs.tiles}
-        if other_type or (not set(ours.tiles) & set(theirs.tiles) and ours.elements != theirs.elements):
-            sides = (f"{side.elements:,} elements in tiles of {tile_text(side.tiles[0])}" for side in (ours, theirs))
-            yield Mismatch("shape", next(sides), next(sides), f"That is what {name} writes. Measure both at one shape.")
-    heads = [report.run.harness.heads if report.run.harness else None for report in (a, b)]
-    if None not in heads and heads[0] != heads[1]:
-        yield Mismatch("shape", f"H={heads[0]}", f"H={heads[1]}", "Measure both with the same number of heads.")
-
-
-def _unsound(a: Report, b: Report) -> Iterator[Mismatch]:
-    if a.unsound or b.unsound:
-        remedy = "Use the whole files of one run; `htp report` lists the failed checks."
-        yield Mismatch("integrity", a.unsound or "sound", b.unsound or "sound", remedy)
+def _op_cycles(report: Report) -> Iterator[tuple[tuple[str | None, str], _OpCycles]]:
+    """By state and level. The profile comes last, so that its medians replace a capture's single execution."""
+    if report.cores:
+        for level in _LEVELS:
+            cycles: _OpCycles = {}
+            for row in getattr(report.ops, level):
+                cycles["", row.name] = cycles.get(("", row.name), 0) + row.cycles_used
+            # An op that a trimmed table leaves out would pass for an absent one.
+            if report.instances is not None or sum(cycles.values()) == sum(c.work_volume or 0 for c in report.cores):
+                yield (report.conditions.scenario.get("state"), level), cycles
+    graphs = by_graph(each.execution for each in report.executions if each.execution.layers)
+    for state in STATES:
+        medians = ((part, layer_medians(states.get(state, []))) for (_, part), states in graphs.items())
+        if profiled := {(part, name): value for part, layers in medians for name, value in layers.items()}:
+            yield (state, "qnn_ops"), profiled

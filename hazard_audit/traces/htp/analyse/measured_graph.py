@@ -22,8 +22,11 @@ def measured_graph(report: Report) -> OpGraph:
         # Workers that share an id run side by side, so the slowest one stands for the op.
         if key not in ops or cycles > ops[key].cycles_used:
             ops[key] = Op(name, cycles, tuple(map(_hex_id, inputs)), _UNIT_NAMES.get(unit), start, lane)
+    for view in report.views:
+        ops.setdefault(_hex_id(view.op_id), Op(view.name, 0, tuple(map(_hex_id, view.inputs)), is_view=True))
     cores = len(report.cores)
-    threads = {"hmx": cores, "dma": cores, "hvx": cores * (report.conditions.count("threads") or 1)}
+    hvx = report.conditions.count("threads") or max(sum(t.type == "HVX" for t in c.threads) for c in report.cores)
+    threads = {"hmx": cores, "dma": cores, "hvx": cores * (hvx or 1)}
     return OpGraph(path, report.conditions, ops, threads, int(max(core.graph_wall for core in report.cores)))
 
 

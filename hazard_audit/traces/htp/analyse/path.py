@@ -38,7 +38,7 @@ class CriticalPath:
     """Largest first."""
     ignored_inputs: list[str]
     starts: dict[str, int]
-    """When each op ran or, if it was not measured, when a greedy schedule starts it."""
+    """When each op ran or, if it was not measured, when a greedy schedule starts it. Views have no entry."""
 
     @property
     def resource_floor(self) -> float | None:
@@ -64,8 +64,9 @@ def critical_path(graph: OpGraph) -> CriticalPath:
     for key in order:
         finish[key] = ops[key].cycles_used + max((finish[source] for source in edges.pred[key]), default=0)
     chain = [max(ops, key=finish.__getitem__)]
-    while edges.pred[chain[-1]]:
-        chain.append(max(edges.pred[chain[-1]], key=finish.__getitem__))
+    # A view with nothing executed behind it is a constant.
+    while sources := [key for key in edges.pred[chain[-1]] if finish[key] or not ops[key].is_view]:
+        chain.append(max(sources, key=finish.__getitem__))
     measured = {key: op.start for key, op in ops.items() if op.start is not None}
     return CriticalPath(
         graph,

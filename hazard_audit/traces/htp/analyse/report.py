@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from hazard_audit.traces.findings import Finding
 from hazard_audit.traces.htp.analyse.breakdown import CategoryRow, MatrixOutput
 from hazard_audit.traces.htp.analyse.executions import Series
 from hazard_audit.traces.htp.analyse.retire import RetireInterval
@@ -10,7 +11,7 @@ from hazard_audit.traces.htp.clock import Clock
 from hazard_audit.traces.htp.conditions import Conditions
 from hazard_audit.traces.htp.instances import Instances
 from hazard_audit.traces.htp.measurement import Measurement
-from hazard_audit.traces.htp.model import Check, Execution, OpTables, Run, Thread
+from hazard_audit.traces.htp.model import Check, Execution, OpTables, Run, Thread, Traffic, View
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class CoreReport:
     num_dominant_path_cycles: int | None = None
     idle: int | None = None
     layout_change_cycles_used: int | None = None
+    traffic: Traffic | None = None
+    peak_vtcm_alloc: int | None = None
     retire_intervals: list[RetireInterval] = field(default_factory=list)
 
 
@@ -43,6 +46,7 @@ class Report:
     conditions: Conditions
     state_evidence: str = ""
     """How the files show that the reported execution was cold or warm."""
+    findings: list[Finding] = field(default_factory=list)
     cores: list[CoreReport] = field(default_factory=list)
     ops: OpTables = field(default_factory=OpTables)
     executions: list[ExecutionReport] = field(default_factory=list)
@@ -55,4 +59,5 @@ class Report:
     measurements: list[Measurement] = field(default_factory=list)
     instances: Instances | None = None
     """Only if the files hold every one."""
+    views: list[View] = field(default_factory=list)
     matrix_outputs: dict[str, MatrixOutput] = field(default_factory=dict)

@@ -6,10 +6,18 @@ from dataclasses import replace
 from hazard_audit.common.text import number
 from hazard_audit.traces.htp.analyse import breakdown
 from hazard_audit.traces.htp.analyse.breakdown import CategoryRow
-from hazard_audit.traces.htp.analyse.executions import containing, matching_profile, reps_of, series_of
+from hazard_audit.traces.htp.analyse.executions import (
+    by_graph,
+    containing,
+    layer_medians,
+    matching_profile,
+    reps_of,
+    series_of,
+)
 from hazard_audit.traces.htp.analyse.report import CoreReport, ExecutionReport, Report
 from hazard_audit.traces.htp.analyse.retire import retire_intervals
 from hazard_audit.traces.htp.analyse.roofline import roofline
+from hazard_audit.traces.htp.analyse.verdict import findings_of
 from hazard_audit.traces.htp.clock import DEFAULT_RANGE, TICKS_PER_US, Clock, implied_clock
 from hazard_audit.traces.htp.conditions import Conditions, scenario_word
 from hazard_audit.traces.htp.measurement import (
@@ -21,8 +29,11 @@ from hazard_audit.traces.htp.measurement import (
     Measurement,
 )
 from hazard_audit.traces.htp.model import (
+    AVERAGE,
+    COLD,
     PROFILE,
     RUN_TRACE,
+    WARM,
     Capture,
     Check,
     Core,
@@ -47,6 +58,7 @@ def analyse(run: Run, clock_range: Range = DEFAULT_RANGE) -> Report:
         _add_native(report, clock_range)
     _add_series(report)
     report.warnings += _warnings(report, clock_range)
+    report.findings = findings_of(report)
     return report
 
 
@@ -72,19 +84,30 @@ def _add_native(report: Report, clock_range: Range) -> None:
         _add_capture(report, capture, clock_range)
     profiled = [execution for execution in run.executions if execution.source == PROFILE]
     configured = max((execution.hvx_threads or 0 for execution in profiled), default=0)
-    seen = max((len(core.hvx_threads) for core in capture.cores), default=0) if capture else 0
-    # A thread that ran nothing may have no row, so rows alone cannot contradict a larger declared count.
-    if configured or seen > (report.conditions.count("threads") or 0):
+    seen = max(sum(bool(t.cycles_used) for t in core.hvx_threads) for core in capture.cores) if capture else 0
+    report.conditions = replace(report.conditions, threads_seen=seen)
+    # The threads seen are a result, so they count only where they disprove a declaration.
+    if configured or seen > (report.conditions.count("threads") or seen):
         _observe(report, "threads", max(configured, seen))
     if with_layers := [execution for execution in profiled if execution.layers]:
-        wrong = [str(each.number) for each in with_layers if sum(each.layers.values()) != each.work_volume]
+        wrong = [f"{each.number or AVERAGE} {each.part}".strip() for each in with_layers if not _adds_up(each)]
         detail = f"not in execution {', '.join(wrong)}" if wrong else f"executions checked: {len(with_layers):,}"
         report.checks.append(Check("the profile's layers add up to its accelerator cycles", not wrong, detail))
         if not capture:
-            rows = (OpRow(name, None, cycles, None) for name, cycles in with_layers[0].layers.items())
-            report.ops = OpTables(qnn_ops=breakdown.ranked(rows))
+            report.ops = OpTables(qnn_ops=breakdown.ranked(_profiled_ops(with_layers)))
     for core in report.cores:
         report.measurements += _core_measurements(core, report)
+
+
+def _adds_up(execution: Execution) -> bool:
+    rounding = len(execution.layers) if execution.state == AVERAGE else 0
+    return abs(sum(execution.layers.values()) - (execution.work_volume or 0)) <= rounding
+
+
+def _profiled_ops(executions: list[Execution]) -> Iterator[OpRow]:
+    for (_, part), states in by_graph(executions).items():
+        for name, cycles in layer_medians(next(iter(states.values()))).items():
+            yield OpRow(name, None, cycles, None, part=part)
 
 
 def _add_capture(report: Report, capture: Capture, clock_range: Range) -> None:
@@ -93,6 +116,7 @@ def _add_capture(report: Report, capture: Capture, clock_range: Range) -> None:
     if not run.qhas and not capture.has_all_instances:
         report.unsound = "a trimmed op trace"
     detailed = capture
+    report.views = capture.views
     if run.qhas and run.op_trace:
         same = _same_execution(run.qhas, run.op_trace)
         detail = f"graph wall {number(run.op_trace.cores[0].graph_wall)} and {number(capture.cores[0].graph_wall)}"
@@ -100,6 +124,8 @@ def _add_capture(report: Report, capture: Capture, clock_range: Range) -> None:
         _check_one_run(report, Check("the op trace and the summary are of one execution", same, detail))
         if same and not capture.has_all_instances:
             detailed = run.op_trace
+        if same:
+            report.views = run.op_trace.views
     report.ops = breakdown.ranked_tables(capture.tables)
     if detailed.has_all_instances:
         report.instances = detailed.instances
@@ -127,7 +153,7 @@ def _same_execution(summary: Capture, trace: Capture) -> bool:
 
 def _identify_execution(report: Report, capture: Capture) -> list[Execution]:
     """The entries of the run trace and the profile that the capture describes, which say whether it was cold."""
-    executions, core = report.run.executions, capture.cores[0]
+    executions, core = [each for each in report.run.executions if each.state != AVERAGE], capture.cores[0]
     sources = {execution.source for execution in executions}
     matches: dict[str, Execution | None] = {}
     if PROFILE in sources and (report.ops.qnn_ops or core.graph_execute_us):
@@ -165,6 +191,8 @@ def _core_report(core: Core, report: Report, executions: list[Execution], clock_
         hvx_work_volume=sum(thread.cycles_used for thread in core.hvx_threads),
         num_dominant_path_cycles=None if core.idle is None else wall - core.idle,
         idle=core.idle,
+        traffic=core.traffic,
+        peak_vtcm_alloc=core.peak_vtcm_alloc,
     )
     if report.instances is None:
         return summary
@@ -226,7 +254,7 @@ def _add_series(report: Report) -> None:
     """A cold and a warm figure from each list of executions, unless the capture already gives it."""
     known = {(each.label(), each.conditions.scenario.get("state")) for each in report.measurements}
     for series in report.series:
-        for state, value in (("cold", series.cold), ("warm", series.warm)):
+        for state, value in ((COLD, series.cold), (WARM, series.warm), (AVERAGE, series.average)):
             conditions = report.conditions.with_state(state)
             found = Measurement(value or 0, series.field, conditions, statistic=series.statistic, part=series.part)
             if value and (found.label(), state) not in known:

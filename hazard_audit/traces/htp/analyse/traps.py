@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from hazard_audit.common.text import number, percent, times
 from hazard_audit.traces.findings import Finding
-from hazard_audit.traces.htp.analyse.compare import pair_up
+from hazard_audit.traces.htp.analyse.pairs import pair_up
 from hazard_audit.traces.htp.analyse.roofline import CONSUMER, roofline
 from hazard_audit.traces.htp.analyse.sweep import Sweep, build_sweep
 from hazard_audit.traces.htp.clock import implied_clock

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -11,7 +12,7 @@ from hazard_audit.common.errors import UserError
 from hazard_audit.traces.chrome import TrackId, parse_trace
 from hazard_audit.traces.htp.instances import Instances, Unit, credit_cycles, grouped, objects, packets_of
 from hazard_audit.traces.htp.measurement import DOMINANT_PATH
-from hazard_audit.traces.htp.model import Capture, Check, Core, Thread
+from hazard_audit.traces.htp.model import Capture, Check, Core, Thread, View
 from hazard_audit.traces.htp.read.qhas_integrity import check_sum
 from hazard_audit.traces.htp.read.values import (
     MAX_STAMP,
@@ -24,6 +25,8 @@ from hazard_audit.traces.htp.read.values import (
     limit_threads,
 )
 from hazard_audit.traces.intervals import as_ticks
+
+T = TypeVar("T")
 
 _WHAT = "an op trace"
 _OVERVIEW = re.compile(r"Core:? ?([0-9]{1,4}) Overview", re.IGNORECASE)
@@ -58,19 +61,23 @@ class _Flags(msgspec.Struct, gc=False):
     flags: tuple[str, ...] = ()
 
 
-class _Args(msgspec.Struct, gc=False):
+class _Links(msgspec.Struct, gc=False):
     """Version 1.0's arguments, then version 1.1's."""
 
     opid: str = ""
-    operation: str = ""
     inputs: tuple[str, ...] = ()
+
+    id: str = msgspec.field(default="", name="ID")
+    input_ops: tuple[str, ...] = msgspec.field(default=(), name="Inputs Ops")
+
+
+class _Args(_Links, gc=False):
+    operation: str = ""
     outputs: tuple[_Output, ...] = ()
     flags: _Flags | None = None
     rate: float | str | None = msgspec.field(default=None, name="cyc/pkt")
 
-    id: str = msgspec.field(default="", name="ID")
     op_type: str = msgspec.field(default="", name="HTP Op Type")
-    input_ops: tuple[str, ...] = msgspec.field(default=(), name="Inputs Ops")
     dims: tuple[Index, ...] = msgspec.field(default=(), name="Dims")
     dtype: str = msgspec.field(default="", name="Data Type")
     flag_list: tuple[str, ...] = msgspec.field(default=(), name="Flags")
@@ -107,7 +114,7 @@ def read_op_trace(data: bytes, name: object) -> Capture:
     types = {
         (core_of[pid], convert(tid, Index, name, "a thread id")): contents.thread_type(pid, tid) for pid, tid in lanes
     }
-    args = decode(b"[%b]" % b",".join([event.args for event in ops]), list[_Args], name, _WHAT)
+    args = _arguments(ops, _Args, name)
     instances = _instances(ops, args, core_of, types, name)
     cores = _cores(instances, types, name)
     checks = list(_check_copies(ops, [event for event in executed if event.pid not in core_of], contents))
@@ -119,7 +126,21 @@ def read_op_trace(data: bytes, name: object) -> Capture:
         has_all_instances=all(check.passed for check in checks),
         checks=checks,
         has_absolute_stamps=args[0].start_cycle is not None or bool(args[0].opid),
+        views=_views([event for event in contents.slices if str(event.tid) in unused] if unused else [], name),
     )
+
+
+def _arguments(events: list[_Event], shape: type[T], name: object) -> list[T]:
+    return decode(b"[%b]" % b",".join([event.args for event in events]), list[shape], name, _WHAT)  # type: ignore[valid-type]
+
+
+def _views(events: list[_Event], name: object) -> list[View]:
+    """Like ops, views may be written twice."""
+    views = (
+        View(args.id or args.opid, event.name, args.input_ops or args.inputs)
+        for event, args in zip(events, _arguments(events, _Links, name), strict=True)
+    )
+    return list({view.op_id: view for view in views if view.op_id}.values())
 
 
 def _contents(data: bytes, name: object) -> _Contents:
@@ -169,6 +190,7 @@ def _instances(
         cycles=cycles,
         credited=as_ticks(stated) if len(stated) == len(ops) else credit_cycles(core, unit, tid, start, cycles),
         packets=packets_of(cycles, (arg.cycles_per_packet or arg.rate for arg in args)),
+        traffic=np.zeros((len(ops), 0), dtype=np.int64),
         changes_layout=np.zeros(len(ops), dtype=bool),
         name=names,
         qnn_op=objects(arg.qnn_op for arg in args),

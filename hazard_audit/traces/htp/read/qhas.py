@@ -1,18 +1,27 @@
 """The QHAS analysis summary."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.traces.htp.instances import Instances, Unit, credit_cycles, objects, packets_of
-from hazard_audit.traces.htp.model import Capture, Check, Core, OpRow, OpTables, Thread
+from hazard_audit.traces.htp.model import Capture, Check, Core, OpRow, OpTables, Thread, Traffic
 from hazard_audit.traces.htp.read.qhas_integrity import check_qhas, check_sum, check_wall
-from hazard_audit.traces.htp.read.qhas_schema import Document, Instance, OpTotal, PathSlice, RawDocument, Rows, Summary
+from hazard_audit.traces.htp.read.qhas_schema import (
+    Document,
+    Instance,
+    Moves,
+    OpTotal,
+    PathSlice,
+    RawDocument,
+    Rows,
+    Summary,
+)
 from hazard_audit.traces.htp.read.values import convert, decode, limit_threads
-from hazard_audit.traces.intervals import as_ticks
+from hazard_audit.traces.intervals import Ticks, as_ticks
 
 _WHAT = "a QHAS summary"
 _OP_TABLES = ("htp_op_types", "qnn_op_types", "qnn_op_instances_nodes")
@@ -62,7 +71,14 @@ def _core(summary: Summary, name: object) -> Core:
     threads = [
         Thread(row.type.strip().upper(), row.tid, row.start_cycle, row.end_cycle, row.cycles_used) for row in rows
     ]
-    core = Core(summary.htp, threads, summary.percent_idle, summary.graph_execute_us)
+    core = Core(
+        summary.htp,
+        threads,
+        summary.percent_idle,
+        summary.graph_execute_us,
+        _total_traffic(rows),
+        summary.peak_vtcm_alloc,
+    )
     if core.graph_wall <= 0:
         raise UserError(f"{name}: core {summary.htp} ran for no cycles")
     return core
@@ -81,7 +97,17 @@ def _op_totals(rows: list[dict[str, Any]], name: str) -> list[OpTotal]:
 
 def _op_row(row: OpTotal) -> OpRow:
     count = row.num_htp_ops if row.instances is None else row.instances
-    return OpRow(row.op or row.qnn_op, count, row.cycles, sum(row.dominant.values()) if row.dominant else None)
+    credited = sum(row.dominant.values()) if row.dominant else None
+    return OpRow(row.op or row.qnn_op, count, row.cycles, credited, traffic=_total_traffic([row]))
+
+
+def _traffic(rows: Sequence[Moves]) -> Ticks:
+    stated = [row.traffic() for row in rows]
+    return np.array(stated if all(stated) else [()] * len(rows), dtype=np.int64, ndmin=2)[: len(rows)]
+
+
+def _total_traffic(rows: Sequence[Moves]) -> Traffic | None:
+    return Traffic.summed(_traffic(rows))
 
 
 def _unit(row: Instance) -> Unit:
@@ -108,6 +134,7 @@ def _instances(rows: list[Instance], name: object) -> Instances:
         cycles=cycles,
         credited=as_ticks(stated) if len(stated) == len(rows) else credit_cycles(core, unit, tid, start, cycles),
         packets=packets_of(cycles, (row.cycles_per_packet for row in rows)),
+        traffic=_traffic(rows),
         changes_layout=np.array([row.fmt_change for row in rows], dtype=bool),
         name=objects(row.htp_op for row in rows),
         qnn_op=objects(row.qnn_op for row in rows),

@@ -7,6 +7,7 @@ import msgspec
 from hazard_audit.traces.htp.read.values import Amount, Cycles, Index, Stamp
 
 T = TypeVar("T")
+Bytes = Annotated[int, msgspec.Meta(ge=0, le=2**44)]
 Percent = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 
 
@@ -14,7 +15,22 @@ class Rows(msgspec.Struct, Generic[T]):
     data: list[T] = []
 
 
-class Resource(msgspec.Struct):
+class Moves(msgspec.Struct, kw_only=True, gc=False):
+    """A row that may give its memory traffic."""
+
+    dram_read: Bytes | None = None
+    dram_write: Bytes | None = None
+    vtcm_read: Bytes | None = None
+    vtcm_write: Bytes | None = None
+
+    def traffic(self) -> tuple[int, ...]:
+        """All four figures, or none."""
+        stated = (self.dram_read, self.dram_write, self.vtcm_read, self.vtcm_write)
+        known = tuple(value for value in stated if value is not None)
+        return known if len(known) == len(stated) else ()
+
+
+class Resource(Moves):
     type: str
     tid: Index
     start_cycle: Stamp
@@ -32,9 +48,10 @@ class Summary(msgspec.Struct):
     time_us: Amount | None = None
     graph_execute_us: Amount | None = None
     inf_per_s: float | None = None
+    peak_vtcm_alloc: Bytes | None = None
 
 
-class OpTotal(msgspec.Struct):
+class OpTotal(Moves):
     """A row of any op table. The dominant-path columns are named for their core, so the reader gathers them."""
 
     cycles: Cycles
@@ -47,7 +64,7 @@ class OpTotal(msgspec.Struct):
     percent_active_cycles: Percent | None = None
 
 
-class Instance(msgspec.Struct, gc=False):
+class Instance(Moves, gc=False):
     tid: Index
     htp_op: str
     start_cycle: Stamp

@@ -11,6 +11,7 @@ from hazard_audit.traces.htp.model import (
     MEASUREMENTS,
     OP_TRACE,
     PROFILE,
+    PROFILE_AVERAGES,
     QHAS,
     RUN_TRACE,
     Declaration,
@@ -19,7 +20,7 @@ from hazard_audit.traces.htp.model import (
 from hazard_audit.traces.htp.read.declaration import read_declaration, read_measurements
 from hazard_audit.traces.htp.read.harness import is_harness_log, read_harness_log
 from hazard_audit.traces.htp.read.optrace import read_op_trace
-from hazard_audit.traces.htp.read.profile import is_profile, read_profile
+from hazard_audit.traces.htp.read.profile import profile_kind, read_profile
 from hazard_audit.traces.htp.read.qhas import read_qhas
 from hazard_audit.traces.htp.read.runtrace import read_run_trace
 from hazard_audit.traces.jsonfile import decode_json, read_json
@@ -43,25 +44,30 @@ def kind_of(data: bytes) -> str | None:
     text = decode_text(data, "")
     if re.search(r"(?m)^[ \t]*\[\[ *measurement *\]\]", text):
         return MEASUREMENTS
-    if is_profile(text):
-        return PROFILE
-    return HARNESS_LOG if is_harness_log(text) else None
+    return profile_kind(text) or (HARNESS_LOG if is_harness_log(text) else None)
 
 
 def load_run(paths: Sequence[Path], flags: Declaration) -> Run:
     """The files named, and the files that are recognised in the folders named, as one run."""
     found: dict[str, tuple[Path, bytes]] = {}
     skipped = []
+    averages: list[tuple[Path, bytes]] = []
     for path, was_named in _files(paths):
         data = read_json(path) if was_named or _may_be_text(path) else b""
         if (kind := kind_of(data)) is None:
             if was_named:
                 raise _unrecognised(path, data)
             skipped.append(path)
-        elif kind in found:
-            raise UserError(f"{found[kind][0]} and {path} are each a {kind}; name the files of one run")
+        elif kind == PROFILE_AVERAGES:
+            averages.append((path, data))
         else:
-            found[kind] = path, data
+            _add(found, kind, path, data)
+    # The viewer prints its averages while it writes the full profile, and people keep both.
+    if not found or (len(averages) == 1 and found.keys() <= {QHAS, OP_TRACE, RUN_TRACE}):
+        for path, data in averages:
+            _add(found, PROFILE, path, data)
+    else:
+        skipped += [path for path, _ in averages]
     name = ", ".join(map(str, paths))
     if not found:
         raise UserError(f"{name}: no file here is {_KINDS}")
@@ -73,6 +79,12 @@ def load_run(paths: Sequence[Path], flags: Declaration) -> Run:
     for kind, (path, data) in found.items():
         _read_into(run, kind, path, data)
     return run
+
+
+def _add(found: dict[str, tuple[Path, bytes]], kind: str, path: Path, data: bytes) -> None:
+    if kind in found:
+        raise UserError(f"{found[kind][0]} and {path} are each a {kind}; name the files of one run")
+    found[kind] = path, data
 
 
 def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, bool]]:

@@ -1,6 +1,7 @@
 """What the commands' outputs share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, to_markdown, to_text
 from hazard_audit.traces.htp import measurement as terms
@@ -20,8 +21,28 @@ COLOURS = {
 }
 
 
-def as_text(title: str, blocks: Sequence[Block], form: str) -> str:
-    return (to_markdown if form == "md" else to_text)([Heading(title, 1), *blocks])
+@dataclass(frozen=True)
+class Ranking:
+    """A table of which only the first rows show. A page holds them all, so that sorting brings up the right ones."""
+
+    table: Table
+    top: int
+
+
+AnyBlock = Block | Ranking
+
+
+def as_text(title: str, blocks: Iterable[AnyBlock], form: str) -> str:
+    return (to_markdown if form == "md" else to_text)([Heading(title, 1), *_cut(blocks)])
+
+
+def _cut(blocks: Iterable[AnyBlock]) -> Iterator[Block]:
+    for block in blocks:
+        if isinstance(block, Ranking):
+            yield sparse_table(block.table.columns, block.table.rows[: block.top])
+            yield left_out(len(block.table.rows), block.top)
+        else:
+            yield block
 
 
 def as_json(**values: object) -> str:
@@ -29,7 +50,8 @@ def as_json(**values: object) -> str:
 
 
 def conditions_line(conditions: Conditions, ignore: Sequence[str] = ()) -> str:
-    missing = [name for name in conditions.undeclared() if name not in ignore]
+    optional = () if conditions.threads_seen is None else ("threads",)
+    missing = [name for name in conditions.undeclared() if name not in (*ignore, *optional)]
     rest = f" ({UNDECLARED}: {', '.join(missing)})" if missing and conditions.scenario else ""
     return f"Shape: {conditions.shape or UNDECLARED}. Scenario: {conditions.scenario_text()}{rest}."
 

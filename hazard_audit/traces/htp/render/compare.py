@@ -4,25 +4,32 @@ from collections.abc import Iterator, Sequence
 
 from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted, number, times
 from hazard_audit.traces.findings import Finding
-from hazard_audit.traces.htp.analyse.compare import Comparison, Pair
+from hazard_audit.traces.htp.analyse.compare import Comparison
+from hazard_audit.traces.htp.analyse.pairs import Pair
 from hazard_audit.traces.htp.analyse.report import Report
 from hazard_audit.traces.htp.analyse.traps import ARITHMETIC, Verdict
 from hazard_audit.traces.htp.conditions import UNDECLARED
 from hazard_audit.traces.htp.measurement import CYCLES_USED, NO_COUNTERPART, Measurement
-from hazard_audit.traces.htp.render import common
+from hazard_audit.traces.htp.render import common, winner
 
 TITLE = "HTP comparison"
 
 
-def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
+def comparison_blocks(comparison: Comparison, top: int) -> Iterator[common.AnyBlock]:
+    yield winner.verdict(comparison.winner)
+    yield from winner.winner_blocks(comparison.winner)
     sides = (("A", comparison.a), ("B", comparison.b))
     yield Bullets([f"{letter}: {_describe(report)}" for letter, report in sides])
     yield common.warning_list([f"{letter}: {warning}" for letter, report in sides for warning in report.warnings])
-    yield _verdict(comparison)
+    yield from winner.op_change_blocks(comparison, top)
+    if comparison.pairs or comparison.refused:
+        yield from (Heading("Figures"), _ratio_line(comparison))
     if mismatches := comparison.mismatches():
         yield Bullets([str(mismatch) for mismatch in mismatches])
         if any(UNDECLARED in (each.a, each.b) and each.kind != "field" for each in mismatches):
             yield "Declare with --shape and --scenario, or in an htp.toml beside the run. Unknown is not equal."
+    if any(pair.ratio and pair.a.is_thread_sum for pair in comparison.pairs):
+        yield f"{CYCLES_USED} summed over threads is work, not time: the faster build may well use more."
     yield common.sparse_table(
         ["figure", "state", "A", "B", "A / B", "A packets (cycles each)", "B packets (cycles each)"],
         [_row(p) for p in comparison.pairs],
@@ -49,8 +56,10 @@ def _describe(report: Report) -> str:
     return f"{report.run.name}. {line}"
 
 
-def _verdict(comparison: Comparison) -> str:
+def _ratio_line(comparison: Comparison) -> str:
     refused = sum(bool(pair.mismatches) for pair in comparison.pairs)
+    if not comparison.pairs and comparison.mismatches():
+        return "Refused."
     if not comparison.pairs:
         lacking = [letter for letter, only in (("A", comparison.only_a), ("B", comparison.only_b)) if not only]
         return (
@@ -88,6 +97,14 @@ def comparison_json(comparison: Comparison) -> str:
         }
 
     return common.as_json(
+        verdict=winner.verdict(comparison.winner),
+        faster=comparison.winner.faster,
+        speedup=comparison.winner.speedup,
+        basis=comparison.winner.basis,
+        state=comparison.winner.state,
+        rounds=comparison.winner.rounds,
+        cautions=comparison.winner.cautions,
+        op_changes=comparison.op_changes,
         refused=comparison.refused,
         mismatches=comparison.mismatches(),
         pairs=[

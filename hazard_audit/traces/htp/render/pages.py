@@ -17,15 +17,19 @@ from hazard_audit.traces.htp.render import compare as compare_view
 from hazard_audit.traces.htp.render import path as path_view
 from hazard_audit.traces.htp.render import report as report_view
 from hazard_audit.traces.htp.render import sweep as sweep_view
-from hazard_audit.traces.htp.render.common import COLOURS
+from hazard_audit.traces.htp.render.common import COLOURS, Ranking
 from hazard_audit.traces.htp.render.plot import sweep_plot
 from hazard_audit.traces.timeline import Bars, PageBlock, Timeline, html_page
 
 _MOST_MARKS = 5
 
 
+def _sortable_page(title: str, blocks: Sequence[PageBlock | Ranking]) -> str:
+    return html_page(title, template=("hazard_audit.traces.htp", "sortable.html"), parts=blocks)
+
+
 def report_page(report: Report, top: int) -> str:
-    blocks: list[PageBlock] = list(report_view.opening(report))
+    blocks: list[PageBlock | Ranking] = list(report_view.opening(report))
     for core in report.cores:
         blocks += [*report_view.core_summary(core, report), *_category_bars(core)]
         blocks += report_view.core_details(core, report, top)
@@ -35,7 +39,7 @@ def report_page(report: Report, top: int) -> str:
         elif core.threads:
             used = {f"{thread.type} {thread.tid}": [thread.cycles_used] for thread in core.threads}
             blocks.append(Bars([CYCLES_USED], used, "cycles", core.graph_wall, {CYCLES_USED: "#72c7c7"}))
-    return html_page(report_view.title(report), [*blocks, *report_view.closing(report, top)])
+    return _sortable_page(report_view.title(report), [*blocks, *report_view.closing(report, top)])
 
 
 def _category_bars(core: CoreReport) -> Iterator[Bars]:
@@ -75,9 +79,9 @@ def _thread_timeline(instances: Instances, core: CoreReport, report: Report) -> 
     )
 
 
-def comparison_page(comparison: Comparison) -> str:
+def comparison_page(comparison: Comparison, top: int) -> str:
     """Only figures that have a ratio get a bar: two bars side by side are a comparison too."""
-    blocks: list[PageBlock] = list(compare_view.comparison_blocks(comparison))
+    blocks: list[PageBlock | Ranking] = list(compare_view.comparison_blocks(comparison, top))
     valid = [p for p in comparison.pairs if not p.mismatches and p.a.category != ALL and p.a.statistic == TOTAL]
     for (field, part), rows in grouped((pair.a.field, pair.a.part) for pair in valid):
         pairs = [valid[row] for row in rows]
@@ -89,7 +93,7 @@ def comparison_page(comparison: Comparison) -> str:
         }
         blocks.append(Heading(f"{field} of the comparable categories {part}".strip(), 3))
         blocks.append(Bars([pair.a.category for pair in pairs], values, "cycles", colours=COLOURS))
-    return html_page(compare_view.TITLE, blocks)
+    return _sortable_page(compare_view.TITLE, blocks)
 
 
 def sweep_page(sweep: Sweep, forecasts: Sequence[Forecast]) -> str:
@@ -111,11 +115,15 @@ def path_page(path: CriticalPath, top: int) -> str:
 def _path_timeline(path: CriticalPath) -> Timeline:
     ops = list(path.graph.ops.values())
     position = {key: index for index, key in enumerate(path.graph.ops)}
-    start = np.array([path.starts[key] for key in position]) - min(path.starts.values())
-    end = start + [op.cycles_used for op in ops]
+    executed = {key: op for key, op in path.graph.ops.items() if not op.is_view}
+    items = [position[key] for key in executed]
+    start = np.array([path.starts[key] for key in executed]) - min(path.starts.values())
+    end = start + [op.cycles_used for op in executed.values()]
     lanes: list[str] = []
-    lane = np.zeros(len(ops), dtype=int)
-    for label, rows in sorted(grouped(op.lane or op.unit or "ops" for op in ops), key=lambda group: group[0]):
+    lane = np.zeros(len(executed), dtype=int)
+    for label, rows in sorted(
+        grouped(op.lane or op.unit or "ops" for op in executed.values()), key=lambda group: group[0]
+    ):
         spread = assign_lanes(start[rows].tolist(), end[rows].tolist())
         lane[rows] = np.array(spread) + len(lanes)
         lanes += [label] * (max(spread) + 1)
@@ -127,7 +135,8 @@ def _path_timeline(path: CriticalPath) -> Timeline:
         lane=lane,
         start=start,
         end=end,
-        category=np.isin(np.arange(len(ops)), chain),
+        category=np.isin(items, chain),
+        group=items if len(items) < len(ops) else None,
         names=[op.name for op in ops],
         details={CYCLES_USED: [op.cycles_used for op in ops]},
         links=([source for source, _ in edges], [target for _, target in edges]),

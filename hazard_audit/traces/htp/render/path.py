@@ -8,6 +8,7 @@ from hazard_audit.traces.htp.measurement import CYCLES_USED, GRAPH_WALL
 from hazard_audit.traces.htp.render import common
 
 _MOST_NAMES = 10
+_NO_VIEWS = ", and a view breaks a chain unless the op trace lists it among its Non Executed Tensors."
 
 
 def title(path: CriticalPath) -> str:
@@ -24,9 +25,10 @@ def path_summary(path: CriticalPath) -> Iterator[Block]:
     if path.greedy_schedule is not None:
         lines.append(f"A greedy schedule on these threads has a {GRAPH_WALL} of {number(path.greedy_schedule)}.")
     if graph.graph_wall:
+        has_views = any(op.is_view for op in graph.ops.values())
         share = percent(path.length, graph.graph_wall)
         lines.append(f"The measured {GRAPH_WALL} is {number(graph.graph_wall)}; the path is {share} of it.")
-        lines.append("The path may be too short: waits have no inputs, and a view that never executes breaks a chain.")
+        lines.append("The path may be too short: waits have no inputs" + ("." if has_views else _NO_VIEWS))
     lines.append("These bounds hold only while each op takes the same cycles, which change with the scenario.")
     yield Bullets(lines)
     # In a measured graph the inputs with no instance are constants. In a written one they may be typing errors.
@@ -39,7 +41,16 @@ def path_details(path: CriticalPath, top: int) -> Iterator[Block]:
     yield Heading("The path")
     yield common.sparse_table(
         ["op", "id", "unit", CYCLES_USED, "running total"],
-        [[s.name, "" if s.id == s.name else s.id, s.unit, s.cycles_used, s.finish] for s in path.steps[:top]],
+        [
+            [
+                s.name,
+                "" if s.id == s.name else s.id,
+                "view" if path.graph.ops[s.id].is_view else s.unit,
+                s.cycles_used,
+                s.finish,
+            ]
+            for s in path.steps[:top]
+        ],
     )
     yield common.left_out(len(path.steps), top)
     yield Table(

@@ -28,6 +28,8 @@ class Plot:
     lines: list[Line]
     x_ticks: list[tuple[float, int]]
     y_ticks: list[tuple[float, str]]
+    intercept: tuple[float, float, str] | None
+    """Where to write the intercept's label, and its text."""
     frame: tuple[int, int, int, int] = (LEFT, RIGHT, TOP, BOTTOM)
 
 
@@ -53,6 +55,7 @@ def sweep_plot(sweep: Sweep) -> Plot:
         ],
         [(x_of(count), count) for count in range(first, last + 1, 1 + (last - first) // _MOST_X_TICKS)],
         [(y_of(tick * step), number(tick * step)) for tick in range(low, high + 1)],
+        (x_of(first), y_of(fit.intercept), f"intercept b = {number(fit.intercept, 0)}") if (fit := sweep.fit) else None,
     )
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted, number, percent, times
+from hazard_audit.traces.htp.analyse.executions import Series
 from hazard_audit.traces.htp.analyse.report import CoreReport, ExecutionReport, Report
 from hazard_audit.traces.htp.clock import Clock
 from hazard_audit.traces.htp.conditions import UNDECLARED
 from hazard_audit.traces.htp.measurement import CYCLES_USED, DOMINANT_PATH, GRAPH_WALL, IDLE, NO_COUNTERPART, PREP
-from hazard_audit.traces.htp.model import HARNESS_LOG, PROFILE, RUN_TRACE, HarnessRun, OpRow
+from hazard_audit.traces.htp.model import AVERAGE, HARNESS_LOG, PROFILE, RUN_TRACE, WARM, Execution, HarnessRun
 from hazard_audit.traces.htp.render import common
-from hazard_audit.traces.htp.render.common import left_out, sparse_table
+from hazard_audit.traces.htp.render.common import AnyBlock, Ranking, sparse_table
+from hazard_audit.traces.htp.render.ops import op_tables
 
 _EXECUTION_NOTES = {
     RUN_TRACE: "Each graph wall is the whole graph phase, a little longer than the span of its ops.",
@@ -22,18 +24,23 @@ def title(report: Report) -> str:
     return f"HTP report: {report.run.name}"
 
 
-def report_blocks(report: Report, top: int) -> list[Block]:
-    blocks = list(opening(report))
+def report_blocks(report: Report, top: int) -> list[AnyBlock]:
+    blocks: list[AnyBlock] = list(opening(report))
     for core in report.cores:
         blocks += [*core_summary(core, report), *core_details(core, report, top)]
     return [*blocks, *closing(report, top)]
 
 
+def _verdict(report: Report) -> list[str]:
+    return [f"{each.evidence} {each.remedy.text}." if each.remedy.text else each.evidence for each in report.findings]
+
+
 def opening(report: Report) -> Iterator[Block]:
     run = report.run
+    yield from _verdict(report)
     yield "Read: " + ", ".join(f"{path.name} ({kind})" for kind, path in run.files.items()) + "."
     if run.skipped:
-        yield "Not recognised: " + ", ".join(path.name for path in run.skipped) + "."
+        yield "Not used: " + ", ".join(path.name for path in run.skipped) + "."
     if run.measurements:
         rows = [
             [
@@ -78,6 +85,12 @@ def core_summary(core: CoreReport, report: Report) -> Iterator[Block]:
         rows.append([CYCLES_USED, core.work_volume, "work volume: the sum over threads, not a time"])
     yield Table(["field", "cycles", "meaning"], rows)
     yield _clock_line(core.clock)
+    if moved := core.traffic:
+        peak = f" At most {number(core.peak_vtcm_alloc)} bytes of VTCM are allocated." if core.peak_vtcm_alloc else ""
+        yield (
+            f"Bytes read and written: {number(moved.dram_read)} and {number(moved.dram_write)} in DRAM, "
+            f"{number(moved.vtcm_read)} and {number(moved.vtcm_write)} in VTCM.{peak}"
+        )
     yield Heading("Categories", 3)
 
 
@@ -88,7 +101,7 @@ def _clock_line(clock: Clock | None) -> str:
     return f"Implied clock: {number(clock.cycles_per_us, 0)} cycles per µs by {clock.time_base} ({verdict})."
 
 
-def core_details(core: CoreReport, report: Report, top: int) -> Iterator[Block]:
+def core_details(core: CoreReport, report: Report, top: int) -> Iterator[AnyBlock]:
     yield sparse_table(
         ["category", CYCLES_USED, DOMINANT_PATH, "of wall", "instances", "packets", "cycles per packet"],
         [
@@ -149,7 +162,7 @@ def _threads(core: CoreReport) -> Iterator[Block]:
     yield Bullets(notes)
 
 
-def _retire_intervals(core: CoreReport, top: int) -> Iterator[Block]:
+def _retire_intervals(core: CoreReport, top: int) -> Iterator[AnyBlock]:
     if not core.retire_intervals:
         return
     yield Heading("Retire intervals", 3)
@@ -166,17 +179,17 @@ def _retire_intervals(core: CoreReport, top: int) -> Iterator[Block]:
         f"{CYCLES_USED}: first",
         "later",
     ]
-    yield Table(
+    table = Table(
         columns,
         [
             [
                 *(row.op, row.tile, str(row.tid), row.instances, row.median, row.minimum, row.maximum),
                 *(round(row.graph_wall_per_instance), row.first_cycles_used, row.later_cycles_used),
             ]
-            for row in core.retire_intervals[:top]
+            for row in core.retire_intervals
         ],
     )
-    yield left_out(len(core.retire_intervals), top)
+    yield Ranking(table, top)
 
 
 def _harness_details(run: HarnessRun, core: CoreReport, report: Report) -> Iterator[Block]:
@@ -198,23 +211,15 @@ def _harness_details(run: HarnessRun, core: CoreReport, report: Report) -> Itera
         yield "The log has no breakdown. Its other raw stats depend on the build: give --build to read them."
 
 
-def closing(report: Report, top: int) -> Iterator[Block]:
-    of_profile = "" if report.cores else " of execution 1"
-    yield from _op_table("HTP op types", report.ops.htp_op_types, top)
-    yield from _op_table("QNN op types", report.ops.qnn_op_types, top)
-    yield from _op_table(f"QNN ops{of_profile}", report.ops.qnn_ops, top)
+def closing(report: Report, top: int) -> Iterator[AnyBlock]:
+    yield from op_tables(report, top)
     for source, note in _EXECUTION_NOTES.items():
         if executions := [each for each in report.executions if each.execution.source == source]:
-            yield from (Heading(f"Executions in the {source}"), note, _execution_table(executions[:top]))
-            yield left_out(len(executions), top)
+            yield Heading(f"Executions in the {source}")
+            yield note if any(each.execution.graph_wall or each.execution.work_volume for each in executions) else ""
+            yield Ranking(_execution_table(executions), top)
             yield Bullets(
-                [
-                    f"Warm {'work volume' if source == PROFILE else GRAPH_WALL}"
-                    f"{series.part and ' of ' + series.part}: {number(series.warm)}, "
-                    f"the median of {series.warm_executions}, with a spread of {percent(series.warm_spread)}."
-                    for series in report.series
-                    if series.source == source and series.warm
-                ]
+                [_series_line(each) for each in report.series if each.source == source and each.state == WARM]
             )
     if report.checks:
         yield Heading("Integrity")
@@ -223,31 +228,29 @@ def closing(report: Report, top: int) -> Iterator[Block]:
         yield Table(["failed check", "found"], [[check.name, check.detail] for check in failed])
 
 
-def _op_table(heading: str, rows: list[OpRow], top: int) -> Iterator[Block]:
-    if not rows:
-        return
-    yield Heading(heading)
-    yield sparse_table(
-        ["op", "category", "instances", CYCLES_USED, DOMINANT_PATH, "packets", "cycles per packet", "note"],
-        [
-            [
-                *(row.name, row.category, row.instances, row.cycles_used, row.num_dominant_path_cycles),
-                *(row.packets, row.cycles_per_packet, "custom op" if row.custom else ""),
-            ]
-            for row in rows[:top]
-        ],
-    )
-    yield left_out(len(rows), top)
+def _series_line(series: Series) -> str:
+    figures = []
+    if series.warm:
+        field = "work volume" if series.source == PROFILE else GRAPH_WALL
+        figures.append(f"{field} {number(series.warm)}, with a spread of {percent(series.warm_spread)}")
+    figures += [
+        f"{name} {number(time)} µs" for name, time in (("graph", series.graph_us), ("call", series.call_us)) if time
+    ]
+    if series.step:
+        figures.append(f"a step at execution {series.step.at}")
+    of = counted(series.warm_executions, "warm execution") + (series.part and f" of {series.part}")
+    return f"Median of {of}: {'; '.join(figures)}."
 
 
 def _execution_table(executions: list[ExecutionReport]) -> Table:
     phases = list(dict.fromkeys(phase for each in executions for phase in each.execution.phases_us))
-    columns = ["graph", "execution", "state", GRAPH_WALL, f"{CYCLES_USED} (work volume)", "graph µs", "cycles per µs"]
+    columns = ["graph", "execution", "state", GRAPH_WALL, f"{CYCLES_USED} (work volume)", "graph µs"]
     return sparse_table(
-        columns + [f"{phase} µs" for phase in phases],
+        columns + ["with waits µs", "call µs", "cycles per µs"] + [f"{phase} µs" for phase in phases],
         [
             [
                 *(run.part, run.number, run.state, run.graph_wall, run.work_volume, run.microseconds),
+                *(run.with_waits_us, run.call_us),
                 round(clock.cycles_per_us) if clock else None,
                 *map(run.phases_us.get, phases),
             ]
@@ -256,18 +259,24 @@ def _execution_table(executions: list[ExecutionReport]) -> Table:
     )
 
 
+def _execution_json(execution: Execution) -> dict[str, object]:
+    is_average = execution.state == AVERAGE
+    return vars(execution) | {"state": None if is_average else execution.state, "average": is_average}
+
+
 def report_json(report: Report) -> str:
     return common.as_json(
+        verdict=" ".join(_verdict(report)),
+        findings=report.findings,
         files=report.run.files,
         skipped=report.run.skipped,
         **common.conditions_json(report.conditions),
+        threads_seen=report.conditions.threads_seen or None,
         warnings=report.warnings,
         cores=report.cores,
         measurements=[common.measurement_json(each) for each in report.measurements],
         ops=report.ops,
-        executions=[
-            vars(each.execution) | {"state": each.execution.state, "clock": each.clock} for each in report.executions
-        ],
+        executions=[_execution_json(each.execution) | {"clock": each.clock} for each in report.executions],
         series=report.series,
         bare_metal=report.run.harness,
         roofline=report.roofline,
