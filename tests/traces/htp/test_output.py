@@ -85,6 +85,11 @@ def test_op_tables_sort_over_all_their_rows_by_click_or_key(show, write):
     assert column(traffic, 1) == ["hidden", "op9"]
 
 
+def test_the_op_tables_fit_the_screen(show):
+    tables = show("report", DEMO / "native").locator(".ranking .scrolls")
+    assert set(tables.evaluate_all("boxes => boxes.map(box => box.scrollWidth - box.clientWidth)")) == {0}
+
+
 def test_the_comparison_page_opens_with_the_winner_and_sorts_signed_changes(show, write):
     a = write("a.csv", synthetic.net_run_csv([9, 8, 8], {"shrank": 5000, "grew": 10}))
     b = write("b.csv", synthetic.net_run_csv([9, 4, 4], {"shrank": 1000, "grew": 20}))

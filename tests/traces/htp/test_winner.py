@@ -106,6 +106,12 @@ def test_a_winner_must_win_before_and_after_a_step(compare, a, b, expected):
     assert [each["phase"] for each in result["rounds"]] == ["before", "after"]
 
 
+def test_a_speed_that_comes_and_goes_is_no_step_but_gets_a_caution(compare):
+    result = compare(times(2, 2, 1, 2, 2), times(1.2))
+    assert (outcome(result), len(result["rounds"])) == (("b", 1.66), 1)
+    assert result["cautions"] == ["A runs at two speeds: 5 of its 25 executions are far below the median."]
+
+
 def test_run_traces_are_compared_by_warm_cycles_with_a_caution_for_other_clocks(compare):
     def trace(cycles, ticks):
         return synthetic.run_trace([(n * 10**8, each, ticks) for n, each in enumerate(cycles)])

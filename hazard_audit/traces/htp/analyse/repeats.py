@@ -4,7 +4,7 @@ import math
 from bisect import insort
 from collections.abc import Sequence
 from itertools import accumulate
-from statistics import variance
+from statistics import median, variance
 
 import numpy as np
 
@@ -23,6 +23,13 @@ def step_index(times: Sequence[float]) -> int | None:
         if least_from[index] > STEP_RATIO * (earlier[index // 2] + earlier[(index - 1) // 2]) / 2:
             return index
     return None
+
+
+def quick_outliers(times: Sequence[float]) -> int:
+    """How many times lie a step below the median, where the speed comes and goes without one lasting step."""
+    usual = median(times)
+    count = sum(STEP_RATIO * time < usual for time in times)
+    return count if count >= SHORTEST_STEP and step_index(times) is None else 0
 
 
 def welch_margin(a: Sequence[float], b: Sequence[float]) -> float | None:

@@ -8,7 +8,7 @@ from typing import Literal
 from hazard_audit.common.text import number
 from hazard_audit.traces.htp.analyse.executions import STATES, middle
 from hazard_audit.traces.htp.analyse.pairs import Mismatch, disproof, pair_up, statistic_of
-from hazard_audit.traces.htp.analyse.repeats import step_index, welch_margin
+from hazard_audit.traces.htp.analyse.repeats import quick_outliers, step_index, welch_margin
 from hazard_audit.traces.htp.analyse.report import Report
 from hazard_audit.traces.htp.analyse.timings import Timing, timings_of
 from hazard_audit.traces.htp.measurement import BASES, GRAPH_WALL
@@ -150,6 +150,9 @@ def _timing_cautions(matches: list[Match], rounds: list[Round]) -> Iterator[str]
             where = f" {each.phase} the step" if each.phase else ""
             yield f"A side has a single sample{where}, so the noise is unknown. Repeat the runs."
     for a, b in matches:
+        for letter, side in (("A", a), ("B", b)):
+            if count := quick_outliers(side.samples):
+                yield f"{letter} runs at two speeds: {count} of its {len(side.samples)} executions are far below the median."
         if a.state == COLD:
             yield "These are cold executions, which may rank otherwise than warm ones."
         if a.state == AVERAGE:

@@ -30,8 +30,10 @@ for (const ranking of document.querySelectorAll(".ranking:has(table)")) {
 
   headers.forEach((header, column) => {
     const button = document.createElement("button");
-    button.append(...header.childNodes);
-    header.append(button);
+    // Long field names may wrap after an underscore, so that the table fits a laptop's screen.
+    for (const word of header.textContent.split(/(?<=_)/)) button.append(word, document.createElement("wbr"));
+    button.lastChild.remove();
+    header.replaceChildren(button);
     header.addEventListener("click", () => sortBy(header, column));
   });
 
