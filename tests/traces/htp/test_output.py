@@ -140,3 +140,13 @@ def test_names_stay_text_in_every_format(run, show, write):
 def test_every_format_has_the_figure_and_the_exit_code(run, arguments, code, figure, format_name):
     result = run("htp", *arguments, "--format", format_name)
     assert (result.exit_code, figure in result.stdout.replace(",", "")) == (code, True)
+
+
+def test_a_report_in_the_runs_folder_is_written_again_but_never_over_an_input(run, write):
+    text = synthetic.net_run_csv([9, 5])
+    profile = write("p.csv", text)
+    codes = [
+        run("htp", "report", profile.parent, "-o", profile.with_name(name)).exit_code
+        for name in ("r.html", "r.html", "p.csv")
+    ]
+    assert (codes, profile.read_text()) == ([0, 0, 2], text)

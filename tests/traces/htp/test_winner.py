@@ -109,7 +109,7 @@ def test_a_winner_must_win_before_and_after_a_step(compare, a, b, expected):
 def test_a_speed_that_comes_and_goes_is_no_step_but_gets_a_caution(compare):
     result = compare(times(2, 2, 1, 2, 2), times(1.2))
     assert (outcome(result), len(result["rounds"])) == (("b", 1.66), 1)
-    assert result["cautions"] == ["A runs at two speeds: 5 of its 25 executions are far below the median."]
+    assert result["cautions"] == ["A runs at two speeds: 5 of 25 times are far below the median."]
 
 
 def test_run_traces_are_compared_by_warm_cycles_with_a_caution_for_other_clocks(compare):

@@ -152,7 +152,7 @@ def _timing_cautions(matches: list[Match], rounds: list[Round]) -> Iterator[str]
     for a, b in matches:
         for letter, side in (("A", a), ("B", b)):
             if count := quick_outliers(side.samples):
-                yield f"{letter} runs at two speeds: {count} of its {len(side.samples)} executions are far below the median."
+                yield f"{letter} runs at two speeds: {count} of {len(side.samples)} times are far below the median."
         if a.state == COLD:
             yield "These are cold executions, which may rank otherwise than warm ones."
         if a.state == AVERAGE:

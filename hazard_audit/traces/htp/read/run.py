@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import decode_text
+from hazard_audit.common.inputs import disown
 from hazard_audit.traces.htp.model import (
     HARNESS_LOG,
     MEASUREMENTS,
@@ -57,6 +58,7 @@ def load_run(paths: Sequence[Path], flags: Declaration) -> Run:
         if (kind := kind_of(data)) is None:
             if was_named:
                 raise _unrecognised(path, data)
+            disown(path)
             skipped.append(path)
         elif kind == PROFILE_AVERAGES:
             averages.append((path, data))
