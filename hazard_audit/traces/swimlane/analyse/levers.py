@@ -98,7 +98,7 @@ def _core_changes(analysis: Analysis, engines: dict[str, EngineUse], schedule: S
 def _cautions(analysis: Analysis) -> Iterator[str]:
     capture = analysis.capture
     if not len(capture.submits):
-        yield "Below level 4, time spent waiting for a submit counts as dispatch overhead."
+        yield "The capture has no submit times, so waiting for a submit counts as dispatch overhead."
     if capture.dependencies and capture.dependencies.may_miss_edges:
         yield "The edges may be incomplete, and waiting on a missing edge counts as dispatch overhead."
     if analysis.contradictions:
