@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from corpora.htp import synthetic
 from corpora.htp.synthetic import Op, net_run_csv
-from hazard_audit.traces.htp.analyse.repeats import step_index, student_t, welch_margin
+from hazard_audit.traces.htp.analyse.repeats import step_index
+from hazard_audit.traces.welch import student_t, welch_margin
 from tests.traces.htp.samples import DECLARED, DEMO, printed_profile, toml, without
 
 GRAPH_TIME, WITH_WAITS = "Accelerator (execute excluding wait) time", "Accelerator (execute) time"

@@ -30,7 +30,7 @@ def test_the_margin_is_welchs():
     # Both standard errors are 1 / sqrt(3), which gives 4 degrees of freedom.
     found = difference([9, 10, 11], [19, 20, 21])
     assert (found.difference_us, found.a.stdev_us) == (10, 1)
-    assert found.margin_us == pytest.approx(2.776 * (2 / 3) ** 0.5)
+    assert found.margin_us == pytest.approx(2.776 * (2 / 3) ** 0.5, abs=0.001)
 
 
 def test_a_difference_beyond_the_spread_names_the_winner(compare, side):

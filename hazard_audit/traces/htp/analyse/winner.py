@@ -8,11 +8,12 @@ from typing import Literal
 from hazard_audit.common.text import number
 from hazard_audit.traces.htp.analyse.executions import STATES, middle
 from hazard_audit.traces.htp.analyse.pairs import Mismatch, disproof, pair_up, statistic_of
-from hazard_audit.traces.htp.analyse.repeats import quick_outliers, step_index, welch_margin
+from hazard_audit.traces.htp.analyse.repeats import quick_outliers, step_index
 from hazard_audit.traces.htp.analyse.report import Report
 from hazard_audit.traces.htp.analyse.timings import Timing, timings_of
 from hazard_audit.traces.htp.measurement import BASES, GRAPH_WALL
 from hazard_audit.traces.htp.model import AVERAGE, COLD, WARM
+from hazard_audit.traces.welch import welch_margin
 
 Side = Literal["a", "b"]
 Match = tuple[Timing, Timing]

@@ -1,6 +1,5 @@
 """Two sets of repeated captures, and whether their difference is larger than their spread."""
 
-import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,13 +12,10 @@ from hazard_audit.traces.swimlane.analyse.analysis import Analysis
 from hazard_audit.traces.swimlane.analyse.checks import LOST_ROWS
 from hazard_audit.traces.swimlane.analyse.paths import CORE_WAIT, DATA_WAIT, FRONT_GAP
 from hazard_audit.traces.swimlane.analyse.usage import families
+from hazard_audit.traces.welch import welch_margin
 
 A_FASTER, B_FASTER, NO_DIFFERENCE, REFUSED = "a-faster", "b-faster", "no-clear-difference", "refused"
 MAKESPAN = "makespan"
-
-# Student's t at 97.5%, by degrees of freedom. Between entries the lower one is used, which widens the interval.
-_T_QUANTILES = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571, 6: 2.447, 7: 2.365, 8: 2.306, 9: 2.262, 10: 2.228}
-_T_QUANTILES |= {12: 2.179, 15: 2.131, 20: 2.086, 30: 2.042, 60: 2.0, 120: 1.98}
 
 
 @dataclass(frozen=True)
@@ -129,14 +125,8 @@ def _compare(position: str, given_a: list[Sample], given_b: list[Sample]) -> Com
 
 
 def difference(a: list[float], b: list[float]) -> Difference:
-    margin = None
-    if min(len(a), len(b)) > 1:
-        first, second = (statistics.variance(side) / len(side) for side in (a, b))
-        margin = 0.0
-        if first + second:
-            freedom = (first + second) ** 2 / (first**2 / (len(a) - 1) + second**2 / (len(b) - 1))
-            quantile = min(value for degrees, value in _T_QUANTILES.items() if degrees <= freedom + 1e-9)
-            margin = round(quantile * math.sqrt(first + second), 6)
+    margin = welch_margin(a, b)
+    margin = margin and round(margin, 6)
     return Difference(_spread(a), _spread(b), round(statistics.fmean(b) - statistics.fmean(a), 6), margin)
 
 
