@@ -1,4 +1,4 @@
-"""Reads `objdump -d` text. Only the hex column is decoded, so an objdump that does not know Tensix will do."""
+"""Reads `objdump -d` text. Where there is a hex column only that is decoded, so an objdump for plain RISC-V will do."""
 
 import re
 
@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import SourceLine
 from hazard_audit.analysis.terms import add, term_of
+from hazard_audit.assembly import printed_code
 from hazard_audit.assembly.debug_lines import source_line
 from hazard_audit.assembly.machine_code import Relocation, decode_code
 from hazard_audit.assembly.program import BUFFER_SYMBOL, UNLINKED_BASE, External, Externals, Op, Program, recorded_arch
-from hazard_audit.assembly.riscv import AUIPC
+from hazard_audit.assembly.riscv import AUIPC, LUI
 from hazard_audit.common.errors import UserError
 
 FILE_FORMAT = re.compile(r":\s+file format (\S+)\s*$", re.MULTILINE)
@@ -23,12 +24,13 @@ _CODE = re.compile(
     r"[0-9a-f]{8}(?: [0-9a-f]{8})*|[0-9a-f]{4}(?: [0-9a-f]{4})*)(?:\s|$)"
 )
 _RELOCATION = re.compile(r"\b([0-9a-f]{1,8}):\s+R_RISCV_(\w+)\s+([^\t]+)")
+_TABBED = re.compile(r"[ 0-9a-f]{4,8}:\t")
+_GDB_HEADING = re.compile(r"Dump of assembler code for function (.+):\s*$")
 _CUT_OFF = re.compile(r"\s*([0-9a-f]{1,8}):\s+Address \w+ is out of bounds")
 _ADDEND = re.compile(r"[+-]0x[0-9a-f]{1,16}$")
 _SOURCE = re.compile(r"(?:; )?((?:[A-Za-z]:)?[^\s:][^:]*):([0-9]{1,9})(?: \(discriminator \d+\))?\s*")
 _BUFFER = re.compile(rf"# ([0-9a-f]{{1,8}}) <{BUFFER_SYMBOL}([+-]0x[0-9a-f]{{1,8}})?>")
 _DATA_SECTION = re.compile(r"\.(s?rodata|[st]?data|[st]?bss|debug|comment|riscv|note|eh_frame|\w+_array|ldm_data)")
-_LUI = 0x37
 
 
 class _Section(Struct):
@@ -40,6 +42,7 @@ class _Section(Struct):
     functions: dict[int, str] = field(default_factory=dict)
     relocations: list[tuple[int, str, str]] = field(default_factory=list)
     cut_off: list[int] = field(default_factory=list)
+    printed: dict[int, str] = field(default_factory=dict)  # instructions that are given only as text
     base: int = 0
 
 
@@ -49,9 +52,11 @@ def read_disassembly(text: str, path: str) -> Program:
         return program
     sections = [section for section in _scan(text, program) if section.runs and not _DATA_SECTION.match(section.name)]
     if not sections and (HEADING.search(text) or "Disassembly of" in text):
-        raise UserError(f"{path}: the disassembly has no hex column; run objdump -d without options that hide it")
+        raise UserError(f"{path}: no line of the disassembly has an address and an instruction; run plain objdump -d")
     if any(address % 4 for section in sections for address in section.functions):
         return program  # compressed instructions: no Tensix core runs this
+    if any(address % 4 or "<unknown>" in each for section in sections for address, each in section.printed.items()):
+        raise UserError(f"{path}: this objdump does not know Tensix, so its hex column is needed; run plain objdump -d")
     _link(sections, program)
     if buffer := _BUFFER.search(text):
         program.symbols[BUFFER_SYMBOL] = int(buffer[1], 16) - int(buffer[2] or "0", 16)
@@ -60,8 +65,9 @@ def read_disassembly(text: str, path: str) -> Program:
 
 def _scan(text: str, program: Program) -> list[_Section]:
     sections = [_Section(".text", 0)]
-    source = None
-    for number, line in enumerate(text.split("\n"), 1):
+    source, lines = None, text.split("\n")
+    has_hex = any(map(_CODE.match, lines))  # then a line without it is most likely source code, from `objdump -S`
+    for number, line in enumerate(lines, 1):
         section = sections[-1]
         if "R_RISCV_" in line:  # `--wide` puts it on the instruction's line
             section.relocations += [
@@ -74,7 +80,16 @@ def _scan(text: str, program: Program) -> list[_Section]:
         elif found := _CUT_OFF.match(line):
             _add_code(section, int(found[1], 16), "0000", number, source)
             section.cut_off.append(int(found[1], 16) & ~3)
+        elif (not has_hex or _TABBED.match(line)) and (code := printed_code.read_line(line)):
+            section = _section_for(code.address, sections)
+            column = printed_code.as_hex(code.text)
+            _add_code(section, code.address, column or printed_code.FILLER, number, source)
+            section.printed |= {} if column else {code.address: code.text}
+            section.functions |= {code.address: code.function} if code.function else {}
+        elif found := _GDB_HEADING.match(line):
+            sections.append(_Section(found[1], section.file))
         elif found := HEADING.match(line):
+            section = _section_for(int(found[1], 16), sections)
             section.labels[found[2]] = int(found[1], 16)
             if not found[2].startswith((".L", "$")):
                 section.functions[int(found[1], 16)] = found[2]
@@ -88,6 +103,13 @@ def _scan(text: str, program: Program) -> list[_Section]:
         elif "rv32" in line:
             program.arch = program.arch or recorded_arch(line)
     return sections
+
+
+def _section_for(address: int, sections: list[_Section]) -> _Section:
+    """Listings that were pasted together, without their headers, use the same addresses again."""
+    if address % 4 == 0 and address in sections[-1].printed:
+        sections.append(_Section(".text", sections[-1].file + 1))
+    return sections[-1]
 
 
 def _add_code(section: _Section, address: int, column: str, line: int, source: SourceLine | None) -> None:
@@ -124,9 +146,10 @@ def _link(sections: list[_Section], program: Program) -> None:
             if symbol is not None or not (name.startswith(".L") and kind in ("BRANCH", "JAL")):
                 value = add(externals.address(name) if symbol is None else symbol, int(target[len(name) :] or "0", 16))
                 relocations[section.base + address] = Relocation(kind, value)
+        printed = {section.base + at: printed_code.as_op(text, section.base) for at, text in section.printed.items()}
         for start, data in section.runs:
             code = bytes(data + bytes(-len(data) % 4))
-            program.ops |= decode_code(section.base + start, code, relocations)
+            program.ops |= decode_code(section.base + start, code, relocations, printed)
             _mark_unrelocated(section.base + start, code, relocations, program)
         for address in section.cut_off:
             program.ops[section.base + address] = Op("opaque", text="objdump did not print all of this word")
@@ -146,10 +169,10 @@ def _mark_unrelocated(start: int, code: bytes, relocations: dict[int, Relocation
     """Without `-r`, an object shows zero wherever the linker will put an address."""
     for offset in range(0, len(code), 4):
         word, address = int.from_bytes(code[offset : offset + 4], "little"), start + offset
-        if word >> 12 or word & 0x7F not in (_LUI, AUIPC) or address in relocations:
+        if word >> 12 or word & 0x7F not in (LUI, AUIPC) or address in relocations:
             continue
         following = program.ops.get(address + 4, Op("stop"))
-        if word & 0x7F == _LUI or following.imm in (0, address):
+        if word & 0x7F == LUI or following.imm in (0, address):
             program.unrelocated = program.unrelocated or term_of(External("an address that is not relocated"))
             blank = address + 4 if following.kind == "jal" and following.imm == address else address
             program.ops[blank] = replace(program.ops[blank], imm=program.unrelocated)

@@ -18,12 +18,15 @@ class Relocation(Struct, frozen=True):
     target: Integer
 
 
-def decode_code(start: int, data: bytes, relocations: Mapping[int, Relocation]) -> dict[int, Op]:
+def decode_code(
+    start: int, data: bytes, relocations: Mapping[int, Relocation], known: Mapping[int, Op] | None = None
+) -> dict[int, Op]:
+    """`known` holds the instructions whose words `data` lacks."""
     ops: dict[int, Op] = {}
     after_auipc = False
     for index, (word,) in enumerate(struct.iter_unpack("<I", data[: len(data) & ~3])):
         address = start + 4 * index
-        op = decode(word, address)
+        op = known[address] if known and address in known else decode(word, address)
         if address in relocations and op.kind not in ("tensix", "stop"):
             op = _relocated(op, relocations[address])
         if after_auipc and op.kind == "jalr" and op.rs1 == ops[address - 4].rd:

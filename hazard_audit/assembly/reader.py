@@ -25,9 +25,11 @@ _DISASSEMBLY_SUFFIXES = (".dis", ".disasm", ".objdump")
 # Files that may quote assembly without being it.
 _OTHER_SUFFIXES = (".h", ".hpp", ".c", ".cc", ".cpp", ".inl", ".inc", ".md", ".rst", ".py", ".json", ".html")
 _DISASSEMBLY = re.compile(
-    r"file format elf32-littleriscv|^Disassembly of section |^[0-9a-f]{8} <.+>:\s*$|^ *[0-9a-f]+:\s+[0-9a-f]{8}\s",
+    r"file format elf32-littleriscv|^Disassembly of section |^[0-9a-f]{8} <.+>:\s*$|^ *[0-9a-f]+:\s+[0-9a-f]{8}\s|"
+    r"^Dump of assembler code |^ *[0-9a-f]{3,8}:[ \t]+[a-z].*\n *[0-9a-f]{3,8}:[ \t]|^[0-9a-f]{8} <.*>[ \t]+\w",
     re.MULTILINE,
 )
+_EXCERPT = re.compile(r"^\W*(?:0x)?[0-9a-f]{2,8}(?: <.*>)?:\s+(?:[0-9a-f]{8}\s+)?(?:sfp|tt)[a-z]", re.MULTILINE)
 _LISTING = re.compile(r'^[ \t]*\.(attribute\s+(arch|5),\s*"rv32|ttinsn\s)', re.MULTILINE)
 
 
@@ -53,7 +55,9 @@ def is_compiled(name: str, head: bytes) -> bool:
     if name.endswith(_OTHER_SUFFIXES):
         return False
     text = str(decoded(head))
-    return "\0" not in text and bool(_LISTING.search(text) or "file format elf32-littleriscv" in text)
+    return "\0" not in text and bool(
+        _LISTING.search(text) or "file format elf32-littleriscv" in text or _EXCERPT.search(text)
+    )
 
 
 def read_compiled(data: bytes, name: str, arches: Sequence[Arch]) -> list[CompiledUnit]:

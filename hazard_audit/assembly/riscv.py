@@ -24,7 +24,7 @@ _SHIFTS = {(0x00, 1): "sll", (0x00, 5): "srl", (0x20, 5): "sra", (0x30, 5): "ror
 _MRET = 0x30200073
 _NO_INTEGER_RESULT = (0x07, 0x0F, 0x27, 0x43, 0x47, 0x4B, 0x4F)  # fences, float loads, stores and multiply-adds
 RETURN = Op("jalr", rs1=1)
-AUIPC = 0x17
+LUI, AUIPC = 0x37, 0x17
 
 
 def _signed(value: int, bits: int) -> int:

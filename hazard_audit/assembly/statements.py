@@ -9,6 +9,7 @@ from hazard_audit.analysis import limits
 from hazard_audit.analysis.findings import SourceLine
 from hazard_audit.assembly.debug_lines import source_line
 from hazard_audit.assembly.expressions import SYMBOL, evaluate
+from hazard_audit.assembly.mnemonics import is_tensix_mnemonic
 
 LABEL = ":"
 UNFOLLOWED = "?"  # stands for a block or macro that is not expanded; its operands name it
@@ -19,6 +20,8 @@ _PIECE = re.compile(rf'(?:#|//)(.*)|((?:{STRING}|[^;#"/]|/(?!/))+)')
 _HEAD = re.compile(rf"\s*(?:({SYMBOL}|\d+):|([^\s=]+)\s*(.*))")
 _INLINE_ASSEMBLY = re.compile(r' (\d{1,9}) "(.*)" [12]\s*')
 _PREPROCESSOR = re.compile(r"\s*#(if|ifdef|ifndef|elif|else|endif)\b")
+_DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:.*\\\n)*.*", re.MULTILINE)
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]', re.MULTILINE)
 _CLOSERS = (".endr", ".endif", ".endm")
 
 
@@ -43,6 +46,14 @@ def _blank_comment(found: re.Match[str]) -> str:
 def _scan(text: str) -> Iterator[Statement]:
     if "/*" in text:
         text = _BLOCK_COMMENT.sub(_blank_comment, text)
+    # A `.S` file goes through the C preprocessor, whose macros can stand for any instruction.
+    macros, has_includes = set(_DEFINE.findall(text)), bool(_INCLUDE.search(text))
+    text = _DEFINE.sub(lambda found: "\n" * found[0].count("\n"), text) if macros else text
+
+    def may_be_macro(word: str) -> bool:
+        name = word.partition("(")[0]
+        return name in macros or (has_includes and not is_tensix_mnemonic(name) and (name.isupper() or "(" in word))
+
     source = None
     for number, line in enumerate(text.split("\n"), 1):
         pieces = list(_PIECE.finditer(line))
@@ -59,6 +70,8 @@ def _scan(text: str) -> Iterator[Statement]:
                     yield Statement(LABEL, head[1], number, head.start(1) + 1)
                 elif head[3].startswith("="):
                     yield Statement(".set", f"{head[2]},{head[3][1:]}", number, head.start(2) + 1)
+                elif may_be_macro(head[2]):
+                    yield Statement(UNFOLLOWED, f"the macro {head[2]}", number, head.start(2) + 1)
                 else:
                     yield Statement(head[2], head[3].strip(), number, head.start(2) + 1, comment, source)
 

@@ -162,7 +162,8 @@ def test_is_compiled(name, head, expected):
         ("k.elf", built("kernels.elf")[:300], "damaged or truncated"),
         ("k.elf", b"text", "not an ELF file"),
         ("k.s", b"\0\1\2", "binary file"),
-        ("k.dis", f"{HEADER}00006000 <f>:\n    6000:\tsfpnop\n".encode(), "no hex column"),
+        ("k.dis", f"{HEADER}00006000 <f>:\n\tsfpnop\n".encode(), "has an address and an instruction"),
+        ("k.dis", f"{HEADER}00006000 <f>:\n    6000:\t<unknown>\n".encode(), "hex column is needed"),
     ],
 )
 def test_bad_input_names_the_file_and_the_cause(name, content, cause):
