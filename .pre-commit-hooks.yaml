@@ -4,7 +4,8 @@
   description: Fail on the latency hazards that this commit adds.
   entry: hazard-audit check --base HEAD
   language: python
-  files: &inputs '(\.(h|hh|hpp|hxx|inc|inl|ipp|tpp|c|cc|cpp|cxx|s|S)|(^|/)(sfpi-version(\.sh)?|hazard-audit\.toml))$'
+  # A file of any suffix can be included, so only what surely is not source is left out.
+  exclude: &documents '\.(md|rst|py|ipynb|ya?ml|html|svg|png|jpg|pdf)$'
   pass_filenames: false
 
 - id: hazard-audit-all
@@ -12,5 +13,5 @@
   description: Fail on every latency hazard that is neither suppressed nor in the baseline.
   entry: hazard-audit check
   language: python
-  files: *inputs
+  exclude: *documents
   pass_filenames: false

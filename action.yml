@@ -30,7 +30,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with:
         python-version: "3.12"
         update-environment: false
@@ -40,13 +40,16 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
-        "$PYTHON" -m venv "$RUNNER_TEMP/hazard-audit"
+        # Outside /opt/hostedtoolcache, as in a container or on a self-hosted runner, Python cannot find its library.
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        "$PYTHON" -m venv --clear "$RUNNER_TEMP/hazard-audit"
         "$RUNNER_TEMP/hazard-audit/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
 
     - name: Audit
       shell: bash
       # Inputs reach the script as variables, so that none is ever read as shell code.
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         PATHS: ${{ inputs.paths }}
         BASE: ${{ inputs.base }}
         CONFIG: ${{ inputs.config }}
@@ -57,6 +60,12 @@ runs:
         PULL_NUMBER: ${{ github.event.pull_request.number }}
         EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        # In a container another user owns the workspace, and git would refuse to read it.
+        next=${GIT_CONFIG_COUNT:-0}
+        export "GIT_CONFIG_KEY_$next=safe.directory" "GIT_CONFIG_VALUE_$next=$GITHUB_WORKSPACE"
+        export GIT_CONFIG_COUNT=$((next + 1))
+
         read -r -d '' -a options <<< "$ARGS" || true
         options+=(--format text --format github)
         if [ -n "$CONFIG" ]; then options+=(--config "$CONFIG"); fi

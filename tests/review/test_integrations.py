@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from hazard_audit.audit.discovery import SOURCE_SUFFIXES
 from hazard_audit.compiler.pin import PIN_PATHS
 from tests.review.checkout import PADDED, UNPADDED, WH
 
@@ -36,9 +35,11 @@ def action(program, tmp_path):
         values = {name.upper(): spec["default"] for name, spec in ACTION["inputs"].items() if name != "token"}
         values |= {name.upper(): value for name, value in inputs.items()}
         values |= {"GITHUB_TOKEN": "", "PULL_NUMBER": number, "EVENT_BASE": event_base}
+        values["PYTHON"] = str(tmp_path / "tool cache/bin/python")
         assert values.keys() == step["env"].keys()
         values |= {"GITHUB_EVENT_NAME": event, "GITHUB_SHA": sha, "GITHUB_REPOSITORY": "acme/metal"}
         values |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md")}
+        values["GITHUB_WORKSPACE"] = os.getcwd()
         command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
         return subprocess.run(command, env=os.environ | values, capture_output=True, text=True, check=False)
 
@@ -90,5 +91,35 @@ def test_the_hook_stops_a_commit_that_deletes_a_nop(checkout, program, tmp_path,
 
 
 def test_the_hooks_wake_for_every_source_and_pin():
-    paths = [*PIN_PATHS, "hazard-audit.toml", *(f"a{suffix}" for suffix in SOURCE_SUFFIXES)]
-    assert [path for hook in HOOKS for path in paths if not re.search(hook["files"], path)] == []
+    paths = [*PIN_PATHS, "hazard-audit.toml", "baseline.json", "a.h", "a.H", "a.S", "a.def"]
+    for hook in HOOKS:
+        assert "files" not in hook
+        assert [path for path in [*paths, "README.md"] if re.search(hook["exclude"], path)] == ["README.md"]
+
+
+def test_the_action_finds_libpython_wherever_the_runner_keeps_it(checkout, action, program, tmp_path):
+    report = '#!/bin/sh\necho "$LD_LIBRARY_PATH"\n'
+    program.write_text(report)
+    assert action("push").stdout.startswith(f"{tmp_path}/tool cache/lib")
+    for path in (python := tmp_path / "tool cache/bin/python", program.with_name("pip")):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(report)
+        path.chmod(0o755)
+    values = {"PYTHON": str(python), "RUNNER_TEMP": str(tmp_path), "PATH": os.environ["PATH"]}
+    printed = subprocess.check_output(["bash", "-ec", ACTION["runs"]["steps"][1]["run"]], env=values, text=True)
+    assert printed.splitlines() == [f"{tmp_path}/tool cache/lib"] * 2
+
+
+def test_the_action_reads_a_workspace_that_another_user_owns(checkout, action, monkeypatch):
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    assert subprocess.run(["git", "status"], capture_output=True, check=False).returncode
+    done = action("push", base="main", args="--offline")
+    assert done.returncode == 0, done.stderr
+
+
+def test_no_step_runs_on_node_20():
+    example = yaml.safe_load((PROJECT / "docs/examples/hazard-audit.yml").read_text())["jobs"]["hazard-audit"]
+    used = [step["uses"] for step in (*ACTION["runs"]["steps"], *example["steps"]) if "uses" in step]
+    majors = [int(name.partition("@v")[2]) for name in used if name.startswith("actions/")]
+    assert len(majors) == 2
+    assert min(majors) >= 6
