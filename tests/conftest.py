@@ -17,7 +17,13 @@ def isolated_environment(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HAZARD_AUDIT_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("GITHUB_API_URL", "offline://tests")
     monkeypatch.setenv("HAZARD_AUDIT_TRACEBACK", "1")  # or a crash in a subprocess would pass for a clean refusal
-    for name in ("GITHUB_TOKEN", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE"):
+    for name in (
+        "GITHUB_TOKEN",
+        "GITHUB_STEP_SUMMARY",
+        "GITHUB_WORKSPACE",
+        "HAZARD_AUDIT_SOURCES_URL",
+        "HAZARD_AUDIT_SOURCES_TOKEN",
+    ):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from hazard_audit.analysis import limits
 from hazard_audit.assembly.reader import is_compiled
 from hazard_audit.audit import folders
-from hazard_audit.audit.included import MacroBodies, includes_of
+from hazard_audit.audit.included import IncludeScan
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import as_source, read_bytes
@@ -220,29 +220,16 @@ class _Reader:
 
     def follow_includes(self) -> None:
         """Whatever a source file includes is source too, whatever its suffix or folder."""
-        files = self._workspace.files
+        files, scan = self._workspace.files, IncludeScan(self._options.defines)
         scanned: set[str] = set()
-        wanted: set[tuple[str, bytes]] = set()
-        computed: set[tuple[str, bytes]] = set()
-        bodies = None
         while fresh := files.keys() - scanned:
             scanned |= fresh
-            asked = set()
             for key in fresh:
-                names, operands = includes_of(files[key])
-                folder = key.rpartition("/")[0]
-                asked.update([(folder, name) for name in names])
-                computed.update([(folder, operand) for operand in operands])
-                if bodies:
-                    bodies.add(files[key])
-            if computed:
-                bodies = bodies or MacroBodies(files.values(), self._options.defines)
-                asked |= {(folder, name) for folder, operand in computed for name in bodies.file_names(operand)}
-            for key in sorted({key for folder, name in asked - wanted for key in self._candidates(folder, name)}):
+                scan.add(key, files[key])
+            for key in sorted({key for folder, name in scan.new_names() for key in self._candidates(folder, name)}):
                 if key in self._others:
                     self._request_source(key, self._others.pop(key))
                 self._read(key)
-            wanted |= asked
 
     def _candidates(self, folder: str, name: bytes) -> list[str]:
         """The file beside the includer, or else each whose path ends that way, as the search path is unknown."""

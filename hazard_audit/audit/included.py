@@ -19,33 +19,42 @@ def _joined(text: bytes) -> bytes:
     return _SPLICE.sub(b"", text) if b"\\" in text else text
 
 
-def includes_of(text: bytes) -> tuple[set[bytes], set[bytes]]:
-    """The names that are written out, and the operands that a macro has to expand."""
-    text = _joined(text)
-    if b"%" in text:
-        text = text.replace(b"%:", b"#")
-    found = _DIRECTIVE.findall(text) + (_PROBE.findall(text) if b"has_include" in text else [])
-    # `<vector>` is the standard library's, whatever file of that name a checkout has.
-    names = {quoted or angled for quoted, angled, _ in found if quoted or b"." in angled or b"/" in angled}
-    return names, {operand for _, _, operand in found if operand}
+class IncludeScan:
+    """Takes files as they are read, and gives each name that they ask for once, with the includer's folder."""
 
-
-class MacroBodies:
-    """Every definition of each macro, for the operands of includes."""
-
-    def __init__(self, texts: Iterable[bytes], defines: Iterable[str]) -> None:
+    def __init__(self, defines: Iterable[str]) -> None:
+        self._named: set[tuple[str, bytes]] = set()
+        self._given: set[tuple[str, bytes]] = set()
+        self._computed: set[tuple[str, bytes]] = set()  # operands that a macro has to expand
+        self._defining: list[bytes] = []  # searched only if there is such an operand
         self._bodies: dict[bytes, set[bytes]] = {}
         for definition in defines:
             name, _, body = os.fsencode(definition).partition(b"=")
             self._bodies.setdefault(name, set()).add(body)
-        for text in texts:
-            self.add(text)
 
-    def add(self, text: bytes) -> None:
-        for name, body in _DEFINITION.findall(_joined(text)) if b"define" in text else ():
-            self._bodies.setdefault(name, set()).add(body)
+    def add(self, path: str, text: bytes) -> None:
+        text, folder = _joined(text), path.rpartition("/")[0]
+        if b"%" in text:
+            text = text.replace(b"%:", b"#")
+        probes = _PROBE.findall(text) if b"has_include" in text else []
+        for quoted, angled, operand in _DIRECTIVE.findall(text) + probes:
+            if operand:
+                self._computed.add((folder, operand))
+            elif quoted or b"." in angled or b"/" in angled:  # `<vector>` is the standard library's
+                self._named.add((folder, quoted or angled))
+        if b"define" in text:
+            self._defining.append(text)
 
-    def file_names(self, operand: bytes) -> Iterator[bytes]:
+    def new_names(self) -> set[tuple[str, bytes]]:
+        while self._computed and self._defining:
+            for name, body in _DEFINITION.findall(self._defining.pop()):
+                self._bodies.setdefault(name, set()).add(body)
+        self._named |= {(folder, name) for folder, operand in self._computed for name in self._file_names(operand)}
+        new = self._named - self._given
+        self._given |= new
+        return new
+
+    def _file_names(self, operand: bytes) -> Iterator[bytes]:
         """Whatever looks like a file's name in the operand, or in a macro that it may reach."""
         texts = [operand]
         seen: set[bytes] = set()

@@ -31,4 +31,4 @@ class AuditOptions(Struct, frozen=True):
 
 
 def rules_for(options: AuditOptions, root: Path | None) -> ResolvedRules:
-    return resolve_rules(root, sfpi=options.sfpi, gcc_src=options.gcc_src, offline=options.offline)
+    return resolve_rules(root, sfpi=options.sfpi, gcc_src=options.gcc_src, saved=options.rules, offline=options.offline)

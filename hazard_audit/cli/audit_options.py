@@ -14,9 +14,9 @@ import click
 
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.audit.results import Audit
-from hazard_audit.cli.output import warn
+from hazard_audit.cli.output import print_error, warn
 from hazard_audit.cli.rule_options import rule_options
-from hazard_audit.common.errors import NoVerdictError
+from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.isa.arch import ARCHES
 from hazard_audit.report.model import Report
 from hazard_audit.review.options import ReviewOptions
@@ -101,8 +101,16 @@ def progress_display() -> Iterator[Callable[[int, int], None] | None]:
         print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
+def announce_rules(rules: ResolvedRules) -> None:
+    """At once, so that nobody waits for an audit that can give no timing verdict."""
+    for warning in filter(None, (*rules.warnings, rules.caveat)):
+        warn(warning)
+    if rules.problem:
+        print_error(rules.problem)
+
+
 def print_warnings(audit: Audit) -> None:
-    for warning in dict.fromkeys([*audit.rules.warnings, *audit.warnings]):
+    for warning in dict.fromkeys(audit.warnings):
         warn(warning)
 
 
@@ -111,12 +119,10 @@ def run_review(options: AuditOptions, request: ReviewOptions) -> Report:
     from hazard_audit.review.run import review
 
     with progress_display() as progress:
-        report = review(options, request, progress)
+        report = review(options, request, progress, announce_rules)
     print_warnings(report.audit)
     return report
 
 
 def finish(report: Report) -> NoReturn:
-    if report.audit.rules.table is None:
-        raise NoVerdictError(report.audit.rules.problem)
     click.get_current_context().exit(report.exit_code)

@@ -6,12 +6,13 @@ import click
 from msgspec.structs import replace
 
 from hazard_audit.audit.options import AuditOptions
-from hazard_audit.cli.audit_options import audit_options, print_warnings, progress_display
+from hazard_audit.cli.audit_options import announce_rules, audit_options, print_warnings, progress_display
 from hazard_audit.cli.output import emit
 from hazard_audit.cli.review_options import config_options
-from hazard_audit.common.errors import ExitCode, NoVerdictError
+from hazard_audit.common.errors import ExitCode
 from hazard_audit.common.escape import terminal
 from hazard_audit.common.files import write_atomically
+from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.review.config import configure
 from hazard_audit.review.options import ReviewOptions
 from hazard_audit.review.run import review_configured
@@ -31,10 +32,8 @@ def command(options: AuditOptions, request: ReviewOptions, diff: bool) -> None:
     """
     settings = configure(options, request)
     with progress_display() as progress:
-        report = review_configured(settings, replace(request, suggest=False), None, progress)
+        report = review_configured(settings, replace(request, suggest=False), None, progress, _require_rules)
     print_warnings(report.audit)
-    if report.audit.rules.table is None:
-        raise NoVerdictError(report.audit.rules.problem)
     result = repair(settings.options, report.audit, [each.finding for each in report.findings])
     if diff:
         _print_patch(b"".join(file.diff() for file in result.files))
@@ -43,7 +42,15 @@ def command(options: AuditOptions, request: ReviewOptions, diff: bool) -> None:
         for file in result.files:
             write_atomically(file.path, file.content)
         emit(account(report, result, is_written=True))
-    click.get_current_context().exit(ExitCode.FOUND if result.left or (diff and result.files) else ExitCode.CLEAN)
+    if result.left or (diff and result.files):
+        click.get_current_context().exit(ExitCode.FOUND)
+    click.get_current_context().exit(ExitCode.NO_VERDICT if report.audit.coverage.skipped_files else ExitCode.CLEAN)
+
+
+def _require_rules(rules: ResolvedRules) -> None:
+    announce_rules(rules)
+    if rules.table is None:
+        click.get_current_context().exit(ExitCode.NO_VERDICT)
 
 
 def _print_patch(patch: bytes) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from hazard_audit.audit.options import AuditOptions
-from hazard_audit.cli.audit_options import audit_options, finish, print_warnings, progress_display
+from hazard_audit.cli.audit_options import announce_rules, audit_options, finish, print_warnings, progress_display
 from hazard_audit.cli.check import FORMATS, LINE_FORMATS, write_report
 from hazard_audit.cli.destinations import Destination, destinations, format_options
 from hazard_audit.cli.output import warn
@@ -48,7 +48,7 @@ def command(
     if posts and not client.has_token:
         raise UserError("--post needs a GITHUB_TOKEN that may write to pull requests")
     with progress_display() as progress:
-        audited = audit_pull(client, find_clone(client.reference, clone), options, request, progress)
+        audited = audit_pull(client, find_clone(client.reference, clone), options, request, progress, announce_rules)
     print_warnings(audited.report.audit)
     write_report(audited.report, chosen, base=audited.folder)
     if posts and audited.report.audit.rules.table is not None:

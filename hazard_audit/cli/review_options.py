@@ -40,7 +40,7 @@ _POLICY = (
 )
 _WORKING_TREE = (
     click.option("--base", metavar="REV", help="Report only what is new since the merge base with this revision."),
-    click.option("--write-baseline", is_flag=True, help="Make the baseline list today's findings."),
+    click.option("--write-baseline", is_flag=True, help="Make the baseline list the findings that fail today."),
     click.option("--prune-baseline", is_flag=True, help="Drop the baseline's unused entries, and add none."),
     click.option(
         "--suggest/--no-suggest",

@@ -24,6 +24,7 @@ _DELAY = "xtt_delay"
 _ERRATA = "xtt_dynamic_bug"
 _PER_ARCH_DELAY = {arch: f"{_DELAY}_{arch}" for arch in ARCHES}
 _RULE_ATTRIBUTES = {_DELAY, _ERRATA, *_PER_ARCH_DELAY.values()}
+_BY_OPERAND = "operand"  # the delay of a pattern that emits a word built by another, whose own delay applies
 _FILES_WITHOUT_RULES = re.compile(r"-(predicates|constraints|tune)\.md$")
 
 
@@ -38,10 +39,12 @@ class _Row(NamedTuple):
     erratum: bool | None
 
 
-def derive_table(read_file: ReadFile, gcc_commit: str | None, derived_from: str) -> RuleTable:
+def derive_table(
+    read_file: ReadFile, gcc_commit: str | None, derived_from: str, neighbours: Iterable[str] = ()
+) -> RuleTable:
     """Raises `UserError` if `rvtt.md` is missing or damaged, or states no delays."""
     sources = CompilerSources(read_file)
-    forms = sources.description()
+    forms = sources.description(neighbours)
     iterators = Iterators(forms)
     declarations = Declarations(forms, iterators.values())
     patterns = list(expand_patterns(forms, iterators))
@@ -53,7 +56,7 @@ def derive_table(read_file: ReadFile, gcc_commit: str | None, derived_from: str)
         if source.status == "missing" and not _FILES_WITHOUT_RULES.search(source.path)
     ]
     masks, scoreboard_notes = _scoreboards(sources.text(NOP_PASS), declarations)
-    notes += scoreboard_notes
+    notes += sources.notes + scoreboard_notes
     if ignored := sorted({name for name in declarations.attributes if name.startswith("xtt_")} - _RULE_ATTRIBUTES):
         notes.append(f"attributes that are not interpreted: {', '.join(ignored)}")
     arches = {}
@@ -126,7 +129,9 @@ class _ArchReader:
             attributes = PatternAttributes(self._declarations, pattern.settings, scope)
             delay, erratum = self._delay_class(attributes), self._is_erratum(attributes)
             printed = printed_instructions(pattern.template, scope)
-            if printed is None:
+            if printed is None and not erratum and self._delay_is(_BY_OPERAND, attributes):
+                printed = self._named_instruction(pattern)
+            elif printed is None:
                 printed = self._named_instruction(pattern) or [Printed(ANY_INSTRUCTION, "", alone=False)]
             elif pattern.template == "#":
                 printed = self._named_instruction(pattern)
@@ -140,10 +145,11 @@ class _ArchReader:
         return [Printed(mnemonic, "")] if mnemonic in builtin_encodings(self._arch) else []
 
     def _delay_class(self, attributes: PatternAttributes) -> str | None:
-        if (value := attributes.value(self._delay)) is None:
-            return None
-        members = self._declarations.attributes[self._delay].members
-        return next((name for name in DELAY_CYCLES if members.get(name) == value), None)
+        return next((name for name in DELAY_CYCLES if self._delay_is(name, attributes)), None)
+
+    def _delay_is(self, name: str, attributes: PatternAttributes) -> bool:
+        value = attributes.value(self._delay)
+        return value is not None and self._declarations.attributes[self._delay].members.get(name) == value
 
     def _is_erratum(self, attributes: PatternAttributes) -> bool | None:
         if not self._errata_mask:

@@ -1,14 +1,15 @@
 """Fetches the compiler's sources over GitHub's REST API."""
 
 import time
+from collections.abc import Iterator
 from urllib.parse import quote
 
 import msgspec
 import requests
 
 from hazard_audit import __version__
-from hazard_audit.common.github import GitHubError, api_token, api_url, rate_limit_message
-from hazard_audit.compiler.sources import DESCRIPTION, MAX_FILE_BYTES
+from hazard_audit.common.github import GitHubError, rate_limit_message, sources_server
+from hazard_audit.compiler.sources import DESCRIPTION, MAX_FILE_BYTES, TENSIX_FOLDER
 from hazard_audit.compiler.store import COMMIT
 
 SFPI_REPOSITORY = "tenstorrent/sfpi"
@@ -28,7 +29,14 @@ class _Submodule(msgspec.Struct):
     sha: str
 
 
+class _Listed(msgspec.Struct):
+    name: str
+
+
 class GitHub:
+    def __init__(self) -> None:
+        self._server = sources_server()
+
     def gcc_commit(self, tag: str | None) -> str:
         """The commit of sfpi's `gcc` submodule at a tag, or with None on its default branch."""
         body = self._contents(SFPI_REPOSITORY, "gcc", tag, "application/vnd.github+json")
@@ -46,8 +54,16 @@ class GitHub:
         """None if the commit has no such file."""
         return self._contents(GCC_REPOSITORY, path, commit, "application/vnd.github.raw+json")
 
+    def gcc_folder(self, commit: str, path: str) -> list[str]:
+        body = self._contents(GCC_REPOSITORY, path, commit, "application/vnd.github+json")
+        try:
+            return [entry.name for entry in msgspec.json.decode(body or b"[]", type=list[_Listed])]
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            raise GitHubError(f"GitHub's answer for {path} does not describe a folder") from None
+
     def _contents(self, repository: str, path: str, ref: str | None, media_type: str) -> bytes | None:
-        url = f"{api_url()}/repos/{repository}/contents/{quote(path)}" + (f"?ref={quote(ref, safe='')}" if ref else "")
+        query = f"?ref={quote(ref, safe='')}" if ref else ""
+        url = f"{self._server.url}/repos/{repository}/contents/{quote(path)}{query}"
         what = f"{path} of {repository}"
         for pause in RETRY_PAUSES:
             try:
@@ -77,16 +93,16 @@ class GitHub:
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         """Given as `auth`, so that a `.netrc` entry does not replace the token."""
-        if token := api_token():
+        if token := self._server.token:
             request.headers["Authorization"] = f"Bearer {token}"
         return request
 
     def _refusal(self, response: requests.Response, body: bytes, what: str) -> GitHubError:
         status = response.status_code
-        if message := rate_limit_message(status, response.headers, body.decode(errors="replace")):
+        if message := rate_limit_message(status, response.headers, body.decode(errors="replace"), self._server):
             return GitHubError(message)
-        if status == 401 and api_token():
-            return GitHubError("GitHub rejected GITHUB_TOKEN (HTTP 401)")
+        if status == 401 and self._server.token:
+            return GitHubError(f"GitHub rejected {self._server.token_variable} (HTTP 401)")
         if status in (401, 403):
             return GitHubError(f"GitHub denied permission to read {what} (HTTP {status})")
         return (_PassingError if status >= 500 else GitHubError)(f"GitHub answered HTTP {status} for {what}")
@@ -126,3 +142,10 @@ class CommitFiles:
                 raise
             self.failure = error
             return None
+
+    def neighbours(self) -> Iterator[str]:
+        """Asked for only once `rvtt.md` has arrived."""
+        try:
+            yield from () if self.failure else self._github.gcc_folder(self._commit, TENSIX_FOLDER)
+        except GitHubError as error:
+            self.failure = error

@@ -24,6 +24,9 @@ class SourceTree:
     def read(self, path: str) -> bytes | None:
         return read_bytes(self._root / path, MAX_FILE_BYTES) if os.path.isfile(self._root / path) else None
 
+    def neighbours(self) -> list[str]:
+        return os.listdir(self._root / TENSIX_FOLDER)
+
     def commit(self) -> str | None:
         """The checked-out commit, if the tree is a git checkout whose Tensix files are unchanged."""
         if not os.path.lexists(self._root / ".git"):

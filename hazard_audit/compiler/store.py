@@ -3,13 +3,14 @@
 import os
 import re
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import read_text, write_atomically
-from hazard_audit.compiler.table import FORMAT_VERSION, RuleTable
+from hazard_audit.common.inputs import require_replaceable
+from hazard_audit.compiler.table import FORMAT_VERSION, RuleTable, SavedTable
 from hazard_audit.isa.arch import ARCHES
 
 COMMIT = re.compile("[0-9a-f]{40}")
@@ -48,8 +49,6 @@ class RuleStore:
         table = _load(path, RuleTable)
         if table and table.gcc_commit != commit:
             raise UserError(f"{path}: derived from another commit, {table.gcc_commit}")
-        if table and table.arches.keys() != set(ARCHES):
-            raise UserError(f"{path}: damaged: an architecture is missing")
         return table
 
     def save_table(self, commit: str, table: RuleTable) -> None:
@@ -65,6 +64,18 @@ class RuleStore:
         _save(self._tag_list, TagList(FORMAT_VERSION, derived_from, tags))
 
 
+def read_saved(path: Path) -> SavedTable:
+    if (table := _load(path, SavedTable)) is None:
+        raise UserError(f"{path}: no such rule table; create it with `hazard-audit rules --save FILE`")
+    return table
+
+
+def write_saved(path: Path, table: RuleTable, sfpi_version: str | None, saved_for: str | None) -> None:
+    require_replaceable(path)
+    fields: dict[str, Any] = {name: getattr(table, name) for name in RuleTable.__struct_fields__}
+    _save(path, SavedTable(**fields, sfpi_version=sfpi_version, saved_for=saved_for))
+
+
 def _load(path: Path, kind: type[_Stored]) -> _Stored | None:
     if not os.path.exists(path):
         return None
@@ -72,9 +83,12 @@ def _load(path: Path, kind: type[_Stored]) -> _Stored | None:
     try:
         if (version := msgspec.json.decode(text, type=_Version).format) > FORMAT_VERSION:
             raise UserError(f"{path}: written by a newer hazard-audit (format {version})")
-        return msgspec.json.decode(text, type=kind)
+        content = msgspec.json.decode(text, type=kind)
     except (msgspec.DecodeError, RecursionError) as error:
         raise UserError(f"{path}: damaged: {error}") from error
+    if isinstance(content, RuleTable) and content.arches.keys() != set(ARCHES):
+        raise UserError(f"{path}: damaged: an architecture is missing")
+    return content
 
 
 def _save(path: Path, content: msgspec.Struct) -> None:

@@ -48,6 +48,13 @@ class RuleTable(Struct, frozen=True):
     notes: tuple[str, ...] = ()
 
 
+class SavedTable(RuleTable, frozen=True):
+    """What `rules --save` writes. A table from the cache is one too."""
+
+    sfpi_version: str | None = None
+    saved_for: str | None = None  # for a source tree of unknown version: the release that it was said to be
+
+
 class ResolvedRules(Struct, frozen=True):
     """The table for one run and how it was found. Without a table, `problem` says why and what to do."""
 
@@ -60,3 +67,13 @@ class ResolvedRules(Struct, frozen=True):
     pinned_version: str | None = None
     problem: str | None = None
     warnings: tuple[str, ...] = ()
+
+    @property
+    def caveat(self) -> str | None:
+        """What every format says when the checkout pins a compiler and these are not known to be its rules."""
+        if self.table is None or self.pinned or not self.pinned_version:
+            return None
+        pin = f"sfpi {self.pinned_version}, which {self.pin_path} pins"
+        if self.sfpi_version:
+            return f"the rules are those of sfpi {self.sfpi_version}, not of {pin}"
+        return f"the rules come from a source tree that is not known to be {pin}"

@@ -6,12 +6,26 @@ from hazard_audit.analysis.findings import Finding
 from hazard_audit.common.escape import terminal
 from hazard_audit.common.text import counted
 from hazard_audit.report.model import Report
-from hazard_audit.report.wording import Placed, leading_path, level, listed_findings, one_line, place, primary
+from hazard_audit.report.wording import (
+    Placed,
+    hidden_line,
+    leading_path,
+    level,
+    listed_findings,
+    listed_hidden,
+    one_line,
+    place,
+    primary,
+)
 
 
 def render_concise(report: Report, show: Collection[str] = ()) -> str:
     audit = report.audit
     lines = [finding_line(item.finding, level(item)) for item in listed_findings(report, show)]
+    lines += [_line(primary(item.finding), "hidden", hidden_line(item)) for item in listed_hidden(report, show)]
+    lines += [_line(gap, "note", f"left out: {gap.reason}") for gap in audit.coverage.left_out]
+    if audit.rules.caveat:
+        lines.append(terminal(f"hazard-audit: warning: {audit.rules.caveat}"))
     if report.base:
         lines += [finding_line(finding, "fixed") for finding in report.base.fixed]
     if "suppressed" in show:

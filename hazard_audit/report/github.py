@@ -14,7 +14,17 @@ from hazard_audit.report.repository import RepositoryPaths
 from hazard_audit.report.rule_table import rules_header_lines
 from hazard_audit.report.summary import closing_blocks, outcome, review_blocks
 from hazard_audit.report.text import Diagnostics
-from hazard_audit.report.wording import Level, headline, level, listed_findings, one_line, place, primary
+from hazard_audit.report.wording import (
+    Level,
+    headline,
+    hidden_line,
+    level,
+    listed_findings,
+    listed_hidden,
+    one_line,
+    place,
+    primary,
+)
 
 MAX_ANNOTATIONS = 10  # of each level, in one step
 MAX_MESSAGE = 4_096
@@ -39,6 +49,12 @@ def render_annotations(report: Report, show: Collection[str] = (), base: Path = 
 
     if problem := report.audit.rules.problem:
         annotate("error", {"title": "hazard-audit: no verdict"}, problem.split("\n"), "")
+    if caveat := report.audit.rules.caveat:
+        annotate("warning", {"title": "hazard-audit: not the pinned rules"}, [caveat], "")
+    for item in listed_hidden(report, show):
+        properties = _anchor(primary(item.finding), sources, paths) | {"title": "hazard-audit: hidden by this change"}
+        plain = terminal(f"hidden: {place(primary(item.finding))}: {hidden_line(item)}")
+        annotate("warning", properties, [hidden_line(item)], plain)
     for reported in listed_findings(report, show):
         finding = reported.finding
         properties = _anchor(primary(finding), sources, paths) | {"title": f"{finding.rule}: {headline(finding)}"}
@@ -50,6 +66,9 @@ def render_annotations(report: Report, show: Collection[str] = (), base: Path = 
     ]:
         properties = {"file": paths.of(path).as_posix(), "line": line, "title": f"hazard-audit: {title}"}
         annotate("warning", properties, [text], terminal(f"{title}: {path}: {text}"))
+    for gap in report.audit.coverage.left_out:
+        text = f"{gap.path}: {gap.reason}"
+        annotate("note", {"title": "hazard-audit: left out"}, [text], terminal(f"left out: {text}"))
     if overflow:
         lines += [f"{len(overflow):,} more, over GitHub's limit of {MAX_ANNOTATIONS} annotations a level:", *overflow]
     return "".join(f"{line}\n" for line in [*lines, terminal(outcome(report))])
@@ -85,6 +104,8 @@ def _finding_sections(report: Report, show: Collection[str], room: int) -> Itera
 def _anchor(at: Location, sources: Sources, paths: RepositoryPaths) -> dict[str, object]:
     if at.line is None:
         return {"file": paths.of((at.source or at).path).as_posix(), "line": (at.source or at).line}
+    if sources.line(at.path, at.line) is None:  # a file that only the base's configuration audits
+        return {"file": paths.of(at.path).as_posix(), "line": at.line}
     start, end = sources.span(at)
     return {"file": paths.of(at.path).as_posix(), "line": at.line, "col": start + 1, "endColumn": end}
 

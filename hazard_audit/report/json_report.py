@@ -23,6 +23,10 @@ def render_json(report: Report) -> str:
         asdict(item.finding) | {"fingerprint": item.fingerprint, "kind": item.kind, "reason": item.reason}
         for item in report.suppressed
     ]
+    hidden = [
+        asdict(item.finding) | {name: getattr(item, name) for name in ("fingerprint", "by", "reason", "would_fail")}
+        for item in report.hidden
+    ]
     return json_document(
         report,
         exit_code=int(report.exit_code),
@@ -30,6 +34,7 @@ def render_json(report: Report) -> str:
         findings=findings,
         fixed=list(base.fixed) if base else [],
         suppressed=suppressed,
+        hidden=hidden,
         unused_suppressions=report.unused,
         removable=report.advice,
         conflicts=audit.conflicts,

@@ -49,6 +49,16 @@ class UnusedSuppression(Struct, frozen=True):
     message: str
 
 
+class Hidden(Struct, frozen=True):
+    """A finding that the base's configuration, baseline and comments would have shown or failed on."""
+
+    finding: Finding
+    fingerprint: str
+    by: SuppressionKind | Literal["configuration"]
+    reason: str  # names the file or the comment
+    would_fail: bool
+
+
 class Base(Struct, frozen=True):
     """The revision that the audit was compared with."""
 
@@ -77,6 +87,7 @@ class Report(Struct):
     suppressed: list[Suppressed] = field(default_factory=list)
     unused: list[UnusedSuppression] = field(default_factory=list)
     base: Base | None = None
+    hidden: list[Hidden] = field(default_factory=list)
     advice: list[Advice] | None = None  # None: not asked for
 
     @classmethod
@@ -89,4 +100,6 @@ class Report(Struct):
     def exit_code(self) -> ExitCode:
         if self.audit.rules.table is None:
             return ExitCode.NO_VERDICT
-        return ExitCode.FOUND if any(reported.fails for reported in self.findings) else ExitCode.CLEAN
+        if any(reported.fails for reported in self.findings):
+            return ExitCode.FOUND
+        return ExitCode.NO_VERDICT if self.audit.coverage.skipped_files else ExitCode.CLEAN

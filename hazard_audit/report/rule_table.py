@@ -16,6 +16,7 @@ from hazard_audit.isa.patterns import ALL_MODS
 
 _ORIGINS = {
     "gcc-src": "derived from --gcc-src",
+    "file": "from a saved table",
     "cache": "from your cache",
     "shipped": "from the table shipped with hazard-audit",
     "github": "derived from sources fetched from GitHub",
@@ -118,7 +119,7 @@ def _identity(resolved: ResolvedRules) -> list[tuple[str, str]]:
     if resolved.pinned:
         pin = f"pinned by {resolved.pin_path}"
     elif resolved.pinned_version:
-        doubt = "not known to be" if resolved.origin == "gcc-src" and not resolved.gcc_commit else "not"
+        doubt = "not known to be" if not resolved.sfpi_version else "not"
         pin = f"{doubt} the pinned one: {resolved.pin_path} says {resolved.pinned_version}"
     else:
         pin = "not pinned"

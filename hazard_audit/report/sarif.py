@@ -17,7 +17,7 @@ from hazard_audit.report.json_report import encode
 from hazard_audit.report.model import Edit, Report, Reported
 from hazard_audit.report.repository import RepositoryPaths
 from hazard_audit.report.rule_page import rule_blocks
-from hazard_audit.report.wording import level, one_line, place, primary, worst_first
+from hazard_audit.report.wording import hidden_line, level, listed_hidden, one_line, place, primary, worst_first
 
 MAX_RESULTS = 5_000  # code scanning keeps no more
 FINGERPRINT_KEY = "hazardAudit/v1"
@@ -33,7 +33,7 @@ def render_sarif(report: Report, base: Path = Path()) -> str:
     kept = worst_first(report.findings)[:MAX_RESULTS]
     results = _Results(report, base)
     invocation = {
-        "executionSuccessful": audit.rules.table is not None,
+        "executionSuccessful": audit.rules.table is not None and not audit.coverage.skipped_files,
         "exitCode": int(report.exit_code),
         "toolExecutionNotifications": _notifications(report, left_out=len(report.findings) - len(kept)),
     }
@@ -44,7 +44,11 @@ def render_sarif(report: Report, base: Path = Path()) -> str:
         "columnKind": "unicodeCodePoints",
         "invocations": [invocation],
         "results": [results.result(reported) for reported in kept],
-        "properties": {"sfpiVersion": audit.rules.sfpi_version, "gccCommit": audit.rules.gcc_commit},
+        "properties": {
+            "sfpiVersion": audit.rules.sfpi_version,
+            "gccCommit": audit.rules.gcc_commit,
+            "pinned": audit.rules.pinned,
+        },
     }
     document = encode({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
     try:
@@ -67,11 +71,15 @@ def _rule(rule: Rule) -> _Json:
 
 def _notifications(report: Report, left_out: int) -> list[_Json]:
     audit = report.audit
-    warnings = [*audit.rules.warnings, *audit.warnings]
+    warnings = [audit.rules.caveat, *audit.rules.warnings, *audit.warnings]
+    warnings += [
+        f"hidden by this change: {place(primary(item.finding))}: {hidden_line(item)}" for item in listed_hidden(report)
+    ]
     warnings += [f"{place(item)}: {item.message}" for item in report.unused]
     if left_out:
         warnings.append(f"{left_out:,} less severe results were left out: code scanning keeps {MAX_RESULTS:,}")
     notes = [("error", audit.rules.problem), *(("warning", text) for text in dict.fromkeys(warnings))]
+    notes += [("note", f"{gap.path}: left out: {gap.reason}") for gap in audit.coverage.left_out]
     return [{"level": kind, "message": {"text": _literal(text)}} for kind, text in notes if text]
 
 
@@ -103,7 +111,12 @@ class _Results:
                 for number, (label, at) in enumerate(related.items(), 1)
             ],
             "partialFingerprints": {FINGERPRINT_KEY: reported.fingerprint},
-            "properties": {"arch": finding.arch, "verdict": finding.verdict, "basis": finding.basis},
+            "properties": {
+                "arch": finding.arch,
+                "verdict": finding.verdict,
+                "basis": finding.basis,
+                "category": finding.category,
+            },
         }
         if reported.edit:
             result["fixes"] = [self._fix(reported.edit, finding.fix)]

@@ -1,15 +1,16 @@
 """How every human-readable report closes: totals, undecided sites, conflicts, coverage and the outcome."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
 from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Finding
 from hazard_audit.audit.results import Audit, Gap, totals
+from hazard_audit.common.errors import ExitCode
 from hazard_audit.common.text import Block, Bullets, Cell, Heading, Table, counted
 from hazard_audit.isa.arch import ARCH_NAMES, Arch
 from hazard_audit.isa.catalog import REASONS
 from hazard_audit.report.model import Report
-from hazard_audit.report.wording import one_line, place, primary
+from hazard_audit.report.wording import hidden_line, listed_hidden, one_line, place, primary
 
 _MAX_NAMED_GAPS = 10
 
@@ -26,20 +27,39 @@ def closing_blocks(report: Report, show: Collection[str] = ()) -> list[Block]:
 
 
 def review_blocks(report: Report, show: Collection[str] = ()) -> list[Block]:
-    """What was fixed, what is suppressed, and the advice."""
+    """What the change hides, what was fixed, what is suppressed, and the advice."""
     fixed = [_located(finding) for finding in report.base.fixed] if report.base else []
     suppressed = [f"{_located(item.finding)}; {item.kind}: {item.reason}" for item in report.suppressed]
     advice = [
         f"{place(item)}: {item.arch}: {item.message} (saves {counted(item.cycles_saved, 'cycle')} a pass)"
         for item in report.advice or ()
     ]
+    hidden = [f"{place(primary(item.finding))}: {hidden_line(item)}" for item in listed_hidden(report, show)]
+    if unlisted := len(report.hidden) - len(hidden):
+        hidden.append(f"{counted(unlisted, 'undecided pair')} that failed nothing.{_hint(show, 'uncertain')}")
     sections = {
+        "Hidden by this change": hidden,
         "Fixed (at the base's lines)": fixed,
         "Suppressed": suppressed if "suppressed" in show else [],
         "Unused suppressions": [f"{place(item)}: {item.message}" for item in report.unused],
         "Removable padding (advice only)": advice or ([] if report.advice is None else ["none found"]),
     }
     return [block for title, items in sections.items() if items for block in (Heading(title), Bullets(items))]
+
+
+def out_of_sight_blocks(findings: Iterable[Finding]) -> list[Block]:
+    """One line for each function, since one unseen callee or caller leaves all its last producers undecided."""
+    by_function: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        by_function[finding.producer.path, finding.producer.function].append(finding)
+    lines = []
+    for (_, function), own in by_function.items():
+        first, sites = own[0], len({finding.producer.site for finding in own})
+        arches = ", ".join(dict.fromkeys(finding.arch for finding in own))
+        codes = ", ".join(dict.fromkeys(f"{finding.rule} {finding.reason_code}" for finding in own))
+        where = ": ".join(filter(None, (place(first.producer), function)))
+        lines.append(f"{where}: {counted(sites, 'site')} on {arches} [{codes}]: {first.message}")
+    return [Heading("UNCERTAIN, because what follows is out of sight"), Bullets(lines)]
 
 
 def totals_table(audit: Audit) -> Table:
@@ -65,12 +85,16 @@ def outcome(report: Report) -> str:
         parts.append(counted(len(undecided), f"{new}uncertain site") + failing)
     if report.base:
         parts += [f"{len(report.base.fixed):,} fixed", f"{report.base.unchanged:,} unchanged"]
+    if report.hidden:
+        parts.append(f"{len(report.hidden):,} hidden by the change")
     if report.suppressed:
         parts.append(f"{len(report.suppressed):,} suppressed")
     if unread := report.audit.coverage.skipped_files:
         parts.append(f"{counted(len(unread), 'file')} not audited")
     since = f" since {report.base.revision} ({report.base.commit[:10]})" if report.base else ""
-    return f"{'Failed' if report.exit_code else 'Passed'}{since}: {', '.join(parts)}."
+    result = {ExitCode.CLEAN: "Passed", ExitCode.FOUND: "Failed"}.get(report.exit_code, "No verdict")
+    note = f" Note that {caveat}." if (caveat := report.audit.rules.caveat) else ""
+    return f"{result}{since}: {', '.join(parts)}.{note}"
 
 
 def _undecided_sites(report: Report) -> dict[object, bool]:

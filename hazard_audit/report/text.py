@@ -9,9 +9,9 @@ from hazard_audit.report.excerpt import Excerpt, Line, Role, Sources
 from hazard_audit.report.model import Report, Reported
 from hazard_audit.report.pipeline import schedule_rows
 from hazard_audit.report.rule_table import rules_header_lines
-from hazard_audit.report.summary import closing_blocks, outcome, review_blocks
+from hazard_audit.report.summary import closing_blocks, out_of_sight_blocks, outcome, review_blocks
 from hazard_audit.report.twins import TwinIndex
-from hazard_audit.report.wording import facts, headline, level, listed_findings, mark_label, place
+from hazard_audit.report.wording import facts, headline, is_out_of_sight, level, listed_findings, mark_label, place
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "frame": "1;34", "bold": "1", "passed": "1;32"}
 _TAB = "    "
@@ -22,7 +22,10 @@ def render_text(report: Report, show: Collection[str] = (), *, colour: bool = Fa
     parts = ["\n".join(rules_header_lines(audit.rules, audit.arches))]
     if listed := listed_findings(report, show):
         diagnostics = Diagnostics(report, colour)
-        parts += ["\n".join(diagnostics.lines(reported)) for reported in listed]
+        unseen = [item.finding for item in listed if not item.fails and is_out_of_sight(item.finding)]
+        pairs = (item for item in listed if item.fails or not is_out_of_sight(item.finding))
+        parts += ["\n".join(diagnostics.lines(reported)) for reported in pairs]
+        parts += [to_text(out_of_sight_blocks(unseen)).rstrip("\n")] if unseen else []
         parts.append(f"To read about a rule: hazard-audit explain {listed[0].finding.rule}")
     parts.append(to_text([*review_blocks(report, show), *closing_blocks(report, show)]).rstrip("\n"))
     parts.append(_paint(terminal(outcome(report)), "error" if report.exit_code else "passed", colour))
@@ -43,6 +46,8 @@ class Diagnostics:
         margin = " " * max((len(str(line.number)) for excerpt in excerpts for line in excerpt.lines), default=1)
         bar = self._frame(f"{margin} |")
         lines = [self._paint(f"{style}[{finding.rule}]", style) + self._paint(f": {headline(finding)}", "bold")]
+        if finding.dispute:
+            lines.append(f"{margin} {self._frame('=')} {self._paint('disputed', 'bold')}: {terminal(finding.dispute)}")
         for index, excerpt in enumerate(excerpts):
             lines += [f"{margin}{self._frame('-->')} {terminal(place(excerpt.location, column=True))}", bar]
             if excerpt.lines:

@@ -9,7 +9,7 @@ from hazard_audit.common.text import counted
 from hazard_audit.isa.arch import ARCH_NAMES, ARCHES
 from hazard_audit.isa.catalog import REASONS, catalog
 from hazard_audit.report.excerpt import Role
-from hazard_audit.report.model import Advice, Report, Reported, UnusedSuppression
+from hazard_audit.report.model import Advice, Hidden, Report, Reported, UnusedSuppression
 from hazard_audit.report.twins import Twin, Twins, site_key
 
 Level = Literal["error", "warning", "note"]
@@ -47,8 +47,25 @@ def listed_findings(report: Report, show: Collection[str]) -> list[Reported]:
     )
 
 
+def listed_hidden(report: Report, show: Collection[str] = ()) -> list[Hidden]:
+    """Undecided pairs that failed nothing are only counted, unless they are asked for."""
+    return [item for item in report.hidden if item.would_fail or item.finding.verdict == HAZARD or "uncertain" in show]
+
+
+def hidden_line(item: Hidden) -> str:
+    return f"{one_line(item.finding)} [{item.finding.rule}]; {item.reason}"
+
+
+def is_out_of_sight(finding: Finding) -> bool:
+    """No pair was seen to be doubtful: what follows the producer could not be seen at all."""
+    return finding.verdict != HAZARD and finding.basis == "none" and finding.reason_code not in _MISTAKES
+
+
 def worst_first(findings: list[Reported]) -> list[Reported]:
-    return sorted(findings, key=lambda item: (LEVELS.index(level(item)), item.finding.verdict != HAZARD))
+    return sorted(
+        findings,
+        key=lambda item: (LEVELS.index(level(item)), item.finding.verdict != HAZARD, is_out_of_sight(item.finding)),
+    )
 
 
 def primary(finding: Finding) -> Location:
@@ -92,6 +109,7 @@ def spacing(finding: Finding) -> str | None:
 def one_line(finding: Finding) -> str:
     """The finding as seen from its primary location, in one sentence."""
     details = [spacing(finding), f"with {', '.join(finding.configuration)}" if finding.configuration else None]
+    details.append(finding.dispute and f"disputed: {finding.dispute.rstrip('.')}")
     if finding.consumer:
         details.insert(0, f"producer at {place_near(finding.producer, finding.consumer.path)}")
     detail = "; ".join(filter(None, details))
@@ -123,7 +141,6 @@ def facts(finding: Finding, twins: Twins) -> list[tuple[str, str]]:
         *_origins(finding),
         ("basis", basis),
         ("rule source", "; ".join(catalog()[finding.rule].sources)),
-        ("disputed", finding.dispute),
         ("fix", finding.fix),
     ]
     return [(label, text) for label, text in lines if text]

@@ -3,25 +3,27 @@
 import os
 import shlex
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import Finding
 from hazard_audit.audit.discovery import discover
-from hazard_audit.audit.options import AuditOptions
+from hazard_audit.audit.folders import checkout_of
+from hazard_audit.audit.options import AuditOptions, rules_for
 from hazard_audit.audit.results import Audit
 from hazard_audit.audit.run import Progress, audit
 from hazard_audit.common.errors import NoVerdictError, UserError
 from hazard_audit.common.files import read_bytes
 from hazard_audit.compiler.pin import PIN_PATHS
+from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.review.git import Repository
 from hazard_audit.review.identity import AuditedCode
 from hazard_audit.review.matching import match
-from hazard_audit.review.scope import covers, relative
+from hazard_audit.review.scope import covers, is_unread, relative
 from hazard_audit.review.snapshot import Snapshot
 from hazard_audit.source.preprocess.layout import is_test
 
@@ -33,6 +35,28 @@ class BaseTree(Struct, frozen=True):
     commit: str
     snapshot: Snapshot
     folder: Path
+    head_folder: Path  # absolute
+    versioned: Path  # the head's folder whose history this is
+    ignored: Collection[Path] = ()
+
+    def tracks(self, path: Path) -> bool:
+        path = Path(os.path.realpath(path.parent), path.name)
+        return path.is_relative_to(self.versioned) and not any(each in self.ignored for each in (path, *path.parents))
+
+    def earlier(self, path: Path) -> Path:
+        """Where a file of the head is at the base, which may lack it. One that git does not track is unchanged."""
+        if not self.tracks(path):
+            return path
+        route = relative(Path(os.path.realpath(path.parent), path.name), self.head_folder)
+        counterpart = Path(os.path.normpath(self.folder / route))
+        self.snapshot.require(counterpart)
+        return counterpart
+
+
+class Comparison(Struct, frozen=True):
+    base: AuditedCode | None = None  # None: it has nothing to audit
+    pairs: dict[int, int] = field(default_factory=dict)  # from the head's findings to the base's, by index
+    fixed: tuple[Finding, ...] = ()
 
 
 def find_repository(options: AuditOptions) -> Repository:
@@ -56,11 +80,13 @@ def exported_base(
             return Path(os.path.realpath(temporary), path.relative_to(path.anchor))
 
         # Assembly and ELF files are known by their content, and can have any name.
-        snapshot = Snapshot(counterpart(outermost), {Path(path).name for path in {site.path for site in head.sites}})
+        names = {Path(path).name for path in {site.path for site in head.sites}}
+        snapshot = Snapshot(counterpart(outermost), names, options.defines)
+        ignored = repository.ignored_paths()
         prefix = "" if outermost == repository.top else f"{relative(repository.top, outermost)}/"
         for submodule in snapshot.add_commit(repository, commit, prefix, without=repository.files_left_out()):
             _report_missing(outermost / submodule.path, submodule.object_id, revision, head)
-        for path in _unversioned_inputs(repository, options, outermost):
+        for path in _unversioned_inputs(repository, ignored, options, outermost):
             if (name := relative(path, outermost)) not in snapshot.files:
                 snapshot.add_file(name, read_bytes(path))
         for name in snapshot.create_links():  # this is the user's own tree, so its links may lead anywhere
@@ -73,7 +99,7 @@ def exported_base(
             if not link.exists() and target.exists() and link.resolve() == link:
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(target)
-        yield BaseTree(revision, commit, snapshot, folder)
+        yield BaseTree(revision, commit, snapshot, folder, options.base.resolve(), repository.top, ignored)
 
 
 def _report_missing(submodule: Path, commit: str, revision: str, head: Audit) -> None:
@@ -87,9 +113,10 @@ def _report_missing(submodule: Path, commit: str, revision: str, head: Audit) ->
         head.warnings.append(f"{submodule} is a submodule at {revision}, so code from it counts as new")
 
 
-def _unversioned_inputs(repository: Repository, options: AuditOptions, outermost: Path) -> Iterator[Path]:
+def _unversioned_inputs(
+    repository: Repository, ignored: set[Path], options: AuditOptions, outermost: Path
+) -> Iterator[Path]:
     """What the audit reads but git ignores, or keeps in the repository around this one. It counts as unchanged."""
-    ignored = repository.ignored_paths()
     if not ignored and outermost == repository.top:
         return
     workspace = discover(options, {})
@@ -101,13 +128,10 @@ def _unversioned_inputs(repository: Repository, options: AuditOptions, outermost
             yield path
 
 
-def compare(
-    head: AuditedCode, options: AuditOptions, tree: BaseTree, progress: Progress | None
-) -> tuple[set[int], tuple[Finding, ...]]:
-    """The indexes of the head's findings that the base has too, and the base's findings that were fixed."""
+def compare(head: AuditedCode, options: AuditOptions, tree: BaseTree, progress: Progress | None) -> Comparison:
     base = _audit_base(head.audit, options, tree, progress)
     if base is None:
-        return set(), ()
+        return Comparison()
     base_code = AuditedCode(base, tree.folder)
     earlier = base_code.identities
     pairs = match(earlier, head.identities, head.holds, base_code.holds)
@@ -124,8 +148,9 @@ def compare(
         if index not in matched
         and (old.path, old.function, old.producer, old.occurrence, old.arch) not in troubled
         and covers(options, old.path)
+        and not is_unread(head.audit, old.path)
     )
-    return set(pairs), tuple(fixed)
+    return Comparison(base_code, pairs, tuple(fixed))
 
 
 def _audit_base(head: Audit, options: AuditOptions, tree: BaseTree, progress: Progress | None) -> Audit | None:
@@ -134,9 +159,10 @@ def _audit_base(head: Audit, options: AuditOptions, tree: BaseTree, progress: Pr
     paths = [path for path in paths if (tree.folder / path).exists()] + _possible_origins(head, options, tree)
     if not paths:
         return None
-    gcc_src = options.gcc_src and options.gcc_src.absolute()
+    fence = options.fence and tree.snapshot.folder
+    options = replace(options, paths=tuple(paths), base=tree.folder, fence=fence)
     try:
-        base = audit(replace(options, paths=tuple(paths), base=tree.folder, gcc_src=gcc_src), progress)
+        base = audit(options, progress, rules=_base_rules(options, tree))
     except NoVerdictError:
         return None
     except UserError as error:
@@ -146,6 +172,15 @@ def _audit_base(head: Audit, options: AuditOptions, tree: BaseTree, progress: Pr
         problem = (base.rules.problem or "").replace(str(tree.snapshot.folder), tree.revision)
         raise NoVerdictError(f"cannot compare with {tree.revision}: {problem}")
     return base
+
+
+def _base_rules(options: AuditOptions, tree: BaseTree) -> ResolvedRules:
+    """A change that moves the pin brings a new saved table, which does not hold for the base."""
+    root = checkout_of(options)
+    for saved in filter(Path.is_file, (tree.earlier(options.rules), options.rules) if options.rules else ()):
+        if (rules := rules_for(replace(options, rules=saved), root)).table:
+            return rules
+    return rules_for(replace(options, rules=None), root)
 
 
 def _possible_origins(head: Audit, options: AuditOptions, tree: BaseTree) -> list[Path]:

@@ -16,7 +16,7 @@ from hazard_audit.isa.arch import ARCHES
 from hazard_audit.report.model import UnusedSuppression
 from hazard_audit.review.identity import AuditedCode, Identity
 from hazard_audit.review.matching import match
-from hazard_audit.review.scope import covers, relative
+from hazard_audit.review.scope import covers, is_unread, relative
 
 VERSION = 1
 MAX_BYTES = 64 << 20
@@ -52,17 +52,18 @@ class Baseline:
                 "baseline", name, None, f"{_describe(entry)} matches no finding; --prune-baseline drops it"
             )
             for entry in self._unmatched(pairs.values())
-            if self._was_audited(entry)
+            if self._was_audited(entry, code)
         ]
         return {index: self._entries[entry].reason or f"listed in {name}" for index, entry in pairs.items()}, unused
 
-    def rewrite(self, code: AuditedCode, indexes: list[int], *, add_new: bool) -> None:
-        """Entries for paths and architectures that this run left out stay as they are."""
+    def rewrite(self, code: AuditedCode, indexes: list[int], failing: Collection[int] | None) -> None:
+        """Lists the `failing` findings; with None, only drops what is unused. What this run cannot judge stays."""
         pairs = self._match(code, indexes)
-        kept = [entry for entry in self._unmatched(pairs.values()) if not self._was_audited(entry)]
-        for index in indexes if add_new else pairs:
+        kept = [entry for entry in self._unmatched(pairs.values()) if not self._was_audited(entry, code)]
+        for index in pairs if failing is None else indexes:
             reason = self._entries[pairs[index]].reason if index in pairs else ""
-            kept.append(Entry(**msgspec.structs.asdict(code.identities[index]), reason=reason))
+            if failing is None or index in failing or reason:
+                kept.append(Entry(**msgspec.structs.asdict(code.identities[index]), reason=reason))
         self._entries = kept
         stored = (replace(one, path=relative(self._options.base / one.path, self._root)) for one in kept)
         # One sorted line for each, so that two branches' changes merge.
@@ -78,8 +79,18 @@ class Baseline:
         taken = set(matched)
         return [entry for index, entry in enumerate(self._entries) if index not in taken]
 
-    def _was_audited(self, entry: Entry) -> bool:
+    def _was_audited(self, entry: Entry, code: AuditedCode) -> bool:
+        if is_unread(code.audit, entry.path) or (code.audit.coverage.skipped_files and _may_need_others(entry, code)):
+            return False
         return entry.arch in (self._options.arches or ARCHES) and covers(self._options, entry.path)
+
+
+def _may_need_others(entry: Entry, code: AuditedCode) -> bool:
+    """Whether a file that could not be read may hold the consumer, or what would decide the producer."""
+    place = entry.path, entry.function, entry.arch, entry.producer
+    return bool(entry.consumer_function) or any(
+        (one.path, one.function, one.arch, one.producer) == place for one in code.identities
+    )
 
 
 def _describe(entry: Entry) -> str:

@@ -7,20 +7,21 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Verdict
+from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Basis, Finding, Verdict
 from hazard_audit.audit.folders import is_excluded
 from hazard_audit.audit.options import AuditOptions, Authority
 from hazard_audit.common import inputs
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import read_toml
+from hazard_audit.compiler.resolve import NEAREST
 from hazard_audit.isa.arch import ARCHES, Arch
-from hazard_audit.isa.catalog import catalog
+from hazard_audit.isa.catalog import REASONS, Category, catalog
 from hazard_audit.review.options import ReviewOptions
 from hazard_audit.review.scope import relative
 
@@ -29,24 +30,41 @@ VERSION = 1
 
 
 class FailPolicy(Struct, frozen=True, rename="kebab"):
-    """A finding fails the run if every list admits it. Otherwise it only warns."""
+    """A finding fails the run if every key admits it. Otherwise it only warns."""
 
     verdicts: tuple[Verdict, ...] = (HAZARD,)
+    reasons: tuple[str, ...] = ()  # an UNCERTAIN finding for one of these counts as if its verdict were listed
+    except_reasons: tuple[str, ...] = ()
     architectures: tuple[Arch, ...] = ARCHES
     rules: tuple[str, ...] = ("*",)
     except_rules: tuple[str, ...] = ()
+    category: tuple[Category, ...] = get_args(Category)
+    basis: tuple[Basis, ...] = get_args(Basis)  # of hazards
+    disputed: bool = True
 
     def fails(self, finding: Finding) -> bool:
+        if finding.verdict == HAZARD:
+            is_listed = HAZARD in self.verdicts and finding.basis in self.basis
+        else:
+            reason = finding.reason_code or ""
+            is_listed = UNCERTAIN in self.verdicts or _matches(reason, self.reasons)
+            is_listed = is_listed and not _matches(reason, self.except_reasons)
         return (
-            finding.verdict in self.verdicts
+            is_listed
             and finding.arch in self.architectures
-            and any(fnmatchcase(finding.rule, pattern) for pattern in self.rules)
-            and not any(fnmatchcase(finding.rule, pattern) for pattern in self.except_rules)
+            and finding.category in self.category
+            and (self.disputed or not finding.dispute)
+            and _matches(finding.rule, self.rules)
+            and not _matches(finding.rule, self.except_rules)
         )
 
 
+def _matches(name: str, globs: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in globs)
+
+
 class Config(Struct, frozen=True, rename="kebab"):
-    """The file's keys. `paths`, `excludes` and `baseline` start at the file's folder."""
+    """The file's keys. `paths`, `excludes`, `rules` and `baseline` start at the file's folder."""
 
     version: int = VERSION
     paths: tuple[str, ...] = ()
@@ -56,6 +74,7 @@ class Config(Struct, frozen=True, rename="kebab"):
     defines: tuple[str, ...] = ()
     undefines: tuple[str, ...] = ()
     sfpi: str | None = None
+    rules: str | None = None
     authority: Authority = "isa"
     baseline: str | None = None
     fail: FailPolicy = FailPolicy()
@@ -67,39 +86,46 @@ class Settings(Struct, frozen=True):
     options: AuditOptions
     policy: FailPolicy
     baseline: Path | None
+    given: AuditOptions  # the command line alone
+    config: Path | None
     baseline_root: Path | None = None  # where its paths start, if not at its own folder
 
 
 def configure(options: AuditOptions, review: ReviewOptions, folder: Path | None = None) -> Settings:
     """The command line wins; its defines and excludes add to the file's. `folder` stands in for the file's own."""
-    path = (review.config or _nearest_config(options)) if review.use_config else None
+    path = (review.config or next(filter(os.path.lexists, config_places(options)), None)) if review.use_config else None
     config = read_config(path) if path else Config()
     folder = folder or (path.parent if path else options.base)
     merged = _merge(options, config, folder, review.explicit)
-    policy = config.fail if review.fail_on is None else replace(config.fail, verdicts=review.fail_on)
+    policy = config.fail
+    # `--fail-on never` beside --write-baseline is about the exit code, and must not empty the baseline.
+    if review.fail_on or (review.fail_on is not None and review.baseline_action != "write"):
+        policy = replace(policy, verdicts=review.fail_on, reasons=())
     baseline = review.baseline or (folder / config.baseline if config.baseline else None)
-    for named in (baseline, *(merged.base / given for given in merged.paths)):
+    for named in (baseline, merged.rules, *(merged.base / given for given in merged.paths)):
         if named:
             inputs.protect(named)
-    return Settings(merged, policy, baseline)
+    return Settings(merged, policy, baseline, options, path)
 
 
-def _nearest_config(options: AuditOptions) -> Path | None:
-    """At or above what is audited, within its git repository."""
+def config_places(options: AuditOptions) -> Iterator[Path]:
+    """At or above what is audited, within its git repository, the nearest first."""
     start = Path(os.path.commonpath([os.path.abspath(options.base / path) for path in options.paths]))
     for folder in (start, *start.parents):
-        if os.path.lexists(folder / CONFIG_NAME):
-            return folder / CONFIG_NAME
+        yield folder / CONFIG_NAME
         if os.path.lexists(folder / ".git"):
             break
-    return None
 
 
 def _merge(options: AuditOptions, config: Config, folder: Path, explicit: Collection[str]) -> AuditOptions:
     stored = {
         "paths": tuple(Path(relative(folder / path, options.base)) for path in config.paths),
         "arches": tuple(arch for arch in ARCHES if arch in config.architectures),
-        "sfpi": None if options.gcc_src else config.sfpi,
+        # A compiler that the command line chooses replaces the file's choice whole.
+        "sfpi": None if options.gcc_src or (options.rules and config.sfpi != NEAREST) else config.sfpi,
+        "rules": None
+        if options.gcc_src or options.sfpi not in (None, NEAREST)
+        else config.rules and folder / config.rules,
         "authority": config.authority,
         "include_tests": config.include_tests,
     }
@@ -152,6 +178,8 @@ def _check_table(table: dict[str, Any]) -> None:
         ("architecture", table.get("architectures"), ARCHES),
         ("architecture", fail.get("architectures"), ARCHES),
         ("verdict", fail.get("verdicts"), (HAZARD, UNCERTAIN)),
+        ("category", fail.get("category"), get_args(Category)),
+        ("basis", fail.get("basis"), get_args(Basis)),
         ("authority", [table.get("authority", "isa")], ("isa", "compiler")),
     ):
         if isinstance(values, list):
@@ -167,13 +195,18 @@ def _require_known(kind: str, names: Iterable[str], known: Collection[str]) -> N
 
 
 def _check_values(config: Config) -> None:
-    for pattern in (*config.fail.rules, *config.fail.except_rules):
-        if not any(fnmatchcase(rule, pattern) for rule in catalog()):
-            raise ValueError(f"no rule matches {pattern!r} in [fail]; `hazard-audit explain` lists the rules")
+    fail = config.fail
+    for kind, patterns, known in (
+        ("rule", fail.rules + fail.except_rules, catalog().keys()),
+        ("reason", fail.reasons + fail.except_reasons, REASONS.keys()),
+    ):
+        for pattern in patterns:
+            if not any(fnmatchcase(name, pattern) for name in known):
+                raise ValueError(f"no {kind} matches {pattern!r} in [fail]; `hazard-audit explain` lists the {kind}s")
     for macros, form, pattern in ((config.defines, "NAME[=VALUE]", "(=.*)?"), (config.undefines, "NAME", "")):
         for macro in macros:
             if not re.fullmatch(r"[A-Za-z_]\w*" + pattern, macro):
                 raise ValueError(f"the macro {macro!r} is not {form}")
-    for text in (*config.paths, *config.excludes, *([] if config.baseline is None else [config.baseline])):
-        if not text or "\0" in text:
+    for text in (*config.paths, *config.excludes, config.rules, config.baseline):
+        if text is not None and (not text or "\0" in text):
             raise ValueError(f"{text!r} is not a path")

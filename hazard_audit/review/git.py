@@ -27,6 +27,10 @@ class TreeEntry(NamedTuple):
         return self.mode == "120000"
 
     @property
+    def is_folder(self) -> bool:
+        return self.mode.lstrip("0") == "40000"
+
+    @property
     def is_submodule(self) -> bool:
         return self.mode == "160000"
 

@@ -7,22 +7,29 @@ from functools import partial
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import HAZARD
-from hazard_audit.audit.options import AuditOptions
+from hazard_audit.audit.folders import checkout_of
+from hazard_audit.audit.options import AuditOptions, rules_for
 from hazard_audit.audit.results import Audit
 from hazard_audit.audit.run import Progress, audit
 from hazard_audit.common.errors import UserError
+from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.report.model import Base, Report, Reported, Suppressed, SuppressionKind, UnusedSuppression
 from hazard_audit.review.base import BaseTree, compare, exported_base, find_repository
 from hazard_audit.review.baseline import Baseline, read_baseline
 from hazard_audit.review.config import Settings, configure
+from hazard_audit.review.hidden import Change
 from hazard_audit.review.identity import AuditedCode, fingerprints
 from hazard_audit.review.options import ReviewOptions
 from hazard_audit.review.suppressions import apply_suppressions
 
 OpenBase = Callable[[Audit], AbstractContextManager[BaseTree]]
+OnRules = Callable[[ResolvedRules], None]
+"""Called before the audit, which can take a while."""
 
 
-def review(options: AuditOptions, request: ReviewOptions, progress: Progress | None = None) -> Report:
+def review(
+    options: AuditOptions, request: ReviewOptions, progress: Progress | None = None, on_rules: OnRules | None = None
+) -> Report:
     """Audit the working tree. Raises `UserError` for bad input, and `NoVerdictError` for nothing to audit."""
     settings = configure(options, request)
     open_base = None
@@ -30,17 +37,24 @@ def review(options: AuditOptions, request: ReviewOptions, progress: Progress | N
         repository = find_repository(settings.options)
         commit = repository.merge_base(request.base)
         open_base = partial(exported_base, repository, request.base, commit, settings.options)
-    return review_configured(settings, request, open_base, progress)
+    return review_configured(settings, request, open_base, progress, on_rules)
 
 
 def review_configured(
-    settings: Settings, request: ReviewOptions, open_base: OpenBase | None, progress: Progress | None = None
+    settings: Settings,
+    request: ReviewOptions,
+    open_base: OpenBase | None,
+    progress: Progress | None = None,
+    on_rules: OnRules | None = None,
 ) -> Report:
     options = settings.options
     baseline = _open_baseline(settings, request)
-    result = audit(options, progress)
+    rules = rules_for(options, checkout_of(options))
+    if on_rules:
+        on_rules(rules)
+    result = audit(options, progress, rules=rules)
     code = AuditedCode(result, options.base)
-    accepted, unused = _accepted(code, options, request, baseline)
+    accepted, unused = _accepted(code, settings, request, baseline)
     report = Report(result, [])
 
     old: set[int] = set()
@@ -48,8 +62,10 @@ def review_configured(
         report.unused = unused
         if open_base:
             with open_base(result) as tree:
-                old, fixed = compare(code, options, tree, progress)
-            report.base = Base(tree.revision, tree.commit, fixed, unchanged=len(old - accepted.keys()))
+                comparison = compare(code, options, tree, progress)
+                report.hidden = Change(code, settings, request, tree).hidden(accepted, comparison, progress)
+            old = set(comparison.pairs)
+            report.base = Base(tree.revision, tree.commit, comparison.fixed, unchanged=len(old - accepted.keys()))
 
     for index, (finding, fingerprint) in enumerate(zip(result.findings, fingerprints(code.identities), strict=True)):
         if index in accepted:
@@ -62,10 +78,10 @@ def review_configured(
 
 
 def _accepted(
-    code: AuditedCode, options: AuditOptions, request: ReviewOptions, baseline: Baseline | None
+    code: AuditedCode, settings: Settings, request: ReviewOptions, baseline: Baseline | None
 ) -> tuple[dict[int, tuple[SuppressionKind, str]], list[UnusedSuppression]]:
     """How and why each accepted finding was accepted, by its index in the audit; and what accepted nothing."""
-    reasons, unused = apply_suppressions(code, options) if request.use_suppressions else ({}, [])
+    reasons, unused = apply_suppressions(code, settings.options) if request.use_suppressions else ({}, [])
     accepted: dict[int, tuple[SuppressionKind, str]] = {index: ("inline", reason) for index, reason in reasons.items()}
     if baseline is None:
         return accepted, unused
@@ -74,7 +90,8 @@ def _accepted(
         if code.audit.rules.table is None:
             code.audit.warnings.append("the baseline was left as it is, because there are no compiler rules")
         else:
-            baseline.rewrite(code, rest, add_new=request.baseline_action == "write")
+            failing = {index for index in rest if settings.policy.fails(code.audit.findings[index])}
+            baseline.rewrite(code, rest, failing if request.baseline_action == "write" else None)
     reasons, unused_entries = baseline.accepted(code, rest)
     accepted |= {index: ("baseline", reason) for index, reason in reasons.items()}
     return accepted, unused + unused_entries

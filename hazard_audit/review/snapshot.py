@@ -2,9 +2,11 @@
 
 import os
 import posixpath
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
+from hazard_audit.audit.included import IncludeScan
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.suffixes import has_code_suffix
 from hazard_audit.compiler.pin import PIN_PATHS
@@ -13,12 +15,14 @@ from hazard_audit.review.git import Repository, TreeEntry
 MAX_TREE_BYTES = 4 << 30
 _PIN_NAMES = frozenset(posixpath.basename(path) for path in PIN_PATHS)
 
+Loader = Callable[[Sequence[TreeEntry]], Iterable[tuple[TreeEntry, bytes]]]
+
 
 class Snapshot:
     """A commit may be anyone's, so nothing is written outside `folder` and no link leads out of it."""
 
-    def __init__(self, folder: Path, also: Collection[str] = ()) -> None:
-        """`also` holds the endings of further paths to keep."""
+    def __init__(self, folder: Path, also: Collection[str] = (), defines: Collection[str] = ()) -> None:
+        """`also` holds the endings of further paths to keep. A macro in `defines` may name a file to include."""
         self.folder = folder
         self.files: set[str] = set()
         self.links: dict[str, str] = {}
@@ -26,6 +30,8 @@ class Snapshot:
         self._endings = tuple(also)
         self._size = 0
         self._folders: set[str] = set()
+        self._waiting: dict[str, tuple[TreeEntry, Loader]] = {}  # in the commit, but of no use so far
+        self._includes = IncludeScan(defines)
 
     def wants(self, path: str) -> bool:
         return has_code_suffix(path) or path.endswith(self._endings) or posixpath.basename(path) in _PIN_NAMES
@@ -36,13 +42,7 @@ class Snapshot:
             raise UserError(f"{path}: the commit's sources are larger than the limit of {MAX_TREE_BYTES:,} bytes")
         self._place(path).write_bytes(data)
         self.files.add(path)
-
-    def add_snapshot(self, other: "Snapshot", without: Collection[str]) -> None:
-        for prefix in other.repositories:
-            self.mark_repository(prefix)
-        for path in other.files.difference(without):
-            self.add_file(path, (other.folder / path).read_bytes())
-        self.links |= other.links
+        self._includes.add(path, data)
 
     def mark_repository(self, prefix: str = "") -> None:
         """Searches for a checkout's root and for the configuration stop at a `.git`."""
@@ -51,18 +51,18 @@ class Snapshot:
         (self.folder / prefix / ".git").mkdir(parents=True, exist_ok=True)
         self.repositories.add(prefix)
 
+    def add_tree(self, entries: Iterable[TreeEntry], load: Loader, prefix: str = "") -> None:
+        self.mark_repository(prefix)
+        listed = {prefix + entry.path: (entry, load) for entry in entries if not entry.is_submodule}
+        self._waiting |= listed
+        self._load([path for path, (entry, _) in listed.items() if entry.is_link or self.wants(path)])
+
     def add_commit(
         self, repository: Repository, commit: str, prefix: str = "", without: Collection[str] = ()
     ) -> list[TreeEntry]:
         """Returns the submodules that the repository does not hold at their commits, with paths from `folder`."""
-        self.mark_repository(prefix)
         entries = [entry for entry in repository.tree(commit) if entry.path not in without]
-        wanted = [entry for entry in entries if entry.is_link or (not entry.is_submodule and self.wants(entry.path))]
-        for entry, data in repository.contents(wanted):
-            if entry.is_link:
-                self.links[prefix + entry.path] = os.fsdecode(data)
-            else:
-                self.add_file(prefix + entry.path, data)
+        self.add_tree(entries, repository.contents, prefix)
         missing = []
         for entry in (entry for entry in entries if entry.is_submodule):
             _check(entry.path)
@@ -73,8 +73,35 @@ class Snapshot:
                 missing.append(entry._replace(path=prefix + entry.path))
         return missing
 
+    def require(self, path: Path) -> None:
+        """Puts a file under `folder` on disk, if the commit has it."""
+        inside = Path(os.path.relpath(os.path.realpath(path), os.path.realpath(self.folder))).as_posix()
+        self._load([inside] if inside in self._waiting else [])
+
+    def _load(self, paths: Iterable[str]) -> None:
+        batches: dict[Loader, dict[TreeEntry, str]] = defaultdict(dict)
+        for path in paths:
+            entry, load = self._waiting.pop(path)
+            batches[load][entry] = path
+        for load, batch in batches.items():
+            for entry, data in load(list(batch)):
+                if entry.is_link:
+                    self.links[batch[entry]] = os.fsdecode(data)
+                else:
+                    self.add_file(batch[entry], data)
+
+    def _add_included(self) -> None:
+        """Whatever is included or linked to may be source, whatever its suffix."""
+        names = {posixpath.basename(target) for target in self.links.values()}
+        while True:
+            names |= {posixpath.basename(os.fsdecode(name)) for _, name in self._includes.new_names()}
+            if not (included := [path for path in self._waiting if posixpath.basename(path) in names]):
+                return
+            self._load(included)
+
     def create_links(self) -> list[str]:
-        """Comes last, so that no file is written through a link. Returns the links left out for leading outside."""
+        """Completes the snapshot. Returns the links left out for leading outside."""
+        self._add_included()
         places = {path: self._place(path) for path, target in self.links.items() if target and "\0" not in target}
         for path, place in places.items():
             if not os.path.lexists(place):

@@ -22,6 +22,8 @@ class ContentsApi(BaseHTTPRequestHandler):
             server.faults[name].pop(0)(self)
         elif (repository, path) == ("tenstorrent/sfpi", "gcc") and ref in server.refs:
             self.answer(200, json.dumps({"type": "submodule", "sha": server.refs[ref], "size": 0}))
+        elif repository == "tenstorrent/sfpi-gcc" and f"{path}/" == FOLDER and ref in server.commits:
+            self.answer(200, json.dumps([{"name": each, "type": "file"} for each in server.commits[ref]]))
         elif repository == "tenstorrent/sfpi-gcc" and name in server.commits.get(ref, {}):
             is_raw = self.headers["Accept"] == "application/vnd.github.raw+json"
             self.answer(200, server.commits[ref][name] if is_raw else '{"encoding": "none", "content": ""}')

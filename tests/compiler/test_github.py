@@ -2,10 +2,11 @@ import json
 
 import pytest
 
+from hazard_audit.common.github import sources_server
 from hazard_audit.common.locations import user_cache
 from hazard_audit.compiler import github as client
 from hazard_audit.compiler.resolve import resolve_rules
-from tests.compiler.descriptions import SMALL, checkout, sets
+from tests.compiler.descriptions import SMALL, checkout, insn, sets
 
 FIRST_PATTERN_ONLY = SMALL[: SMALL.index('(define_insn "demo_not"')]
 
@@ -27,11 +28,11 @@ def test_a_pin_is_fetched_once_and_then_works_offline(github, tmp_path):
     assert (fetched.origin, fetched.gcc_commit, fetched.pinned, fetched.warnings) == ("github", "a" * 40, True, ())
     assert sets(fetched.table, "bh") == {"dynamic": "SFPABS", "errata": "SFPNOT"}
     assert [source.status for source in fetched.table.sources] == ["read"] * 2 + ["missing"] * 4
-    assert [ref for _, ref, _ in github.seen] == ["9.0.0"] + ["a" * 40] * 6
+    assert [ref for _, ref, _ in github.seen] == ["9.0.0"] + ["a" * 40] * 8
 
     for offline in (True, False):
         again = resolve_rules(tmp_path, offline=offline)
-        assert (again.origin, again.table, len(github.seen)) == ("cache", fetched.table, 7)
+        assert (again.origin, again.table, len(github.seen)) == ("cache", fetched.table, 9)
 
 
 def test_offline_asks_nothing(github):
@@ -127,3 +128,25 @@ def test_the_token_is_sent_but_never_shown(github, monkeypatch, token, sent):
     problem = resolve_rules(None, sfpi="9.0.0").problem
     assert [authorization for _, _, authorization in github.seen] == sent
     assert "GITHUB_TOKEN" in problem.splitlines()[0] and "s3cret" not in problem
+
+
+def test_a_file_of_patterns_that_was_not_read_is_named(github):
+    github.commits["a" * 40]["rvtt-extra.md"] = insn("SFPLZ")
+    assert "rvtt-extra.md holds patterns but was not read" in " ".join(resolve_rules(None, sfpi="9.0.0").table.notes)
+
+
+@pytest.mark.parametrize("own", ["https://git.example.invalid/api/v3", "https://api.example.ghe.com"])
+def test_github_enterprise_is_not_asked_for_the_compiler_and_keeps_its_token(monkeypatch, own):
+    monkeypatch.setenv("GITHUB_API_URL", own)
+    monkeypatch.setenv("GITHUB_TOKEN", "enterprise")
+    assert (sources_server().url, sources_server().token) == ("https://api.github.com", "")
+
+
+@pytest.mark.parametrize(("token", "sent"), [("", None), ("public", "Bearer public")])
+def test_each_token_goes_only_to_its_own_host(github, monkeypatch, token, sent):
+    monkeypatch.setenv("HAZARD_AUDIT_SOURCES_URL", f"http://127.0.0.1:{github.server_port}")
+    monkeypatch.setenv("HAZARD_AUDIT_SOURCES_TOKEN", token)
+    monkeypatch.setenv("GITHUB_API_URL", "offline://enterprise/api/v3")
+    monkeypatch.setenv("GITHUB_TOKEN", "enterprise")
+    assert resolve_rules(None, sfpi="9.0.0").origin == "github"
+    assert {signature for _, _, signature in github.seen} == {sent}

@@ -143,7 +143,7 @@ def test_defines_reach_the_audit(check):
 def test_an_unreadable_file_is_named_once_on_stderr(check):
     Path("bad.h").write_bytes(b"TTI_SFPNOP;\0\1")
     result = check("bad.h", "--arch=bh", "--format=concise")
-    assert (result.exit_code, result.stdout) == (0, "")
+    assert (result.exit_code, result.stdout) == (3, "")
     assert len([line for line in result.stderr.splitlines() if "bad.h" in line]) == 1
 
 

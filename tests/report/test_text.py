@@ -58,7 +58,7 @@ def test_undecided_sites_are_counted_by_reason_and_listed_on_request():
     brief, full = render_text(twin_report()), render_text(twin_report(), ["uncertain"])
     assert re.search(r"no-caller +1 +0 +0 +the producer ends a function", brief)
     assert "note[" not in brief and "--show uncertain" in brief
-    assert "note[WH-MAD]: UNCERTAIN on Wormhole: the producer ends" in full and "--show uncertain" not in full
+    assert "1 site on wh [WH-MAD no-caller]" in full and "--show uncertain" not in full
 
 
 def test_the_outcome_counts_uncertain_sites_as_the_totals_do():
@@ -167,7 +167,7 @@ def reviewed():
 
 def test_review_results_are_shown():
     text = render_text(reviewed(), ["suppressed"])
-    assert "note[WH-MAD]" in text and "error[" not in text
+    assert "[WH-MAD no-caller]" in text and "error[" not in text
     assert "inline: checked on silicon" in text and "old.h:3: this comment suppresses nothing" in text
     assert "k.h:8: bh: this SFPNOP is not needed (saves 1 cycle a pass)" in text
     assert re.search(r"Fixed.*\n-+\n\n- .*producer at line 5", text)
@@ -203,3 +203,22 @@ def test_concise_gives_one_line_a_finding():
     )
     labels = [line.split(": ")[1] for line in render_concise(reviewed(), ["suppressed"]).splitlines()]
     assert labels == ["note", "fixed", "suppressed", "warning", "advice"]
+
+
+def test_pairs_in_doubt_come_first_and_unseen_followers_once_for_each_function(run, tmp_path):
+    (tmp_path / "k.h").write_text(
+        "void blind() { TTI_SFPMAD(0, 1, 2, 3, 0); far(); TTI_SFPMUL(0, 1, 9, 2, 0); far(); }\n"
+        "void doubt(int row) { TTI_SFPMAD(0, 1, 2, 3, 0); TT_SFPSTORE(row, 0, 3, 0); }\n"
+    )
+    text = run("check", tmp_path, "--sfpi=7.69.0", "--offline", "--arch=wh", "--show=uncertain").stdout
+    assert text.count("note[") == 1
+    assert text.index("note[") < text.index("out of sight\n") < text.index("blind: 2 sites on wh")
+
+
+def test_a_dispute_is_in_the_first_lines():
+    report = twin_report()
+    first = report.findings[0]
+    report.findings = [replace(first, finding=replace(first.finding, dispute="an LLK comment"), fails=True)]
+    lines = render_text(report).split("\n")
+    assert lines[next(n for n, line in enumerate(lines) if line.startswith("error[")) + 1].endswith("an LLK comment")
+    assert "disputed: an LLK comment" in render_concise(report)

@@ -5,7 +5,7 @@ import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlencode, urlsplit
 
 STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
 
@@ -61,6 +61,8 @@ class GitHubStandIn:
         self.reviews = []
         self.page_size = 100
         self.listed_files = 3000
+        self.listed_entries = 100_000
+        self.former_name = None  # OWNER/REPO, which redirects
         self.without_patch = set()
         self.damage = lambda archive: archive
         self.api, self.downloads = Server(self._api), Server(self._download)
@@ -74,6 +76,9 @@ class GitHubStandIn:
     def _api(self, path, query, posted):
         _, _, owner, name, rest = path.split("/", 4)
         last = rest.rpartition("/")[2]
+        if f"{owner}/{name}" == self.former_name:
+            moved = f"{self.api.url}/repos/acme/metal/{rest}" + (f"?{urlencode(query)}" if query else "")
+            return 307 if posted else 301, {"Location": moved}, {"message": "Moved Permanently", "url": moved}
         if f"{owner}/{name}" not in self.repositories:
             return 404, {}, {"message": "Not Found"}
         if rest == "pulls/7":
@@ -93,8 +98,10 @@ class GitHubStandIn:
             return 200, {}, {"merge_base_commit": {"sha": self._git("merge-base", *last.split("..."))}}
         if rest.startswith("tarball/"):
             return 302, {"Location": f"{self.downloads.url}/{owner}/{name}/{last}?token=link-secret"}, b""
+        if rest.startswith("git/trees/"):
+            return 200, {}, self._tree(self.repositories[f"{owner}/{name}"], last, "recursive" in query)
         if rest.startswith("git/blobs/"):
-            data = self.repositories["acme/metal"].git_bytes("cat-file", "blob", last)
+            data = self.repositories[f"{owner}/{name}"].git_bytes("cat-file", "blob", last)
             return 200, {}, {"content": base64.encodebytes(data).decode(), "encoding": "base64", "size": len(data)}
         if rest.startswith("contents/"):
             commit = self._git("rev-parse", f"{query['ref']}:{rest.removeprefix('contents/')}")
@@ -104,6 +111,13 @@ class GitHubStandIn:
                 {"type": "submodule", "sha": commit, "submodule_git_url": "git@example.invalid:acme/llk.git"},
             )
         return 404, {}, {"message": "Not Found"}
+
+    def _tree(self, repository, name, recursive):
+        entries = []
+        for record in repository.git("ls-tree", "-z", *["-r", "-t"] * recursive, name).split("\0")[:-1]:
+            details, _, path = record.partition("\t")
+            entries.append(dict(zip(("mode", "type", "sha"), details.split(), strict=True), path=path))
+        return {"sha": name, "tree": entries[: self.listed_entries], "truncated": len(entries) > self.listed_entries}
 
     def _page(self, path, query, items):
         page, size = int(query.get("page", 1)), min(int(query.get("per_page", 30)), self.page_size)

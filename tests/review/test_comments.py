@@ -54,7 +54,7 @@ def test_one_edit_for_two_findings_is_suggested_once():
     findings = finding(1, edit, name="wh"), finding(1, edit, name="bh")
     review = review_of("@@ -1,9 +1,9 @@", *findings)
     assert "".join(posted(review)).count("```suggestion") == 1
-    assert not_yet_posted(report_of(*findings), posted(review)) == []
+    assert not_yet_posted(report_of(*findings), posted(review)) == ([], [])
 
 
 def test_source_text_and_paths_stay_text():
@@ -67,7 +67,7 @@ def test_source_text_and_paths_stay_text():
 def test_a_flood_fits_the_limits_and_what_was_left_out_is_still_to_post():
     findings = [finding(line, message="测" * 100) for line in range(1, 501)]
     review = review_of("@@ -1,9 +1,999 @@", *findings)
-    left_out = not_yet_posted(report_of(*findings), posted(review))
+    left_out, _ = not_yet_posted(report_of(*findings), posted(review))
     assert (len(review.comments), len(left_out)) == (MAX_COMMENTS, 500 - review.findings)
     assert len(review.body.encode()) <= 65_536
     assert f"{len(left_out)} more did not fit" in review.body

@@ -59,7 +59,7 @@ def test_without_a_clone_one_archive_and_the_changed_files_are_fetched(github, c
     github.page_size = 1
     checkout.commit({LEGACY: None, f"{WH}/moved é.h": OLD_HAZARD, "notes.md": "text\n"})
     assert new() == [("kernel.h", 3)]
-    assert (github.api.count("/files"), github.api.count("/blobs/"), github.api.count("POST")) == (3, 2, 0)
+    assert (github.api.count("/files"), github.api.count("/blobs/"), github.api.count("POST")) == (3, 1, 0)
     assert {signature for _, signature in github.api.requests} == {f"token {TOKEN}"}
     assert [signature for _, signature in github.downloads.requests] == [None]
 
@@ -97,6 +97,59 @@ def test_a_bumped_llk_submodule_is_fetched(github, checkout, new, tmp_path):
     Checkout(checkout.root / "tt_metal/third_party/tt_llk").git("pull")
     checkout.commit()
     assert new() == [("inner.h", 3)]
+
+
+@pytest.mark.parametrize("others", [0, 25])
+def test_a_file_that_the_archive_leaves_out_is_audited(github, checkout, new, others):
+    user = '#include "pad.h"\n' + function("user", MAD, "PAD();", STORE)
+    files = {".gitattributes": "kernel.h export-ignore\n", f"{WH}/pad.h": "#define PAD() TTI_SFPNOP\n", KERNEL: user}
+    checkout.git("branch", "--force", "main", checkout.commit(files))
+    assert b"void user" not in checkout.git_bytes("archive", "HEAD")
+    checkout.commit({f"{WH}/pad.h": "#define PAD()\n"} | {f"{WH}/{n}.h": f"int x{n};\n" for n in range(others)})
+    assert new() == [("kernel.h", 4)]
+
+
+def test_a_file_that_the_archive_alters_is_audited_as_committed(github, checkout, pr):
+    kernel = function("padded", MAD, "// $Format:%nTTI_SFPNOP;$", STORE)
+    checkout.git("branch", "--force", "main", checkout.commit({".gitattributes": "*.h export-subst\n", KERNEL: kernel}))
+    checkout.commit({KERNEL: PADDED})
+    assert places(json.loads(pr("--format=json", code=0).stdout)["fixed"]) == [("kernel.h", 3)]
+
+
+def test_a_listing_that_github_cuts_short_is_completed(github, new):
+    github.listed_entries = 4
+    assert new() == [("kernel.h", 3)]
+    assert github.api.count("/trees/") > 2
+
+
+def test_an_included_file_of_any_suffix_is_fetched(github, checkout, new):
+    user = '#include "pad.def"\n' + function("user", MAD, "PAD();", STORE)
+    base = checkout.commit({f"{WH}/pad.def": "#define PAD() TTI_SFPNOP\n", KERNEL: user})
+    checkout.git("branch", "--force", "main", base)
+    checkout.commit({f"{WH}/pad.def": "#define PAD()\n"})
+    assert new() == new("--clone", checkout.root) == [("kernel.h", 4)]
+
+
+def test_a_review_reaches_a_repository_that_was_renamed(github, run):
+    github.former_name = "acme/old"
+    result = run("pr", "acme/old#7", "--offline", "--post")
+    assert (result.exit_code, len(github.reviews)) == (1, 1), result.stderr
+
+
+@pytest.mark.parametrize("answer", [(307, {"Location": "/elsewhere"}, {"message": "Moved"}), (200, {}, {})])
+def test_a_review_counts_as_posted_only_with_its_id(github, pr, answer):
+    github.api.faults["POST"] = [answer]
+    result = pr("--post", code=2)
+    assert "did not store it" in result.stderr
+    assert "posted a review" not in result.stderr
+
+
+def test_what_a_pull_request_hides_is_in_the_review_once(github, checkout, pr):
+    checkout.commit({CONFIG_NAME: 'excludes = ["*/kernel.h"]\n'})
+    pr("--post", code=0)
+    pr("--post", code=0)
+    [review] = github.reviews
+    assert all(word in review["body"] for word in ("Hidden by this change", "kernel.h:4", CONFIG_NAME))
 
 
 def test_github_formats_name_files_from_the_repository_root(github, pr, tmp_path):
@@ -220,11 +273,13 @@ def test_the_heads_configuration_applies_unless_another_is_given(github, checkou
 
 
 def test_a_pull_request_cannot_name_files_outside_itself(github, checkout, pr, new, tmp_path):
+    private = str(tmp_path / "private.h")
+    checkout.write({f"{WH}/includer.h": f'#include "{private}"\n'})
     (tmp_path / "private.h").write_text(function("private_code", MAD, STORE))
     (checkout.root / WH / "link.h").symlink_to(tmp_path / "private.h")
     checkout.commit()
     assert new() == new("--clone", checkout.root) == [("kernel.h", 3)]
-    for key, value in (("paths", [str(tmp_path)]), ("baseline", str(tmp_path / "private.h"))):
+    for key, value in (("paths", [str(tmp_path)]), ("baseline", private), ("rules", private)):
         checkout.commit({CONFIG_NAME: f"{key} = {json.dumps(value)}\n"})
         assert "outside the repository" in pr(code=2).stderr
 

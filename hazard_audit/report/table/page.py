@@ -72,7 +72,8 @@ def _cards(report: Report) -> list[_Card]:
             catalog()[finding.rule].title,
             sources.excerpts(finding),
             picture(finding),
-            wording.facts(finding, twins.of(finding.producer, finding.arch)),
+            ([("disputed", finding.dispute)] if finding.dispute else [])
+            + wording.facts(finding, twins.of(finding.producer, finding.arch)),
             statuses.get(finding),
         )
         for finding in sorted(report.audit.findings, key=lambda finding: -SEVERITY[finding.verdict])

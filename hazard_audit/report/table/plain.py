@@ -27,13 +27,15 @@ def render_markdown(report: Report, table: VerdictTable) -> str:
     return f"# Latency verdicts\n\n{header}\n\n{to_markdown([*blocks, *closing_blocks(report)])}"
 
 
-def render_csv(_: Report, table: VerdictTable) -> str:
+def render_csv(report: Report, table: VerdictTable) -> str:
     stream = io.StringIO()
     writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(table.columns)
+    # CSV has no place for a note but a column.
+    note = {"rules": caveat} if (caveat := report.audit.rules.caveat) else {}
+    writer.writerow([*table.columns, *note])
     for row in table.rows:
         path, *cells = (_text(row.values[column]) for column in table.columns)
-        writer.writerow(terminal(csv_cell(cell)) for cell in (leading_path(path), *cells))
+        writer.writerow(terminal(csv_cell(cell)) for cell in (leading_path(path), *cells, *note.values()))
     return stream.getvalue()
 
 

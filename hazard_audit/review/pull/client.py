@@ -15,8 +15,9 @@ from msgspec import Struct
 
 from hazard_audit import __version__
 from hazard_audit.common.errors import UserError
-from hazard_audit.common.github import api_token, api_url, rate_limit_message
+from hazard_audit.common.github import rate_limit_message, repository_server
 from hazard_audit.compiler.store import COMMIT
+from hazard_audit.review.git import TreeEntry
 from hazard_audit.review.pull.reference import PullReference, parse_reference, repository_of
 
 SILENCE_SECONDS = 60
@@ -50,15 +51,13 @@ class Pull(Struct, frozen=True):
 
 class ChangedFile(Struct, frozen=True):
     path: str
-    status: str
-    blob: str | None
-    previous_path: str | None
     patch: str | None  # None for a binary file or a large diff
 
 
 class PullClient:
     def __init__(self, reference: str) -> None:
-        self._api, self._token = api_url(), api_token()
+        self._server = repository_server()
+        self._api, self._token = self._server.url, self._server.token
         try:
             self._github = Github(
                 auth=Auth.Token(self._token) if self._token else None,
@@ -83,7 +82,9 @@ class PullClient:
     def pull(self) -> Pull:
         with self._asking(f"read {self.reference}"):
             pull = self._repository.get_pull(self.reference.number)
-            return Pull(_object_id(pull.head.sha), _object_id(pull.base.sha), pull.base.ref, int(pull.changed_files))
+            found = Pull(_object_id(pull.head.sha), _object_id(pull.base.sha), pull.base.ref, int(pull.changed_files))
+            self._pull = pull  # it now has today's address of a renamed repository, which a POST needs
+            return found
 
     def merge_base(self, pull: Pull) -> str:
         with self._asking(f"find the merge base of {self.reference}"):
@@ -92,14 +93,27 @@ class PullClient:
     def changed_files(self) -> list[ChangedFile]:
         """GitHub lists 3,000 at most."""
         with self._asking(f"list the files of {self.reference}"):
-            return [
-                ChangedFile(str(file.filename), file.status, file.sha, file.previous_filename, file.patch)
-                for file in self._pull.get_files()
-            ]
+            return [ChangedFile(str(file.filename), file.patch) for file in self._pull.get_files()]
 
-    def blob(self, object_id: str, path: str) -> bytes:
+    def tree(self, repository: str, tree_id: str, prefix: str = "") -> list[TreeEntry]:
+        """Every file of a commit or tree. Where GitHub cuts the list short, each folder is asked for by itself."""
+        with self._asking(f"list {repository} at {tree_id[:10]}"):
+            source = self._github.get_repo(repository)
+            listing = source.get_git_tree(tree_id, recursive=True)
+            items = listing.tree
+            if is_cut := listing.raw_data.get("truncated"):
+                listing = source.get_git_tree(tree_id)
+                items = listing.tree
+                if listing.raw_data.get("truncated"):
+                    raise UserError(f"GitHub cannot list all of {prefix or repository}; run in a clone")
+            entries = [TreeEntry(str(item.mode), _object_id(item.sha), prefix + item.path) for item in items]
+        folders = [entry for entry in entries if entry.is_folder and is_cut]
+        inner = (each for folder in folders for each in self.tree(repository, folder.object_id, f"{folder.path}/"))
+        return [*(entry for entry in entries if not entry.is_folder), *inner]
+
+    def blob(self, repository: str, object_id: str, path: str) -> bytes:
         with self._asking(f"read {path}"):
-            blob = self._repository.get_git_blob(_object_id(object_id))
+            blob = self._github.get_repo(repository).get_git_blob(object_id)
             data = base64.b64decode(blob.content)
             if len(data) != blob.size:
                 raise UserError(f"{path} was cut off in transfer")
@@ -148,8 +162,12 @@ class PullClient:
             return reviews + [comment.body or "" for comment in self._pull.get_review_comments()]
 
     def post_review(self, commit: str, body: str, comments: Sequence[ReviewComment]) -> None:
-        with self._asking(f"post a review on {self.reference}"):
-            self._pull.create_review(self._repository.get_commit(commit), body, "COMMENT", list(comments))
+        action = f"post a review on {self.reference}"
+        with self._asking(action):
+            review = self._pull.create_review(self._repository.get_commit(commit), body, "COMMENT", list(comments))
+            # PyGithub takes a redirect, which stores nothing, for success.
+            if not review.id:
+                raise UserError(f"cannot {action}: GitHub did not store it; if the repository moved, use its new name")
 
     @contextmanager
     def _asking(self, action: str) -> Iterator[None]:
@@ -165,7 +183,7 @@ class PullClient:
 
     def _refusal(self, action: str, error: GithubException) -> UserError:
         # PyGithub's exception classes miss a 429.
-        if message := rate_limit_message(error.status, error.headers or {}, str(error.data)):
+        if message := rate_limit_message(error.status, error.headers or {}, str(error.data), self._server):
             return UserError(f"cannot {action}: {message}")
         causes = {
             401: "GitHub rejected GITHUB_TOKEN" if self._token else "GitHub wants a GITHUB_TOKEN",

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
 from hazard_audit.common.escape import fenced, markdown
-from hazard_audit.report.model import Edit, Report, Reported
+from hazard_audit.report.model import Edit, Hidden, Report, Reported
 from hazard_audit.report.summary import outcome
-from hazard_audit.report.wording import headline, one_line, place, primary, worst_first
+from hazard_audit.report.wording import headline, hidden_line, listed_hidden, one_line, place, primary, worst_first
 
 MAX_COMMENTS = 30
 MAX_BODY_BYTES = 60_000  # GitHub takes 65,536 characters
@@ -32,12 +32,15 @@ class Review(Struct, frozen=True):
     findings: int  # how many it tells of
 
 
-def not_yet_posted(report: Report, posted: Iterable[str]) -> list[Reported]:
+def not_yet_posted(report: Report, posted: Iterable[str]) -> tuple[list[Reported], list[Hidden]]:
     known = {fingerprint for text in posted for fingerprint in _MARKER.findall(text)}
-    return worst_first([item for item in report.findings if item.fingerprint not in known])
+    findings = worst_first([item for item in report.findings if item.fingerprint not in known])
+    return findings, [item for item in listed_hidden(report) if f"hidden_{item.fingerprint}" not in known]
 
 
-def write_review(report: Report, findings: list[Reported], patches: Mapping[str, str | None]) -> Review:
+def write_review(
+    report: Report, findings: list[Reported], patches: Mapping[str, str | None], hidden: Sequence[Hidden] = ()
+) -> Review:
     """One comment outside the diff would make GitHub refuse the whole review, so each is checked against the hunks."""
     hunks = {path: _hunks(patch) for path, patch in patches.items() if patch}
     # Findings that one edit cures share a comment, so that it is not applied twice.
@@ -62,8 +65,15 @@ def write_review(report: Report, findings: list[Reported], patches: Mapping[str,
     parts = [f"**hazard-audit:** {markdown(outcome(report))}"]
     if sections:
         parts += ["These findings have no line comment. A change can cause a hazard in lines that it leaves alone."]
-    if told < len(findings):
-        sections.append(f"{len(findings) - told:,} more did not fit. `hazard-audit pr` prints them all.")
+    for each in hidden:
+        sentence = f"{place(primary(each.finding))}: {hidden_line(each)}"[: 2 * _MAX_SENTENCE]
+        section = f"<!-- hazard-audit:hidden_{each.fingerprint} -->\n**Hidden by this change:** {markdown(sentence)}"
+        if _size(section) + 2 <= room:
+            room -= _size(section) + 2
+            sections.append(section)
+            told += 1
+    if left_out := len(findings) + len(hidden) - told:
+        sections.append(f"{left_out:,} more did not fit. `hazard-audit pr` prints them all.")
     return Review("\n\n".join([*parts, *sections]), comments, told)
 
 

@@ -12,16 +12,19 @@ from msgspec.structs import replace
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.audit.run import Progress
 from hazard_audit.common.errors import UserError
+from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.report.model import Report
+from hazard_audit.report.wording import listed_hidden
 from hazard_audit.review.base import BaseTree
-from hazard_audit.review.config import Settings, configure
+from hazard_audit.review.config import Settings, config_places, configure
 from hazard_audit.review.git import GitError, Repository
 from hazard_audit.review.options import ReviewOptions
 from hazard_audit.review.pull.client import PullClient, RefusedError
 from hazard_audit.review.pull.comments import LineComment, Review, not_yet_posted, write_review
 from hazard_audit.review.pull.reference import PullReference, repository_of
 from hazard_audit.review.pull.trees import PullTrees
-from hazard_audit.review.run import review_configured
+from hazard_audit.review.run import OnRules, review_configured
+from hazard_audit.review.snapshot import Snapshot
 
 
 class ReadOnlyTokenError(UserError):
@@ -52,53 +55,67 @@ def audit_pull(
     options: AuditOptions,
     request: ReviewOptions,
     progress: Progress | None = None,
+    on_rules: OnRules | None = None,
 ) -> AuditedPull:
     """`options.paths` start at the repository's root. The clone's work tree, index and refs play no part."""
     trees = PullTrees(client, clone)
     with tempfile.TemporaryDirectory(prefix="hazard-audit-") as temporary:
-        base, head = trees.write(Path(os.path.realpath(temporary)))
-        tree = BaseTree(trees.pull.base_branch, trees.merge_base, base, base.folder)
+        base, head = trees.write(Path(os.path.realpath(temporary)), options.defines)
+        tree = BaseTree(trees.pull.base_branch, trees.merge_base, base, base.folder, head.folder, head.folder)
+
+        def as_in_repository(message: str) -> str:
+            return message.replace(f"{head.folder}{os.sep}", "").replace(str(head.folder), str(client.reference))
+
+        def announce(rules: ResolvedRules) -> None:
+            if on_rules:
+                on_rules(replace(rules, problem=rules.problem and as_in_repository(rules.problem)))
+
         try:
-            settings = _settings(options, request, head.folder)
-            report = review_configured(settings, request, lambda _: nullcontext(tree), progress)
+            settings = _settings(options, request, head)
+            report = review_configured(settings, request, lambda _: nullcontext(tree), progress, announce)
         except UserError as error:
-            message = str(error).replace(f"{head.folder}{os.sep}", "").replace(str(head.folder), str(client.reference))
-            raise type(error)(message) from error
+            raise type(error)(as_in_repository(str(error))) from error
     report.audit.warnings += trees.warnings
     return AuditedPull(report, head.folder, trees)
 
 
-def _settings(options: AuditOptions, request: ReviewOptions, head: Path) -> Settings:
+def _settings(options: AuditOptions, request: ReviewOptions, snapshot: Snapshot) -> Settings:
+    head = snapshot.folder
+
     def require_inside(*paths: Path) -> None:
         for path in paths:
             if not Path(os.path.realpath(head / path)).is_relative_to(head):
                 raise UserError(f"{path}: outside the repository; a pull request's paths start at its root")
 
     require_inside(*options.paths)
-    options = replace(options, base=head, gcc_src=options.gcc_src and options.gcc_src.absolute())
+    options = replace(options, base=head, fence=head)
+    for place in config_places(options):
+        snapshot.require(place)
     settings = configure(options, request, folder=head if request.config else None)
     # The configuration comes with the pull request, so it must not point at this machine's files.
     require_inside(*settings.options.paths)
-    if settings.baseline and not request.baseline:
-        require_inside(settings.baseline)
+    for named, own in ((settings.baseline, request.baseline), (settings.options.rules, options.rules)):
+        if named and not own:
+            require_inside(named)
+            snapshot.require(named)
     return replace(settings, baseline_root=head) if request.baseline else settings
 
 
 def post(client: PullClient, audited: AuditedPull) -> str:
     """Leaves one review, unless all of it has been said before. Returns what was done."""
     report, trees = audited.report, audited.trees
-    findings = not_yet_posted(report, client.posted_texts()) if report.findings else []
-    if not findings:
-        return "no review posted: " + (
-            "every finding is on the pull request already" if report.findings else "nothing new"
-        )
-    review = write_review(report, findings, {file.path: file.patch for file in trees.changed_files})
+    has_news = bool(report.findings or listed_hidden(report))
+    posted = client.posted_texts() if has_news else []
+    findings, hidden = not_yet_posted(report, posted)
+    if not (findings or hidden):
+        return "no review posted: " + ("every finding is on the pull request already" if has_news else "nothing new")
+    review = write_review(report, findings, {file.path: file.patch for file in trees.changed_files}, hidden)
     try:
         _send(client, trees.pull.head, review)
     except RefusedError as error:
         if error.status != 422 or not review.comments:
             raise
-        review = write_review(report, findings, {})
+        review = write_review(report, findings, {}, hidden)
         _send(client, trees.pull.head, review)
     return f"posted a review on {client.reference}; findings: {review.findings}, line comments: {len(review.comments)}"
 

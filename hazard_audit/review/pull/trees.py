@@ -1,22 +1,20 @@
 """Puts a pull request's head and merge base on disk: from a clone where it has them, and otherwise from GitHub."""
 
 import gzip
-import re
+import hashlib
 import tarfile
 import zlib
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from hazard_audit.common.errors import UserError
-from hazard_audit.common.files import read_text
-from hazard_audit.review.git import Repository
+from hazard_audit.review.git import Repository, TreeEntry
 from hazard_audit.review.pull.client import ChangedFile, PullClient
 from hazard_audit.review.snapshot import Snapshot
 
 MAX_FILE_BYTES = 100 << 20  # GitHub's own limit
 MAX_SINGLE_DOWNLOADS = 20  # beyond that, one archive spares the rate limit
-_GITMODULES = ".gitmodules"
-_ALSO = (".toml", ".json", _GITMODULES)  # the configuration and the baseline are the head's
-_SUBMODULE_PATH = re.compile(r"^\s*path\s*=\s*(.*\S)", re.MULTILINE)
 
 
 class PullTrees:
@@ -24,6 +22,8 @@ class PullTrees:
         self._client = client
         self._clone = clone
         self.pull = client.pull()
+        self._on_disk: dict[str, Path] = {}  # the base's files, by object id
+        self._started: set[tuple[str, str]] = set()
         self.warnings: list[str] = []
         self.changed_files = self._list_changes()
         has_both = clone and clone.commit(self.pull.head) and clone.commit(self.pull.base)
@@ -41,73 +41,69 @@ class PullTrees:
             )
         return files
 
-    def write(self, folder: Path) -> tuple[Snapshot, Snapshot]:
+    def write(self, folder: Path, defines: Collection[str]) -> tuple[Snapshot, Snapshot]:
         """The merge base and the head."""
-        base, head = Snapshot(folder / "base", _ALSO), Snapshot(folder / "head", _ALSO)
-        self._add_commit(base, self.merge_base)
-        if self._has(self.pull.head) or not self._add_as_changes(head, base):
-            self._add_commit(head, self.pull.head)
-        for snapshot, commit in ((base, self.merge_base), (head, self.pull.head)):
-            self._add_llk_submodules(snapshot, commit)
+        base, head = Snapshot(folder / "base", defines=defines), Snapshot(folder / "head", defines=defines)
+        entries = self._add_commit(base, self.merge_base)
         base.create_links()
+        self._on_disk = {entry.object_id: base.folder / entry.path for entry in entries if entry.path in base.files}
+        self._add_commit(head, self.pull.head)
         self.warnings += [f"{path} is a link that leaves the repository: not followed" for path in head.create_links()]
         return base, head
 
-    def _has(self, commit: str) -> bool:
-        return bool(self._clone and self._clone.commit(commit))
-
-    def _add_commit(self, snapshot: Snapshot, commit: str) -> None:
-        if self._clone and self._has(commit):
-            snapshot.add_commit(self._clone, commit)
+    def _add_commit(self, snapshot: Snapshot, commit: str) -> list[TreeEntry]:
+        if self._clone and self._clone.commit(commit):
+            entries, submodules = self._clone.tree(commit), snapshot.add_commit(self._clone, commit)
         else:
-            self._add_archive(snapshot, self._client.reference.repository, commit)
+            entries = self._download(snapshot, self._client.reference.repository, commit)
+            submodules = [entry for entry in entries if entry.is_submodule]
+        # Older tt-metal keeps its kernels in a submodule. Its other submodules are large and hold none.
+        for path in (entry.path for entry in submodules):
+            if "llk" in path.lower() and (found := self._client.submodule(commit, path)):
+                self._download(snapshot, *found, prefix=f"{path}/")
+            elif commit == self.pull.head:
+                self.warnings.append(f"the submodule {path} was not audited")
+        return entries
 
-    def _add_as_changes(self, head: Snapshot, base: Snapshot) -> bool:
-        """Builds the head from the base and the changed files, if they tell the whole story."""
-        files = self.changed_files
-        touched = {path for file in files for path in (file.path, file.previous_path)}
-        present = [file for file in files if file.status != "removed"]
-        wanted = [file for file in present if head.wants(file.path)]
-        if (
-            len(files) < self.pull.changed_files
-            or len(wanted) > MAX_SINGLE_DOWNLOADS
-            or not all(file.blob for file in wanted)
-            or not touched.isdisjoint([_GITMODULES, *_submodule_paths(base), *base.links])
-            or any(_may_be_link(file) for file in present)
-        ):
-            return False
-        gone = {file.path for file in files if file.status == "removed"}
-        gone |= {file.previous_path for file in files if file.status == "renamed" and file.previous_path}
-        head.add_snapshot(base, without=gone)
-        for file in wanted:
-            head.add_file(file.path, self._client.blob(file.blob or "", file.path))
-        return True
+    def _download(self, snapshot: Snapshot, repository: str, commit: str, prefix: str = "") -> list[TreeEntry]:
+        entries = self._client.tree(repository, commit)
+        snapshot.add_tree(entries, partial(self._contents, repository, commit), prefix)
+        return entries
 
-    def _add_llk_submodules(self, snapshot: Snapshot, commit: str) -> None:
-        """Older tt-metal keeps its kernels in a submodule. Its other submodules are large and hold none."""
-        for path in _submodule_paths(snapshot):
-            if f"{path}/" in snapshot.repositories:
-                continue
-            if "llk" not in path.lower():
-                if commit == self.pull.head:
-                    self.warnings.append(f"the submodule {path} was not audited")
-            elif found := self._client.submodule(commit, path):
-                self._add_archive(snapshot, *found, prefix=f"{path}/")
+    def _contents(
+        self, repository: str, commit: str, entries: Sequence[TreeEntry]
+    ) -> Iterator[tuple[TreeEntry, bytes]]:
+        """The listing decides, because `.gitattributes` can leave a file out of an archive, or alter it there."""
+        missing = {}
+        for entry in entries:
+            if entry.object_id in self._on_disk:
+                yield entry, self._on_disk[entry.object_id].read_bytes()
+            else:
+                missing[entry.path] = entry
+        # A first commit is fetched whole. Later, only what differs or turns out to be included is missing.
+        is_first = (repository, commit) not in self._started
+        self._started.add((repository, commit))
+        if len(missing) > MAX_SINGLE_DOWNLOADS or (is_first and missing and not self._on_disk):
+            for path, data in self._archived(repository, commit, missing):
+                if _is_content_of(missing[path], data):
+                    yield missing.pop(path), data
+        for entry in missing.values():
+            yield entry, self._client.blob(repository, entry.object_id, entry.path)
 
-    def _add_archive(self, snapshot: Snapshot, repository: str, commit: str, prefix: str = "") -> None:
-        snapshot.mark_repository(prefix)
+    def _archived(self, repository: str, commit: str, wanted: Collection[str]) -> Iterator[tuple[str, bytes]]:
         name = f"the archive of {repository} at {commit[:10]}"
         try:
             with self._client.archive(repository, commit) as stream, gzip.GzipFile(fileobj=stream) as unpacked:
                 with tarfile.open(fileobj=unpacked, mode="r|") as archive:
                     for member in archive:
-                        path = prefix + member.name.partition("/")[2]
+                        if (path := member.name.partition("/")[2]) not in wanted:
+                            continue
+                        if member.size > MAX_FILE_BYTES:
+                            raise UserError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
                         if member.issym():
-                            snapshot.links[path] = member.linkname
-                        elif member.isfile() and snapshot.wants(path) and (content := archive.extractfile(member)):
-                            if member.size > MAX_FILE_BYTES:
-                                raise UserError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
-                            snapshot.add_file(path, content.read())
+                            yield path, member.linkname.encode(errors="surrogateescape")
+                        elif member.isfile() and (content := archive.extractfile(member)):
+                            yield path, content.read()
                 # tarfile takes a cut between two files for the end. gzip's checksum, which comes last, does not.
                 while unpacked.read(1 << 16):
                     pass
@@ -115,13 +111,9 @@ class PullTrees:
             raise UserError(f"{name} is damaged or cut off; run the audit again") from error
 
 
-def _submodule_paths(snapshot: Snapshot) -> list[str]:
-    if _GITMODULES not in snapshot.files:
-        return []
-    return _SUBMODULE_PATH.findall(read_text(snapshot.folder / _GITMODULES))
-
-
-def _may_be_link(file: ChangedFile) -> bool:
-    """The list gives no file modes. A link's content is one line without a line end."""
-    patch = file.patch or ""
-    return bool(re.match(r"@@ \S+ \+1 @@", patch)) and patch.endswith("\\ No newline at end of file")
+def _is_content_of(entry: TreeEntry, data: bytes) -> bool:
+    """Line ends may differ, as they do in a checkout."""
+    return any(
+        hashlib.sha1(b"blob %d\0%b" % (len(form), form), usedforsecurity=False).hexdigest() == entry.object_id
+        for form in (data, data.replace(b"\r\n", b"\n"))
+    )
