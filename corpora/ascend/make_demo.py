@@ -1,4 +1,5 @@
 """Writes the synthetic demo: a vector add on two cores, with one buffer (`before`) and with two (`after`).
+The hardware counters in `on_board` are of a longer run, which waits for its loads.
 
 Run it from the repository's root: python -m corpora.ascend.make_demo
 """
@@ -9,6 +10,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
+from corpora.ascend.on_board import Block, write_tables
 from corpora.ascend.synthetic import Schedule, vector_add, write_npusim
 
 _PIPES = {"SIMD": "VECTOR", "SCALAR": "SCALAR", "MTE2": "MTE2", "MTE3": "MTE3"}
@@ -54,6 +56,8 @@ def write_demo(folder: Path) -> None:
         schedules = [vector_add(6, buffers, core, operations=2) for core in range(2)]
         write_npusim(folder / name, schedules)
         (folder / name / "summary.json").write_text(json.dumps(_summary(schedules), indent=1) + "\n", encoding="utf-8")
+    ticks = {"vec": 12_000, "scalar": 3_000, "mte2": 36_000, "mte3": 15_000}
+    write_tables(folder / "on_board", [Block(block, "vector0", 40_000 + 150 * block, ticks) for block in range(4)])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`hazard-audit ascend`: Ascend simulator traces and summary.json."""
+"""`hazard-audit ascend`: Ascend simulator traces, summary.json, and results from hardware."""
 
 import math
 import os
@@ -11,7 +11,6 @@ import click
 
 from hazard_audit.cli.output import emit, warn
 from hazard_audit.cli.trace_options import format_and_output, output_option
-from hazard_audit.common.errors import UserError
 from hazard_audit.traces.ascend.analyse.feasibility import Sizes
 from hazard_audit.traces.ascend.thresholds import Thresholds, load_thresholds, to_toml
 
@@ -76,12 +75,9 @@ _size_options = _options(
 )
 
 
-def _diagnose(launch: "Launch", limits: Thresholds, sizes: Sizes, output: Path | None) -> "Report":
+def _diagnose(launch: "Launch", limits: Thresholds, sizes: Sizes) -> "Report":
     from hazard_audit.traces.ascend.analyse.diagnosis import diagnose
 
-    inputs = [*(launch.traces.files if launch.traces else ()), launch.summary.path if launch.summary else launch.path]
-    if output and output.exists() and any(map(output.samefile, inputs)):
-        raise UserError(f"{output}: is one of the inputs; write to another file")
     for warning in launch.warnings:
         warn(warning)
     return diagnose(launch, limits, sizes)
@@ -89,7 +85,7 @@ def _diagnose(launch: "Launch", limits: Thresholds, sizes: Sizes, output: Path |
 
 @click.group()
 def command() -> None:
-    """Find why an Ascend kernel's main pipe is idle, and what to fix first."""
+    """Find what bounds an Ascend kernel, why its main pipe is idle, and what to fix first."""
     # Read when numpy is imported. The analysis uses no BLAS threads, and its arrays live too briefly for huge pages.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
@@ -111,12 +107,12 @@ def report(
     conflicts: Path | None,
     **sizes: int | None,
 ) -> None:
-    """Analyse a trace, a summary.json, or a simulator's whole output folder."""
+    """Analyse a trace, a summary.json, a .rep, or a whole output folder of a simulator or of `msprof op`."""
     from hazard_audit.traces.ascend.read.launches import read_launches
     from hazard_audit.traces.ascend.render import json, text
 
     limits = load_thresholds(threshold_file, assignments)
-    reports = [_diagnose(each, limits, Sizes(**sizes), output) for each in read_launches(path, clock_mhz, conflicts)]
+    reports = [_diagnose(each, limits, Sizes(**sizes)) for each in read_launches(path, clock_mhz, conflicts)]
     if form == "html":
         from hazard_audit.traces.ascend.render.html import report_html
 
@@ -146,7 +142,7 @@ def compare(
     from hazard_audit.traces.ascend.render import json, text
 
     limits = load_thresholds(threshold_file, assignments)
-    sides = (_diagnose(read_launch(path, clock_mhz), limits, Sizes(), output) for path in (before, after))
+    sides = (_diagnose(read_launch(path, clock_mhz), limits, Sizes()) for path in (before, after))
     result = comparison.compare(*sides)
     if form == "html":
         from hazard_audit.traces.ascend.render.html import comparison_html
@@ -170,7 +166,7 @@ def export(
     from hazard_audit.traces.ascend.render.perfetto import export_trace
 
     limits = load_thresholds(threshold_file, assignments)
-    emit(export_trace(_diagnose(read_launch(path, clock_mhz), limits, Sizes(), output)), output)
+    emit(export_trace(_diagnose(read_launch(path, clock_mhz), limits, Sizes())), output)
 
 
 @command.command()

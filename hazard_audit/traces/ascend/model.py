@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from hazard_audit.traces.ascend.pipes import Pipe, Role
+from hazard_audit.traces.ascend.pipes import COMPUTE, MASK_SETUP, REGISTER_SETUP, Pipe, Role, side_named
 from hazard_audit.traces.intervals import Intervals, union
 
 UNKNOWN = -1
@@ -100,9 +100,44 @@ class Subcore:
     @cached_property
     def main_pipe(self) -> Pipe | None:
         """The compute pipe that has work. If both have, the one that the subcore is named for, or else the busier."""
-        working = [pipe for pipe in (Pipe.CUBE, Pipe.VECTOR) if len(self.busy[pipe])]
-        named = Pipe.CUBE if re.search("cubecore|AIC", self.name) else None
+        working = [pipe for pipe in COMPUTE if len(self.busy[pipe])]
+        named = Pipe.CUBE if side_named(self.name) is Pipe.CUBE else None
+        if len(working) > 1 and not named and (bare := self.without_masks()) is not self:
+            return bare.main_pipe
         return max(working, key=lambda pipe: (pipe is named, self.busy[pipe].length), default=None)
+
+    @property
+    def side(self) -> Pipe | None:
+        """Whether this is a cube or a vector subcore, even if it computes nothing."""
+        return self.main_pipe or side_named(self.name)
+
+    def without_masks(self) -> "Subcore":
+        """Itself if it sets none, or does nothing else."""
+        vector = self.work[Pipe.VECTOR]
+        is_mask = self.named(vector, MASK_SETUP)
+        if is_mask.sum() in (0, len(self.signals) + sum(map(len, self.work.values()))):
+            return self
+        return replace(self, work={**self.work, Pipe.VECTOR: select(vector, ~is_mask)})
+
+    def copies(self, pipe: Pipe) -> Events:
+        """The work of a DMA pipe that moves data."""
+        work = self.work[pipe]
+        return select(work, ~self.named(work, REGISTER_SETUP) & (work["bytes"] != 0))
+
+    def places(self, events: Events) -> tuple[list[str], NDArray[np.intp]]:
+        """The distinct places of `events`, and each event's index into them: its line, else address, else mnemonic."""
+        lines = len(self.sources)
+        unplaced = np.where(events["address"] != UNKNOWN, events["address"], -1 - lines - events["mnemonic"])
+        keys, index = np.unique(
+            np.where(events["source"] != UNKNOWN, -1 - events["source"], unplaced), return_inverse=True
+        )
+
+        def name(key: int) -> str:
+            if key >= 0:
+                return hex(key)
+            return self.sources[-1 - key] if -key <= lines else self.mnemonics[-1 - key - lines]
+
+        return list(map(name, keys.tolist())), index
 
     def with_role(self, role: Role) -> Events:
         return select(self.signals, self.signals["role"] == role)
@@ -168,6 +203,30 @@ class BankConflicts:
 
 
 @dataclass(frozen=True)
+class Counters:
+    """What the hardware counted on one subcore: a row of PipeUtilization.csv."""
+
+    name: str
+    side: Pipe
+    ticks: int
+    busy: Mapping[Pipe, int]
+
+
+@dataclass(frozen=True)
+class Board:
+    """The results of `msprof op` on hardware. They hold totals, and no timeline."""
+
+    operator: str | None
+    task_ticks: int | None
+    """From the task's scheduling to its completion, so more than any one block takes."""
+    subcores: Sequence[Counters]
+
+    @property
+    def longest_block(self) -> int | None:
+        return max((subcore.ticks for subcore in self.subcores), default=None)
+
+
+@dataclass(frozen=True)
 class Launch:
     """Everything recorded about one run of one kernel."""
 
@@ -177,3 +236,4 @@ class Launch:
     summary: Summary | None
     conflicts: Sequence[BankConflicts]
     warnings: Sequence[str]
+    board: Board | None = None

@@ -44,6 +44,9 @@ class Scope(IntEnum):
     CHIP = 2
 
 
+COMPUTE = (Pipe.CUBE, Pipe.VECTOR)
+DMA = (Pipe.MTE2, Pipe.MTE1, Pipe.FIXP, Pipe.MTE3)
+
 _SPELLINGS = {
     **{pipe.name: pipe for pipe in Pipe if pipe is not Pipe.OTHER},
     "SCALAR_LDST": Pipe.SCALARLDST,
@@ -81,6 +84,13 @@ VECTOR_FUNCTION = re.compile(r"(VF|VFI|VF_SIMT)$")
 def pipe_named(name: str) -> Pipe:
     name = name.strip().upper()
     return Pipe.VECTOR if _VECTOR_LANE.fullmatch(name) else _SPELLINGS.get(name, Pipe.OTHER)
+
+
+def side_named(subcore: str) -> Pipe | None:
+    """The compute pipe that a subcore is built around, if its name says so."""
+    if re.search("cubecore|AIC", subcore):
+        return Pipe.CUBE
+    return Pipe.VECTOR if re.search("veccore|AIV", subcore) else None
 
 
 def role_of(mnemonic: str) -> tuple[Role, Scope]:

@@ -33,6 +33,10 @@ class Thresholds:
     partner_coverage: float = _limit(0.50, "share of a bubble in which the partner subcore must be busy")
     low_density: float = _limit(0.05, "below this share of idle time, bubbles are not the problem")
     mostly_optimisable: float = _limit(0.50, "from this share of optimisable idle time, the action names a fix")
+    bound_busy: float = _limit(0.80, "a pipe that is busy for this share of the launch is the bound")
+    least_gain: float = _limit(0.05, "a remedy that cannot save this share of the launch is not given (starting value)")
+    short_ticks: float = _limit(3000, "a launch of at most this is mostly latency, too short to tune (starting value)")
+    setup_ticks: float = _limit(100, "on hardware, pipes that are busy for at most this only set up (starting value)")
 
     tile_repeats: float = _limit(3, "fewest repeats that make a loop of tiles")
     periodic_spread: float = _limit(0.05, "periodic: bubble position varies by less than this share of a tile")

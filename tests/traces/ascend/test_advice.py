@@ -18,25 +18,34 @@ def sizes(tile, *more):
 
 def test_the_demo_is_what_its_script_writes(tmp_path):
     write_demo(tmp_path)
-    names = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.json")]
+    names = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.*")]
     assert filecmp.cmpfiles(DEMO, tmp_path, names, shallow=False) == (names, [], [])
-    assert len(names) == 6
+    assert len(names) == 8
 
 
 def test_short_form(run):
     lines = run("ascend", "report", DEMO / "before").stdout.splitlines()
-    assert [line.split()[0] for line in lines] == ["Verdict:", "1.", "2.", "3.", "Also", "Action:", "Read"]
+    assert [line.split()[0] for line in lines] == ["Verdict:", "1.", "2.", "3.", "Also", "Action:", "Gain:", "Read"]
     assert lines[2] == (
         "2. D_MTE2_WAIT, 626 ticks (0.379 µs, longest of 10), core0.AIV0 at tick 1,666, add.cpp:27: "
         "waiting for a load, explicit wait on MTE2 (MTE2 busy 99%). "
-        "Double-buffer the input queue (fit in UB not checked)."
+        "Double-buffer the input queue (fit in UB not checked). Saves at most 36.7%."
     )
+    assert lines[6] == "Gain: at most 3,130 of 8,529 clocks (36.7%)."
     assert "1650 MHz" in lines[-1]
 
 
 def test_details_come_on_request(run):
     text = run("ascend", "report", DEMO / "before", "--details").stdout
-    for heading in ("Findings", "Idle time by cause", "Subcores", "Derived metrics", "summary.json", "Not checked"):
+    for heading in (
+        "Findings",
+        "Where VECTOR is busy",
+        "Idle time by cause",
+        "Subcores",
+        "Derived metrics",
+        "summary.json",
+        "Not checked",
+    ):
         assert f"\n{heading}\n---" in text
 
 
@@ -57,12 +66,12 @@ def test_top_three_take_tier_d_then_the_optimisable_and_print_longest_first(anal
     ("schedule", "action"),
     [
         (vector_add(8), "Double-buffer the input queue"),
-        (hole(900).wait("MTE2", "VECTOR", 1000, 1900), "Cut the work into tiles"),
-        (loop(load=(0, 1000), compute=(0, 500)), "Load fewer bytes"),
+        (loop(load=(0, 750), compute=(0, 350)), "Load fewer bytes"),
         (loop(load=(0, 600), size=512), "Use a larger tile"),
-        (vector_add(4, buffers=2), "Little to gain"),
-        (vector_add(90, buffers=2), "Look beyond idle time"),
-        (hole(1000).run("MTE2", "MOV", 900, 1200).run("MTE3", "MOV", 1500, 1700), "Retune"),
+        (vector_add(4, buffers=2), "Give VECTOR less to do"),
+        (loop(load=(0, 200), compute=(100, 400)), "Retune"),
+        (hole(1).run("SCALAR", "LD", 0, 700), "Shrink the tiling data"),
+        (hole(1).run("MTE3", "MOV", 1300, 1500), "Starting and draining"),
         (hole(1000).run("MTE3", "MOV", 1500, 1700), "No single pipe"),
     ],
 )
@@ -85,9 +94,9 @@ def test_an_early_step_of_the_summary_outranks_a_stall(analyse):
         ),
         (
             sizes(16400),
-            "does not fit: 2 x 3 buffers of 16,400 elements take 196,800 of 196,608 bytes; use at most 16,384",
+            "Resize the tile (2 x 3 buffers of 16,400 elements take 196,800 of 196,608 bytes; use at most 16,384",
         ),
-        (sizes(1000), "does not fit: a tile of 2,000 bytes is not a multiple of 32"),
+        (sizes(1000), "Resize the tile (a tile of 2,000 bytes is not a multiple of 32"),
         (sizes(1024, "--buffers", 2), "With 2 buffers already, change the schedule"),
     ],
 )

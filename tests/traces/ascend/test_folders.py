@@ -109,7 +109,8 @@ def test_bank_conflicts_from_hardware(write, report, tmp_path):
 
 def test_bad_conflict_tables(refusal, tmp_path):
     table = tmp_path / "ResourceConflictRatio.csv"
-    for text, message in ((HEADER + "0,vector0,9,2,0,\n", "line 2"), ("a,b\n1,2\n", "no header"), (HEADER, "no rows")):
+    bad_rows = ((HEADER + "0,vector0,9,2,0,\n", "line 2"), (HEADER + "Total,,9,0.1,0,\n", "'Total' is not"))
+    for text, message in (*bad_rows, ("a,b\n1,2\n", "no header"), (HEADER, "no rows")):
         table.write_text(text)
         assert message in refusal(table)
 

@@ -1,8 +1,15 @@
+from pathlib import Path
+
+import pytest
+
 from corpora.ascend.synthetic import vector_add
 from tests.traces.ascend.builders import hole, summary
 
+DEMO = Path(__file__).parents[3] / "corpora" / "ascend"
+
 
 def open_page(run, page, tmp_path, *arguments):
+    page.set_viewport_size({"width": 1280, "height": 800})
     target = tmp_path / "page.html"
     assert run("ascend", *arguments, "-o", target).exit_code == 0
     page.goto(target.as_uri())
@@ -40,3 +47,41 @@ def test_a_summary_alone_has_bars_and_no_timeline(run, write, page, tmp_path):
 def test_a_comparison_shows_both_timelines(run, write, page, tmp_path):
     open_page(run, page, tmp_path, "compare", write(vector_add(4)), write(vector_add(4, buffers=2)))
     assert page.locator(".timeline canvas").count() == 2
+
+
+def test_few_cores_and_a_cold_start_do_not_get_opposite_advice(run, page, tmp_path):
+    open_page(run, page, tmp_path, "report", DEMO / "before")
+    details = click_span(page, 0)
+    assert "S_COLD_START" in details
+    assert "few of the chip's cores are active" in page.inner_text("body")
+    assert "fewer cores" not in page.inner_text("body")
+
+
+def test_the_action_and_its_gain_are_on_the_first_screen(run, page, tmp_path):
+    open_page(run, page, tmp_path, "report", DEMO / "before")
+    box = page.get_by_text("Gain: at most 3,130 of 8,529 clocks").bounding_box()
+    assert box["y"] + box["height"] < 800
+
+
+@pytest.mark.parametrize("query", ["VEXP", "add.cpp:62", "0x77c"])
+def test_search_finds_an_instruction_inside_its_neighbours_span(run, write, page, tmp_path, query):
+    schedule = hole(100).run("VECTOR", "VEXP", 1150, 1180, line=62).run("VECTOR", "VLN", 1200, 1230, 0x77C)
+    open_page(run, page, tmp_path, "report", write(schedule))
+    page.fill(".timeline input", query)
+    assert page.inner_text(".timeline .matches") == "1 found"
+    page.press(".timeline input", "Enter")
+    details = page.inner_text(".timeline .details")
+    assert "VMUL and 2 more" in details
+    assert "VMUL, VEXP, VLN" in details
+
+
+def test_only_the_run_that_is_kept_gets_remedies(run, write, page, tmp_path):
+    open_page(run, page, tmp_path, "compare", write(vector_add(4)), write(vector_add(4, buffers=2)))
+    assert "Double-buffer" not in page.content()
+
+
+def test_hardware_counters_have_bars_and_no_timeline(run, page, tmp_path):
+    open_page(run, page, tmp_path, "report", DEMO / "on_board")
+    assert "MTE2 bound" in page.inner_text("body")
+    assert "vector subcores: MTE2" in page.inner_text(".bars")
+    assert page.locator(".timeline").count() == 0

@@ -131,11 +131,9 @@ def test_many_copies_per_tile_are_undersized_even_without_sizes(analyse):
     assert "bytes per copy" in not_checked(with_copies(20))["D_MTE2_UNDERSIZE"]
 
 
-def test_imbalance_is_graded_and_ignores_subcores_that_only_set_masks(analyse):
+def test_imbalance_is_graded(analyse):
     assert finding(analyse(*busy_for(1000, 2001)), "X_TILING_IMBALANCE")["severity"] == "severe"
     assert finding(analyse(*busy_for(1000, 2000)), "X_TILING_IMBALANCE")["severity"] == "normal"
-    report = analyse(*busy_for(1000, 1000), Schedule(0, "AIV1").run("VECTOR", "MOVEMASK", 10, 27))
-    assert not report["findings"]
 
 
 def test_a_barrier_is_a_finding_only_when_most_cores_wait_at_once(analyse):

@@ -127,7 +127,7 @@ def test_one_false_part_decides_despite_an_unknown_one(analyse):
         ({"AIV0_SIMD": 0.4, "AIV0_SCALAR": 0.6}, "SCALAR"),
         ({"AIV0_SIMD": 0.41, "AIV0_SCALAR": 0.6}, None),
         ({"AIV0_SCALAR": 0.1, "AIV0_MTE3": 0.7}, "MTE3"),
-        ({"AIC_CUBE": 0.8}, None),
+        ({"AIC_CUBE": 0.79}, None),
     ],
 )
 def test_bound_type(analyse, pipes, bound):
@@ -221,4 +221,4 @@ def test_derived_metrics(analyse):
     assert metrics["core_spread.AIC_CUBE"] == (0.2, "one core is an outlier")
     assert metrics["bandwidth_share.AIC_MTE2_OUT_TO_L1"] == (0.5, "inefficient transfers")
     assert metrics["bandwidth_share.AIC_MTE1_L1_TO_L0A"] == (1, "at the bandwidth limit")
-    assert metrics["overlap.AIC_MTE2_vs_AIC_CUBE"][1].startswith("partial; with one buffer")
+    assert metrics["overlap.AIC_MTE2_vs_AIC_CUBE"][1] == "partial"

@@ -39,6 +39,10 @@ class Comparison:
         before, after = self.clocks
         return "faster" if after < before else "slower" if after > before else "unchanged"
 
+    @property
+    def kept(self) -> Report:
+        return self.after if self.verdict == "faster" else self.before
+
 
 def compare(before: Report, after: Report) -> Comparison:
     basis, clocks = _total_clocks(before, after)
@@ -65,9 +69,14 @@ def _total_clocks(before: Report, after: Report) -> tuple[str, tuple[int, int]]:
         return "kernel_total_clocks", (first.summary.total_clocks, second.summary.total_clocks)
     if first.traces and second.traces:
         return "trace extent", (first.traces.extent, second.traces.extent)
+    if first.board and second.board:
+        if first.board.task_ticks and second.board.task_ticks:
+            return "task duration", (first.board.task_ticks, second.board.task_ticks)
+        if first.board.longest_block and second.board.longest_block:
+            return "longest block", (first.board.longest_block, second.board.longest_block)
     raise ComparisonRefusedError(
         f"cannot compare {first.path} with {second.path}: both need kernel_total_clocks in summary.json, "
-        "or both need traces"
+        "or both need traces, or both need results from hardware"
     )
 
 
@@ -75,6 +84,8 @@ def _cautions(before: Report, after: Report, basis: str) -> Iterator[str]:
     first, second = before.launch, after.launch
     if first.clock.mhz != second.clock.mhz:
         yield f"The clocks differ, {first.clock.mhz:g} and {second.clock.mhz:g} MHz: is it the same chip?"
+    if first.board:
+        yield "These are single runs on hardware: repeat them before you trust a small difference."
     if first.traces and second.traces:
         if first.traces.dialect is not second.traces.dialect:
             yield f"The traces come from {first.traces.dialect.value} and {second.traces.dialect.value}."
@@ -88,7 +99,8 @@ def _was_checked(finding: Finding, report: Report) -> bool:
     if any(finding.id in gap.what.replace(",", " ").split() for gap in report.not_checked):
         return False
     if finding.step is None:
-        return bool(report.profiles) or finding.id == Subtype.R_UB_PRESSURE.name
+        counted = report.launch.board and report.launch.board.subcores
+        return bool(report.profiles or counted) or finding.id == Subtype.R_UB_PRESSURE.name
     stop = report.assessment.stopped_by if report.assessment else None
     return report.assessment is not None and (stop is None or finding.step <= (stop.step or 0))
 
@@ -119,6 +131,8 @@ def _moved(before: Report, after: Report) -> list[Moved]:
     if before.overview and after.overview:
         old |= _trace_figures(before)
         new |= _trace_figures(after)
+    if before.launch.board and after.launch.board and before.usage.subcores and after.usage.subcores:
+        old, new = _counted_figures(before), _counted_figures(after)
 
     def size(moved: Moved) -> float:
         if moved.before is None or moved.after is None:
@@ -139,4 +153,13 @@ def _trace_figures(report: Report) -> dict[str, float | None]:
         figures[f"busy_ticks.{pipe.name}"] = sum(profile.busy_ticks for profile in group)
         figures[f"busy_imbalance.{pipe.name}"] = round(ratio, 4) if ratio else None
         figures[f"load_overlap.{pipe.name}"] = round(sum(overlaps) / len(overlaps), 4) if overlaps else None
+    return figures
+
+
+def _counted_figures(report: Report) -> dict[str, float | None]:
+    """Each pipe's ticks on the subcore where it is busiest."""
+    figures: dict[str, float | None] = {"longest_block": report.usage.length}
+    for load in report.usage.loads():
+        side = load.subcore.side
+        figures.setdefault(f"busy_ticks.{side.name.lower() if side else 'other'}.{load.pipe.name}", load.ticks)
     return figures

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hazard_audit.traces.ascend.analyse.changes import Change
+from hazard_audit.traces.ascend.analyse.changes import IN_UB, Change, in_sentence
 from hazard_audit.traces.ascend.thresholds import Thresholds
 from hazard_audit.traces.findings import Remedy
 
@@ -32,22 +32,24 @@ class Feasibility:
     fit: dict[Change, Fit]
     buffers: int | None
 
-    def advise(self, remedy: Remedy) -> str:
-        """The remedy as a sentence, or what to do instead when its change does not fit."""
-        if remedy.change is None:
-            return f"{remedy.text}."
+    def adapt(self, remedy: Remedy) -> Remedy:
+        """The remedy with what is known of its fit, or what to do instead when it does not fit."""
+        if remedy.change not in IN_UB:
+            return remedy
         if remedy.change is Change.DOUBLE_BUFFER and (self.buffers or 1) > 1:
-            return (
+            return Remedy(
                 f"With {self.buffers} buffers already, change the schedule: match each EnQue with its DeQue, "
-                "and start the next copy before computing."
+                "and start the next copy before computing",
+                Change.RESCHEDULE,
             )
         fit = self.fit[Change(remedy.change)]
         if fit.fits is None:
-            return f"{remedy.text} (fit in UB not checked)."
+            return Remedy(f"{remedy.text} (fit in UB not checked)", remedy.change)
         if fit.fits:
-            return f"{remedy.text} (it fits: {fit.detail})."
-        name = "Double buffering" if remedy.change is Change.DOUBLE_BUFFER else "A larger tile"
-        return f"{name} would help but does not fit: {fit.detail}."
+            return Remedy(f"{remedy.text} (it fits: {fit.detail})", remedy.change)
+        if remedy.change is Change.DOUBLE_BUFFER:
+            return Remedy(f"Resize the tile ({fit.detail}), then {in_sentence(remedy.text)}", Change.SMALLER_TILE)
+        return Remedy(f"Batch the copies and loop steps as far as UB allows ({fit.detail})", Change.BATCH)
 
 
 def check_feasibility(sizes: Sizes, limits: Thresholds) -> Feasibility:
@@ -55,7 +57,7 @@ def check_feasibility(sizes: Sizes, limits: Thresholds) -> Feasibility:
     if ub is None or tile is None or width is None or queues is None:
         needed = {"--ub-bytes": ub, "--tile-elements": tile, "--element-bytes": width, "--queues": queues}
         missing = Fit(None, ", ".join(option for option, value in needed.items() if value is None))
-        return Feasibility(dict.fromkeys(Change, missing), sizes.buffers)
+        return Feasibility(dict.fromkeys(IN_UB, missing), sizes.buffers)
 
     alignment = int(limits.alignment_bytes)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hazard_audit.traces.ascend.model import Clock, Dialect
+from hazard_audit.traces.ascend.model import Clock, Dialect, Mask
 
 ASCEND_950_MHZ = 1650
 MSPROF_DEFAULT_MHZ = 1850
@@ -31,17 +31,29 @@ class _Times:
         scaled = np.stack([self.ts[telling], self.dur[telling]]) * scale
         return bool(telling.any() and (np.abs(scaled - np.rint(scaled)) <= tolerance[telling]).all())
 
+    def fitting_clock(self, preferred: float) -> float | None:
+        return next((mhz for mhz in (preferred, *_KNOWN_MHZ) if self.are_whole(mhz)), None)
+
+
+def _sample(ts: NDArray[np.float64], dur: NDArray[np.float64], relative_error: float) -> _Times:
+    step = max(1, len(ts) // _SAMPLE)
+    return _Times(ts[::step], dur[::step], relative_error)
+
 
 def choose_clock(
-    dialect: Dialect, ts: NDArray[np.float64], dur: NDArray[np.float64], stated: Clock | None, is_950: bool
+    dialect: Dialect,
+    ts: NDArray[np.float64],
+    dur: NDArray[np.float64],
+    is_flag: Mask,
+    stated: Clock | None,
+    is_950: bool,
 ) -> tuple[Clock, list[str]]:
     """The clock, and warnings. `stated` comes from the user or summary.json, and wins."""
     is_msprof = dialect in (Dialect.MSPROF_MERGED, Dialect.MSPROF_PER_CORE)
     default = ASCEND_950_MHZ if is_950 or dialect in (Dialect.NPUSIM, Dialect.CANNSIM) else MSPROF_DEFAULT_MHZ
     assumed = stated or Clock(default, "assumed")
-    step = max(1, len(ts) // _SAMPLE)
-    times = _Times(ts[::step], dur[::step], _FLOAT32_ERROR if is_msprof else 0)
-    fitting = next((mhz for mhz in (assumed.mhz, *_KNOWN_MHZ) if times.are_whole(mhz)), None)
+    times = _sample(ts, dur, _FLOAT32_ERROR if is_msprof else 0)
+    fitting = times.fitting_clock(assumed.mhz)
 
     if dialect in (Dialect.CANNSIM, Dialect.MSOPGEN):
         if times.are_whole(1):
@@ -51,8 +63,14 @@ def choose_clock(
     if dialect is Dialect.NPUSIM and fitting != assumed.mhz and times.are_whole(_NANOSECONDS):
         return Clock(assumed.mhz, f"{assumed.basis}; times read as written by --no-ticks-to-ns", _NANOSECONDS), []
 
-    clock = assumed if stated or fitting is None else Clock(fitting, "assumed: it makes the times whole ticks")
-    slack = 0 if fitting == clock.mhz else _ROUNDED_SLACK
+    is_exact = fitting is not None
+    if not is_exact:
+        # Older msprof rounds instructions to 1 ns, but not flags. Rounded flags would fit a clock only by chance.
+        flags = _sample(ts[is_flag], dur[is_flag], times.relative_error)
+        fitting = None if flags.are_whole(_NANOSECONDS) else flags.fitting_clock(assumed.mhz)
+    basis = f"assumed: it makes the {'times' if is_exact else 'flag times'} whole ticks"
+    clock = assumed if stated or fitting is None else Clock(fitting, basis)
+    slack = 0 if is_exact and fitting == clock.mhz else _ROUNDED_SLACK
     if is_msprof:
         # Past some millions of ticks, a 32-bit float no longer tells neighbours apart.
         error = float(np.spacing(np.float32(ts.max()))) * clock.mhz

@@ -88,7 +88,7 @@ class Columns:
     kind: Indexes
     site: Indexes
     operands: Indexes
-    """Read for sets and waits only."""
+    """Read for flags and barriers only."""
     link: Indexes
     ts: NDArray[np.float64]
     """NaN where the file has none, as in `dur`."""
@@ -129,7 +129,7 @@ def read_columns(trace: Trace, path: Path, links: Numbering[TrackId | None]) -> 
     kind[unnamed] = len(distinct) + pair
     distinct += [distinct[number]._replace(name=mnemonic) for number, mnemonic in pairs.values()]
 
-    is_flag = [each.phase != "E" and role_of(each.name)[0] in (Role.SET, Role.WAIT) for each in distinct]
+    is_flag = [each.phase != "E" and role_of(each.name)[0] is not Role.WORK for each in distinct]
     flags = _rows_of(kind, is_flag)
     flags = flags[site[flags] != sites.number(None)]
     texts: Numbering[str] = Numbering()

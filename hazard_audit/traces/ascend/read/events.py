@@ -19,6 +19,7 @@ _FLOW_ROLES = {"s": Role.FLOW_START, "t": Role.FLOW_END, "f": Role.FLOW_END}
 _INSTRUCTION_PHASES = ("X", "i", "I", "B", "E")
 _NOT_WORK = re.compile(r"TICK_START_EVENT|cache_time|ccu_time|QUEUE FULL|.CACHE[ _]HIT|DCACHE[ _]")
 _FLAG_OPERANDS = re.compile(r"PIPE: ?(\w+), ?TRIGGER ?PIPE: ?(\w+)(?:, ?FLAG ?ID: ?(\w+))?")
+_ALL_PIPES = re.compile(r"PIPE(: ?|_)ALL\b")
 _PRODUCER_IN_MNEMONIC = re.compile(r"WAIT_FLAGI?_(\w+)")
 _NPUSIM_FLOW = re.compile(r"(\w+) (?:pipe )?awaiting (\w+)")
 _MSPROF_FLOW = re.compile(r"([A-Z\d_]{1,12})To([A-Z\d_]{1,12})")
@@ -137,8 +138,10 @@ def _flow(kind: Kind, track: Track) -> dict[str, Any]:
 
 
 def _flag(operands: str, names: Names) -> tuple[int, int, int]:
-    """Producer, waiter and flag."""
+    """Producer, waiter and flag. A barrier over every pipe has `ALL` at both ends, whichever lane it lies on."""
     found = _FLAG_OPERANDS.search(operands)
+    if not found and _ALL_PIPES.search(operands):
+        return Pipe.ALL, Pipe.ALL, UNKNOWN
     if not found or Pipe.OTHER in (pipe_named(found[1]), pipe_named(found[2])):
         return Pipe.OTHER, Pipe.OTHER, UNKNOWN
     return pipe_named(found[1]), pipe_named(found[2]), names.flags.number(_integer(found[3]))

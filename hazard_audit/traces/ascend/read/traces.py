@@ -37,7 +37,8 @@ def build_traces(
     role = description.column("role")
     times = _Times(files, role != Role.IGNORED, name, faults)
     is_950 = any(mnemonic.startswith("RV_") for mnemonic in description.names.mnemonics.values())
-    clock, warnings = choose_clock(dialect, times.ts, times.dur, stated, is_950)
+    is_flag = np.isin(role[times.rows], [Role.SET, Role.WAIT, Role.CLOSE])
+    clock, warnings = choose_clock(dialect, times.ts, times.dur, is_flag, stated, is_950)
     start, end = times.in_ticks(clock)
 
     section = description.column("subcore") * _SECTIONS

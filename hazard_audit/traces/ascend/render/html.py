@@ -6,6 +6,7 @@ from functools import cache
 from statistics import mean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hazard_audit.common.text import Bullets, Heading
 from hazard_audit.traces.ascend.analyse.comparison import Comparison
@@ -17,7 +18,7 @@ from hazard_audit.traces.ascend.analyse.timing.profile import Profile
 from hazard_audit.traces.ascend.model import UNKNOWN, Events, Subcore
 from hazard_audit.traces.ascend.pipes import Pipe, Role
 from hazard_audit.traces.ascend.render.json import bubble_records
-from hazard_audit.traces.ascend.render.text import comparison_blocks, describe_input, details, short_form
+from hazard_audit.traces.ascend.render.text import comparison_blocks, describe_input, details, short_form, with_gain
 from hazard_audit.traces.intervals import Intervals, difference, union
 from hazard_audit.traces.timeline import Bars, PageBlock, Timeline, html_page
 
@@ -35,29 +36,40 @@ _COLOURS = {
     Category.UNATTRIBUTED.name: "#e9a6c5",
     Category.NO_COMPUTE.name: "#ece7dc",
 }
-_DETAILS = ("Cause", "Tier", "Remedy", "Source")
+_DETAILS = ("Cause", "Tier", "Remedy", "Instructions", "Source")
 
 
 def report_html(reports: Sequence[Report]) -> str:
     blocks: list[PageBlock] = []
     for report in reports:
         blocks += [Heading(str(report.launch.path), 1)] if len(reports) > 1 else []
-        blocks += [*short_form(report), describe_input(report)]
-        blocks.append(Bullets([f"Warning: {warning}" for warning in report.launch.warnings]))
-        blocks += [*_charts(report), *details(report)]
+        blocks += page_blocks(report)
     return html_page(f"Ascend report: {reports[0].launch.path.name}" if len(reports) == 1 else "Ascend report", blocks)
+
+
+def page_blocks(report: Report) -> list[PageBlock]:
+    warnings = Bullets([f"Warning: {warning}" for warning in report.launch.warnings])
+    return [
+        *short_form(report),
+        describe_input(report),
+        warnings,
+        *_charts(report, with_remedies=True),
+        *details(report),
+    ]
 
 
 def comparison_html(comparison: Comparison) -> str:
     blocks: list[PageBlock] = list(comparison_blocks(comparison, with_details=True))
+    # The two runs may call for opposite changes, so only the one that is kept gets remedies.
     for side, report in (("Before", comparison.before), ("After", comparison.after)):
-        blocks += [Heading(f"{side}: {report.launch.path}", 1), *_charts(report)]
+        blocks += [Heading(f"{side}: {report.launch.path}", 1), *_charts(report, report is comparison.kept)]
     return html_page("Ascend comparison", blocks)
 
 
-def _charts(report: Report) -> Iterator[PageBlock]:
+def _charts(report: Report, with_remedies: bool) -> Iterator[PageBlock]:
     if report.profiles:
-        yield from (Heading("Timeline"), _timeline(report), Heading("Main pipe: busy and idle"), _time_bars(report))
+        yield from (Heading("Timeline"), _timeline(report, with_remedies))
+        yield from (Heading("Main pipe: busy and idle"), _time_bars(report))
     busy, whole = _busy_ticks(report)
     if busy:
         yield Heading("Utilisation: mean busy time as a share of the kernel")
@@ -85,6 +97,12 @@ def _busy_ticks(report: Report) -> tuple[dict[str, float], int]:
             for pipe in profile.utilisation():
                 ticks.setdefault(f"{kind}: {pipe.name}", []).append(profile.subcore.busy[pipe].length)
         return {name: round(mean(values)) for name, values in ticks.items()}, report.launch.traces.extent
+    if board := report.launch.board:
+        ticks = {}
+        for subcore in board.subcores:
+            for pipe, own in subcore.busy.items():
+                ticks.setdefault(f"{subcore.side.name.lower()} subcores: {pipe.name}", []).append(own)
+        return {name: round(mean(values)) for name, values in ticks.items()}, report.usage.length
     kernel, clocks = report.assessment.kernel if report.assessment else None, report.total_clocks or 1
     shares = {pipe: kernel.utilisation(pipe).value for pipe in kernel.pipes} if kernel else {}
     return {pipe: share * clocks for pipe, share in shares.items() if share is not None}, clocks
@@ -110,12 +128,12 @@ class _Spans:
         self.details.append(details)
 
 
-def _timeline(report: Report) -> Timeline:
+def _timeline(report: Report, with_remedies: bool) -> Timeline:
     spans = _Spans()
     first_bubble = {}
     for profile in report.profiles:
         first_bubble[profile] = len(spans.names)
-        _add_bubbles(spans, report, profile)
+        _add_bubbles(spans, report, profile, with_remedies)
         _add_pipes(spans, profile.subcore)
     used = set(spans.category)
     categories = [name for name in _COLOURS if name in used]
@@ -134,18 +152,19 @@ def _timeline(report: Report) -> Timeline:
     )
 
 
-def _add_bubbles(spans: _Spans, report: Report, profile: Profile) -> None:
+def _add_bubbles(spans: _Spans, report: Report, profile: Profile, with_remedies: bool) -> None:
     @cache
-    def explain(name: str, producer_name: str | None, evidence: str) -> tuple[str, str | None]:
+    def explain(name: str, producer_name: str | None, evidence: str, is_in_setup: bool) -> tuple[str, str | None]:
         subtype, producer = Subtype[name], Pipe[producer_name or "OTHER"]
-        remedy = subtype.remedy(profile.subcore.main_pipe, producer)
+        advice = report.adviser.on_stall(profile, subtype, producer, is_in_setup)
         cause = describe_cause(subtype, producer, Evidence[evidence.upper()])
-        return cause, report.feasibility.advise(remedy) if remedy else None
+        return cause, with_gain(advice) if advice and with_remedies else None
 
     spans.lanes.append(f"{profile.subcore.name} bubbles")
     for each in bubble_records(profile):
-        cause, remedy = explain(each.subtype, each.producer, each.evidence)
-        spans.add(each.start_tick, each.end_tick, each.category, each.subtype, (cause, each.tier, remedy, each.source))
+        cause, remedy = explain(each.subtype, each.producer, each.evidence, each.start_tick < profile.setup_end)
+        details = (cause, each.tier, remedy, None, each.source)
+        spans.add(each.start_tick, each.end_tick, each.category, each.subtype, details)
 
 
 def _add_pipes(spans: _Spans, subcore: Subcore) -> None:
@@ -167,14 +186,28 @@ def _add_pipes(spans: _Spans, subcore: Subcore) -> None:
 
 
 def _add_runs(spans: _Spans, subcore: Subcore, category: str, runs: Intervals, instructions: Events) -> None:
-    """A run is named after the first instruction that is under way in it."""
+    """A run is named after the first instruction that is under way in it, and lists them all for the search."""
     if not len(runs):
         return
     first = np.searchsorted(np.maximum.accumulate(instructions["end"]), runs.starts, side="right")
-    others = np.searchsorted(instructions["start"], runs.ends) - first - 1
-    columns = (runs.starts, runs.ends, instructions["mnemonic"][first], instructions["source"][first], others)
-    for start, end, mnemonic, source, more in zip(*(column.tolist() for column in columns), strict=True):
-        name = subcore.mnemonics[mnemonic] + (f" and {more:,} more" if more > 0 else "")
-        spans.add(
-            start, end, category, name, (None, None, None, None if source == UNKNOWN else subcore.sources[source])
-        )
+    counts = np.maximum(np.searchsorted(instructions["start"], runs.ends) - first, 1)
+    run = np.repeat(np.arange(len(runs)), counts)
+    members = np.arange(len(run)) + np.repeat(first + counts - np.cumsum(counts), counts)
+    places, place = subcore.places(instructions)
+    is_placed = ((instructions["source"] != UNKNOWN) | (instructions["address"] != UNKNOWN))[members]
+    mnemonics = _listed(len(runs), run, instructions["mnemonic"][members], subcore.mnemonics)
+    sources = _listed(len(runs), run[is_placed], place[members][is_placed], places)
+    columns = (runs.starts, runs.ends, instructions["mnemonic"][first], counts - 1)
+    for start, end, lead, more, *lists in zip(*(each.tolist() for each in columns), mnemonics, sources, strict=True):
+        name = subcore.mnemonics[lead] + (f" and {more:,} more" if more else "")
+        spans.add(start, end, category, name, (None, None, None, lists[0] if more else None, lists[1]))
+
+
+def _listed(runs: int, run: NDArray[np.integer], name: NDArray[np.integer], names: Sequence[str]) -> list[str]:
+    """For each run, its distinct names in order of appearance."""
+    _, rows = np.unique(run.astype(np.int64) * len(names) + name, return_index=True)
+    rows.sort()
+    lists: list[list[str]] = [[] for _ in range(runs)]
+    for index, number in zip(run[rows].tolist(), name[rows].tolist(), strict=True):
+        lists[index].append(names[number])
+    return [", ".join(each) for each in lists]

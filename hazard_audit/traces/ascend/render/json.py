@@ -10,14 +10,15 @@ import numpy as np
 from hazard_audit.common.escape import terminal
 from hazard_audit.traces.ascend.analyse.comparison import Comparison
 from hazard_audit.traces.ascend.analyse.diagnosis import Report
+from hazard_audit.traces.ascend.analyse.gain import Gain
 from hazard_audit.traces.ascend.analyse.summary.assessment import Assessment
 from hazard_audit.traces.ascend.analyse.timing.bubbles import TIERS, Evidence
 from hazard_audit.traces.ascend.analyse.timing.causes import Subtype
 from hazard_audit.traces.ascend.analyse.timing.launch_checks import busy_imbalance, peers
 from hazard_audit.traces.ascend.analyse.timing.overview import Bubble, Overview
 from hazard_audit.traces.ascend.analyse.timing.profile import Profile
-from hazard_audit.traces.ascend.analyse.verdict import action, advice, verdict
-from hazard_audit.traces.ascend.model import UNKNOWN
+from hazard_audit.traces.ascend.analyse.verdict import verdict
+from hazard_audit.traces.ascend.model import UNKNOWN, Board
 from hazard_audit.traces.ascend.pipes import Pipe
 from hazard_audit.traces.ascend.render.text import comparison_action
 from hazard_audit.traces.findings import Finding
@@ -75,7 +76,13 @@ def _report(report: Report) -> _Object:
     return {
         "path": terminal(str(launch.path)),
         "verdict": verdict(report),
-        "action": action(report),
+        "action": report.action.text,
+        "gain": _gain(report.action.gain),
+        "bound": report.bound.name if report.bound else None,
+        "hotspots": [
+            {"source": each.source, "pipe": each.pipe.name, "ticks": each.ticks, "share": round(each.share, 6)}
+            for each in report.hotspots
+        ],
         "total_clocks": report.total_clocks,
         "dialect": launch.traces.dialect.value if launch.traces else None,
         "clock": {"mhz": launch.clock.mhz, "basis": launch.clock.basis, "slack_ticks": launch.clock.slack},
@@ -86,7 +93,28 @@ def _report(report: Report) -> _Object:
         "warnings": [terminal(warning) for warning in launch.warnings],
         "summary": _summary(report.assessment) if report.assessment else None,
         "cores": [_core(profile) for profile in report.profiles],
+        "on_board": _board(launch.board) if launch.board else None,
     }
+
+
+def _gain(gain: Gain | None) -> _Object | None:
+    if gain is None:
+        return None
+    limit = gain.limited_by.name if gain.limited_by else None
+    return {"max_ticks": gain.ticks, "max_share": round(gain.share, 6), "limited_by": limit}
+
+
+def _board(board: Board) -> _Object:
+    subcores = [
+        {
+            "name": each.name,
+            "main_pipe": each.side.name,
+            "span_ticks": each.ticks,
+            "pipe_busy_ticks": {pipe.name: ticks for pipe, ticks in each.busy.items()},
+        }
+        for each in board.subcores
+    ]
+    return {"operator": board.operator, "task_ticks": board.task_ticks, "subcores": subcores}
 
 
 def _overview(report: Report, overview: Overview) -> _Object:
@@ -102,13 +130,15 @@ def _overview(report: Report, overview: Overview) -> _Object:
 
 
 def _top_bubble(report: Report, bubble: Bubble) -> _Object:
+    advice = report.adviser.on_bubble(bubble)
     return {
         "core": bubble.profile.subcore.name,
         "start_tick": bubble.start,
         "end_tick": bubble.start + bubble.ticks,
         "subtype": bubble.subtype.name,
         "cause": bubble.cause,
-        "remedy": report.feasibility.advise(bubble.remedy) if bubble.remedy else None,
+        "remedy": advice.text if advice else None,
+        "gain": _gain(advice.gain),
         "source": bubble.source,
         "count": bubble.count,
         "total_ticks": bubble.total_ticks,
@@ -116,11 +146,13 @@ def _top_bubble(report: Report, bubble: Bubble) -> _Object:
 
 
 def _finding(report: Report, finding: Finding) -> _Object:
+    advice = report.adviser.on_finding(finding)
     return {
         "id": finding.id,
         "title": finding.title,
         "evidence": finding.evidence,
-        "remedy": advice(report, finding),
+        "remedy": advice.text,
+        "gain": _gain(advice.gain),
         "subcores": finding.places,
         "condition": finding.condition,
         "severity": finding.severity,

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from hazard_audit.common.text import Block, Bullets, Heading, Table, counted, number, percent, to_text
+from hazard_audit.traces.ascend.analyse.advice import Advice
 from hazard_audit.traces.ascend.analyse.comparison import Comparison
 from hazard_audit.traces.ascend.analyse.diagnosis import Report
+from hazard_audit.traces.ascend.analyse.gain import Gain
 from hazard_audit.traces.ascend.analyse.summary.assessment import Assessment
 from hazard_audit.traces.ascend.analyse.timing.overview import Bubble, Overview
-from hazard_audit.traces.ascend.analyse.verdict import action, advice, verdict
+from hazard_audit.traces.ascend.analyse.verdict import verdict
+from hazard_audit.traces.ascend.model import Board
 from hazard_audit.traces.ascend.read.summary import SECTIONS
 from hazard_audit.traces.findings import Finding
 
@@ -30,9 +33,13 @@ def report_text(reports: Sequence[Report], with_details: bool) -> str:
 
 
 def short_form(report: Report) -> list[str]:
-    """The verdict, the top three bubbles (or findings, without traces), the other findings by name, and the action."""
+    """The verdict, the top three bubbles (or findings, without traces), the other findings by name, and the action.
+
+    Findings that offer no gain are left to the details.
+    """
     top = [_bubble_line(report, bubble) for bubble in report.overview.top] if report.overview else []
-    others = sorted(report.findings, key=lambda finding: not finding.is_firm)
+    advised = [finding for finding in report.findings if report.adviser.on_finding(finding)]
+    others = sorted(advised, key=lambda finding: not finding.is_firm)
     if not top:
         top, others = [_finding_line(report, each) for each in others[:_SHOWN_FINDINGS]], others[_SHOWN_FINDINGS:]
     lines = [f"Verdict: {verdict(report)}", *(f"{rank}. {line}" for rank, line in enumerate(top, 1))]
@@ -40,13 +47,30 @@ def short_form(report: Report) -> list[str]:
         lines.append("Also found: " + "; ".join(map(_label, others)) + ".")
     if report.assessment and report.assessment.notes:
         lines.append("Note: " + " ".join(report.assessment.notes))
-    return [*lines, f"Action: {action(report)}"]
+    lines.append(f"Action: {report.action.text}")
+    return lines + ([_gain_line(report, report.action.gain)] if report.action.gain else [])
+
+
+def _gain_line(report: Report, gain: Gain) -> str:
+    amount = percent(gain.share)
+    if gain.ticks is not None:
+        whose = "the longest block's " if report.launch.board else ""
+        amount = f"{gain.ticks:,} of {whose}{report.usage.length:,} clocks ({amount})"
+    return f"Gain: at most {amount}" + (f"; {gain.limited_by.name} is busy for the rest." if gain.limited_by else ".")
+
+
+def with_gain(advice: Advice) -> str:
+    return advice.text + (f" Saves at most {percent(advice.gain.share)}." if advice.gain else "")
 
 
 def describe_input(report: Report) -> str:
     launch, parts = report.launch, []
     if launch.traces:
         parts.append(f"{launch.traces.dialect.value} traces of {counted(len(launch.traces.subcores), 'subcore')}")
+    if board := launch.board:
+        parts.append(
+            f"hardware counters of {board.operator or 'an operator'} on {counted(len(board.subcores), 'subcore')}"
+        )
     parts += ["summary.json"] if launch.summary else []
     parts += ["bank conflicts"] if launch.conflicts or not parts else []
     rounded = (
@@ -59,7 +83,7 @@ def _bubble_line(report: Report, bubble: Bubble) -> str:
     microseconds = number(report.launch.clock.microseconds(bubble.ticks), 3)
     where = f"{bubble.profile.subcore.name} at tick {bubble.start:,}" + (f", {bubble.source}" if bubble.source else "")
     repeats = f", longest of {bubble.count:,}" if bubble.count > 1 else ""
-    remedy = f" {report.feasibility.advise(bubble.remedy)}" if bubble.remedy else ""
+    remedy = f" {with_gain(advice)}" if (advice := report.adviser.on_bubble(bubble)) else ""
     return (
         f"{bubble.subtype.name}, {bubble.ticks:,} ticks ({microseconds} µs{repeats}), {where}: {bubble.cause}.{remedy}"
     )
@@ -75,13 +99,20 @@ def _finding_line(report: Report, finding: Finding) -> str:
     if more := len(finding.places) - len(names):
         names.append(f"{more:,} more")
     where = f" [{', '.join(names)}]" if names else ""
-    return f"{_label(finding)}: {finding.evidence}{where}. {advice(report, finding)}"
+    return f"{_label(finding)}: {finding.evidence}{where}. {with_gain(report.adviser.on_finding(finding))}"
 
 
 def details(report: Report) -> Iterator[Block]:
     if report.findings:
         yield Heading("Findings")
         yield Bullets([_finding_line(report, finding) for finding in report.findings])
+    if report.hotspots:
+        yield Heading(f"Where {report.hotspots[0].pipe.name} is busy")
+        yield Table(
+            ["Place", "Ticks", "Share"], [[each.source, each.ticks, percent(each.share)] for each in report.hotspots]
+        )
+    if report.launch.board and report.launch.board.subcores:
+        yield from _counters(report.launch.board)
     if report.overview and report.overview.idle_ticks:
         yield from _idle_time(report.overview)
     if report.profiles:
@@ -151,6 +182,18 @@ def _subcores(report: Report) -> Iterator[Block]:
     )
 
 
+def _counters(board: Board) -> Iterator[Block]:
+    pipes = sorted({pipe for subcore in board.subcores for pipe in subcore.busy})
+    yield Heading("Pipe utilisation")
+    yield Table(
+        ["Subcore", "Span", *(pipe.name for pipe in pipes)],
+        [
+            [each.name, each.ticks, *(percent(each.busy.get(pipe), each.ticks) for pipe in pipes)]
+            for each in board.subcores
+        ],
+    )
+
+
 def _summary(assessment: Assessment) -> Iterator[Block]:
     if assessment.metrics:
         yield Heading("Derived metrics")
@@ -191,5 +234,5 @@ def comparison_blocks(comparison: Comparison, with_details: bool) -> Iterator[Bl
 
 def comparison_action(comparison: Comparison) -> str:
     if comparison.verdict == "faster":
-        return f"Keep the change. Next: {action(comparison.after)}"
-    return f"Total clocks did not fall, so revert the change. Then: {action(comparison.before)}"
+        return f"Keep the change. Next: {comparison.after.action.text}"
+    return f"Total clocks did not fall, so revert the change. Then: {comparison.before.action.text}"

@@ -27,7 +27,7 @@ class Assessment:
     notes: Sequence[str]
 
 
-def assess(summary: Summary, mhz: float, buffers: int | None, limits: Thresholds) -> Assessment:
+def assess(summary: Summary, mhz: float, limits: Thresholds) -> Assessment:
     kernel = Kernel(summary, limits)
     outcomes: list[Outcome] = []
     stopped_by = None
@@ -38,4 +38,4 @@ def assess(summary: Summary, mhz: float, buffers: int | None, limits: Thresholds
             outcomes.append(NotChecked("The triggers after G4", "a run with more work per core"))
             stopped_by = outcome
             break
-    return Assessment(kernel, outcomes, stopped_by, derive_metrics(kernel, mhz, buffers), list(special_notes(kernel)))
+    return Assessment(kernel, outcomes, stopped_by, derive_metrics(kernel, mhz), list(special_notes(kernel)))

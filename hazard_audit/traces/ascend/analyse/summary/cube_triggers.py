@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from hazard_audit.common.text import percent
+from hazard_audit.traces.ascend.analyse.changes import Change
 from hazard_audit.traces.ascend.analyse.summary.kernel import VECTOR_SUBCORES, Kernel
 from hazard_audit.traces.ascend.analyse.summary.logic import Check, Figure, all_of
 from hazard_audit.traces.ascend.analyse.summary.trigger import Step, Trigger, with_evidence
@@ -11,7 +12,8 @@ from hazard_audit.traces.findings import Finding, Remedy
 
 FEWER_SPILLS = Remedy(
     "Prefer locals to members, avoid arrays in structs and chains of pointers, read tiling data in place, "
-    "and shorten live ranges"
+    "and shorten live ranges",
+    Change.LESS_SCALAR,
 )
 _L1_LOAD = "AIC_MTE2_OUT_TO_L1"
 _CUBE_OUTPUT = "AIC_FIXPIPE_L0C_TO_OUT"
@@ -106,7 +108,9 @@ def _read_scalar_overlap(kernel: Kernel, finding: Finding) -> Finding:
     finding = with_evidence(finding, str(overlap))
     if kernel.has_cube_back_pressure:
         title = "the scalar pipe is probably only waiting for the cube (low confidence)"
-        return replace(finding, title=title, remedy=Remedy("Treat the kernel as CUBE bound"), severity="minor")
+        return replace(
+            finding, title=title, remedy=Remedy("Treat the kernel as CUBE bound", Change.LESS_COMPUTE), severity="minor"
+        )
     if overlap > kernel.limits.scalar_overlap_high:
         return replace(finding, title="scalar work limits the cube subcore (low confidence)")
     return replace(finding, condition="the trace shows scalar stalls; this overlap does not decide it")
@@ -118,14 +122,17 @@ TRIGGERS = (
         Step.OVERLAP,
         "the cube and vector sides take turns",
         lambda kernel: kernel.is_bound("CUBE") & _cube_and_vector_take_turns(kernel),
-        Remedy("Stagger the stages, so that the vector side handles one tile while the cube does the next"),
+        Remedy(
+            "Stagger the stages, so that the vector side handles one tile while the cube does the next",
+            Change.RESCHEDULE,
+        ),
     ),
     Trigger(
         "C2",
         Step.OVERLAP,
         "L1-to-L0 copies do not overlap the cube",
         lambda kernel: kernel.is_bound("CUBE", "MTE1") & (_with_cube(kernel, "MTE1") < kernel.limits.overlap_partial),
-        Remedy("Double-buffer L0A and L0B, if they have room"),
+        Remedy("Double-buffer L0A and L0B, if they have room", Change.MORE_BUFFERS),
     ),
     Trigger(
         "C3",
@@ -134,7 +141,8 @@ TRIGGERS = (
         _l1_is_exposed,
         Remedy(
             "Double-buffer L1, if it has room; if it already is, change the tile order. "
-            "Change one buffer level at a time, each with its own event ids and one wait per set"
+            "Change one buffer level at a time, each with its own event ids and one wait per set",
+            Change.MORE_BUFFERS,
         ),
     ),
     Trigger(
@@ -142,7 +150,10 @@ TRIGGERS = (
         Step.BANDWIDTH,
         "loads into L1 are inefficient",
         _inefficient_loads,
-        Remedy("Load several tiles per copy, load quantisation scales once for all of K, or use the NZ layout"),
+        Remedy(
+            "Load several tiles per copy, load quantisation scales once for all of K, or use the NZ layout",
+            Change.BATCH,
+        ),
         refine=_unless_measured("the scalar work comes from issuing many small copies"),
     ),
     Trigger(
@@ -150,10 +161,7 @@ TRIGGERS = (
         Step.OVERLAP,
         "loads stay dominant although they overlap the cube",
         _poor_tile_order,
-        Remedy(
-            "Walk the tiles in SWAT order: a window over M, zigzag over N. "
-            "Then try G3, C7, and separate L1 banks for the two buffers"
-        ),
+        Remedy("Walk the tiles in SWAT order: a window over M, zigzag over N", Change.LESS_TRAFFIC),
         "L1 is already double-buffered and each core has 2 or more tiles",
     ),
     Trigger(
@@ -161,7 +169,7 @@ TRIGGERS = (
         Step.BANDWIDTH,
         "A may be loaded again for each N tile",
         lambda kernel: kernel.is_dominant("AIC_MTE2"),
-        Remedy("Keep A in L1, and confirm the gain on hardware"),
+        Remedy("Keep A in L1, and confirm the gain on hardware", Change.LESS_TRAFFIC),
         "A is reloaded per N tile, fits L1, and baseM / baseN is about 0.3 or more",
     ),
     Trigger(
@@ -170,8 +178,9 @@ TRIGGERS = (
         "draining L0C does not overlap the cube",
         _exposed_drain,
         Remedy(
-            "Widen the N tile (at least 16 for fp16, 32 for int8). "
-            "If neither that nor a second L0C buffer fits, use UnitFlag so that draining overlaps the multiply"
+            "Widen the N tile (at least 16 for fp16, 32 for int8), "
+            "or use UnitFlag so that draining overlaps the multiply",
+            Change.BATCH,
         ),
     ),
     Trigger(
@@ -179,7 +188,7 @@ TRIGGERS = (
         Step.NEEDLESS_TRANSFERS,
         "the cube's output goes through global memory to reach UB",
         _round_trip,
-        Remedy("Send L0C straight to UB (Ascend 950), if it fits"),
+        Remedy("Send L0C straight to UB (Ascend 950), if it fits", Change.LESS_TRAFFIC),
         refine=_unless_measured("the vector side reads only the cube's output"),
     ),
     Trigger(
@@ -195,7 +204,7 @@ TRIGGERS = (
         Step.BOUND,
         "the instruction cache is refilled",
         _instruction_refills,
-        Remedy("Prefetch instructions, shrink the hot code and move cold paths out of it"),
+        Remedy("Prefetch instructions, shrink the hot code and move cold paths out of it", Change.LESS_SCALAR),
         "the misses recur; a first touch cannot be avoided",
         lambda kernel, finding: _grade_refills(kernel, finding, "icache"),
     ),
@@ -204,7 +213,7 @@ TRIGGERS = (
         Step.BOUND,
         "the cube subcore's scalar pipe is busy",
         lambda kernel: kernel.scalar_crowds_cube,
-        Remedy("Move address and tiling arithmetic out of the loop"),
+        Remedy("Move address and tiling arithmetic out of the loop", Change.LESS_SCALAR),
         refine=_read_scalar_overlap,
     ),
 )

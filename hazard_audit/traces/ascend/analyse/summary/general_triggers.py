@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from hazard_audit.traces.ascend.analyse.changes import Change
 from hazard_audit.traces.ascend.analyse.summary.kernel import Kernel
 from hazard_audit.traces.ascend.analyse.summary.logic import Check, all_of
 from hazard_audit.traces.ascend.analyse.summary.trigger import Step, Trigger, with_evidence
@@ -48,7 +49,9 @@ TRIGGERS = (
         Step.CORE_COUNT,
         "few of the chip's cores are active",
         _few_cores,
-        Remedy("Ask the platform for its core count, and use that in both the launch and the tiling"),
+        Remedy(
+            "Ask the platform for its core count, and use that in both the launch and the tiling", Change.OTHER_LAUNCH
+        ),
         "the other cores were idle, not just left out of the recording",
     ),
     Trigger(
@@ -56,7 +59,7 @@ TRIGGERS = (
         Step.IMBALANCE,
         "cores finish at different times",
         lambda kernel: kernel.imbalance > kernel.limits.imbalance,
-        Remedy("Spread the remainder over the cores; sort uneven items, or hand them out dynamically"),
+        Remedy("Spread the remainder over the cores; sort uneven items, or hand them out dynamically", Change.BALANCE),
         refine=_name_outlier,
     ),
     Trigger(
@@ -66,7 +69,7 @@ TRIGGERS = (
         lambda kernel: (
             (kernel.imbalance > kernel.limits.imbalance_slight) & (kernel.imbalance <= kernel.limits.imbalance)
         ),
-        Remedy("Split the last round's tiles along N, unless they become too small for the cube"),
+        Remedy("Split the last round's tiles along N, unless they become too small for the cube", Change.SMALLER_TILE),
         "there are two or more rounds and the last fills under half the cores",
     ),
     Trigger(
@@ -74,7 +77,7 @@ TRIGGERS = (
         Step.ENOUGH_WORK,
         "too little work to diagnose",
         _too_little_work,
-        Remedy("Measure again with fewer blocks, a realistic shape or smaller base tiles"),
+        Remedy("Measure again with a realistic shape, which gives each core several tiles", Change.OTHER_LAUNCH),
         "each core has fewer than 2 tiles",
         _caution_if_copy_only,
     ),

@@ -11,10 +11,12 @@ VECTOR_SUBCORES = ("AIV0", "AIV1")
 
 
 @dataclass(frozen=True)
-class Bound:
+class BoundType:
     kind: str | None
     """CUBE, VECTOR, SIMT, MTE2, MTE1, FIXP, SCALAR or MTE3. None if no pipe is the bound, or if that is unknown."""
     text: str
+    pipe: str | None = None
+    """As the summary names it."""
 
 
 @dataclass(frozen=True)
@@ -144,22 +146,22 @@ class Kernel:
         return self.scalar_crowds_cube & (self.overlap("AIC_SCALAR", "AIC_CUBE") < self.limits.back_pressure_overlap)
 
     @cached_property
-    def bound(self) -> Bound:
+    def bound(self) -> BoundType:
         cube, simd = self.utilisation("AIC_CUBE"), self.on_vector_side("SIMD")
         if cube > self.limits.cube_bound:
-            return Bound("CUBE", f"CUBE bound ({cube})")
+            return BoundType("CUBE", f"CUBE bound ({cube})", "AIC_CUBE")
         if simd > self.limits.vector_bound:
-            return Bound("VECTOR", f"VECTOR bound ({simd})")
+            return BoundType("VECTOR", f"VECTOR bound ({simd})", simd.name.split()[0])
         if self.dominant is None:
-            return Bound(None, "bound type unknown")
+            return BoundType(None, "bound type unknown")
         kind = self.dominant.partition("_")[2]
         share = Figure(f"{self.dominant} utilisation", self.dominant_utilisation.value)
         if kind == "SCALAR" and self.has_cube_back_pressure:
-            return Bound("CUBE", f"probably CUBE bound, with the scalar pipe held back by it ({cube})")
+            return BoundType("CUBE", f"probably CUBE bound, with the scalar pipe held back by it ({cube})", "AIC_CUBE")
         is_bound = kind in ("SCALAR", "MTE3") and self.is_well_above_compute(self.dominant)
         if kind in ("SIMT", "MTE2", "MTE1", "FIXP") or is_bound:
-            return Bound(kind, f"{kind} bound ({share})")
-        return Bound(None, f"{kind} dominant, {'not saturated' if self.pipes else 'bound type unknown'} ({share})")
+            return BoundType(kind, f"{kind} bound ({share})", self.dominant)
+        return BoundType(None, f"{kind} dominant, {'not saturated' if self.pipes else 'bound type unknown'} ({share})")
 
     def is_bound(self, *kinds: str) -> Check:
         if self.bound.kind is None and (not self.pipes or self.dominant is None):

@@ -16,9 +16,9 @@ class Metric:
     reading: str = ""
 
 
-def derive_metrics(kernel: Kernel, mhz: float, buffers: int | None) -> list[Metric]:
+def derive_metrics(kernel: Kernel, mhz: float) -> list[Metric]:
     """Those whose inputs are known."""
-    groups = (_totals(kernel, mhz), _pipes(kernel), _overlaps(kernel, buffers), _bandwidth(kernel), _vector(kernel))
+    groups = (_totals(kernel, mhz), _pipes(kernel), _overlaps(kernel), _bandwidth(kernel), _vector(kernel))
     return [Metric(name, value, reading) for group in groups for name, value, reading in group if value is not None]
 
 
@@ -59,17 +59,12 @@ def _overlap_band(overlap: Figure, limits: Thresholds) -> str:
     return _band(overlap, (limits.overlap_partial, "partial"), (limits.overlap_effective, "effective"), above="good")
 
 
-def _overlaps(kernel: Kernel, buffers: int | None) -> _Rows:
+def _overlaps(kernel: Kernel) -> _Rows:
     for name in kernel.summary.names_under("pipeline_overlap"):
         overlap = kernel.figure(f"pipeline_overlap.{name}")
         reading = _overlap_band(overlap, kernel.limits)
         if kernel.is_copy_only and name.endswith("_VEC"):
             reading = "says nothing in a copy-only kernel"
-        elif "_MTE" in name and overlap < kernel.limits.overlap_partial:
-            if buffers is None or name.startswith("AIC"):
-                reading += "; with one buffer add a second, with more change the schedule"
-            else:
-                reading += "; add a second buffer" if buffers == 1 else "; change the schedule"
         yield f"overlap.{name}", overlap.value, reading
 
 

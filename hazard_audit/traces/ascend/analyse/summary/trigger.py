@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from hazard_audit.traces.ascend.analyse.summary.kernel import Kernel
 from hazard_audit.traces.ascend.analyse.summary.logic import Check
+from hazard_audit.traces.ascend.pipes import Pipe
 from hazard_audit.traces.findings import Finding, NotChecked, Outcome, Remedy
 
 
@@ -38,6 +39,13 @@ class Trigger:
     """What must also hold in the kernel's source, which a summary cannot show."""
     refine: Callable[[Kernel, Finding], Finding] = field(default=_unchanged)
     """Grades or rewords the finding."""
+
+    @property
+    def side(self) -> Pipe | None:
+        """The kind of subcore that it is about. C9 and C10 are about the caches of any."""
+        return (
+            None if self.id in ("C9", "C10") else {"C": Pipe.CUBE, "A": Pipe.VECTOR, "V": Pipe.VECTOR}.get(self.id[0])
+        )
 
     def evaluate(self, kernel: Kernel) -> Outcome:
         check = self.test(kernel)

@@ -88,7 +88,8 @@ TRIGGERS = (
         _ub_round_trips,
         Remedy(
             "Keep the whole chain in registers (RegAPI); a partial rewrite can be slower. "
-            "SIMD_LdStIPC / SIMD_ExecIPC should fall to about 0.2"
+            "SIMD_LdStIPC / SIMD_ExecIPC should fall to about 0.2",
+            Change.LESS_COMPUTE,
         ),
     ),
     Trigger(
@@ -96,7 +97,7 @@ TRIGGERS = (
         Step.BOUND,
         "vector operations wait for each other",
         _on_either_subcore(_dependent_operations),
-        Remedy("Interleave independent operations; keep a true chain in registers"),
+        Remedy("Interleave independent operations; keep a true chain in registers", Change.LESS_COMPUTE),
     ),
     Trigger(
         "A3",
@@ -117,14 +118,14 @@ TRIGGERS = (
         Step.BANDWIDTH,
         "each load into UB is very slow",
         _on_either_subcore(lambda kernel, aiv: kernel.has_slow_transfers(f"{aiv}_MTE2_OUT_TO_UB")),
-        Remedy("Copy several rows at once; more buffers will not help", Change.LARGER_TILE),
+        Remedy("Copy several rows at once", Change.LARGER_TILE),
     ),
     Trigger(
         "A6",
         Step.OVERLAP,
         "deeper queues may hide the copies' latency",
         _on_either_subcore(_shallow_queues),
-        Remedy("Use 4 to 8 buffers per queue"),
+        Remedy("Use 4 to 8 buffers per queue", Change.MORE_BUFFERS),
         "there are two buffers already, UB has room, and the copies are not tiny",
     ),
     Trigger(
@@ -149,14 +150,14 @@ TRIGGERS = (
         Step.BOUND,
         "scalar work does not overlap vector work",
         _on_either_subcore(_exposed_scalar_work),
-        Remedy("Handle more rows per iteration, and unroll the loop", Change.LARGER_TILE),
+        Remedy("Handle more rows per iteration", Change.LARGER_TILE),
     ),
     Trigger(
         "A10",
         Step.BOUND,
         "the scalar pipe is probably only waiting for the vector pipe (low confidence)",
         _on_either_subcore(_back_pressure),
-        Remedy("Treat the kernel as VECTOR bound"),
+        Remedy("Treat the kernel as VECTOR bound", Change.LESS_COMPUTE),
         refine=lambda kernel, finding: replace(finding, severity="minor"),
     ),
     Trigger(
@@ -164,7 +165,7 @@ TRIGGERS = (
         Step.BOUND,
         "the algorithm itself runs on the scalar pipe",
         _on_either_subcore(_scalar_algorithm),
-        Remedy("Rewrite it as SIMT, except for large contiguous rows"),
+        Remedy("Rewrite it as SIMT, except for large contiguous rows", Change.LESS_SCALAR),
         "larger iterations did not help, and the code has indexed access or a loop-carried scan",
     ),
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from hazard_audit.traces.ascend.analyse.changes import Change
 from hazard_audit.traces.ascend.analyse.summary.kernel import Kernel
 from hazard_audit.traces.ascend.analyse.summary.logic import Check, Figure
 from hazard_audit.traces.ascend.analyse.summary.trigger import Step, Trigger, with_evidence
@@ -71,14 +72,14 @@ TRIGGERS = (
         Step.VF_SHAPE,
         "the work is cut into many small vector functions",
         _if_any_vf(_small_functions),
-        Remedy("Move the outer loops into one vector function, then measure again"),
+        Remedy("Move the outer loops into one vector function, then measure again", Change.LESS_COMPUTE),
     ),
     Trigger(
         "V2",
         Step.VF_SHAPE,
         "a reduction is one serial chain",
         _if_any_vf(_serial_chain),
-        Remedy("Use four independent accumulators (two for a short chain), then measure again"),
+        Remedy("Use four independent accumulators (two for a short chain), then measure again", Change.LESS_COMPUTE),
         refine=_add_support,
     ),
     Trigger(
@@ -86,6 +87,6 @@ TRIGGERS = (
         Step.VF_SHAPE,
         "a long sum is added in sequence",
         _if_any_vf(_long_sum),
-        Remedy("Add pairwise, which changes the rounding, then measure again"),
+        Remedy("Add pairwise, which changes the rounding, then measure again", Change.LESS_COMPUTE),
     ),
 )

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from hazard_audit.traces.ascend.analyse.timing.causes import Category, Subtype
 from hazard_audit.traces.ascend.analyse.timing.waits import find_waits
 from hazard_audit.traces.ascend.model import UNKNOWN, Events, Mask, Subcore, select
-from hazard_audit.traces.ascend.pipes import DRAINING, Pipe, Role
+from hazard_audit.traces.ascend.pipes import COMPUTE, DMA, DRAINING, MASK_SETUP, Pipe, Role, Scope
 from hazard_audit.traces.ascend.thresholds import Thresholds
-from hazard_audit.traces.intervals import EMPTY, Intervals, Ticks, covered, gaps, union
+from hazard_audit.traces.intervals import EMPTY, Intervals, Ticks, covered, difference, gaps, merge, union
 
 TIERS = "ABCD"
 TIER_A, TIER_B, TIER_C, TIER_D = range(4)
@@ -76,32 +76,39 @@ class Bubbles:
         return {Subtype(number): int(total) for number, total in enumerate(totals) if total}
 
 
+def real_compute(subcore: Subcore) -> Events:
+    """The main pipe's work, without masks and without what takes no time."""
+    work = subcore.work[subcore.main_pipe or Pipe.VECTOR]
+    is_real = ~subcore.named(work, MASK_SETUP) & (work["end"] > work["start"])
+    return work if is_real.all() else select(work, is_real)
+
+
 def find_bubbles(subcore: Subcore, partners: Sequence[Subcore], limits: Thresholds) -> Bubbles:
     """`partners` are the other subcores of the same core. Busy time plus these bubbles is the subcore's span."""
     main = subcore.main_pipe
+    compute = real_compute(subcore)
     idle = gaps(subcore.busy[main] if main else EMPTY, subcore.start, subcore.end)
     count = len(idle)
     bubbles = Bubbles(
         start=idle.starts,
         end=idle.ends,
         tier=np.searchsorted([limits.tier_a_ticks, limits.tier_b_ticks, limits.tier_c_ticks], idle.ends - idle.starts),
-        subtype=np.full(count, Subtype.N_ISSUE_GAP if main else Subtype.NO_COMPUTE, np.int8),
+        subtype=np.full(count, Subtype.N_ISSUE_GAP if len(compute) else Subtype.NO_COMPUTE, np.int8),
         evidence=np.full(count, Evidence.INFERRED, np.int8),
         producer=np.full(count, Pipe.OTHER, np.int8),
         coverage=np.zeros(count),
         address=np.full(count, UNKNOWN, np.int64),
         source=np.full(count, UNKNOWN, np.int32),
     )
-    if main is None or not count:
+    if main is None or not len(compute) or not count:
         return bubbles
 
     # Each step overwrites the weaker evidence of those before it.
-    work = subcore.work[main]
-    following = np.minimum(np.searchsorted(work["start"], bubbles.end), len(work) - 1)
-    _locate(bubbles, np.arange(count), select(work, following))
+    following = np.minimum(np.searchsorted(compute["start"], bubbles.end), len(compute) - 1)
+    _locate(bubbles, np.arange(count), select(compute, following))
     _explain_short(bubbles, subcore, main)
-    is_edge = (bubbles.start == subcore.start) | (bubbles.end == subcore.end)
-    examined = np.flatnonzero((bubbles.tier >= TIER_C) | is_edge)
+    is_cold, is_tail = bubbles.end <= compute["start"][0], bubbles.start >= compute["end"].max()
+    examined = np.flatnonzero((bubbles.tier >= TIER_C) | is_cold | is_tail)
     windows = Intervals(bubbles.start[examined], bubbles.end[examined])
     lengths = windows.ends - windows.starts
     coverage = np.stack([covered(subcore.busy[pipe], windows.starts, windows.ends) / lengths for pipe in Pipe])
@@ -112,11 +119,12 @@ def find_bubbles(subcore: Subcore, partners: Sequence[Subcore], limits: Threshol
     bubbles.subtype[rows], bubbles.producer[rows] = held.subtype, held.producer
     bubbles.evidence[rows] = Evidence.EXPLICIT
     _locate(bubbles, rows, held.waits)
+    _explain_by_partner(bubbles, examined, subcore, partners, limits)
     producer = bubbles.producer[examined]
     bubbles.coverage[examined] = np.where(producer != Pipe.OTHER, coverage[producer, np.arange(len(examined))], 0)
 
-    bubbles.subtype[bubbles.start == subcore.start] = Subtype.S_COLD_START
-    bubbles.subtype[bubbles.end == subcore.end] = Subtype.S_TAIL_DRAIN
+    bubbles.subtype[is_cold] = Subtype.S_COLD_START
+    bubbles.subtype[is_tail] = Subtype.S_TAIL_DRAIN
     return bubbles
 
 
@@ -163,3 +171,21 @@ def _explain_by_coverage(
         np.int8(Subtype.UNATTRIBUTED),
     )
     bubbles.producer[examined] = np.where(is_covered, best, Pipe.OTHER)
+
+
+def _explain_by_partner(
+    bubbles: Bubbles, examined: NDArray[np.intp], subcore: Subcore, partners: Sequence[Subcore], limits: Thresholds
+) -> None:
+    """Without flags between subcores: a subcore that does nothing while the other side works is waiting for it.
+
+    That outranks a wait for its own load, since the load had not begun.
+    """
+    other = Pipe.VECTOR if subcore.main_pipe is Pipe.CUBE else Pipe.CUBE
+    partners = [partner for partner in partners if partner.main_pipe is other and len(real_compute(partner))]
+    if not partners or (subcore.signals["scope"] != Scope.SUBCORE).any():
+        return
+    working = merge(*(partner.busy[pipe] for partner in partners for pipe in (*COMPUTE, *DMA)))
+    alone = difference(working, merge(*subcore.busy.values()))
+    starts, ends = bubbles.start[examined], bubbles.end[examined]
+    rows = examined[covered(alone, starts, ends) > limits.partner_coverage * (ends - starts)]
+    bubbles.subtype[rows], bubbles.producer[rows], bubbles.evidence[rows] = _COVERED_BY[other], other, Evidence.INFERRED

@@ -5,14 +5,14 @@ from statistics import median
 
 import numpy as np
 
-from hazard_audit.common.text import percent, times
+from hazard_audit.common.text import percent
 from hazard_audit.traces.ascend.analyse.timing.bubbles import TIER_D
 from hazard_audit.traces.ascend.analyse.timing.causes import Subtype
 from hazard_audit.traces.ascend.analyse.timing.profile import Profile, finding
 from hazard_audit.traces.ascend.model import UNKNOWN, BankConflicts
 from hazard_audit.traces.ascend.pipes import Pipe, Role, Scope
 from hazard_audit.traces.ascend.thresholds import Thresholds
-from hazard_audit.traces.findings import NotChecked, Outcome, Severity
+from hazard_audit.traces.findings import NotChecked, Outcome
 
 
 def peers(profiles: Sequence[Profile]) -> dict[Pipe, list[Profile]]:
@@ -33,28 +33,14 @@ def busy_imbalance(group: Sequence[Profile]) -> float | None:
 def check_across_subcores(profiles: Sequence[Profile], limits: Thresholds) -> Iterator[Outcome]:
     kernel_end = max(profile.subcore.end for profile in profiles)
     groups = peers(profiles).values()
-    if groups and all(len(group) == 1 for group in groups):
+    if groups and len(profiles) == len(groups):
         yield NotChecked("X_TILING_IMBALANCE, X_TAIL_CORE and barriers across cores", "the traces of all cores")
     for group in groups:
         if len(group) > 1:
-            yield _imbalance(group, limits)
             yield _tail_core(group, kernel_end, limits)
             yield _barrier(group)
         if any(_lacks_partner(profile, profiles) for profile in group):
             yield NotChecked("Cube/vector waits", "the traces of both the cube and the vector subcores of a core")
-
-
-def _imbalance(group: Sequence[Profile], limits: Thresholds) -> Outcome:
-    ratio = busy_imbalance(group)
-    if ratio is None or ratio <= limits.imbalance:
-        return None
-    least, *_, most = sorted(group, key=lambda profile: profile.busy_ticks)
-    evidence = (
-        f"{most.subcore.name} computes for {most.busy_ticks:,} ticks, "
-        f"{times(ratio)} the {least.busy_ticks:,} of {least.subcore.name}"
-    )
-    severity: Severity = "severe" if ratio > limits.imbalance_severe else "normal"
-    return finding(Subtype.X_TILING_IMBALANCE, evidence, most, least, severity=severity)
 
 
 def _tail_core(group: Sequence[Profile], kernel_end: int, limits: Thresholds) -> Outcome:

@@ -10,8 +10,7 @@ from hazard_audit.traces.ascend.analyse.timing.bubbles import TIER_D, TIERS, Evi
 from hazard_audit.traces.ascend.analyse.timing.causes import Category, Subtype
 from hazard_audit.traces.ascend.analyse.timing.profile import Profile
 from hazard_audit.traces.ascend.model import UNKNOWN
-from hazard_audit.traces.ascend.pipes import Pipe
-from hazard_audit.traces.findings import Remedy
+from hazard_audit.traces.ascend.pipes import COMPUTE, Pipe
 from hazard_audit.traces.intervals import as_ticks
 
 _TOP = 3
@@ -44,10 +43,6 @@ class Bubble:
         return None if number == UNKNOWN else str(self.profile.subcore.sources[number])
 
     @property
-    def remedy(self) -> Remedy | None:
-        return self.subtype.remedy(self.profile.subcore.main_pipe, self.producer)
-
-    @property
     def cause(self) -> str:
         bubbles = self.profile.bubbles
         cause = describe_cause(self.subtype, self.producer, Evidence(bubbles.evidence[self.row]))
@@ -58,8 +53,10 @@ class Bubble:
 def describe_cause(subtype: Subtype, producer: Pipe, evidence: Evidence) -> str:
     if producer is Pipe.OTHER:
         return f"{subtype.meaning}, {evidence.name.lower()}"
-    how = f"explicit wait on {producer.name}" if evidence is Evidence.EXPLICIT else "inferred from coverage"
-    return f"{subtype.meaning}, {how}"
+    if evidence is Evidence.EXPLICIT:
+        return f"{subtype.meaning}, explicit wait on {producer.name}"
+    basis = f"the {producer.name.lower()} side's activity" if producer in COMPUTE else "coverage"
+    return f"{subtype.meaning}, inferred from {basis}"
 
 
 @dataclass(frozen=True)
@@ -103,15 +100,6 @@ class Overview:
             return bubble.tier != TIERS[TIER_D], not bubble.subtype.category.is_optimisable, -bubble.ticks
 
         return sorted(sorted(self.groups, key=rank)[:_TOP], key=lambda bubble: -bubble.ticks)
-
-    @property
-    def costliest_fixable(self) -> Bubble | None:
-        """The largest group among those whose remedy would remove the most idle time."""
-        fixable = [group for group in self.groups if group.subtype.category.is_optimisable]
-        gain: Counter[Remedy | None] = Counter()
-        for group in fixable:
-            gain[group.remedy] += group.total_ticks
-        return max(fixable, key=lambda group: gain[group.remedy], default=None)
 
 
 def overview_of(profiles: Sequence[Profile]) -> Overview | None:

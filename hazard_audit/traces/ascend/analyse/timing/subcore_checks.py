@@ -1,20 +1,25 @@
 """Findings within one subcore. They qualify its bubbles and claim no time of their own."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hazard_audit.common.text import number, percent, times
+from hazard_audit.traces.ascend.analyse.changes import Change
+from hazard_audit.traces.ascend.analyse.timing.bubbles import real_compute
 from hazard_audit.traces.ascend.analyse.timing.causes import Category, Subtype
 from hazard_audit.traces.ascend.analyse.timing.profile import Profile, finding
-from hazard_audit.traces.ascend.model import UNKNOWN, Events, Subcore, select
-from hazard_audit.traces.ascend.pipes import JUMP, REGISTER_SETUP, Pipe, Role
+from hazard_audit.traces.ascend.analyse.timing.tiles import count_rounds
+from hazard_audit.traces.ascend.model import UNKNOWN, Subcore, select
+from hazard_audit.traces.ascend.pipes import JUMP, Pipe, Role
 from hazard_audit.traces.ascend.thresholds import Thresholds
-from hazard_audit.traces.findings import NotChecked, Outcome
+from hazard_audit.traces.findings import Finding, NotChecked, Outcome, Remedy
 from hazard_audit.traces.intervals import covered
 
 _CACHE_LINE_BYTES = 128
+_NAMED_BARRIERS = 5
 _WITH_SIZES = "a trace that records bytes per copy (msprof or npusim)"
 
 
@@ -27,7 +32,8 @@ def check_subcore(profile: Profile, limits: Thresholds) -> Iterator[Outcome]:
         yield NotChecked("Overlap per tile, and patterns over time", with_tiles)
     if not len(profile.subcore.with_role(Role.WAIT)):
         yield NotChecked("Explicit waits", "a trace with flag events (--aic-metrics=PipeUtilization leaves them out)")
-    yield _overlap(profile, limits)
+    if poor_overlap := _overlap(profile, limits):
+        yield from (_barriers(profile), poor_overlap)
     yield _undersize(profile, Pipe.MTE2, Subtype.D_MTE2_UNDERSIZE, limits)
     yield _undersize(profile, Pipe.MTE3, Subtype.D_MTE3_UNDERSIZE, limits)
     yield _complex_scalar_code(profile, limits)
@@ -35,7 +41,7 @@ def check_subcore(profile: Profile, limits: Thresholds) -> Iterator[Outcome]:
 
 
 def _overlap(profile: Profile, limits: Thresholds) -> Outcome:
-    overlap = profile.overlap
+    overlap = None if profile.has_one_tile else profile.overlap
     # Short loads that hide entirely behind compute have a low ratio too, and cost nothing.
     if overlap is None or overlap.ratio > limits.overlap_partial or overlap.exposed < limits.low_density:
         return None
@@ -44,15 +50,35 @@ def _overlap(profile: Profile, limits: Thresholds) -> Outcome:
     return finding(subtype, f"MTE2 and the main pipe overlap by {percent(overlap.ratio)} {where}", profile)
 
 
-def _copies(subcore: Subcore, pipe: Pipe) -> Events:
-    work = subcore.work[pipe]
-    return select(work, ~subcore.named(work, REGISTER_SETUP) & (work["bytes"] != 0))
+def _barriers(profile: Profile) -> Outcome:
+    """Barriers over all pipes that come with most rounds of loads. One after the last compute holds nothing up."""
+    subcore, compute = profile.subcore, real_compute(profile.subcore)
+    barriers = subcore.with_role(Role.BARRIER)
+    barriers = select(barriers, (barriers["pipe"] == Pipe.ALL) | (barriers["waiter"] == Pipe.ALL))
+    places, place = subcore.places(barriers)
+    is_between = (barriers["end"] > compute["start"][0]) & (barriers["end"] <= compute["start"][-1] + subcore.slack)
+    # In an unrolled loop each barrier has its own address, and only their number shows that they recur.
+    recurs = np.bincount(place)[place] > 1
+    counted = is_between & recurs if (is_between & recurs).any() else is_between
+    separated = count_rounds(select(barriers, counted), compute)
+    if separated < (1 if (counted & recurs).any() else 2):
+        return None
+    if 2 * separated < count_rounds(subcore.copies(Pipe.MTE2), compute) - 1:
+        return None
+    sites = [places[index] for index, _ in Counter(place[counted].tolist()).most_common(_NAMED_BARRIERS)]
+    remedy = Remedy(
+        f"Replace the PIPE_ALL barrier{'s' * (len(sites) > 1)} at {', '.join(sites)} with flags between the pipes "
+        "that depend on each other",
+        Change.RESCHEDULE,
+    )
+    evidence = f"all pipes wait for each other {int(counted.sum()):,} times between the first compute and the last"
+    return Finding(Subtype.S_BARRIER.name, "barriers keep the pipes from overlapping", evidence, remedy, [subcore.name])
 
 
 def _undersize(profile: Profile, pipe: Pipe, subtype: Subtype, limits: Thresholds) -> Outcome:
     if not (profile.bubbles.of(Category.DATA_STALL) & (profile.bubbles.producer == pipe)).any():
         return None
-    copies = _copies(profile.subcore, pipe)
+    copies = profile.subcore.copies(pipe)
     sizes = copies["bytes"][copies["bytes"] != UNKNOWN]
     if len(sizes) and (median := float(np.median(sizes))) < limits.small_copy_bytes:
         return finding(subtype, f"the median {pipe.name} copy moves {number(median)} bytes", profile)
@@ -120,7 +146,7 @@ def _bus_contention(profile: Profile, limits: Thresholds) -> Outcome:
 
 def _slowdown(subcore: Subcore, pipe: Pipe, other: Pipe, limits: Thresholds) -> float | None:
     """Ticks per byte of the copies that share the bus, against those that have it to themselves."""
-    copies = _copies(subcore, pipe)
+    copies = subcore.copies(pipe)
     copies = select(copies, np.argsort(copies["end"], kind="stable"))
     # A copy's event includes its time in the queue, behind the copy before.
     starts = np.maximum(copies["start"], np.append(0, copies["end"])[:-1])

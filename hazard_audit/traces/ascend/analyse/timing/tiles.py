@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from hazard_audit.traces.ascend.analyse.timing.bubbles import Bubbles
 from hazard_audit.traces.ascend.analyse.timing.causes import Category, Subtype
-from hazard_audit.traces.ascend.model import UNKNOWN, Subcore
-from hazard_audit.traces.ascend.pipes import MASK_SETUP, VECTOR_FUNCTION, Pipe
+from hazard_audit.traces.ascend.model import UNKNOWN, Events, Subcore
+from hazard_audit.traces.ascend.pipes import DMA, VECTOR_FUNCTION, Pipe
 from hazard_audit.traces.ascend.thresholds import Thresholds
 from hazard_audit.traces.intervals import Ticks, as_ticks, covered, intersection, merge
 
@@ -37,7 +37,7 @@ def find_tiles(subcore: Subcore, main: Pipe, bubbles: Bubbles, limits: Threshold
     work, chosen = launches, subcore.named(launches, VECTOR_FUNCTION)
     # Instructions inside a vector function repeat once per register, not once per tile.
     if not chosen.any() or main is Pipe.CUBE:
-        work, chosen = subcore.work[main], ~subcore.named(subcore.work[main], MASK_SETUP)
+        work, chosen = subcore.work[main], np.ones(len(subcore.work[main]), bool)
     identity = np.where(work["address"] != UNKNOWN, work["address"], -2 - work["mnemonic"])
     markers = _most_regular(identity[chosen], work["start"][chosen], limits.tile_repeats)
     if markers is None:
@@ -64,6 +64,22 @@ def _most_regular(identity: Ticks, starts: Ticks, repeats: float) -> Ticks | Non
     first = starts[np.searchsorted(group, eligible)]
     best = eligible[np.lexsort([first, -count[eligible], spread.round(1)])[0]]
     return as_ticks(starts[(group == best) & np.append(True, is_repeat | (np.diff(group) > 0))])
+
+
+def count_rounds(copies: Events, compute: Events) -> int:
+    """How many batches the copies come in, with compute between them."""
+    return len(np.unique(np.searchsorted(compute["start"], copies["end"])))
+
+
+def is_one_tile(subcore: Subcore, compute: Events, tiles: Tiles | None) -> bool:
+    """Whether each DMA pipe copies in one batch, or from code that is no loop."""
+
+    def runs_once(copies: Events) -> bool:
+        addresses = copies["address"]
+        is_straight = tiles is None and UNKNOWN not in addresses and len(np.unique(addresses)) == len(copies)
+        return is_straight or count_rounds(copies, compute) <= 1
+
+    return len(subcore.copies(Pipe.MTE2)) > 0 and all(runs_once(subcore.copies(pipe)) for pipe in DMA)
 
 
 @dataclass(frozen=True)
