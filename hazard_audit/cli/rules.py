@@ -11,6 +11,7 @@ from hazard_audit.cli.output import emit, warn
 from hazard_audit.cli.rule_options import rule_options
 from hazard_audit.common.errors import NoVerdictError
 from hazard_audit.common.inputs import protect
+from hazard_audit.compiler.pin import find_checkout_root
 from hazard_audit.compiler.resolve import NEAREST, resolve_rules
 from hazard_audit.compiler.store import write_saved
 from hazard_audit.report.rule_table import diff_lines, diff_summary, rule_table_lines, rules_summary
@@ -43,7 +44,8 @@ def command(
 ) -> None:
     """Show the rules derived from the compiler that the checkout around PATH pins, and their sources."""
     said_to_be = sfpi if save and gcc_src and sfpi != NEAREST else None
-    root = checkout_of(AuditOptions((path,)))
+    # Only a pin that decides is worth a search below the folder.
+    root = find_checkout_root(path) if sfpi or gcc_src or rules else checkout_of(AuditOptions((path,)))
     resolved = resolve_rules(root, sfpi=None if said_to_be else sfpi, gcc_src=gcc_src, saved=rules, offline=offline)
     if save and resolved.table:
         saved_for = None if resolved.sfpi_version else said_to_be or resolved.pinned_version
