@@ -117,7 +117,9 @@ def test_without_a_bound_the_hotspots_are_the_main_pipes(analyse):
     assert [each["pipe"] for each in analyse(busy(MTE2=6000, VECTOR=1000))["hotspots"]] == ["VECTOR"]
 
 
-@pytest.mark.parametrize("idle", [exits(1), exits(1).run("VECTOR", "MOVEMASK", 1, 18), exits(0, "AIV1")])
+@pytest.mark.parametrize(
+    "idle", [exits(1), exits(1).run("VECTOR", "MOVEMASK", 1, 18), exits(1).run("MTE2", "MOV", 5, 400), exits(0, "AIV1")]
+)
 def test_an_idle_subcore_outranks_the_bound(analyse, idle):
     report = analyse(busy(VECTOR=9000), idle)
     assert finding(report, "X_TILING_IMBALANCE")["severity"] == "severe"

@@ -68,6 +68,7 @@ class Adviser:
         barriers = [finding for finding in findings if finding.id == Subtype.S_BARRIER.name]
         self._sides_with_barriers = {self.side_of(finding) for finding in barriers}
         self._ruled_out: set[Change] = set()
+        self._on_stalls: dict[tuple[Profile, Subtype, Pipe, bool], Advice] = {}
         self._stalled: Counter[tuple[Pipe | None, Remedy | None]] = Counter()
         for profile in profiles:
             self._stalled |= _ticks_by_remedy(profile)
@@ -87,6 +88,7 @@ class Adviser:
         for one, other in OPPOSITES:
             first = next((change for change in changes if change in one | other), None)
             self._ruled_out |= one if first in other else other
+        self._on_stalls.clear()
 
     def side_of(self, finding: Finding) -> Pipe | None:
         return self._sides.get(finding.places[0]) if finding.places else _SIDE_OF_TRIGGER.get(finding.id)
@@ -105,7 +107,12 @@ class Adviser:
         return self.on_stall(bubble.profile, bubble.subtype, bubble.producer, bubble.start < bubble.profile.setup_end)
 
     def on_stall(self, recorded: Profile, subtype: Subtype, producer: Pipe, is_in_setup: bool) -> Advice:
-        profile = self._profiles[recorded.subcore.name]
+        key = (self._profiles[recorded.subcore.name], subtype, producer, is_in_setup)
+        if key not in self._on_stalls:
+            self._on_stalls[key] = self._weigh_stall(*key)
+        return self._on_stalls[key]
+
+    def _weigh_stall(self, profile: Profile, subtype: Subtype, producer: Pipe, is_in_setup: bool) -> Advice:
         side = profile.subcore.side
         remedy = subtype.remedy(side, producer)
         if remedy is None or (subtype is Subtype.S_COLD_START and not is_in_setup):

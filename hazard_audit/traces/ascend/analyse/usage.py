@@ -11,6 +11,7 @@ from hazard_audit.traces.ascend.thresholds import Thresholds
 from hazard_audit.traces.intervals import merge, union
 
 _WORKING = (*COMPUTE, *DMA, Pipe.SCALAR)
+_STORING = (Pipe.MTE3, Pipe.FIXP)
 _WHOLE = 10**6
 
 
@@ -23,6 +24,7 @@ class SubcoreUsage:
     """SCALAR includes SCALARLDST, and VECTOR leaves out the masks that a trace shows."""
     computes: bool
     copies: bool
+    """More than a first load, which may only fetch the tiling data."""
 
     def ticks(self, *pipes: Pipe) -> list[int]:
         return [self.busy[pipe] for pipe in pipes if self.busy.get(pipe)]
@@ -67,7 +69,7 @@ def _traced(profile: Profile) -> SubcoreUsage:
     busy = {pipe: subcore.busy[pipe].length for pipe in _WORKING}
     both = merge(subcore.busy[Pipe.SCALAR], subcore.busy[Pipe.SCALARLDST])
     busy[Pipe.SCALAR] = union(both.starts, both.ends, subcore.slack).length
-    copies = any(len(subcore.copies(pipe)) for pipe in DMA)
+    copies = any(len(subcore.copies(pipe)) > (0 if pipe in _STORING else 1) for pipe in DMA)
     return SubcoreUsage(subcore.name, subcore.side, subcore.span, busy, profile.computes, copies)
 
 
@@ -76,7 +78,9 @@ def counted_usage(board: Board, limits: Thresholds) -> Usage:
     computing = {each.side for each in board.subcores if each.busy.get(each.side, 0) > limits.setup_ticks}
     subcores = []
     for each in board.subcores:
-        copies = any(each.busy.get(pipe, 0) > limits.setup_ticks for pipe in DMA)
+        copies = any(
+            each.busy.get(pipe, 0) > (limits.setup_ticks if pipe in _STORING else limits.short_ticks) for pipe in DMA
+        )
         computes = each.busy.get(each.side, 0) > (0 if copies and each.side in computing else limits.setup_ticks)
         subcores.append(SubcoreUsage(each.name, each.side, each.ticks, each.busy, computes, copies))
     return Usage(board.longest_block or 1, subcores)

@@ -45,7 +45,8 @@ def _limits(report: Report) -> Iterator[str]:
 def _counters(report: Report) -> Iterator[str]:
     loads = report.usage.loads()
     if loads and not report.bound:
-        yield f"no pipe is the bound ({loads[0].pipe.name} is the busiest, at {percent(loads[0].share)})"
+        busiest = loads[0]
+        yield f"no pipe is the bound ({busiest.pipe.name} is busiest, for {percent(busiest.share)} of the longest block)"
     working = sum(len(work_done(report.usage, side)) for side in COMPUTE)
     if working > 1 and not any(finding.id == IMBALANCE.name and finding.is_firm for finding in report.findings):
         yield f"the work is even over {counted(working, 'subcore')}"
