@@ -46,7 +46,7 @@ def _counters(report: Report) -> Iterator[str]:
     loads = report.usage.loads()
     if loads and not report.bound:
         busiest = loads[0]
-        yield f"no pipe is the bound ({busiest.pipe.name} is busiest, for {percent(busiest.share)} of the longest block)"
+        yield f"no pipe is the bound ({busiest.pipe.name} is busiest, {percent(busiest.share)} of the longest block)"
     working = sum(len(work_done(report.usage, side)) for side in COMPUTE)
     if working > 1 and not any(finding.id == IMBALANCE.name and finding.is_firm for finding in report.findings):
         yield f"the work is even over {counted(working, 'subcore')}"
