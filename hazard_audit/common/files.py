@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 # Left to itself, the library takes a short Western file for a rare code page. GB2312 stands for GBK, whose rarer
 # characters look like a Western letter before an ASCII one. Latin-1 takes any byte, as a compiler does in a comment.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb2312", "cp1252", "latin_1"]
+# Bytes are seldom valid in these by chance, so UTF-8 always wins and GB2312 wins a close call.
+_LEAD = {"utf_8": math.inf, "gb2312": 0.03}
 _NOT_SOURCE = re.compile(rb"[\x01-\x08\x0e-\x19]|(?:\w\0{1,3}){4}")
 
 
@@ -49,7 +51,7 @@ def decoded(data: bytes) -> "CharsetMatch":
     readings = from_bytes(
         body, cp_isolation=_ENCODINGS, threshold=math.inf, language_threshold=math.inf, preemptive_behaviour=False
     )
-    return max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset)
+    return min(readings, key=lambda each: each.chaos - max(_LEAD.get(name, 0) for name in each.could_be_from_charset))
 
 
 def decode_text(data: bytes, name: object) -> str:

@@ -9,7 +9,13 @@ from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import decode_text, decoded
 
 WESTERN = ["name,dur\ncafé,1\n", "op,µs\nConv,12\n", "Größe;Zeit\nüber;1,5\n", "a,b\nRéseau,2\n", "“a” – 5 €\n", "é"]  # noqa: RUF001
-CHINESE = ["名称,时间\n卷积,12\n", "name\n核\n", "op,us\n" + "conv,1\n" * 900 + "矩阵乘法,2\n" + "conv,1\n" * 900]
+CHINESE = [
+    "op name,cycles\n矩阵乘法,12\n",
+    "op\n多头自注意力矩阵乘法融合算子\n",
+    "名称,时间\n卷积,12\n",
+    "name\n核\n",
+    "op,us\n" + "conv,1\n" * 900 + "矩阵乘法,2\n" + "conv,1\n" * 900,
+]
 GUESSED = [(text, "cp1252", "Windows-1252") for text in WESTERN] + [(text, "gbk", "GBK") for text in CHINESE]
 
 

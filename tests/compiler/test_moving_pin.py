@@ -9,7 +9,7 @@ import pytest
 from hazard_audit.cli.check import FORMATS
 from hazard_audit.common.locations import user_cache
 from hazard_audit.compiler.resolve import resolve_rules
-from tests.audit.trees import BAD, WH
+from tests.audit.trees import BAD, BH, WH
 from tests.compiler.descriptions import checkout, gcc_tree, write_files
 
 
@@ -108,3 +108,10 @@ def test_every_format_says_that_the_rules_are_not_the_pinned_ones(project, run, 
     result = run(command, "--offline", f"--format={form}")
     assert result.exit_code == 1
     assert all(version in text for version in ("7.69.0", "9.0.0") for text in (result.stdout, result.stderr))
+
+
+def test_findings_that_need_no_compiler_are_listed_without_one(project, run):
+    kernel = "void f() { TTI_SETDMAREG(0, 1, 0, 24); TTI_WRCFG(12, 0, SCRATCH_SEC0_val_ADDR32); TTI_NOP; }\n"
+    write_files(project, {f"{BH}/ordering.h": kernel})
+    result = run("check", "--offline", "--format=concise")
+    assert (result.exit_code, "[GPR-SCALAR]" in result.stdout, "WH-MAD" in result.stdout) == (3, True, False)

@@ -73,3 +73,10 @@ def test_any_body_gives_values_or_a_named_error(body):
         for row in rows(f"op name;cycles\na;{body}"):
             assert isinstance(row.number("cycles"), float | None)
             assert isinstance(row.integer("cycles"), int | None)
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("矩阵乘法", "gbk"), ("café €", "cp1252")])
+def test_a_sheet_that_windows_saved_keeps_its_names(tmp_path, name, encoding):
+    text = f"op name,cycles\r\n{name},12\r\n"
+    (tmp_path / "t.csv").write_bytes(text.encode(encoding))
+    assert name in repr(read_sheet(tmp_path / "t.csv", COLUMNS).rows)
