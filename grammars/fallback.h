@@ -1,21 +1,5 @@
 // What a loose file may use without including it. The audited tree's own definitions win.
 
-#ifdef TRISC_MATH
-#define MATH(...) __VA_ARGS__
-#else
-#define MATH(...)
-#endif
-#ifdef TRISC_PACK
-#define PACK(...) __VA_ARGS__
-#else
-#define PACK(...)
-#endif
-#ifdef TRISC_UNPACK
-#define UNPACK(...) __VA_ARGS__
-#else
-#define UNPACK(...)
-#endif
-
 namespace lltt {
 enum ExecBool : bool { NoExec, Exec };
 }

@@ -10,7 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 
 from hazard_audit.analysis import limits
-from hazard_audit.analysis.terms import Atom, Integer, Term, bounds, derive, subtract
+from hazard_audit.analysis.terms import Atom, Integer, Term, bounds, derive, subtract, term_of
 
 
 class Condition:
@@ -74,12 +74,16 @@ def population() -> int:
 
 
 def discard_all() -> None:
-    """Frees every condition. Whoever calls this must have dropped those that it held."""
-    for node in _nodes.values():
-        node.negation = None
+    """Frees every condition but the lasting ones. Whoever calls this must have dropped those that it held."""
+    kept = {TRUE: None, FALSE: None}
+    for node in _nodes.values():  # children come before their parents
+        if node.atom.lasting and all(child in kept for child in node.children):
+            kept[node] = None
+        else:
+            node.negation = None
     for table in (_conjunctions, _disjunctions, _nodes):
         table.clear()
-    _nodes[VAGUE.atom, VAGUE.cuts, VAGUE.children] = VAGUE
+    _nodes.update({(node.atom, node.cuts, node.children): node for node in (*kept, VAGUE) if node.size})
     less.cache_clear()
     same.cache_clear()
 
@@ -223,8 +227,23 @@ def forget(condition: Condition, symbols: frozenset[Atom], rising: Atom | None =
     return result
 
 
+def cuts_of(condition: Condition) -> dict[Atom, set[int]]:
+    """Where each atom is tested."""
+    cuts: dict[Atom, set[int]] = {}
+    seen, todo = {TRUE, FALSE}, [condition]
+    while todo:
+        if (node := todo.pop()) not in seen:
+            seen.add(node)
+            cuts.setdefault(node.atom, set()).update(node.cuts)
+            todo += node.children
+    return cuts
+
+
 def certain_part(condition: Condition) -> Condition:
     """Where it holds whatever was left vague."""
+    for atom in condition.symbols:
+        if atom.usual and atom in cuts_of(condition):
+            condition &= any_of(same(term_of(atom), each) for each in atom.usual)
     return forget(
         forget(condition, frozenset(each for each in condition.symbols if each.vague)) & ~VAGUE, VAGUE.symbols
     )

@@ -1,26 +1,24 @@
 """Carries machine states through a routine's blocks until nothing changes. Equal states merge."""
 
-import contextlib
 import heapq
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hazard_audit.analysis import limits, mop, sfpi_seam
 from hazard_audit.analysis.ageing import Ageing
+from hazard_audit.analysis.cases import FindBuild, any_build, concluded
 from hazard_audit.analysis.checks.latency import Latency
-from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition, certain_part, forget, renew_budget, witness
-from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Location
-from hazard_audit.analysis.focus import Focus, NeedsSetupError
+from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition, forget, renew_budget
+from hazard_audit.analysis.findings import Clearance, Finding, Location
 from hazard_audit.analysis.machine import AFTER_STORED, NOWHERE, Machine
 from hazard_audit.analysis.pairing import with_preparations
 from hazard_audit.analysis.reporter import Fact, Missing, Resolved, Stored
 from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import (
-    Block,
     Call,
     Compiled,
     Deferred,
@@ -36,18 +34,26 @@ from hazard_audit.analysis.summary import States, Summary, join, thinned
 from hazard_audit.compiler.table import ArchRules
 from hazard_audit.isa.arch import Arch
 
-_TOO_INVOLVED = "a condition too involved to follow"
 _FEW_STATES = 8
-_EVERYTHING, _PREPARING = Focus(), Focus(sites=frozenset())
 
 
 class Outcome(Struct, frozen=True):
-    findings: list[Finding]
-    facts: set[Fact]
+    findings: list[Finding] = field(default_factory=list)
+    facts: set[Fact] = field(default_factory=set)
+    exits: tuple[State, ...] = ()
+    is_missing_setup: bool = False  # it uses a recording or configuration that nothing in sight has made
+
+    @property
+    def clearances(self) -> list[Clearance]:
+        return [fact for fact in self.facts if type(fact) is Clearance]
 
 
 # Remembers a result under a key. A front end whose deferred calls depend on its own state supplies one that knows so.
 Remember = Callable[[Hashable, Callable[[], Summary]], Summary]
+
+
+# Whether a call is left to an audit of its own while no producer waits for its follower. Equal ones decide alike.
+PassesOver = Callable[[Deferred], bool]
 
 
 class Analysis:
@@ -67,54 +73,56 @@ class Analysis:
         self._expansions: dict[tuple[object, ...], Routine | None] = {}
         self._ageing = Ageing(machine.decoder)
         self._steps = self._depth = 0
+        self._passes_over: PassesOver | None = None
 
     def _remember_here(self, key: Hashable, compute: Callable[[], Summary]) -> Summary:
         if key not in self._summaries:
             self._summaries[key] = compute()
         return self._summaries[key]
 
-    def run(self, routine: Routine, focus: Focus = _EVERYTHING, name: str = "the function") -> Outcome:
+    def run(
+        self,
+        routine: Routine,
+        name: str = "the function",
+        given: Condition = TRUE,
+        builds: FindBuild = any_build,
+        passes_over: PassesOver | None = None,
+    ) -> Outcome:
         """Judges an entry point. Raises `LimitExceededError` if that is too much work."""
+        self._passes_over = passes_over
         end = Opaque("no-caller", f"{name} returns too soon after it, to code that is out of sight", NOWHERE)
-        if not focus.thorough:
-            with contextlib.suppress(NeedsSetupError):
-                outcome = self._outcome([Call(routine), end], State(), focus)
-                # A call that was passed over may have put a constant in LReg7.
-                if not any(map(_goes_through_selector, outcome.findings)):
-                    return outcome
-        return self._outcome([Call(routine), end], State(), focus.thoroughly())
+        return self._outcome(Call(routine), end, {State(): given}, builds)
 
-    def run_stored(self, stored: Stored) -> Outcome:
+    def run_stored(self, stored: Stored, builds: FindBuild = any_build) -> Outcome:
         """Judges a recording or MOP configuration that nothing in sight issues."""
-        return self._outcome([stored.trigger, AFTER_STORED], State(setup=stored.setup), _EVERYTHING)
+        self._passes_over = None
+        return self._outcome(stored.trigger, AFTER_STORED, {State(setup=stored.setup): TRUE}, builds)
 
-    def _outcome(self, ops: list[Op], state: State, focus: Focus) -> Outcome:
+    def _outcome(self, code: Op, end: Opaque, states: States, builds: FindBuild) -> Outcome:
         self._steps = self._depth = 0
         renew_budget()
-        self.machine.focus = focus
         self.machine.reporter.notes.clear()
-        summary = self._walk(Routine([Block(ops)]), state)
-        findings = []
-        for ways in summary.findings.values():
-            certain = [(finding, part) for finding, where in ways.items() if (part := certain_part(where)) is not FALSE]
-            if certain:
-                finding, condition = min(certain, key=lambda way: (len(way[0].call_path), len(witness(way[1]))))
-                finding = replace(finding, conditions=(*finding.conditions, *witness(condition)))
-            elif (finding := replace(next(iter(ways)), conditions=(_TOO_INVOLVED,))).verdict == HAZARD:
-                finding = replace(finding, verdict=UNCERTAIN, reason_code="limit")
-            findings.append(replace(finding, consumer=None) if finding.consumer is NOWHERE else finding)
-        return Outcome(findings, summary.all_facts())
+        summary = Summary()
+        exits = self._through([code], states, summary)
+        self._through([end], exits, summary)
+        findings = (concluded(ways, builds) for ways in summary.findings.values())
+        return Outcome(
+            [replace(each, consumer=None) if each.consumer is NOWHERE else each for each in findings if each],
+            summary.all_facts(),
+            tuple(exits),
+            bool(summary.missing),
+        )
 
     def _summary(self, routine: Routine, state: State, given: Condition = TRUE) -> Summary:
-        return self._remember((routine, state, given, self.machine.focus), partial(self._fresh, routine, state, given))
+        return self._remember((routine, state, given, self._passes_over), partial(self._fresh, routine, state, given))
 
     def _fresh(self, routine: Routine, state: State, given: Condition) -> Summary:
         """Most routines have nothing to do with recordings or macros, and one walk does for every setup."""
-        walk, focus = partial(self._walk_noting_setup, routine, state, given), self.machine.focus
-        if state.recorder or not focus.thorough:
+        walk = partial(self._walk_noting_setup, routine, state, given)
+        if state.recorder:
             return walk()
         key = (routine, state.pending, state.known, state.pipeline, state.blind_slots, state.setup.lane_config)
-        first = self._remember((*key, given, focus), walk)
+        first = self._remember((*key, given, self._passes_over), walk)
         if first.setup is None:
             return first.under(state.setup)
         return first if first.setup == state.setup else walk()
@@ -127,7 +135,7 @@ class Analysis:
 
     def _prepared_summary(self, routine: Routine, state: State) -> Summary:
         alone = self._summary(routine, state)
-        if not alone.missing or routine.preparations is None or self.machine.focus is _PREPARING:
+        if not alone.missing or routine.preparations is None:
             return alone
         ready = routine.preparations
         return self._remember(
@@ -135,11 +143,8 @@ class Analysis:
         )
 
     def _left_by(self, preparation: Routine) -> States:
-        focus, self.machine.focus = self.machine.focus, _PREPARING
-        try:
-            return self._summary(preparation, State()).exits
-        finally:
-            self.machine.focus = focus
+        """A recording that is still open holds what it has been given so far."""
+        return self._through([AFTER_STORED], self._summary(preparation, State()).exits, Summary())
 
     def _walk(self, routine: Routine, entry: State, given: Condition = TRUE) -> Summary:
         blocks, summary = routine.blocks, Summary()
@@ -226,10 +231,6 @@ class Analysis:
         after: States = {}
         for state, condition in states.items():
             self.machine.reporter.facts = summary.facts
-            if not self.machine.focus.thorough:
-                join(after, self.machine.pass_over(state, word), condition)
-                self._take_notes(summary, condition)
-                continue
             state = self.machine.macros.allow_bubbles(state)
             expansion = self._expansion(word, state)
             self._take_notes(summary, condition)
@@ -243,11 +244,10 @@ class Analysis:
         self.machine.reporter.notes.clear()
 
     def _follow(self, call: Deferred, states: States, summary: Summary) -> States:
-        focus = self.machine.focus
         after: States = {}
         followed = states
-        if not focus.thorough and focus.functions.isdisjoint(call.functions):
-            followed = {state: where for state, where in states.items() if state.pending or state.recorder}
+        if self._passes_over and self._passes_over(call):
+            followed = {state: where for state, where in states.items() if _is_busy(state)}
             for state in (each for each in states if each not in followed):
                 join(after, State(setup=state.setup), states[state])
         if followed:
@@ -295,5 +295,6 @@ class Analysis:
         return after
 
 
-def _goes_through_selector(finding: Finding) -> bool:
-    return finding.reason_code == "unresolved-operand" and finding.delay_class != "none"
+def _is_busy(state: State) -> bool:
+    is_waiting = any(each.row.rule.category == "timing" for each in state.pending)
+    return bool(is_waiting or state.recorder or state.pipeline or state.blind_slots)

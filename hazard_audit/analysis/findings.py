@@ -75,6 +75,25 @@ class Cure(Struct, frozen=True):
         return f"TTI_STALLWAIT(p_stall::{self.block}, {' | '.join(f'p_stall::{each}' for each in self.conditions)})"
 
 
+class Build(Struct, frozen=True):
+    """How one that meets a finding differs from the default. An uncertain one may not exist."""
+
+    settings: tuple[str, ...] = ()
+    is_certain: bool = True
+
+
+class Bound(Struct, frozen=True, order=True):
+    """The range that an unknown lies in."""
+
+    name: str
+    low: int
+    high: int
+
+
+Case = tuple[Bound, ...]
+NOT_REACHED = Bound("(some call reaches it)", 0, 0)
+
+
 class Finding(Struct, frozen=True, cache_hash=True):
     """A hazard or an undecided pair. With the verdict SAFE it is a conflict between the compiler and the ISA pages."""
 
@@ -102,6 +121,7 @@ class Finding(Struct, frozen=True, cache_hash=True):
     producer_recording: Recording | None = None  # set when the instruction came through the replay buffer
     consumer_recording: Recording | None = None
     category: Category = "timing"
+    cases: tuple[Case, ...] = ((),)  # every way for a hazard to occur; none if they are too many to list
     cure: Cure | None = None  # where padding is not the cure
 
 

@@ -11,14 +11,12 @@ from hazard_audit.analysis.decode import instruction_of
 from hazard_audit.analysis.decoder import Decoder
 from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.findings import Location
-from hazard_audit.analysis.focus import Focus, NeedsSetupError
 from hazard_audit.analysis.pairs import Pairs
 from hazard_audit.analysis.reporter import Missing, Played, Recorded, Reporter, Stored, undecided
 from hazard_audit.analysis.setup import MOP_MASK_HIGH, MOP_WORDS, REPLAY_SLOTS, Setup, Tape, updated
 from hazard_audit.analysis.state import Recorder, State
 from hazard_audit.analysis.stream import Instruction, MopWrite, Opaque
 from hazard_audit.isa.library import is_in_library
-from hazard_audit.isa.operands import LANE_CONFIG
 from hazard_audit.isa.units import Unit
 
 _NO_SLOT = ("MOP_CFG", "RESOURCEDECL")
@@ -32,7 +30,6 @@ class Machine:
     def __init__(self, latency: Latency) -> None:
         self.arch = latency.arch
         self.latency = latency
-        self.focus = Focus()
         self.setup_uses = 0  # goes up whenever more of a state's setup than `lane_config` may be read or changed
         self.reporter = Reporter(latency)
         self.pairs = Pairs(latency, self.reporter)
@@ -57,7 +54,7 @@ class Machine:
         if not state.recorder and effects.mnemonic not in _STEERS_EXPANDERS:
             return self._execute(state, effects)
         self.setup_uses += 1
-        if effects.mnemonic == "MOP_CFG" and self.focus.thorough:
+        if effects.mnemonic == "MOP_CFG":
             mop = updated(state.setup.mop, MOP_MASK_HIGH, effects.operand("mask"))
             return replace(state, setup=replace(state.setup, mop=mop))
         if effects.mnemonic in _NO_SLOT:
@@ -66,39 +63,20 @@ class Machine:
             return self._record(state, state.recorder, effects)
         if effects.mnemonic == "REPLAY":
             return self._replay(replace(state, recorder=None), effects)
-        if self.focus.stored and self.pairs.opened_by(effects):
-            self.need_setup()
         self.pairs.doubt(effects, "unresolved-replay", "it may be part of a recording of unknown length")
         return self._execute(state, effects)
 
-    def _is_watched(self, effects: Effects) -> bool:
-        focus, word = self.focus, effects.instruction
-        is_stored = word.expanded or effects.recording is not None
-        if is_stored and self._is_minor(effects):
-            return False
-        return focus.sites is None or word.location.site in focus.sites or (is_stored and focus.stored)
-
-    def _is_watched_producer(self, effects: Effects) -> bool:
-        produces = effects.mnemonic == "SFPLOADMACRO" or bool(self.pairs.opened_by(effects))
-        return produces and self._is_watched(effects)
-
-    def need_setup(self) -> None:
-        if not self.focus.thorough:
-            raise NeedsSetupError
+    def _is_producer(self, effects: Effects) -> bool:
+        return effects.mnemonic == "SFPLOADMACRO" or bool(self.pairs.opened_by(effects))
 
     def _execute(self, state: State, effects: Effects) -> State:
         setup, known = state.setup, state.known
-        if effects.template is not None and state.pending:
-            self.need_setup()  # a call that was passed over may have turned capture off
         if effects.is_contextual:
             effects = self.decoder.in_context(effects, setup, known)
         opened = self.pairs.opened_by(effects)
-        if opened and not self._is_watched(effects):
-            opened = ()
         if not (state.pending or opened or state.pipeline or state.blind_slots or effects.unit is Unit.SFPU):
             return state
-        if state.pipeline or state.blind_slots or (effects.mnemonic == "SFPLOADMACRO" and self._is_watched(effects)):
-            self.need_setup()
+        if state.pipeline or state.blind_slots or effects.mnemonic == "SFPLOADMACRO":
             self.setup_uses += effects.mnemonic == "SFPLOADMACRO"
             state = self.macros.run(state, effects)
         pending = opened
@@ -106,16 +84,13 @@ class Machine:
             pending = self.pairs.after(state.pending, effects)
             if opened:
                 pending = tuple(dict.fromkeys((*pending, *opened)))
-        if effects.template is not None and self.focus.thorough:
+        if effects.template is not None:
             self.setup_uses += 1
             setup = replace(setup, templates=updated(setup.templates, effects.template, effects.instruction))
         elif effects.mnemonic == "SFPCONFIG":
             self.setup_uses += 1
             setup = constants.after_config(setup, known, effects)
-            copies_lane_config = self.arch != "qsr" and LANE_CONFIG in effects.values_of("D") and effects.forms[0].reads
-            if copies_lane_config and self._is_watched(effects):
-                self.need_setup()
-        if effects.forms and self.focus.thorough:
+        if effects.forms:
             known = self._constants_after(known, effects)
         if pending == state.pending and known == state.known and setup is state.setup:
             return state
@@ -134,11 +109,9 @@ class Machine:
             lost = Tape(state.setup.write_bank, 0, (None,) * REPLAY_SLOTS)
             return replace(
                 state,
-                setup=state.setup.with_tape(lost) if self.focus.thorough else state.setup,
+                setup=state.setup.with_tape(lost),
                 recorder=Recorder.started_by(replay, None, True),
             )
-        if not self.focus.thorough:
-            return self.pass_over(state, replay)
         slots = state.setup.play(start, length) if length else [None]
         for effects in slots:
             if effects is None:
@@ -159,39 +132,20 @@ class Machine:
             cause = Opaque("unresolved-replay", "a REPLAY lies inside a recording", effects.location)
             return self._replay(self.lose_sight(state, cause), effects)
         stored = self.decoder.variant(effects, recording=recorder.recording)
-        if not self.focus.fpu_words:
-            recorder = self._judge_alone(recorder, stored)
-        if self._is_watched_producer(stored):
-            self.need_setup()
+        if self._is_producer(stored):
             self.reporter.facts.add(Recorded(stored.location))
         if recorder.executes:
-            if self.focus.thorough:
-                self.reporter.facts.add(Played(stored.location))
+            self.reporter.facts.add(Played(stored.location))
             state = self._execute(state, stored)
-        recorder = replace(recorder, slots=(*recorder.slots, stored if self.focus.thorough else None))
+        recorder = replace(recorder, slots=(*recorder.slots, stored))
         state = replace(state, recorder=recorder)
         return self._finish_recording(state, recorder) if len(recorder.slots) == recorder.length else state
 
-    def _judge_alone(self, recorder: Recorder, stored: Effects) -> Recorder:
-        """As if the recording were played whole. That is enough for FPU instructions where nothing loads from Dst."""
-        if not recorder.pending and stored.unit is not Unit.FPU:
-            return recorder
-        moved = self.pairs.after(recorder.pending, stored)
-        unrecorded = self.decode(stored.instruction)
-        opens = self._is_minor(stored) and (self.focus.stored or self._is_watched(unrecorded))
-        return replace(recorder, pending=(*moved, *(self.pairs.opened_by(stored) if opens else ())))
-
-    def _is_minor(self, producer: Effects) -> bool:
-        return producer.unit is Unit.FPU and not self.focus.fpu_words
-
     def _finish_recording(self, state: State, recorder: Recorder) -> State:
         replay, setup = recorder.replay, state.setup
-        self.lose_sight(State(recorder.pending), AFTER_STORED)
-        if not self.focus.thorough:
-            return replace(state, recorder=None)
         lost = (None,) * ((recorder.length or 0) - len(recorder.slots))
         tape = Tape(setup.write_bank, replay.operand("start_idx"), recorder.slots + lost)
-        if any(each and self._is_watched_producer(each) for each in tape.slots):
+        if any(each and self._is_producer(each) for each in tape.slots):
             words = tuple(effects.instruction for effects in recorder.slots if effects)
             playback = Instruction("REPLAY", len(tape.slots) << 4, replay.location)
             alone = replace(setup, tapes=(Tape(0, 0, tape.slots),), read_bank=0)
@@ -201,18 +155,9 @@ class Machine:
             setup = replace(setup, write_bank=setup.write_bank ^ 1)
         return replace(state, setup=setup, recorder=None)
 
-    def pass_over(self, state: State, word: Instruction | Effects) -> State:
-        """A REPLAY or MOP issues instructions that the run has not kept."""
-        if state.recorder or not all(self._is_minor(each.producer) for each in state.pending):
-            self.need_setup()
-        code = "unresolved-mop" if word.mnemonic == "MOP" else "unresolved-replay"
-        return self.lose_sight(
-            state, Opaque(code, f"what the {word.mnemonic} after it issues is not followed", word.location)
-        )
-
     def lose_sight(self, state: State, cause: Opaque) -> State:
         """Anything may be issued here. Recordings and configuration are taken to survive it."""
-        if cause.is_site and (self.focus.sites is None or cause.location.site in self.focus.sites):
+        if cause.is_site:
             self.reporter.notes.append(undecided(cause, self.arch))
         for pending in state.pending:
             self.pairs.lose_sight(pending, cause)
@@ -233,11 +178,8 @@ class Machine:
             return replace(state, setup=replace(state.setup, mop=Setup().mop))
         if write.index >= 2 and isinstance(value, int):
             value = instruction_of(self.arch, value, replace(write.location, provenance="assembled")) or value
-        if isinstance(value, Instruction) and self._is_watched_producer(self.decode(self.as_expanded(value))):
-            self.need_setup()
+        if isinstance(value, Instruction) and self._is_producer(self.decode(self.as_expanded(value))):
             self.reporter.facts.add(Recorded(value.location))
-        if not self.focus.thorough:
-            return state
         setup = replace(
             state.setup,
             mop=updated(

@@ -46,13 +46,9 @@ class Pairs:
     def _rows_opened_by(self, mnemonic: str) -> tuple[Row, ...]:
         return tuple(row for row in self.rows if row.may_open(mnemonic))
 
-    def may_open(self, mnemonic: str, in_recording: bool = False) -> bool:
-        """Whether some rule has some form of the instruction as its producer.
-
-        With `in_recording`, set-up instructions do not count: they are judged where they are written.
-        """
-        rows = self.rows_opened_by(mnemonic)
-        return mnemonic == "SFPLOADMACRO" or any(not (in_recording and row.pair.counts_sfpu_only) for row in rows)
+    def may_open(self, mnemonic: str) -> bool:
+        """Whether some rule has some form of the instruction as its producer."""
+        return mnemonic == "SFPLOADMACRO" or bool(self.rows_opened_by(mnemonic))
 
     def _opened_by(self, producer: Effects) -> tuple[Pending, ...]:
         return tuple(filter(None, (row.opened_by(producer) for row in self.rows_opened_by(producer.mnemonic))))

@@ -18,7 +18,6 @@ class Recorder(Struct, frozen=True, cache_hash=True):
     executes: bool
     recording: Recording
     slots: tuple[Effects | None, ...] = ()
-    pending: tuple[Pending, ...] = ()  # within the recording, in a run that does not keep it
 
     @classmethod
     def started_by(cls, replay: Effects, length: int | None, executes: bool) -> "Recorder":

@@ -92,6 +92,7 @@ class Deferred(Struct, eq=False):
 
     resolve: Callable[[], "tuple[Routine | None, Hashable]"]
     location: Location
+    caller: Hashable
     functions: frozenset[Hashable]  # the callee, and those passed to it
 
 

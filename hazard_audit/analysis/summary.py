@@ -30,13 +30,9 @@ def thinned(states: States) -> States:
     for state, condition in states.items():
         if forgets:
             state = replace(state, known=Constants(predicated=True))
-        recorder = state.recorder
         if len(state.pending) > 1 and not state.pipeline:
             for pending in state.pending:
                 join(kept, replace(state, pending=(pending,)), condition)
-        elif recorder and len(recorder.pending) > 1:
-            for pending in recorder.pending:
-                join(kept, replace(state, recorder=replace(recorder, pending=(pending,))), condition)
         else:
             join(kept, state, condition)
     if len(kept) > limits.PATHS:

@@ -17,6 +17,8 @@ class Atom:
     """
 
     __slots__ = ("high", "low", "order", "symbols", "text", "vague", "values")
+    usual: tuple[int, ...] = ()  # if there are any, other values are possible but need a caller to show them
+    lasting = False  # conditions on it alone outlive the evaluations
 
     def __init__(
         self,

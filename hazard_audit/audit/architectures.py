@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 
-from hazard_audit.audit.configurations import live_pieces
 from hazard_audit.audit.units import Unit
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.evaluate.program import Program
@@ -32,12 +31,8 @@ def is_built_for(unit: Unit, program_of: Callable[[Arch], Program]) -> tuple[boo
 
 def _fit(program: Program, path: str) -> tuple[set[str], set[str]]:
     """The sites that are compiled for the architecture, and those of them that it cannot build."""
-    pieces = program.tree.lexed(path).pieces
-    positions = set().union(*live_pieces(program, path).values())
-    # A #define is live if the text before it is.
-    texts = [pieces[at + step].text for at in positions for step in (0, 1) if at + step < len(pieces)]
     live, unfit = set(), set()
-    for text in texts:
+    for text in program.preprocessor.live_text(path):
         for use in _USE.finditer(text):
             live.add(use[2])
             encoding = program.encodings.get(use[1])

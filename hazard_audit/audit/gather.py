@@ -11,7 +11,7 @@ from hazard_audit.audit import coverage
 from hazard_audit.audit.discovery import Workspace
 from hazard_audit.audit.results import Audit, Coverage, Gap, Site
 from hazard_audit.audit.units import Settings, Unit, UnitResult
-from hazard_audit.audit.verdicts import Verdicts, without_rules
+from hazard_audit.audit.verdicts import Verdicts
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import decode_text
 from hazard_audit.compiler.table import ResolvedRules
@@ -19,7 +19,7 @@ from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.preprocess.tree import SourceTree
 
 
-def assemble(
+def gather(
     workspace: Workspace,
     tree: SourceTree,
     results: Mapping[Unit, UnitResult],
@@ -32,11 +32,11 @@ def assemble(
     requested = workspace.requested.union(workspace.compiled)
     for arch in ARCHES:
         own = {unit.path: result for unit, result in results.items() if unit.arch == arch}
-        built = {path for path, result in own.items() if result.is_built and path in requested}
-        verdicts = Verdicts(arch, own.values(), built.__contains__)
+        unbuilt = {path for path, result in own.items() if not result.is_built}
+        verdicts = Verdicts(arch, list(own.values()), (requested - unbuilt).__contains__)
         if sites := verdicts.sites():
             audit.arches.append(arch)
-            audit.sites += sites if rules.table else map(without_rules, sites)
+            audit.sites += sites if rules.table else verdicts.sites_without_rules()
         audit.findings += [each for each in verdicts.findings if rules.table or each.category != "timing"]
         if rules.table:
             audit.conflicts += verdicts.conflicts

@@ -28,6 +28,7 @@ class AuditOptions(Struct, frozen=True):
     fence: Path | None = None  # for a stranger's code: no include leads out of this folder
     jobs: int | None = None  # None: one for each core
     use_cache: bool = True
+    prunes: bool = True  # False runs every caller and follows every call, to the same verdicts
 
 
 def rules_for(options: AuditOptions, root: Path | None) -> ResolvedRules:

@@ -1,19 +1,25 @@
 """The unit of work and of caching: one file on one architecture."""
 
+import re
 from collections.abc import Mapping
 
 from msgspec import Struct, field
 
-from hazard_audit.analysis.findings import Clearance, Finding, Location
+from hazard_audit.analysis.findings import Clearance, Finding, Location, SiteKey
 from hazard_audit.analysis.stream import Opaque
-from hazard_audit.audit.options import Authority
-from hazard_audit.compiler.table import ArchRules
-from hazard_audit.isa.arch import Arch
+from hazard_audit.audit.options import AuditOptions, Authority
+from hazard_audit.common.errors import UserError
+from hazard_audit.compiler.table import ArchRules, ResolvedRules
+from hazard_audit.isa.arch import ARCHES, Arch
+from hazard_audit.source.preprocess.memo import Kind
+
+_NO_RULES = ArchRules((), (), None, scoreboard=False)
 
 
 class Unit(Struct, frozen=True, order=True):
     arch: Arch
     path: str
+    is_alone: bool = False  # no other file's unit is run, so this one looks at all the code around its own
 
 
 class Settings(Struct, frozen=True):
@@ -24,16 +30,10 @@ class Settings(Struct, frozen=True):
     defines: Mapping[str, str | None]
     in_checkout: bool
     forced: bool  # the user has said which architectures these loose files are for
+    prunes: bool = True
 
 
-class Dependencies(Struct):
-    """What makes a unit stale."""
-
-    files: set[str] = field(default_factory=set)  # one of these changes
-    names: set[str] = field(default_factory=set)  # a changed file has one of these in it
-    file_names: set[str] = field(default_factory=set)  # a file of such a name comes or goes
-    declarations: set[str] = field(default_factory=set)  # a changed file may declare one of these
-    headers: set[str] = field(default_factory=set)  # a changed file includes one, and defines a macro that it uses
+Dependencies = dict[Kind, list[str]]
 
 
 class UnitResult(Struct):
@@ -48,5 +48,30 @@ class UnitResult(Struct):
     dormant: list[Location] = field(default_factory=list)  # compiled, but on no feasible path
     problems: list[Opaque] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    played: list[SiteKey] = field(default_factory=list)
+    if_unplayed: list[Finding] = field(default_factory=list)  # these stand if no unit plays their stored producer
     clearances: list[Clearance] = field(default_factory=list)
     error: str | None = None
+
+
+def settings_for(options: AuditOptions, rules: ResolvedRules, in_checkout: bool) -> Settings:
+    by_arch = {arch: rules.table.arches.get(arch, _NO_RULES) if rules.table else _NO_RULES for arch in ARCHES}
+    return Settings(
+        by_arch,
+        options.authority,
+        _defines(options),
+        in_checkout,
+        bool(options.arches) and not in_checkout,
+        options.prunes,
+    )
+
+
+def _defines(options: AuditOptions) -> dict[str, str | None]:
+    defines: dict[str, str | None] = dict.fromkeys(options.undefines)
+    for definition in options.defines:
+        name, has_value, value = definition.partition("=")
+        defines[name] = value if has_value else "1"
+    for name in defines:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            raise UserError(f"{name!r} is not a macro name; write -D NAME or -D NAME=VALUE")
+    return defines

@@ -1,11 +1,11 @@
 """Merges the units' results into one verdict for each site on each architecture."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from msgspec.structs import replace
 
-from hazard_audit.analysis.findings import SAFE, SEVERITY, UNCERTAIN, Clearance, Finding, Location, SiteKey
+from hazard_audit.analysis.findings import HAZARD, SAFE, SEVERITY, UNCERTAIN, Clearance, Finding, Location, SiteKey
 from hazard_audit.analysis.reporter import undecided
 from hazard_audit.audit.results import Site
 from hazard_audit.audit.units import UnitResult
@@ -27,18 +27,30 @@ def _pair(finding: Finding) -> tuple[object, ...]:
     return finding.producer.site, finding.rule, finding.verdict, finding.reason_code, consumer
 
 
-class Verdicts:
-    """For one architecture, and the sites in the files that `is_wanted` accepts."""
+def _ends(finding: Finding) -> list[Location]:
+    """Where sight is lost is no end of a pair."""
+    return [finding.producer, finding.consumer] if finding.consumer and finding.basis != "none" else [finding.producer]
 
-    def __init__(self, arch: Arch, results: Iterable[UnitResult], is_wanted: Callable[[str], bool]) -> None:
+
+def _merged(same: list[Finding]) -> Finding:
+    cases = {case for finding in same for case in finding.cases}
+    return replace(min(same, key=_preference), cases=((),) if () in cases else tuple(sorted(cases)))
+
+
+class Verdicts:
+    """For one architecture: the sites in the files that `is_wanted` accepts, and the findings with an end there."""
+
+    def __init__(self, arch: Arch, results: Collection[UnitResult], is_wanted: Callable[[str], bool]) -> None:
         self._arch = arch
         self._locations: dict[SiteKey, Location] = {}
         self._issued: set[SiteKey] = set()
         self._clearances: dict[SiteKey, list[Clearance]] = {}
         pairs: dict[tuple[object, ...], list[Finding]] = {}
+        played = {site for result in results for site in result.played}
         for result in results:
-            findings = [*result.findings, *(undecided(problem, arch) for problem in result.problems)]
-            findings = [finding for finding in findings if is_wanted(finding.producer.path)]
+            unplayed = (finding for finding in result.if_unplayed if finding.producer.site not in played)
+            findings = [*result.findings, *unplayed, *(undecided(problem, arch) for problem in result.problems)]
+            findings = [finding for finding in findings if any(is_wanted(end.path) for end in _ends(finding))]
             for finding in findings:
                 pairs.setdefault(_pair(finding), []).append(finding)
             flagged = [finding.producer for finding in findings if finding.verdict != SAFE]
@@ -51,7 +63,7 @@ class Verdicts:
             for clearance in result.clearances:
                 if is_wanted(clearance.producer.path):
                     self._clearances.setdefault(clearance.producer.site, []).append(clearance)
-        merged = sorted((min(same, key=_preference) for same in pairs.values()), key=_preference)
+        merged = sorted(map(_merged, pairs.values()), key=_preference)
         self.findings = [finding for finding in merged if finding.verdict != SAFE]
         self.conflicts = [finding for finding in merged if finding.verdict == SAFE]
 
@@ -61,6 +73,19 @@ class Verdicts:
             self._flagged(worst[key]) if key in worst else self._safe(location, key)
             for key, location in self._locations.items()
         ]
+
+    def sites_without_rules(self) -> list[Site]:
+        """Only a hazard that needs no compiler is known."""
+        known = (each for each in reversed(self.findings) if each.category != "timing" and each.verdict == HAZARD)
+        worst = {finding.producer.site: finding for finding in known}
+        return [
+            self._flagged(worst[key]) if key in worst else self._without_rules(location)
+            for key, location in self._locations.items()
+        ]
+
+    def _without_rules(self, location: Location) -> Site:
+        site = self._site(location, REASONS["no-rules"])
+        return replace(site, verdict=UNCERTAIN, reason_code="no-rules", rule="UNDECIDED")
 
     def _site(self, location: Location, reason: str) -> Site:
         where = location.function, location.column or None, location.offset, location.provenance, location.source
@@ -115,9 +140,3 @@ def _why_safe(clearance: Clearance) -> str:
         "drained": f"nothing can use the result before {follower}",
         "scheduled": "its schedule breaks no rule",
     }[clearance.why]
-
-
-def without_rules(site: Site) -> Site:
-    code = "no-rules"
-    where = site.function, site.column, site.offset, site.provenance, site.source
-    return Site(site.path, site.line, site.arch, site.instruction, UNCERTAIN, REASONS[code], *where, code, "UNDECIDED")

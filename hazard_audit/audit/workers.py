@@ -11,10 +11,11 @@ from multiprocessing.process import BaseProcess
 
 import msgspec
 
+from hazard_audit.audit.cache import Entry
 from hazard_audit.audit.units import Unit, UnitResult
 from hazard_audit.isa.arch import Arch
 
-Work = Callable[[Unit], UnitResult]
+Work = Callable[[Unit], Entry | UnitResult]
 _UNITS_PER_WORKER = 12
 _MOST_WORKERS = 8
 
@@ -23,7 +24,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def run_units(units: Mapping[Unit, int], work: Work, jobs: int | None) -> Iterator[tuple[Unit, UnitResult]]:
+def run_units(units: Mapping[Unit, int], work: Work, jobs: int | None) -> Iterator[tuple[Unit, Entry | UnitResult]]:
     """In any order; `units` guesses the cost of each. What a worker leaves undone when it dies is done here."""
     count = min(jobs or min(_cores(), _MOST_WORKERS), len(units) // _UNITS_PER_WORKER)
     left = dict.fromkeys(units)
@@ -71,9 +72,7 @@ class _Worker:
         self.pipe = self._process = None
 
 
-def _in_parallel(
-    units: Sequence[Unit], costs: Sequence[int], work: Work, count: int
-) -> Iterator[tuple[Unit, UnitResult]]:
+def _in_parallel(units: Sequence[Unit], costs: Sequence[int], work: Work, count: int) -> Iterator[tuple[Unit, Entry]]:
     queues: dict[Arch, deque[int]] = {unit.arch: deque() for unit in units}
     # The costly ones go first, so that no core is left waiting for one at the end.
     for index in sorted(range(len(units)), key=lambda index: -costs[index].bit_length()):
@@ -100,7 +99,7 @@ def _in_parallel(
                     continue
                 if not assign(worker):
                     busy.remove(worker)
-                yield unit, msgspec.msgpack.decode(reply, type=UnitResult)
+                yield unit, msgspec.msgpack.decode(reply, type=Entry)
     finally:
         for worker in crew:
             worker.stop()

@@ -88,6 +88,7 @@ REASONS = {
     "undocumented": "the hardware's behaviour is undocumented, or rests on source comments alone",
     "unknown-instruction": "the architecture has no such instruction",
     "operand-count": "the instruction has the wrong number of operands for the architecture",
+    "unknown-build": "the pair is there only in a build that nothing in sight shows to exist",
     "parse-error": "the code could not be parsed",
     "unsupported": "the code uses a construct that is not followed",
     "limit": "a stated limit was reached",

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from hazard_audit.analysis.findings import Finding
 from hazard_audit.audit.discovery import discover
 from hazard_audit.audit.folders import checkout_of
+from hazard_audit.audit.incremental import Progress, audit
 from hazard_audit.audit.options import AuditOptions, rules_for
 from hazard_audit.audit.results import Audit
-from hazard_audit.audit.run import Progress, audit
 from hazard_audit.common.errors import NoVerdictError, UserError
 from hazard_audit.common.files import read_bytes
 from hazard_audit.compiler.pin import PIN_PATHS
@@ -25,6 +25,7 @@ from hazard_audit.review.identity import AuditedCode
 from hazard_audit.review.matching import match
 from hazard_audit.review.scope import covers, is_unread, relative
 from hazard_audit.review.snapshot import Snapshot
+from hazard_audit.review.widening import is_wider
 from hazard_audit.source.preprocess.layout import is_test
 
 
@@ -135,6 +136,7 @@ def compare(head: AuditedCode, options: AuditOptions, tree: BaseTree, progress: 
     base_code = AuditedCode(base, tree.folder)
     earlier = base_code.identities
     pairs = match(earlier, head.identities, head.holds, base_code.holds)
+    pairs = {new: old for new, old in pairs.items() if not is_wider(head.audit.findings[new], base.findings[old])}
     matched = set(pairs.values())
     # A finding that gave way to another on the same producer, even an UNCERTAIN one, was not fixed.
     troubled = {

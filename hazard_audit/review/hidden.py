@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import HAZARD, Finding
 from hazard_audit.audit.folders import checkout_of
+from hazard_audit.audit.incremental import Progress, audit
 from hazard_audit.audit.options import AuditOptions, rules_for
-from hazard_audit.audit.run import Progress, audit
 from hazard_audit.common.errors import NoVerdictError, UserError
 from hazard_audit.report.model import Hidden, SuppressionKind
 from hazard_audit.review.base import BaseTree, Comparison

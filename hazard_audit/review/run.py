@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import HAZARD
 from hazard_audit.audit.folders import checkout_of
+from hazard_audit.audit.incremental import Progress, audit
 from hazard_audit.audit.options import AuditOptions, rules_for
 from hazard_audit.audit.results import Audit
-from hazard_audit.audit.run import Progress, audit
 from hazard_audit.common.errors import UserError
 from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.report.model import Base, Report, Reported, Suppressed, SuppressionKind, UnusedSuppression

@@ -49,7 +49,7 @@ class Proposal(Struct, frozen=True, eq=False):
 
 
 def watch_around(sources: Sources, arch: Arch, path: str) -> Observed:
-    return watch(sources, arch, {path} | replaying_files(sources, [path], arch), with_macros=True)
+    return watch(sources, arch, {path} | replaying_files(sources, [path], arch))
 
 
 def patch_of(sources: Sources, proposals: Sequence[Proposal]) -> Patch:

@@ -16,7 +16,8 @@ from hazard_audit.analysis.findings import Location, Recording, SiteKey, SourceL
 from hazard_audit.analysis.setup import REPLAY_SLOTS
 from hazard_audit.analysis.state import Recorder, State
 from hazard_audit.analysis.stream import Compiled, Instruction, Opaque
-from hazard_audit.audit.runs import Aim, Runner
+from hazard_audit.audit.graph import Graph
+from hazard_audit.audit.runs import Entry, Runner
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.isa.arch import Arch
@@ -70,35 +71,30 @@ def replaying_files(sources: Sources, paths: Collection[str], arch: Arch) -> set
     return {path for path in sources.related(paths, arch) if _USES_REPLAY.search(sources.code(path).bare)}
 
 
-def watch(sources: Sources, arch: Arch, paths: Collection[str], *, with_macros: bool = False) -> Observed:
-    """Runs each function of these files that issues something, or that leads to a replay."""
-    return on_deep_stack(lambda: _watch(sources, arch, paths, with_macros))
+def watch(sources: Sources, arch: Arch, paths: Collection[str]) -> Observed:
+    """Runs each function of these files."""
+    return on_deep_stack(lambda: _watch(sources, arch, paths))
 
 
-def _watch(sources: Sources, arch: Arch, paths: Collection[str], with_macros: bool) -> Observed:
+def _watch(sources: Sources, arch: Arch, paths: Collection[str]) -> Observed:
     program = Program(sources.tree, arch, sources.settings.defines)
+    graph = Graph(program, sources.issuing)
     watcher = _Watcher(sources, program)
-    runner = Runner(program, watcher)
-    marks = (mark for path in paths if with_macros for mark in sources.tree.lexed(sources.keys[path]).sites)
-    macros = frozenset((mark.path, mark.line, mark.column, "", 0) for mark in marks if mark.mnemonic == "SFPLOADMACRO")
-    aim = Aim(macros, thorough=True)
+    runner = Runner(program, watcher, graph)
     for path in sorted(paths):
         with contextlib.suppress(UserError, RecursionError):  # the audit has reported the file as unreadable
-            key = sources.keys[path]
-            issuing = (entry for entry, versions in runner.entries(key).items() if any(map(_issues, versions)))
-            for entry in dict.fromkeys((*issuing, *runner.replayers(key))):
-                run = runner.run(entry, aim)
-                if run.cut_short and any(map(_uses_replay, run.versions)):
-                    watcher.seen.unfollowed.append(Location(path, run.versions[0].lines[0], "", run.versions[0].name))
+            for function in program.names.parsed(sources.keys[path]).functions:
+                if (
+                    not graph.is_plain_kernel_code(function)
+                    and runner.run(Entry(function)).cut_short
+                    and _uses_replay(function)
+                ):
+                    watcher.seen.unfollowed.append(Location(path, function.key[1], "", function.name))
     return watcher.seen
 
 
 def _uses_replay(function: Function) -> bool:
     return bool(_USES_REPLAY.search(function.text.decode("latin-1")))
-
-
-def _issues(function: Function) -> bool:
-    return bool(function.sites) or _uses_replay(function)
 
 
 class _Watcher(Analysis):

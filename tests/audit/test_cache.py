@@ -1,5 +1,6 @@
 """However an audit is cached, narrowed or shared out, it gives the result of a cold run on the whole checkout."""
 
+import itertools
 import os
 import time
 from pathlib import Path
@@ -167,7 +168,9 @@ def test_one_file_gets_the_verdicts_of_the_full_run(tree, edit, use_cache):
     for path in sorted({site.path for site in full.sites}):
         alone = audited(tree.root, Path(path), use_cache=use_cache)
         assert alone.sites == [site for site in full.sites if site.path == path]
-        assert alone.findings == [finding for finding in full.findings if finding.producer.path == path]
+        ends = [(each.producer, each.consumer if each.basis != "none" else None) for each in full.findings]
+        touching = [any(end and end.path == path for end in both) for both in ends]
+        assert alone.findings == list(itertools.compress(full.findings, touching))
 
 
 def test_one_file_that_a_distant_caller_records_and_replays_in_part(tree):

@@ -1,7 +1,7 @@
 """Small synthetic checkouts, and what an audit says about them."""
 
+from hazard_audit.audit.incremental import audit
 from hazard_audit.audit.options import AuditOptions
-from hazard_audit.audit.run import audit
 from tests.review.checkout import MAD, NOP, PIN, STORE, Checkout, function
 
 WH = "tt_metal/tt-llk/tt_llk_wormhole_b0"

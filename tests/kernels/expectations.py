@@ -9,8 +9,8 @@ The rules are those of sfpi 7.69.0, unless a line `// compiler: invented` asks f
 import re
 
 from hazard_audit.analysis.findings import HAZARD, SAFE, SEVERITY, UNCERTAIN
+from hazard_audit.audit.incremental import audit
 from hazard_audit.audit.options import AuditOptions
-from hazard_audit.audit.run import audit
 from tests.compiler.descriptions import DYNAMIC, HEAD, STATIC, erratum, gcc_tree, insn
 
 VERDICTS = {"safe": SAFE, "conflict": SAFE, "uncertain": UNCERTAIN, "hazard": HAZARD}

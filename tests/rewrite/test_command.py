@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from hazard_audit.audit.incremental import audit
 from hazard_audit.audit.options import AuditOptions
-from hazard_audit.audit.run import audit
 from hazard_audit.common.errors import UserError
 from hazard_audit.rewrite import suggest
 from hazard_audit.rewrite.run import repair

@@ -8,8 +8,8 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hazard_audit.audit.incremental import audit
 from hazard_audit.audit.options import AuditOptions
-from hazard_audit.audit.run import audit
 from hazard_audit.rewrite.code import Code
 from hazard_audit.rewrite.removable import advise
 from hazard_audit.rewrite.run import repair

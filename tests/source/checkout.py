@@ -1,7 +1,7 @@
 """Small synthetic checkouts, and the verdicts that they get."""
 
+from hazard_audit.audit.incremental import audit
 from hazard_audit.audit.options import AuditOptions
-from hazard_audit.audit.run import audit
 
 WH, BH, QSR = (f"tt_metal/tt-llk/tt_llk_{name}/" for name in ("wormhole_b0", "blackhole", "quasar"))
 COMMON, KERNELS = "tt_metal/tt-llk/common/", "ttnn/kernels/"

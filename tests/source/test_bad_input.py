@@ -65,10 +65,12 @@ def test_a_callee_that_does_not_parse_is_no_padding(tmp_path):
 
 def test_an_include_cycle_still_gives_its_macros(tmp_path):
     files = {
-        f"{WH}a.h": '#include "b.h"\n#include "a.h"\n' + function(WRITE, "PAD;", READ),
+        f"{WH}a.h": '#pragma once\n#include "b.h"\n#include "a.h"\n' + function(WRITE, "PAD;", READ),
         f"{WH}b.h": f'#include "a.h"\n#ifndef OTHER\n#define OTHER\n#define PAD {NOP}\n#endif\n',
     }
     assert producers(check(tmp_path, files)) == ["SAFE"]
+    files[f"{WH}a.h"] = files[f"{WH}a.h"].removeprefix("#pragma once")
+    assert producers(check(tmp_path, files)) == ["limit"]  # no compiler gets to the end of it
 
 
 @pytest.mark.parametrize(("last", "verdict"), [(NOP, "SAFE"), (READ, "HAZARD")])
@@ -90,12 +92,12 @@ def test_a_billion_passes_are_decided(tmp_path):
 
 
 DOUBLING = "#define M0 x++;\n" + "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(60))
-SWITCHES = [line for index in range(30) for line in (f"#ifdef S{index}", NOP, "#endif")]
+SWITCHES = [f"#ifdef SWITCH_{number}\n+ {number}\n#endif" for number in range(12)]
 TOO_MUCH = {
     "doubling macro": (DOUBLING + function(WRITE, "M60", NOP), limits.MACRO_TOKENS),
     "nested braces": (function(WRITE, "{" * 10_000, "}" * 10_000, NOP), limits.NESTING),
     "nested parentheses": (function(WRITE, "x = " + "(" * 10_000 + "1" + ")" * 10_000 + ";", NOP), limits.NESTING),
-    "switches": (function(WRITE, *SWITCHES, NOP), limits.CONFIGURATIONS),
+    "switches": (function(WRITE, "x = 0", *SWITCHES, ";", NOP), limits.VERSIONS),
 }
 
 

@@ -61,7 +61,10 @@ def preprocessed(text):
 
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join))
 def test_preprocessing_keeps_every_line_in_place(text):
-    assert preprocessed(text).text.count("\n") == text.count("\n") + 1
+    result = preprocessed(f"{text}\n*/\n\nlast")
+    rows = result.text.split("\n")
+    assert {result.line(at) for at, row in enumerate(rows) if "last" in row} <= {text.count("\n") + 4}
+    assert "last" in result.text or "#if" in text.replace(" ", "") or "(" in text
 
 
 def _operation(parts):

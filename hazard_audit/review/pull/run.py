@@ -9,8 +9,8 @@ from github.PullRequest import ReviewComment
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hazard_audit.audit.incremental import Progress
 from hazard_audit.audit.options import AuditOptions
-from hazard_audit.audit.run import Progress
 from hazard_audit.common.errors import UserError
 from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.report.model import Report

@@ -111,6 +111,18 @@ def _declared_value(frame: Frame, name: nodes.Name) -> Value | None:
         return found
     if not found:
         return resolve_type(frame, name) if parts[0] == "std" and last in STANDARD_TYPES else None
+    if len(found) > 1 and not all(isinstance(each, Function) for each in found):
+        builds = frame.program.names.by_build(frame.entity.file.path, found)
+        if len(builds) > 1:
+            values = ((when, _value_of_declared(frame, name, own, class_arguments)) for when, own in builds)
+            return frame.or_unknown(choose((when, frame.or_unknown(value)) for when, value in values))
+        found = builds[0][1]
+    return _value_of_declared(frame, name, found, class_arguments)
+
+
+def _value_of_declared(
+    frame: Frame, name: nodes.Name, found: tuple[Entity, ...], class_arguments: tuple[Value, ...]
+) -> Value | None:
     first = found[0]
     if len(found) == 1 and isinstance(first, Enumerator):
         return _enumerator(frame, first, class_arguments)
@@ -209,6 +221,8 @@ def undeclared(frame: Frame, name: nodes.Name) -> Value:
 
 def _variable(frame: Frame, found: Sequence[Entity], arguments: tuple[Value, ...]) -> Value:
     variables = [each for each in found if isinstance(each, Variable)]
+    if not variables:
+        return frame.unknown()
     first = next((each for each in variables if each.declaration.value), variables[0])
     declaration = first.declaration
     if not declaration.type.const or (first.owner and not declaration.is_static):
@@ -218,7 +232,9 @@ def _variable(frame: Frame, found: Sequence[Entity], arguments: tuple[Value, ...
     rivals = [
         each
         for each in variables
-        if each.declaration.value and (each.file, each.owner, each.scope) != (first.file, first.owner, first.scope)
+        if each.declaration.value
+        and (each.file, each.owner, each.scope, each.condition)
+        != (first.file, first.owner, first.scope, first.condition)
     ]
     usable = all(map(is_self_contained, arguments))
     values = {_constant(frame.program, each, arguments) for each in (first, *rivals)} if usable else {None}
@@ -228,7 +244,6 @@ def _variable(frame: Frame, found: Sequence[Entity], arguments: tuple[Value, ...
 
 def _constant(program: Program, variable: Variable, arguments: tuple[Value, ...]) -> Value | None:
     def compute() -> "Value | None":
-        program.note_alternatives(variable)
         frame = Frame(program, variable, Instance(None))
         frame.class_arguments = arguments
         parameters = variable.template_parameters or (variable.owner.template_parameters if variable.owner else ())
@@ -278,7 +293,6 @@ def _enumerator(frame: Frame, member: Enumerator, of_class: tuple[Value, ...]) -
 
 def enumerator_values(program: Program, enumeration: Enumeration, of_class: tuple[Value, ...] = ()) -> list[Value]:
     def compute() -> list[Value]:
-        program.note_alternatives(enumeration)
         frame = Frame(program, enumeration, Instance(None))
         if enumeration.owner and of_class:
             frame.class_arguments = bind_templates(frame, enumeration.owner.template_parameters, of_class)

@@ -1,6 +1,8 @@
 """The way into the evaluator: a function's instruction stream when nothing is known of its caller."""
 
 # Each of these registers the evaluators of its own syntax nodes.
+from functools import partial
+
 from hazard_audit.source.evaluate import (
     assignments,  # noqa: F401
     calls,  # noqa: F401
@@ -29,6 +31,10 @@ from hazard_audit.source.syntax.nodes import Parameter
 
 def evaluate_entry(program: Program, function: Function) -> Instance:
     """Raises `LimitExceededError` if that is too much work."""
+    return program.memo.get(("entry", function), partial(_evaluate_entry, program, function))
+
+
+def _evaluate_entry(program: Program, function: Function) -> Instance:
     program.steps = 0
     owner = function.owner
     if owner is None and function.scope:

@@ -175,7 +175,8 @@ class Frame:
         return value if left is None else left
 
     def location(self, line: int, what: str, provenance: Provenance = "raw") -> Location:
-        return Location(self.entity.file.path, line, what, self.entity.name, provenance=provenance)
+        file = self.entity.file
+        return Location(file.path, file.line(line), what, self.entity.name, provenance=provenance)
 
     def lose_sight(self, reason_code: str, detail: str, line: int, what: str) -> None:
         self.flow.emit(Opaque(reason_code, detail, self.location(line, what)))

@@ -50,7 +50,6 @@ def evaluate_function(
     caller: Frame | None,
 ) -> Instance:
     """With a `caller`, the function may change that one's variables."""
-    program.note_alternatives(function)
     frame = Frame(program, function, Instance(function), dict(caller.store) if caller else None)
     frame.this = this
     if function.owner:
@@ -65,6 +64,7 @@ def evaluate_function(
         bound = {name: value_of(frame, each) for name, each in frame.locals.names.items()}
         _initialise_members(frame, function)
         instance = run_body(frame, function.body, first_local, caller, function.return_type)
+        instance.constants = tuple([each for each in bound.items() if type(each[1]) is int])  # type: ignore[misc]
         if instance.routine:
             instance.routine.preparations = partial(_preparations, program, function, bound)
     finally:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from hazard_audit.analysis.conditions import TRUE, Condition
 from hazard_audit.analysis.stream import Call, Deferred, Instruction, Routine
 from hazard_audit.analysis.terms import Term
@@ -37,6 +39,19 @@ _KNOWN_RECURSION = 64
 
 def invoke_overloads(
     frame: Frame, callee: Callee, arguments: list[Argument], this: Place | None, line: int, may_defer: bool = False
+) -> Value:
+    builds = frame.program.names.by_build(frame.entity.file.path, callee.overloads)
+    if len(builds) == 1 and len(builds[0][1]) == len(callee.overloads):
+        return _invoke_best(frame, callee, arguments, this, line, may_defer)
+    arms = (
+        (when, partial(_invoke_best, frame, replace(callee, overloads=own), arguments, this, line, may_defer))
+        for when, own in builds
+    )
+    return frame.branch(arms, next_serial())
+
+
+def _invoke_best(
+    frame: Frame, callee: Callee, arguments: list[Argument], this: Place | None, line: int, may_defer: bool
 ) -> Value:
     values = [value_of(frame, each) for each in arguments]
     candidates = best_overloads(callee, values)
@@ -155,8 +170,10 @@ def _invoke(
         instance = instance_for(program, function, lists)
         return instance.routine, instance
 
-    handed_on = [each.key for part in parts if isinstance(part, Callee) for each in part.overloads]
-    frame.flow.emit(Deferred(resolve, frame.location(line, function.name), frozenset((function.key, *handed_on))))
+    handed_on = [each for part in parts if isinstance(part, Callee) for each in part.overloads]
+    frame.flow.emit(
+        Deferred(resolve, frame.location(line, function.name), frame.entity, frozenset((function, *handed_on)))
+    )
     frame.memory_may_change()
     return 0
 

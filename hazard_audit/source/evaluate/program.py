@@ -16,7 +16,7 @@ from hazard_audit.source.names.lookup import Names
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
 from hazard_audit.source.preprocess.tree import SourceTree
-from hazard_audit.source.syntax.declarations import Entity, Function
+from hazard_audit.source.syntax.declarations import Function
 
 
 class Instance(Struct, eq=False):
@@ -24,6 +24,7 @@ class Instance(Struct, eq=False):
 
     function: Function | None
     routine: Routine | None = None
+    constants: tuple[tuple[str, int], ...] = ()  # the arguments that are known numbers
     result: Value | None = None  # None: an unknown of its own at each call
     issued: set[Location] = field(default_factory=set)
     unknown_words: set[Location] = field(default_factory=set)
@@ -80,11 +81,3 @@ class Program:
         if self._runaways and self._runaways.isdisjoint(self.active):
             self._runaways.clear()
         self.active.append(callee)
-
-    def note_alternatives(self, entity: Entity) -> None:
-        """Records the other configurations in which this declaration reads differently."""
-        first, last = entity.lines
-        for region in self.preprocessor.preprocess(entity.file.path).regions:
-            if region.first <= last and first <= region.last:
-                for setting in region.alternatives:
-                    self.memo.use("alternative", (setting, entity.file.path))

@@ -57,6 +57,11 @@ def _if(frame: Frame, node: nodes.If) -> Value:
     return frame.branch(arms, next_serial())
 
 
+@evaluates(nodes.Build)
+def _build(frame: Frame, node: nodes.Build) -> Value:
+    return arithmetic.as_boolean(node.condition)
+
+
 @evaluates(nodes.Switch)
 def _switch(frame: Frame, node: nodes.Switch) -> Value:
     subject, first_local = frame.evaluate(node.subject), next_serial()

@@ -29,7 +29,7 @@ _MEMORY_ACCESS = ("SFPLOAD", "SFPSTORE", "SFPLOADMACRO")
 
 def site_location(site: SiteMark, function: Entity, line: int) -> Location:
     mixed = isinstance(function, Function) and function.uses_sfpi
-    used_at = SourceLine(function.file.path, line) if site.in_macro else None
+    used_at = SourceLine(function.file.path, function.file.line(line)) if site.in_macro else None
     return Location(
         site.path, site.line, site.mnemonic, function.name, site.column, None, "mixed" if mixed else "raw", used_at
     )

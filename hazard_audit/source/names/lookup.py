@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Iterable
 from functools import cache
+from typing import TypeVar
 
+from hazard_audit.analysis import limits
+from hazard_audit.analysis.conditions import FALSE, TRUE, any_of
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_constants, builtin_macros
 from hazard_audit.source.preprocess import layout
-from hazard_audit.source.preprocess.if_expression import evaluate_condition
-from hazard_audit.source.preprocess.macros import TOKEN, Expander
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
+from hazard_audit.source.preprocess.switches import Variants, gathered
 from hazard_audit.source.preprocess.text_search import has_word, may_declare
 from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
 from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function, ParsedFile, Scope, TypeAlias
@@ -18,6 +20,8 @@ from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, 
 _OPEN_NAMESPACES = ("ckernel", "sfpi", "sfpu")
 _OUTSIDE_NAMESPACES = ("std", "sfpi", "lltt")
 _MOST_FILES_SEARCHED = 12
+_NOTHING: frozenset[Entity] = frozenset()
+_Entity = TypeVar("_Entity", bound=Entity)
 
 
 @cache
@@ -38,39 +42,68 @@ class Names:
         self._declares: dict[tuple[str, ...], dict[str, bool]] = {}
         self._rings_around: dict[str, list[frozenset[str]]] = {}
         self._passed_through: list[Entity | None] = []
+        self._hidden_by: dict[Entity, frozenset[Entity]] = {}
 
     def parsed(self, path: str) -> ParsedFile:
-        text = self._preprocessor.preprocess(path).text
-        key = ("parsed", path, text)
-        if key not in self._tree.shared:
-            self._tree.shared[key] = ParsedFile(self._tree, path, text)
-        parsed: ParsedFile = self._tree.shared[key]
-        return parsed
+        return self._memo.get(
+            ("parsed", path), lambda: ParsedFile(self._tree, path, self._preprocessor.preprocess(path))
+        )
+
+    def by_build(self, path: str, found: tuple[_Entity, ...]) -> Variants[tuple[_Entity, ...]]:
+        """Which of a name's declarations each build has. One that has none does not compile."""
+        if len(found) < 2:
+            return ((TRUE, found),)
+        return self._memo.get(("by build", path, found), lambda: self._by_build(path, found))
+
+    def _by_build(self, path: str, found: tuple[_Entity, ...]) -> Variants[tuple[_Entity, ...]]:
+        definers = {each.file.path for each in found if _is_definition(each)}
+        included = definers & self._preprocessor.includes.closure(path) if len(definers) > 1 else ()
+        read = {each: self._preprocessor.contexts.reads(path, each) for each in included}
+        builds: Variants[tuple[tuple[_Entity, bool], ...]] = ((TRUE, ()),)
+        for entity in found:
+            is_read = read.get(entity.file.path, TRUE if not read or not _is_definition(entity) else FALSE)
+            ways = ((entity.condition & is_read, ((entity, True),)), (entity.condition & ~is_read, ((entity, False),)))
+            builds = gathered(
+                (when & also, own + more) for when, own in builds for also, more in (*ways, (~entity.condition, ()))
+            )
+            if len(builds) > limits.VERSIONS:
+                return ((TRUE, found),)
+        options = gathered((when, self._nearest(own)) for when, own in builds if own) or ((TRUE, found),)
+        return (*options[:-1], (~any_of(when for when, _ in options[:-1]), options[-1][1]))
+
+    def _nearest(self, present: tuple[tuple[_Entity, bool], ...]) -> tuple[_Entity, ...]:
+        """A file that the build does not include counts only where nothing else defines the name."""
+        has_own = any(is_read and _is_definition(entity) for entity, is_read in present)
+        entities = [entity for entity, is_read in present if is_read or not has_own]
+        hidden_by = self._hidden_by
+        return tuple(
+            each for at, each in enumerate(entities) if hidden_by.get(each, _NOTHING).isdisjoint(entities[:at])
+        )
 
     def find(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
-        """The declarations, or the value of a constant that only the built-in tables or a distant macro give."""
+        """The declarations, or the value of a constant that only the built-in tables give."""
         return self._memo.get(("name", path, scope, parts), lambda: self._find(path, scope, parts))
 
     def _find(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
         if parts[0] == "std":
             return ()
         own = self._matching([path], scope, parts)
-        if own and not isinstance(own[0], Function):
+        if own and not isinstance(own[0], Function) and _is_always_defined(own):
             return own
         self._memo.use("declaration", parts[-1].lstrip("~"))
         closure = self._preprocessor.includes.closure(path)
         users = self._tree.may_mention(parts[-1].lstrip("~"))
         near = self._matching([path, *self._declarers((closure & users) - {path}, parts)], scope, parts)
-        if any(not isinstance(each, Function) or each.is_defined for each in near):
+        if _is_always_defined(near):
             return near
         is_outside = parts[0] in _OUTSIDE_NAMESPACES and parts in _builtins(self._arch)
         if not is_outside and (far := self._find_far(path, scope, parts, users)):
             return far + near
+        if any(map(_is_definition, near)):
+            return near
         if len(parts) > 1 and (found := self._find_indirectly(path, scope, parts)) != ():
             return found
-        value = self._distant_macro(parts[0]) if len(parts) == 1 else None
-        if value is None:
-            value = _builtins(self._arch).get(parts[1:] if parts[:2] == ("ckernel", "sfpi") else parts)
+        value = _builtins(self._arch).get(parts[1:] if parts[:2] == ("ckernel", "sfpi") else parts)
         return value if value is not None else self._matching([FALLBACK], scope, parts) or near
 
     def _rings(self, path: str) -> list[frozenset[str]]:
@@ -97,7 +130,7 @@ class Names:
             if len(declarers) > _MOST_FILES_SEARCHED:
                 break
             found = self._matching(declarers, scope, parts)
-            if any(not isinstance(each, Function) or each.is_defined for each in found):
+            if any(map(_is_definition, found)):
                 return found
         return ()
 
@@ -120,8 +153,14 @@ class Names:
             except UserError:
                 continue
             ranked += [(rank, each) for each in entities if (rank := _rank(each, scope, parts)) is not None]
-        best = max((rank for rank, _ in ranked), default=0)
-        return tuple(each for rank, each in ranked if rank == best)
+        found: tuple[Entity, ...] = ()
+        # What hides an outer declaration in some builds leaves it in sight in the others.
+        for best in sorted({rank for rank, _ in ranked}, reverse=True):
+            if any_of(each.condition for each in found) is not TRUE:
+                further = tuple(each for rank, each in ranked if rank == best)
+                self._hidden_by.update(dict.fromkeys(further if found else (), frozenset(found)))
+                found += further
+        return found
 
     def _find_indirectly(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
         """Through an alias, or as a member of a base class."""
@@ -136,19 +175,12 @@ class Names:
         finally:
             self._passed_through.pop()
 
-    def _distant_macro(self, name: str) -> int | None:
-        values = set()
-        for definer in self._tree.macro_definers.get(name, ()):
-            if layout.folder_arches(definer) == (self._arch,):
-                tokens = Expander(lambda each: self._preprocessor.macros.macro_at(definer, each)).expand([name])  # noqa: B023
-                numeric = not any(token.isidentifier() for token in TOKEN.findall(" ".join(tokens)))
-                values.add(evaluate_condition(tokens) if numeric else None)
-        return values.pop() if len(values) == 1 else None
-
     def find_type(self, path: str, scope: Scope, parts: tuple[str, ...]) -> Class | Enumeration | TypeAlias | None:
         found = self.find(path, scope, parts)
         entities = found if isinstance(found, tuple) else ()
-        return next((each for each in entities if isinstance(each, (Class, Enumeration, TypeAlias))), None)
+        types = [each for each in entities if isinstance(each, (Class, Enumeration, TypeAlias))]
+        differs = len(types) > 1 and len(self.by_build(path, tuple(types))) > 1
+        return None if differs or not types else types[0]
 
     def methods_named(self, path: str, name: str) -> tuple[Function, ...]:
         """For an object of unknown type: the methods of that name, if just one class in reach has any."""
@@ -162,6 +194,14 @@ class Names:
             return tuple(each for each in entities if isinstance(each, Function) and {each.scope} == scopes)
 
         return self._memo.get(("methods", path, name), search)
+
+
+def _is_definition(entity: Entity) -> bool:
+    return not isinstance(entity, Function) or entity.is_defined
+
+
+def _is_always_defined(found: Iterable[Entity]) -> bool:
+    return any_of(each.condition for each in found if _is_definition(each)) is TRUE
 
 
 def _rank(entity: Entity, scope: Scope, parts: tuple[str, ...]) -> int | None:

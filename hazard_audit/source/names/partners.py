@@ -1,8 +1,8 @@
 """Which functions of a file may prepare for which: LLK records and configures in one, and replays in another."""
 
 from hazard_audit.source.preprocess import layout
-from hazard_audit.source.preprocess.text_search import AnyOf, has_word, words_of
-from hazard_audit.source.syntax.declarations import Function, ParsedFile, Variable
+from hazard_audit.source.preprocess.text_search import AnyOf, words_of
+from hazard_audit.source.syntax.declarations import Function, ParsedFile
 
 _PREPARES = AnyOf(
     rb"SFPCONFIG", rb"REPLAY", rb"\brecord\b", rb"load_replay_buf", rb"\bprogram\w*\s*\(", rb"mop_c(?:fg|onfig)"
@@ -17,30 +17,16 @@ def plain_name(name: str) -> str:
 
 def callers_in_file(file: ParsedFile) -> dict[str, list[Function]]:
     """For each name that the file's functions have, the other functions there that mention it."""
-    key = ("callers", file)
-    if key not in file.tree.shared:
+    key = "callers"
+    if key not in file.notes:
         callers: dict[str, list[Function]] = {function.name: [] for function in file.functions}
         names = {name.encode() for name in callers}
         for function in file.functions:
             for word in words_of(function.body_text) & names:
                 callers[word.decode()].append(function)
-        file.tree.shared[key] = callers
-    found: dict[str, list[Function]] = file.tree.shared[key]
+        file.notes[key] = callers
+    found: dict[str, list[Function]] = file.notes[key]
     return found
-
-
-def stand_ins(file: ParsedFile, name: str) -> list[str]:
-    """Other names that lead to a function: constants that hold it, and functions that have it as a default."""
-    key = ("heads", file)
-    if key not in file.tree.shared:
-        entities = (
-            each for named in file.entities.values() for each in named if isinstance(each, (Function, Variable))
-        )
-        heads = (
-            (each.name, each.head_text if isinstance(each, Function) else each.tree.text or b"") for each in entities
-        )
-        file.tree.shared[key] = [(holder, text) for holder, text in heads if b"=" in text or b"{" in text]
-    return [holder for holder, text in file.tree.shared[key] if holder != name and has_word(text, name.encode())]
 
 
 def is_outermost(function: Function) -> bool:
@@ -49,13 +35,13 @@ def is_outermost(function: Function) -> bool:
 
 def reaching(file: ParsedFile, pattern: AnyOf) -> list[Function]:
     """The functions whose text has the pattern, and those of the file that call them."""
-    key = ("reaching", file, pattern)
-    if key not in file.tree.shared:
+    key = ("reaching", pattern)
+    if key not in file.notes:
         functions = [each for each in file.functions if pattern.search(each.body_text)]
         for each in functions:
             functions += [caller for caller in callers_in_file(file)[each.name] if caller not in functions]
-        file.tree.shared[key] = functions
-    found: list[Function] = file.tree.shared[key]
+        file.notes[key] = functions
+    found: list[Function] = file.notes[key]
     return found
 
 

@@ -1,20 +1,26 @@
-"""Which files include which, on one architecture, whatever the configuration."""
+"""Which files may include which on one architecture, whatever the build."""
 
 import posixpath
+from itertools import accumulate
 
+from hazard_audit.analysis import limits
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Memo
-from hazard_audit.source.preprocess.tree import SourceTree, stem_of
+from hazard_audit.source.preprocess.tree import SourceTree
 
 
 class IncludeGraph:
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo) -> None:
         self._tree, self._arch, self._memo = tree, arch, memo
         self._direct: dict[str, list[str]] = {}
-        self._bits: dict[str, int] = {}
-        self._leading: dict[tuple[str, str], set[str]] = {}
+        self._includers: dict[str, list[str]] = {}
         self._closures: dict[str, tuple[frozenset[str], int]] = {}
+        self._roots: dict[str, frozenset[str]] = {}
+
+    def resolve(self, written: str, includer: str) -> str | None:
+        self._memo.use("file-name", posixpath.basename(written))
+        return self._tree.find_include(written, includer, self._arch)
 
     def included_by(self, path: str) -> list[str]:
         if path not in self._direct:
@@ -24,40 +30,59 @@ class IncludeGraph:
 
     def closure(self, path: str) -> frozenset[str]:
         """The file and all that it may include."""
-        if path not in self._closures:
-            order, seen, used = [path], {path}, 0
-            for each in order:
-                used |= self._include_bits(each)
-                for included in self.included_by(each):
-                    if included not in seen:
-                        seen.add(included)
-                        order.append(included)
-            self._closures[path] = frozenset(seen), used
-        files, used = self._closures[path]
+        files, used = self._closures.get(path) or self._close(path)
         self._memo.used |= used
         return files
 
-    def leading_to_macro(self, path: str, name: str) -> set[str]:
-        """The file's includes that may bring in a definition."""
-        reach, definers = self.closure(path), self._tree.macro_definers[name]
-        if (path, name) not in self._leading:
-            direct = () if reach.isdisjoint(definers) else self.included_by(path)
-            self._leading[path, name] = {each for each in direct if not self.closure(each).isdisjoint(definers)}
-        return self._leading[path, name]
+    def _close(self, path: str) -> tuple[frozenset[str], int]:
+        order, seen, used = [path], {path}, 0
+        for each in order:
+            used |= self._memo.bit("includes", each)
+            for included in self.included_by(each):
+                if included not in seen:
+                    if known := self._closures.get(included):
+                        seen |= known[0]
+                        used |= known[1]
+                    else:
+                        seen.add(included)
+                        order.append(included)
+        self._closures[path] = frozenset(seen), used
+        return self._closures[path]
 
-    def _include_bits(self, path: str) -> int:
-        if path not in self._bits:
-            names = {posixpath.basename(name) for name in self._tree.includes(path)}
-            self._bits[path] = self._memo.bit("file", path) + sum(self._memo.bit("file-name", each) for each in names)
-        return self._bits[path]
+    def are_too_many(self, roots: frozenset[str]) -> bool:
+        """To run each of them."""
+        sizes = accumulate(len(self.closure(root)) for root in sorted(roots))
+        return len(roots) > limits.CONTEXT_FILES // 4 or any(size > limits.CONTEXT_FILES for size in sizes)
 
     def includers(self, path: str) -> list[str]:
-        self._memo.use("name", stem_of(path))
-        found = [
-            each
-            for each in self._tree.may_include(path)
-            if each != path and layout.is_visible_on(each, self._arch) and path in self.included_by(each)
-        ]
-        for each in found:
-            self._memo.use("file", each)
-        return found
+        self._memo.use("includers", path)
+        return self._direct_includers(path)
+
+    def _direct_includers(self, path: str) -> list[str]:
+        if path not in self._includers:
+            self._includers[path] = [
+                each
+                for each, written in self._tree.may_include(path)
+                if each != path
+                and layout.is_visible_on(each, self._arch)
+                and self._tree.find_include(written, each, self._arch) == path
+            ]
+        return self._includers[path]
+
+    def roots(self, path: str) -> frozenset[str]:
+        """The files that a compiler may be given and that lead to this one. Users' kernels start at the public API."""
+        self._memo.use("roots", path)
+        if path not in self._roots:
+            order, seen = [path], {path}
+            roots: set[str] = set()
+            for each in order:
+                if each in self._roots:
+                    roots |= self._roots[each]
+                    continue
+                includers = self._direct_includers(each)
+                if not includers or not layout.is_header(each) or layout.is_public_api(each):
+                    roots.add(each)
+                order += [includer for includer in includers if includer not in seen]
+                seen.update(includers)
+            self._roots[path] = frozenset(roots)
+        return self._roots[path] or frozenset({path})

@@ -17,7 +17,9 @@ _OWN_FOLDER = re.compile(r"(?i)(?:.*/)?(wormhole(?:_b0)?|blackhole|(?<!operation
 _OWN_NAMES: dict[str, Arch] = {"wormhole": "wh", "wormhole_b0": "wh", "blackhole": "bh", "quasar": "qsr"}
 _RETIRED = re.compile(r"(^|/)(tt_llk_|ckernels/|hw/inc/)grayskull/")
 _PUBLIC_API = re.compile(r"(^|/)(hw/inc/api|include/compute_kernel_api)[/.]")
-_WRAPPERS = re.compile(r"(^|/)metal/llk_api/")
+_WRAPPERS = re.compile(r"(^|/)metal/llk_(api|io)/")
+_LIBRARY = re.compile(r"(^|/)(tt_llk_\w+|tt-llk|ckernels|hw/inc|compute_kernel_api)[/.]")
+_INSTRUMENTATION = re.compile(r"(^|/)(hw/inc/(api/|internal/)?debug|tools/profiler|tt-llk/tools)/")
 _TESTS = re.compile(r"(^|/)tests/")
 _OPERATIONS = re.compile(r"(^|/)(ttnn|models|tt-train|programming_examples)/")
 
@@ -41,14 +43,28 @@ def is_visible_on(path: str, arch: Arch) -> bool:
     return arches is None or arch in arches
 
 
+@cache
 def is_public_api(path: str) -> bool:
     """Users' kernels call these functions, so the callers in the checkout are not all that there are."""
     return bool(_PUBLIC_API.search(path))
 
 
+@cache
 def wraps_the_library(path: str) -> bool:
     """The layers between LLK and users' kernels."""
     return is_public_api(path) or bool(_WRAPPERS.search(path))
+
+
+@cache
+def is_library(path: str) -> bool:
+    """LLK, the compute API, and the layers between them."""
+    return bool(_LIBRARY.search(path))
+
+
+@cache
+def is_instrumentation(path: str) -> bool:
+    """The runtime's watcher, printing, profiler and sanitizer, which a release build leaves out."""
+    return bool(_INSTRUMENTATION.search(path))
 
 
 @cache
@@ -71,6 +87,7 @@ def _shared_folders(folder: str, other: str) -> int:
     return depth
 
 
+@cache
 def is_operation(path: str) -> bool:
     """Kernels that use the library, which never sees their declarations."""
     return bool(_OPERATIONS.search(path))

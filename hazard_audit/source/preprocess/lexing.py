@@ -14,14 +14,18 @@ SiteKind = Literal["TTI", "TT", "TT_OP"]
 
 _LEXEMES = re.compile(
     r"""//(?:[^\n\\]+|\\.)*|/\*.*?(?:\*/|\Z)"""
-    r"""|\#[ \t]*(?:include[ \t]*(?:<[^>\n]*>|"[^"\n]*")|(?:define|undef|ifn?def)[ \t]+\w+)"""
+    r"""|\#[ \t]*(?:include(?:_next)?[ \t]*(?:<[^>\n]*>|"[^"\n]*")|(?:define|undef|ifn?def)[ \t]+\w+)"""
     r"""|R"(?P<fence>[^\s()\\]{0,16})\(.*?\)(?P=fence)"|"(?:[^"\\\n]|\\.)*"|'(?<![0-9A-Fa-f]')(?:[^'\\\n]|\\.){1,8}'"""
     r"""|T(?<![\w$]T)T(?P<kind>I|_OP|_IP)?_(?P<mnemonic>[A-Z]\w*)""",
     re.DOTALL,
 )
 _DIRECTIVE = re.compile(r"\n[ \t\f\v]*#[ \t]*(\w*)((?:[^\n\\]+|\\[ \t]*\n|\\)*)")
-_LINE_END = re.compile(r"\\?\n")
 _CONTINUATION = re.compile(r"\\[ \t]*\n")
+_SPLICE = rb"\\[ \t]*\r?\n"
+_SPLIT_TOKEN = re.compile(
+    rb"\\(?:(?<=\w\\)[ \t]*\r?\n(?:\w|%s)*(?:\w\(?|\()|(?<=[-+*/&|<>=!#:]\\)[ \t]*\r?\n[-+*/&|<>=#:])" % _SPLICE
+)
+_SPACE_AFTER_BACKSLASH = re.compile(r"\\[ \t]+\n")
 _ESCAPES = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}
 _SITE_TAG = re.compile(r"\$(\d+)")
 
@@ -53,12 +57,21 @@ class Lexed(Struct, frozen=True):
     sites: list[SiteMark]
 
 
-def _character_code(written: str) -> str:
+def with_whole_tokens(data: bytes) -> bytes:
+    """Moves a line splice that cuts a token to the token's end."""
+    return _SPLIT_TOKEN.sub(_rejoined, data)
+
+
+def _rejoined(found: re.Match[bytes]) -> bytes:
+    return re.sub(_SPLICE, b"", found[0]) + b"\\\n" * found[0].count(b"\n")
+
+
+def _character_code(written: str) -> int:
     if len(written) == 1:
-        return str(ord(written))
+        return ord(written)
     if number := re.fullmatch(r"\\(?:x([0-9a-fA-F]+)|([0-7]+))", written):
-        return str(int(number[1], 16) if number[1] else int(number[2], 8))
-    return str(ord(_ESCAPES.get(written, written[-1])))
+        return int(number[1], 16) if number[1] else int(number[2], 8)
+    return ord(_ESCAPES.get(written, written[-1]))
 
 
 def _is_used_like_one(text: str, start: int, end: int) -> bool:
@@ -78,16 +91,17 @@ class Lexer:
         return [self.sites[int(tag)] for tag in _SITE_TAG.findall(lexed_text) if int(tag) < len(self.sites)]
 
     def lex(self, path: str, text: str) -> Lexed:
+        text = _SPACE_AFTER_BACKSLASH.sub("\\\\\n", text)
         first_site = len(self.sites)
         counted_to, line = 0, 1
 
         def rewrite(found: re.Match[str]) -> str:
             nonlocal counted_to, line
             lexeme = found[0]
-            if lexeme[0] == "/" and "\\" not in lexeme:
-                return " " + "\n" * lexeme.count("\n")
+            if lexeme[0] == "/":
+                return " " + "\\\n" * lexeme.count("\n")  # as splices, so that a directive goes on after it
             if lexeme[0] in "#'":
-                return lexeme if lexeme[0] == "#" else _character_code(lexeme[1:-1])
+                return lexeme if lexeme[0] == "#" else f"0X{_character_code(lexeme[1:-1]):08X}"
             if lexeme[0] == "T":
                 kind: SiteKind = "TTI" if found["kind"] == "I" else "TT_OP" if found["kind"] == "_OP" else "TT"
                 start = found.start()
@@ -97,11 +111,8 @@ class Lexer:
                 counted_to = start
                 self.sites.append(SiteMark(path, line, start - text.rfind("\n", 0, start), kind, found["mnemonic"]))
                 return f"{lexeme}${len(self.sites) - 1}"
-            line_ends = "".join(_LINE_END.findall(lexeme)) if "\n" in lexeme else ""
-            if lexeme[0] == "/":
-                return " " + line_ends
-            self.strings.append(lexeme[lexeme.index('"') + 1 : -1])
-            return f'"{len(self.strings) - 1}"{line_ends}'
+            self.strings.append(_CONTINUATION.sub("", lexeme[lexeme.index('"') + 1 : -1]))
+            return f'"{len(self.strings) - 1}"' + "\\\n" * lexeme.count("\n")
 
         return Lexed(self._split(_LEXEMES.sub(rewrite, text)), self.sites[first_site:])
 

@@ -7,41 +7,47 @@ from functools import cache
 from msgspec import Struct
 
 from hazard_audit.analysis import limits
-from hazard_audit.source.preprocess.memo import Setting
 
 TOKEN = re.compile(
-    r"""[A-Za-z_$][\w$]*|\.?\d(?:[eEpP][+-]|[\w.'])*|"\d*"|\#\#|\.\.\.|::|->|\+\+|--|&&|\|\||<<=?|>>=?|[-+*/%&|^!=<>]=|\S"""
+    r"""[A-Za-z_$][\w$]*|\.?\d(?:[eEpP][+-]|[\w.'])*|"\d*"|\#\#|\[\[|\]\]|\.\.\.|::|->|\+\+|--|&&|\|\||<<=?|>>=?|[-+*/%&|^!=<>]=|\S"""
 )
 ASM_KEYWORDS = frozenset({"asm", "__asm", "__asm__"})
 # These are also enumerators, which no thread changes.
 THREAD_WRAPPERS = frozenset({"MATH", "PACK", "UNPACK"})
-_DEFINITION = re.compile(r"(\w+)(?:\(([^()]*)\))?(.*)", re.DOTALL)
+_DEFINITION = re.compile(r"\w+(?:\(([^()]*)\))?(.*)", re.DOTALL)
 _ASM_QUALIFIERS = frozenset({"volatile", "__volatile", "__volatile__", "inline", "goto"})
+_SPACE_NOT_WRITTEN = re.compile(r" (?=[./])|(?<=[./%]) |\$\d+")
 _PASTE = "\0paste"
 
 
-class Macro(Struct, frozen=True):
-    """Without a body the name is undefined. `alternatives` are the settings under which that could be otherwise."""
+class Macro(Struct, frozen=True, cache_hash=True):
+    """Without a body the name is undefined."""
 
     body: str | None
     parameters: tuple[str, ...] | None = None
     variadic: bool = False
-    alternatives: frozenset[Setting] = frozenset()
+
+
+NO_MACRO = Macro(None)
+
+
+class UnclosedCallError(Exception):
+    """The text ends inside a macro's arguments."""
 
 
 @cache
-def parse_definition(text: str, alternatives: frozenset[Setting]) -> tuple[str, Macro] | None:
+def parse_definition(text: str) -> Macro:
     found = _DEFINITION.match(text)
     if not found:
-        return None
-    name, parameter_list, body = found.groups()
+        return NO_MACRO
+    parameter_list, body = found.groups()
     if parameter_list is None:
-        return name, Macro(body.strip(), alternatives=alternatives)
+        return Macro(body.strip())
     names = [each.strip() for each in parameter_list.split(",") if each.strip()]
     variadic = bool(names) and names[-1].endswith("...")
     if variadic:
         names[-1] = names[-1].removesuffix("...").strip() or "__VA_ARGS__"
-    return name, Macro(body.strip(), tuple(names), variadic, alternatives)
+    return Macro(body.strip(), tuple(names), variadic)
 
 
 class _EndOfMacro(str):
@@ -59,8 +65,8 @@ class _Painted(str):
 class Expander:
     """Expands one use of a macro. `more` gives the tokens that follow it in the file, and None at the end."""
 
-    def __init__(self, find: Callable[[str], Macro | None]) -> None:
-        self._find = find
+    def __init__(self, find: Callable[[str], Macro | None], strings: list[str], in_test: bool) -> None:
+        self._find, self._strings, self._in_test = find, strings, in_test
         self._open: list[str] = []
         self._budget = limits.MACRO_TOKENS
         self._depth = 0
@@ -86,6 +92,11 @@ class Expander:
                 self._open.remove(token)
             elif type(token) is _Painted or not token.isidentifier():
                 output.append(token)
+            elif self._in_test and token == "defined":
+                operand = (
+                    ["(", *(_parenthesised(following) or ()), ")"] if following(False) == "(" else [following(True)]
+                )
+                output += [token, *(_Painted(each) for each in operand)]
             elif token in ASM_KEYWORDS:
                 output += self._assembly(following)
             elif token in self._open:
@@ -99,6 +110,8 @@ class Expander:
                 output.append(token)
             else:
                 inside = [] if macro.parameters is None else _parenthesised(following)
+                if inside is None and self._depth == 1 and not self._in_test:
+                    raise UnclosedCallError
                 replacement = self._substitute(macro, _split(inside, ",")) if inside is not None else ["("]
                 self._budget -= len(replacement)
                 self._open.append(token)
@@ -126,7 +139,8 @@ class Expander:
             if token not in arguments:
                 output.append(_PASTE if token == "##" else token)
             elif before == "#":
-                output[-1] = '""'
+                self._strings.append(_SPACE_NOT_WRITTEN.sub("", " ".join(arguments[token])))
+                output[-1] = f'"{len(self._strings) - 1}"'
             elif before == "##" and output[-2:-1] == [","]:
                 output[-2:] = [",", *arguments[token]] if arguments[token] else []
             elif before == "##" or after == ["##"]:
@@ -143,9 +157,11 @@ class Expander:
         """GNU inline assembly as a call: `__assembly(template, {outputs}, {inputs})`."""
         while following(False) in _ASM_QUALIFIERS:
             following(True)
-        inside = _parenthesised(following) if following(False) == "(" else None
-        if inside is None:
+        if following(False) != "(":
             return ["__assembly"]
+        inside = _parenthesised(following)
+        if inside is None:
+            raise UnclosedCallError
         tokens = [part for token in self.expand(inside) for part in ((":", ":") if token == "::" else (token,))]
         template, outputs, inputs, *_ = _split([*tokens, ":", ":"], ":")
         output = ["__assembly", "(", *template]

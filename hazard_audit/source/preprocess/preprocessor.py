@@ -1,24 +1,28 @@
-"""Turns one file into text that the C++ grammar can parse, for one architecture and configuration."""
+"""Turns one file into text that the C++ grammar can parse. What varies with the build stays in it, as `#if` groups."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from typing import Literal
 
 from msgspec import Struct
 
 from hazard_audit.analysis import limits
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, renew_budget
 from hazard_audit.isa.arch import Arch
-from hazard_audit.source.preprocess.directives import Region
-from hazard_audit.source.preprocess.includes import IncludeGraph
-from hazard_audit.source.preprocess.lexing import Piece
-from hazard_audit.source.preprocess.macro_lookup import MacroLookup
-from hazard_audit.source.preprocess.macros import ASM_KEYWORDS, THREAD_WRAPPERS, TOKEN, Expander, Macro
-from hazard_audit.source.preprocess.memo import Memo, Setting
+from hazard_audit.source.preprocess.build import Builds
+from hazard_audit.source.preprocess.contexts import Contexts
+from hazard_audit.source.preprocess.directives import Arm
+from hazard_audit.source.preprocess.environment import Definition, Environment
+from hazard_audit.source.preprocess.expansion import Code, Expansion, Group, LookUp
+from hazard_audit.source.preprocess.macros import THREAD_WRAPPERS
+from hazard_audit.source.preprocess.memo import Memo
+from hazard_audit.source.preprocess.switches import Variants
 from hazard_audit.source.preprocess.tree import SourceTree
+from hazard_audit.source.preprocess.versions import Text, lay_out
 
-OVER_LIMIT = "__macro_over_limit"
-
-_CALL = re.compile(r"\s*\(")
-_NEXT_TOKEN = re.compile(rf"\s*({TOKEN.pattern})")
+Fault = tuple[Literal["parse-error", "limit"], str]
+_CHANGES_MACROS = frozenset({"define", "undef", "include", "include_next", "import", "pragma"})
 # A hint starts with a literal, which is far faster to search for than the gap itself.
 _GRAMMAR_GAPS = (
     (re.compile(r"template[ \t]+\w"), re.compile(r"(\.|->|::)[ \t]*template[ \t]"), r"\1"),
@@ -33,115 +37,110 @@ _GRAMMAR_GAPS = (
 
 
 class Preprocessed(Struct, eq=False):
-    """`text` has the lines of the file, counted from 0 with an empty line in front."""
+    """`#if N` in the text stands for `conditions[N]`. `lines` gives the source line of each row."""
 
     text: str
-    pieces: list[str]  # the same text, piece by piece
-    regions: list[Region]
-    refuses: bool
-    fault: str | None
+    lines: Sequence[int]
+    conditions: Sequence[Condition] = ()
+    compiles: Condition = TRUE  # where no `#error` stops it
+    fault: Fault | None = None  # nothing in the file is sure to be read rightly
 
-
-class _Expansion(Struct, eq=False):
-    text: str
-    regions: list[Region]
-    macros: dict[str, Macro | None]  # all that it rests on
-
-
-_LookUp = Callable[[str], Macro | None]
+    def line(self, row: int) -> int:
+        return self.lines[min(row, len(self.lines) - 1)]
 
 
 class Preprocessor:
     """`defines` maps a name to its value, or to None if it is to stay undefined."""
 
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, defines: Mapping[str, str | None]) -> None:
-        self._tree, self._memo = tree, memo
-        self._expansions: dict[tuple[str, int], list[_Expansion]] = {}
-        self.includes = IncludeGraph(tree, arch, memo)
-        self.macros = MacroLookup(tree, arch, memo, self.includes, defines)
+        self._memo = memo
+        self._environment = environment = Environment(tree, arch, memo, defines)
+        self.includes = environment.includes
+        self.contexts = Contexts(environment)
+        self.builds = Builds(environment, self.contexts)
+        self._expansion = Expansion(environment)
 
     def preprocess(self, path: str) -> Preprocessed:
-        return self._memo.get(("preprocessed", path), lambda: self._preprocess(path))
+        return self._memo.get(("preprocessed", path), partial(self._preprocess, path))
+
+    def live_text(self, path: str) -> list[str]:
+        """The code and the definitions that some build compiles."""
+        outline = self._environment.outline(path)
+        live: dict[Arm | None, Condition] = {None: TRUE}
+        for arm in filter(None, dict.fromkeys(outline.arm_at)):
+            live[arm] = live[arm.outer] & self.contexts.taken(path, arm)
+        pieces = zip(outline.pieces, outline.arm_at, strict=True)
+        return [piece.text for piece, arm in pieces if live[arm] is not FALSE]
 
     def _preprocess(self, path: str) -> Preprocessed:
-        own = self.macros.directives(path)
-        self.includes.closure(path)
-        regions = list(own.regions)
-        output = []
-        current: dict[str, Macro | None] = {}
+        outline = self._environment.outline(path)
+        self._memo.use("text", path)
+        fault: Fault | None = ("parse-error", outline.fault) if outline.fault else None
+        renew_budget()
+        try:
+            compiles = ~self.contexts.refused(path) if outline.errors else TRUE
+            compiles = TRUE if compiles is FALSE else compiles
+            items = self._expansion.of(self._written(path, compiles), compiles)
+            if all(isinstance(item, Text) for item in items):
+                return _unvarying([item for item in items if isinstance(item, Text)], compiles, fault)
+            layout = lay_out(items, compiles)
+            return Preprocessed(_mended("".join(layout.parts)), layout.lines, layout.conditions, compiles, fault)
+        except limits.LimitExceededError as error:
+            written = [Text(piece.text, piece.line) for piece in outline.pieces if piece.keyword is None]
+            return _unvarying(written, TRUE, ("limit", f"the file has {error}"))
 
-        def look_up(name: str) -> Macro | None:
-            if name not in current:
-                current[name] = self.macros.macro_at(path, name, position)
-            return current[name]
+    def _written(self, path: str, compiles: Condition) -> list[Code | Group]:
+        """The code of every arm that some build takes. Only arms that hold code are tested."""
+        outline = self._environment.outline(path)
+        contents: dict[Arm | None, list[Code | Group]] = {None: []}
+        live: dict[Arm | None, Condition] = {None: compiles}
+        groups: dict[Arm, Group] = {}
 
-        for position, piece in enumerate(self._tree.lexed(path).pieces):
-            if position in own.live and not piece.text.isspace():
-                expansion = self._expansion((path, position), piece, look_up)
-                output.append(expansion.text)
-                regions += expansion.regions
-            else:
-                output.append("\n" * piece.newlines)
-                if piece.keyword in ("define", "undef", "include"):
-                    current.clear()
-        return Preprocessed("".join(output), output, regions, own.refuses, own.fault)
+        def open_arm(arm: Arm) -> None:
+            if arm.outer and arm.outer not in live:
+                open_arm(arm.outer)
+            outer = live[arm.outer]
+            taken = FALSE if outer is FALSE else self.contexts.taken(path, arm)
+            live[arm] = outer & taken
+            contents[arm] = contents[arm.outer] if live[arm] is outer else []
+            if live[arm] not in (FALSE, outer):
+                first = arm
+                while first.previous:
+                    first = first.previous
+                if first not in groups:
+                    contents[arm.outer].append(groups.setdefault(first, [(TRUE, [])]))
+                groups[first][-1:] = [(taken, contents[arm]), (groups[first][-1][0] & ~taken, [])]
 
-    def _expansion(self, key: tuple[str, int], piece: Piece, look_up: _LookUp) -> _Expansion:
-        """Most of a file comes to the same text in every configuration."""
-        earlier = self._expansions.setdefault(key, [])
-        for expansion in earlier:
-            if all(look_up(name) == macro for name, macro in expansion.macros.items()):
-                return expansion
-        earlier.append(self._expand(piece, look_up))
-        return earlier[-1]
+        look_up: LookUp | None = None
+        for position, (piece, arm) in enumerate(zip(outline.pieces, outline.arm_at, strict=True)):
+            if piece.keyword in _CHANGES_MACROS:
+                look_up = None
+            elif piece.keyword is None and piece.text and not piece.text.isspace():
+                if arm and arm not in live:
+                    open_arm(arm)
+                if live[arm] is not FALSE:
+                    look_up = look_up or cache(partial(self._macro, path, position=position))
+                    contents[arm].append(Code(piece.text, piece.line, look_up))
+        return contents[None]
 
-    def _expand(self, piece: Piece, look_up: _LookUp) -> _Expansion:
-        text = piece.text
-        names = self.macros.names_in(text)
-        found: dict[str, Macro | None] = {}
-        alternatives: set[Setting] = set()
-        regions = []
-        end = 0
-
-        def find(name: str) -> Macro | None:
-            macro = found[name] = look_up(name)
-            if macro:
-                alternatives.update(macro.alternatives)
-            return macro
-
-        def more(take: bool) -> str | None:
-            nonlocal end
-            token = _NEXT_TOKEN.match(text, end)
-            end = token.end() if token and take else end
-            return token[1] if token else None
-
-        output = []
-        for start, name in sorted(use for each in names for use in _uses(text, each)):
-            is_called = _CALL.match(text, start + len(name))
-            if start < end or (name in THREAD_WRAPPERS and not is_called) or not (name in ASM_KEYWORDS or find(name)):
-                continue
-            output.append(text[end:start])
-            end = start + len(name)
-            try:
-                expansion = " ".join(Expander(find).expand([name], more))
-            except limits.LimitExceededError:
-                expansion = OVER_LIMIT
-            output += [f" {expansion} ", "\n" * text.count("\n", start, end)]
-            if alternatives:
-                line = piece.line + text.count("\n", 0, start)
-                regions.append(Region(line, line, frozenset(alternatives)))
-                alternatives.clear()
-        expanded = "".join(output) + text[end:]
-        for hint, gap, mended in _GRAMMAR_GAPS:
-            expanded = gap.sub(mended, expanded) if hint.search(expanded) else expanded
-        return _Expansion(expanded, regions, found)
+    def _macro(self, path: str, name: str, position: int) -> Variants[Definition]:
+        environment = self._environment
+        if name in environment.dialect:
+            return environment.dialect[name]
+        if not environment.definers(name) and name not in THREAD_WRAPPERS:
+            return environment.initial(name)
+        return self.contexts.macro(path, name, position)
 
 
-def _uses(text: str, name: str) -> list[tuple[int, str]]:
-    uses, start = [], text.find(name)
-    while start >= 0:
-        neighbours = text[start - 1 : start] + text[start + len(name) : start + len(name) + 1]
-        if not any(character.isalnum() or character in "_$" for character in neighbours):
-            uses.append((start, name))
-        start = text.find(name, start + len(name))
-    return uses
+def _unvarying(items: list[Text], compiles: Condition, fault: Fault | None) -> Preprocessed:
+    parts, rows = [], 0
+    for text, line in items:
+        parts += ["\n" * (line - rows), text]
+        rows = line + text.count("\n")
+    return Preprocessed(_mended("".join(parts)), range(rows + 2), (), compiles, fault)
+
+
+def _mended(text: str) -> str:
+    for hint, gap, mended in _GRAMMAR_GAPS:
+        text = gap.sub(mended, text) if hint.search(text) else text
+    return text

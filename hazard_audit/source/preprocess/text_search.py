@@ -61,7 +61,7 @@ def _looks_declared(text: bytes, start: int, end: int, has_enum: bool) -> bool:
     if is_qualified and text.startswith((b",", b")"), end):
         return False
     line = text[text.rfind(b"\n", 0, start) + 1 : start].lstrip()
-    if b"//" in line or line.startswith(b"* "):
+    if b"//" in line or line.startswith((b"* ", b"#")):
         return False
     before = text[max(start - 80, 0) : start]
     before = (_QUALIFIERS.sub(b"", before) if is_qualified else before).rstrip()[-10:]

@@ -3,9 +3,11 @@
 import os
 import posixpath
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Mapping, Set
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from hazard_audit.common.files import decode_text, read_bytes
 from hazard_audit.common.locations import shipped_data
@@ -13,38 +15,103 @@ from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.isa.builtin import builtin_encodings
 from hazard_audit.isa.encoding import Encoding, parse_encodings
 from hazard_audit.source.preprocess import layout
-from hazard_audit.source.preprocess.lexing import Lexed, Lexer, SiteKind
+from hazard_audit.source.preprocess.directives import Outline, outline_of
+from hazard_audit.source.preprocess.lexing import Lexed, Lexer, SiteKind, with_whole_tokens
 from hazard_audit.source.preprocess.text_search import has_word, words_of
 
+_Result = TypeVar("_Result")
 DIALECT, FALLBACK = "<dialect>", "<built-in>"
 
 # Most searches are for declarations, which only the library can hold.
 _LIBRARY_SHELF_BYTES, _KERNEL_SHELF_BYTES = 60_000, 250_000
-_DEFINE = re.compile(rb"#[ \t]*define[ \t]+(\w+)")
-DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]+|\\\r?.)*)", re.DOTALL)
+_DIRECTIVE = re.compile(
+    rb'#[ \t]*(?:(?:define|undef)[ \t]+(\w+)|include(?:_next)?[ \t]*(?:["<]([^">\n]+)[">]|(\w))'
+    rb"|(?:el)?if(n?def)?\b((?:[^\n\\]+|\\[ \t\r]*.)*)|pragma[ \t]+p\w+_macro\W+(\w+)|(error))",
+    re.DOTALL,
+)
+_GIVES_DEFAULT = re.compile(rb"\s*!\s*defined\W*\w+[\s)]*(?:/[/*].*)?")
+_HEADER_NAME = re.compile(rb"[\w./-]*\w\.[a-zA-Z]\w*")
+DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]+|\\[ \t\r]*.)*)", re.DOTALL)
 INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
 
 
-def stem_of(path: str) -> str:
-    """The first word of the file's name, which every file that includes it has."""
-    return next(iter(re.findall(r"\w+", posixpath.basename(path), re.ASCII)), "")
+class Skim(Struct, frozen=True):
+    """What a file's directives name. Those in comments count too, so it may list too much, but never too little."""
+
+    macros: frozenset[str]  # defined, undefined or restored
+    tested: frozenset[str]  # other than to give them a default
+    includes: tuple[str, ...]
+    computes_include: bool
+    has_error: bool
+
+
+def skim(data: bytes) -> Skim:
+    found = _DIRECTIVE.findall(data)
+    macros = frozenset([(each[0] or each[5]).decode() for each in found if each[0] or each[5]])
+    tested: set[str] = set()
+    for _, _, _, form, test, _, _ in found:
+        if test:
+            words = set(map(bytes.decode, words_of(test)))
+            tested |= words - macros if form == b"ndef" or _GIVES_DEFAULT.fullmatch(test) else words
+    includes = tuple([os.fsdecode(each[1]) for each in found if each[1]])
+    return Skim(macros, frozenset(tested), includes, any(each[2] for each in found), any(each[6] for each in found))
+
+
+def _read(data: bytes) -> tuple[bytes, Skim]:
+    data = with_whole_tokens(data)
+    return data, skim(data)
+
+
+def _definitions(data: bytes) -> dict[bytes, bytes]:
+    bodies: dict[bytes, bytes] = {}
+    for name, body in DEFINITION.findall(data):
+        bodies[name] = bodies.get(name, b"") + body + b"\n"
+    return bodies
+
+
+def _shelved_words(*contents: bytes) -> set[bytes]:
+    return words_of(b" ".join(contents))
 
 
 class SourceTree:
     """`files` maps POSIX paths, relative to the checkout's root, to content in an ASCII-compatible encoding."""
 
-    def __init__(self, files: Mapping[str, bytes]) -> None:
-        self.files = files
+    def __init__(self, files: Mapping[str, bytes], earlier: "SourceTree | None" = None) -> None:
+        """What `earlier`, another version of the tree, has worked out is kept where the files are the same."""
+        self.stored = files
+        self._known: dict[tuple[bytes, ...], Any] = earlier._known if earlier else {}
         self.lexer = Lexer(self._is_site)
-        self.shared: dict[Hashable, Any] = {}  # what several architectures have in common
         self._lexed: dict[str, Lexed] = {}
         self._words: dict[str, set[bytes]] = {}
         self._shelved_with: dict[str, frozenset[str]] = {}
         self._mentions: dict[str, list[str]] = {}
-        self._naming: dict[str, list[str]] = {}
-        self._includes: dict[str, list[str]] = {}
+        self._outlines: dict[str, Outline] = {}
         self._included: dict[tuple[str, str, Arch], str | None] = {}
         self._encodings: dict[Arch, dict[str, Encoding] | None] = {}
+
+    @cached_property
+    def _read(self) -> dict[str, tuple[bytes, Skim]]:
+        return {path: self._of_content(_read, data) for path, data in sorted(self.stored.items())}
+
+    def _of_content(self, compute: Callable[..., _Result], *contents: bytes) -> _Result:
+        key = compute.__name__.encode(), *contents
+        if key not in self._known:
+            self._known[key] = compute(*contents)
+        result: _Result = self._known[key]
+        return result
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        return {path: data for path, (data, _) in self._read.items()}
+
+    def definitions(self, path: str) -> dict[bytes, bytes]:
+        """The text of each macro that the file defines, whichever `#if` arm that is in."""
+        return self._of_content(_definitions, self.files[path]) if self.skims[path].macros else {}
+
+    def outline(self, path: str) -> Outline:
+        if path not in self._outlines:
+            self._outlines[path] = outline_of(self.lexed(path).pieces, self.lexer.strings)
+        return self._outlines[path]
 
     def content(self, path: str) -> bytes:
         if path in (DIALECT, FALLBACK):
@@ -73,11 +140,11 @@ class SourceTree:
                     room = _KERNEL_SHELF_BYTES if layout.is_operation(path) else _LIBRARY_SHELF_BYTES
                 groups[-1].append(path)
                 room -= len(data)
-        return [(group, words_of(b" ".join([self.files[path] for path in group]))) for group in groups]
+        return [(group, self._of_content(_shelved_words, *map(self.files.__getitem__, group))) for group in groups]
 
     def build_indexes(self) -> None:
         """Before forking, so that the workers share them."""
-        _ = self._shelves, self.macro_names, self.mnemonics, self._by_file_name, self.library_headers
+        _ = self._shelves, self.macro_names, self._naming, self.mnemonics, self._by_file_name, self.library_headers
 
     def may_mention(self, name: str) -> frozenset[str]:
         """The files that have the name in them, and their neighbours on the shelf."""
@@ -86,49 +153,87 @@ class SourceTree:
             self._shelved_with[name] = frozenset().union(*[group for group, words in self._shelves if word in words])
         return self._shelved_with[name]
 
+    def mentioning(self, words: Set[bytes]) -> list[str]:
+        """The files that have any of these in them."""
+        shelves = ((group, found) for group, shelved in self._shelves if (found := shelved & words))
+        return [
+            path
+            for group, found in shelves
+            for path in group
+            if any(has_word(self.files[path], each) for each in found)
+        ]
+
     def mentions(self, name: str) -> list[str]:
         if name not in self._mentions:
             word = name.encode()
             self._mentions[name] = sorted([path for path in self.may_mention(name) if has_word(self.files[path], word)])
         return self._mentions[name]
 
-    def may_include(self, path: str) -> list[str]:
-        """The files that have this one's name in them."""
-        name = posixpath.basename(path)
-        if not name.isascii():
-            return self.mentions(stem_of(path))
-        if name not in self._naming:
-            written = name.encode()
-            self._naming[name] = sorted(
-                [each for each in self.may_mention(stem_of(path)) if written in self.files[each]]
-            )
-        return self._naming[name]
+    @cached_property
+    def skims(self) -> dict[str, Skim]:
+        return {path: skimmed for path, (_, skimmed) in self._read.items() if not self.is_encodings_header(path)}
+
+    @cached_property
+    def _naming(self) -> dict[str, list[tuple[str, str]]]:
+        naming: dict[str, list[tuple[str, str]]] = {}
+        for path in self.skims:
+            for written in self.includes(path):
+                naming.setdefault(written.rpartition("/")[2], []).append((path, written))
+        return naming
+
+    def may_include(self, path: str) -> list[tuple[str, str]]:
+        """The files that include something of this one's name, and how they write it."""
+        return self._naming.get(posixpath.basename(path), [])
 
     @cached_property
     def macro_definers(self) -> dict[str, list[str]]:
         definers: dict[str, list[str]] = {}
-        for path in sorted(self.files):
-            if b"define" in self.files[path] and not self.is_encodings_header(path):
-                for name in set(_DEFINE.findall(self.files[path])):
-                    definers.setdefault(name.decode(), []).append(path)
+        for path, skimmed in self.skims.items():
+            for name in skimmed.macros:
+                definers.setdefault(name, []).append(path)
         return definers
+
+    @cached_property
+    def testers(self) -> dict[str, list[str]]:
+        testers: dict[str, list[str]] = {}
+        for path, skimmed in self.skims.items():
+            for name in skimmed.tested:
+                testers.setdefault(name, []).append(path)
+        return testers
+
+    @cached_property
+    def with_errors(self) -> frozenset[str]:
+        return frozenset(path for path, each in self.skims.items() if each.has_error)
 
     @cached_property
     def macro_names(self) -> frozenset[bytes]:
         return frozenset(map(str.encode, self.macro_definers))
 
-    def includes(self, path: str) -> list[str]:
-        """As written, whichever `#if` arm they are in."""
-        if path not in self._includes:
-            self._includes[path] = [os.fsdecode(name) for name in INCLUDE.findall(self.content(path))]
-        return self._includes[path]
+    def includes(self, path: str) -> tuple[str, ...]:
+        """As written, whichever `#if` arm they are in. A macro may name any file that some definition names."""
+        skimmed = self.skims.get(path)
+        if skimmed and skimmed.computes_include:
+            return (
+                *skimmed.includes,
+                *self._named_by_macros,
+                *map(os.fsdecode, _HEADER_NAME.findall(self.files[path])),
+            )
+        return skimmed.includes if skimmed else ()
+
+    @cached_property
+    def _named_by_macros(self) -> list[str]:
+        bodies = (body for data in self.files.values() for _, body in DEFINITION.findall(data))
+        return sorted({os.fsdecode(name) for body in bodies for name in _HEADER_NAME.findall(body)})
 
     @cached_property
     def _by_file_name(self) -> dict[str, list[str]]:
         paths: dict[str, list[str]] = {}
-        for path in sorted(self.files):
+        for path in sorted(self.stored):
             paths.setdefault(posixpath.basename(path), []).append(path)
         return paths
+
+    def named(self, name: str) -> list[str]:
+        return self._by_file_name.get(name, [])
 
     @cached_property
     def folders(self) -> dict[str, list[str]]:
@@ -176,7 +281,7 @@ class SourceTree:
     def own_encodings(self, arch: Arch) -> dict[str, Encoding] | None:
         if arch not in self._encodings:
             header = self.encodings_header(arch)
-            self._encodings[arch] = (header and parse_encodings(decode_text(self.files[header], header))) or None
+            self._encodings[arch] = (header and parse_encodings(decode_text(self.stored[header], header))) or None
         return self._encodings[arch]
 
     def encodings(self, arch: Arch) -> dict[str, Encoding]:

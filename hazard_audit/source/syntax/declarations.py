@@ -2,19 +2,22 @@
 
 import re
 from functools import cache, cached_property
+from typing import Any
 
 import tree_sitter
 import tree_sitter_cpp
 from tree_sitter import Node as Tree
 
 from hazard_audit.analysis import limits
+from hazard_audit.analysis.conditions import TRUE, Condition
+from hazard_audit.source.preprocess.expansion import OVER_LIMIT
 from hazard_audit.source.preprocess.lexing import SiteMark
-from hazard_audit.source.preprocess.preprocessor import OVER_LIMIT
+from hazard_audit.source.preprocess.preprocessor import Preprocessed
 from hazard_audit.source.preprocess.text_search import AnyOf, has_word
 from hazard_audit.source.preprocess.tree import SourceTree
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.lower_expressions import line_of, name_of, text_of
-from hazard_audit.source.syntax.lower_statements import StatementLowering
+from hazard_audit.source.syntax.lower_statements import StatementLowering, condition_of
 from hazard_audit.source.syntax.nodes import Node, Parameter, Type
 from hazard_audit.source.syntax.usings import Usings, usings_in
 
@@ -48,10 +51,15 @@ class Entity:
     def __init__(self, file: "ParsedFile", scope: Scope, name: str, tree: Tree, template: Tree | None) -> None:
         self.file, self.scope, self.name, self.tree, self._template = file, scope, name, tree, template
         self.owner: Class | None = None
+        self.condition: Condition = file.current  # the builds that have it
 
     @property
     def lines(self) -> tuple[int, int]:
         return line_of(self._template or self.tree), self.tree.end_point[0]
+
+    @property
+    def template_text(self) -> bytes:
+        return self._template.text or b"" if self._template else b""
 
     @cached_property
     def template_parameters(self) -> tuple[Parameter, ...]:
@@ -89,7 +97,7 @@ class Entity:
 class Variable(Entity):
     @cached_property
     def declaration(self) -> nodes.Declare:
-        declared = self.file.lowering().declarations(self.tree)
+        declared = [] if self.file.fault else self.file.lowering().declarations(self.tree)
         named = (
             each
             for each in declared
@@ -139,6 +147,8 @@ class Class(Entity):
     @cached_property
     def is_plain(self) -> bool:
         """Whether its fields are just those that it lists, each with storage of its own."""
+        if any(each.condition is not self.condition for each in self.instance_variables):
+            return False
         return not self.bases and self.tree.type != "union_specifier" and b"union" not in (self.tree.text or b"")
 
 
@@ -152,7 +162,7 @@ class Function(Entity):
         self._declarator = declarator
         self._body = tree.child_by_field_name("body")
         self.is_defined = self._body is not None
-        self.key = (file.path, line_of(tree), name)
+        self.key = (file.path, file.line(line_of(tree)), name)
 
     @cached_property
     def text(self) -> bytes:
@@ -168,6 +178,12 @@ class Function(Entity):
         """Its template parameters and parameters."""
         listed = self._declarator.child_by_field_name("parameters") if self._declarator else None
         return b" ".join(each.text or b"" for each in (self._template, listed) if each)
+
+    @cached_property
+    def returns_its_own_choice(self) -> bool:
+        """Whether its body, not its head, says what type it returns."""
+        written = self.tree.child_by_field_name("type")
+        return written is None or has_word(written.text or b"", b"auto")
 
     @cached_property
     def is_virtual(self) -> bool:
@@ -262,14 +278,6 @@ class Function(Entity):
 
     @cached_property
     def _lowering(self) -> _Lowered:
-        """Most functions read the same in every configuration of their file."""
-        key, shared = ("lowered", self.key, self.text, self.tree.has_error), self.file.tree.shared
-        if key not in shared:
-            shared[key] = self._lower()
-        lowered: _Lowered = shared[key]
-        return lowered
-
-    def _lower(self) -> _Lowered:
         lowering, line = self.file.lowering(), line_of(self.tree)
         try:
             if OVER_LIMIT.encode() in self.text:
@@ -279,9 +287,13 @@ class Function(Entity):
             fault = nodes.Broken("limit", f"the function has {error}", line)
             return fault, [fault], []
         if self._body is not None and self._body.has_error:
-            detail = f"the function does not parse (line {_error_line(self._body)})"
+            detail = f"the function does not parse (line {self.file.line(_error_line(self._body))})"
             lowering.faults.insert(0, nodes.Broken("parse-error", detail, line))
-        if included := next((each for each in self.file.include_lines if line < each <= self.lines[1]), None):
+        if self.file.fault:
+            lowering.faults.append(nodes.Broken(*self.file.fault, line))
+            body = nodes.Compound((lowering.faults[-1], body))
+        first, last = map(self.file.line, self.lines)
+        if included := next((each for each in self.file.include_lines if first < each <= last), None):
             lowering.faults.append(nodes.Broken("unsupported", f"the function has an #include (line {included})", line))
             body = nodes.Compound((lowering.faults[-1], body))
         return body, lowering.faults, lowering.lowered
@@ -298,21 +310,27 @@ def _error_line(tree: Tree) -> int:
 
 
 class ParsedFile:
-    def __init__(self, tree: SourceTree, path: str, text: str) -> None:
-        self.tree, self.path = tree, path
+    def __init__(self, tree: SourceTree, path: str, preprocessed: Preprocessed) -> None:
+        self.tree, self.path, self.preprocessed, self.fault = tree, path, preprocessed, preprocessed.fault
+        self.current = TRUE  # the condition of the declarations that are being listed
+        self.notes: dict[object, Any] = {}  # what others have worked out about it
         self.entities: dict[str, list[Entity]] = {}
         self.functions: list[Function] = []
+        self.instantiated: set[str] = set()  # the names in its explicit instantiations
         self.stray: list[Tree] = []  # code that does not parse, outside any function
         self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
-        self._syntax_tree = _parser().parse(_unambiguous(text.encode(errors="replace")))
+        self._syntax_tree = _parser().parse(_unambiguous(preprocessed.text.encode(errors="replace")))
         self._index(self._syntax_tree.root_node, (), None, None, 0)
 
     @cached_property
     def include_lines(self) -> list[int]:
         return [piece.line for piece in self.tree.lexed(self.path).pieces if piece.keyword == "include"]
 
+    def line(self, row: int) -> int:
+        return self.preprocessed.line(row)
+
     def lowering(self) -> StatementLowering:
-        return StatementLowering(self.path, self.tree.lexer, self.tree.mnemonics)
+        return StatementLowering(self.path, self.tree.lexer, self.tree.mnemonics, self.preprocessed)
 
     def _add(self, entity: Entity, owner: Class | None) -> None:
         entity.owner = owner
@@ -339,6 +357,14 @@ class ParsedFile:
                         self._index_type(written, scope, owner, None, depth, text_of(name))
                     elif name:
                         self._add(TypeAlias(self, scope, text_of(name), tree, template), owner)
+                case "preproc_if" | "preproc_elif":
+                    outer, self.current = self.current, condition_of(tree, self.preprocessed)
+                    self._index(tree, scope, owner, None, depth + (tree.type == "preproc_if"))
+                    self.current = outer
+                case "expression_statement" | "compound_statement":
+                    self.stray.append(tree)
+                case "template_instantiation":
+                    self.instantiated.update(re.findall(r"\w+", text_of(tree).partition("(")[0]))
                 case "using_declaration":
                     self.opened += [(scope, namespace) for namespace in usings_in(tree.text or b"").namespaces]
                 case "linkage_specification" | "declaration_list" | "friend_declaration" | "ERROR":

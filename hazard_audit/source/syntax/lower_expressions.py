@@ -43,6 +43,7 @@ def text_of(tree: Tree) -> str:
 
 
 def line_of(tree: Tree) -> int:
+    """In the preprocessed text. `ParsedFile.line` gives the one in the source."""
     return tree.start_point[0]
 
 
@@ -59,7 +60,15 @@ def name_of(tree: Tree) -> Name | None:
 class ExpressionLowering:
     """`lowered` gathers the sites that made it into the result."""
 
-    def __init__(self, path: str, lexer: Lexer, mnemonics: frozenset[str], lower_body: Callable[[Tree], Node]) -> None:
+    def __init__(
+        self,
+        path: str,
+        lexer: Lexer,
+        mnemonics: frozenset[str],
+        lower_body: Callable[[Tree], Node],
+        source_line: Callable[[int], int],
+    ) -> None:
+        self._source_line = source_line
         self._path, self._lexer, self._mnemonics, self._lower_body = path, lexer, mnemonics, lower_body
         self.lowered: list[SiteMark] = []
         self.depth = 0
@@ -159,6 +168,9 @@ class ExpressionLowering:
             if declarator.child_by_field_name("declarator") is None:
                 return nodes.Index(name, self.expression(declarator.child_by_field_name("size")), line_of(tree))
             return nodes.Unknown()
+        written = tree.child_by_field_name("type")
+        if written and not declarator and (site := self._site(written, 0)):
+            return nodes.Word(site, None, (), line_of(tree))
         return name or nodes.Unknown()
 
     def _cast(self, tree: Tree) -> Node:
@@ -173,7 +185,7 @@ class ExpressionLowering:
         if number.isdigit() and int(number) < len(self._lexer.sites):
             site = self._lexer.sites[int(number)]
         elif (pasted := _PASTED_SITE.fullmatch(name)) and pasted[2] in self._mnemonics:
-            site = SiteMark(self._path, line_of(tree), 1, pasted[1], pasted[2])  # type: ignore[arg-type]
+            site = SiteMark(self._path, self._source_line(line_of(tree)), 1, pasted[1], pasted[2])  # type: ignore[arg-type]
         else:
             return None
         site.operands = operands

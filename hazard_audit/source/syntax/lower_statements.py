@@ -6,8 +6,10 @@ import re
 from tree_sitter import Node as Tree
 
 from hazard_audit.analysis import limits
+from hazard_audit.analysis.conditions import Condition
 from hazard_audit.source.preprocess.integers import parse_literal
 from hazard_audit.source.preprocess.lexing import Lexer
+from hazard_audit.source.preprocess.preprocessor import Preprocessed
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.lower_expressions import ExpressionLowering, line_of, text_of
 from hazard_audit.source.syntax.nodes import Compound, Declare, Node, Type
@@ -16,14 +18,16 @@ _NOTHING = Compound(())
 _LONGEST_PERIOD = 8
 _CALL = re.compile(r"(?<![\w$])[A-Za-z_]\w*\s*[(<]")
 _OPERATOR = re.compile(r"\boperator\b(?!\s*\()")
+_DECLARES_NOTHING = ("_statement", "for_range_loop", "static_assert_declaration")
 _SILENT = ("using_declaration", "struct_specifier", "class_specifier", "union_specifier", "namespace_alias_definition")
 
 
 class StatementLowering(ExpressionLowering):
     """`faults` gathers what makes the function's control flow doubtful."""
 
-    def __init__(self, path: str, lexer: Lexer, mnemonics: frozenset[str]) -> None:
-        super().__init__(path, lexer, mnemonics, self.statement)
+    def __init__(self, path: str, lexer: Lexer, mnemonics: frozenset[str], text: Preprocessed) -> None:
+        super().__init__(path, lexer, mnemonics, self.statement, text.line)
+        self._text = text
         self.faults: list[nodes.Broken] = []
         self._labels: list[str] = []  # those that a `goto` can be followed to from here
 
@@ -50,6 +54,8 @@ class StatementLowering(ExpressionLowering):
         match kind:
             case "compound_statement":
                 return Compound(tuple(self._sequence(tree.named_children)))
+            case "preproc_if":
+                return self._by_build(tree, [])
             case "goto_statement" if (label := _label(tree)) in self._labels:
                 return nodes.Jump(label)
             case "declaration":
@@ -92,6 +98,10 @@ class StatementLowering(ExpressionLowering):
         """A `goto` forwards leaves the statements before its label, and one backwards repeats those after it."""
         labels = {at: _label(each) for at, each in enumerate(statements) if each.type == "labeled_statement"}
         if not labels:
+            for at, each in enumerate(statements):
+                if each.type == "preproc_if" and _declares(each):
+                    first = list(map(self.statement, statements[:at]))
+                    return [*first, self._by_build(each, statements[at + 1 :])]
             return list(map(self.statement, statements))
         if len(labels) > limits.NESTING:
             raise limits.LimitExceededError("labels in one block", limits.NESTING)
@@ -99,6 +109,8 @@ class StatementLowering(ExpressionLowering):
         self._labels += [label for at, label in labels.items() if repeated is None or at <= repeated]
         lowered: list[Node] = []
         for at, statement in enumerate(statements):
+            if statement.type == "preproc_if" and _declares(statement):
+                self._fault("unsupported", "the function has both a label and a declaration under an #if", statement)
             if at in labels:
                 lowered = [nodes.Escape(labels[at], Compound(tuple(lowered), scoped=False))]
                 if at == repeated:
@@ -109,12 +121,21 @@ class StatementLowering(ExpressionLowering):
             lowered.append(self.statement(statement))
         return lowered
 
+    def _by_build(self, group: Tree, following: list[Tree]) -> Node:
+        """An `#if` is a branch. What its arms declare lasts to the end of the block, so that goes into each arm."""
+        arms = [(condition_of(arm, self._text), self._sequence(_statements_of(arm))) for arm in _arms_of(group)]
+        rest = self._sequence(following)
+        node = Compound(tuple(rest))
+        for condition, own in reversed(arms):
+            node = Compound((nodes.If(nodes.Build(condition), Compound((*own, *rest)), node),), scoped=False)
+        return node
+
     def _repetition(self, label: str, statements: list[Tree]) -> Node:
         body = nodes.Escape(label, Compound((*self._sequence(statements), nodes.Jump("break"))))
         return nodes.Loop(None, None, body, True, None, 1)
 
     def _fault(self, code: str, detail: str, tree: Tree) -> Node:
-        self.faults.append(nodes.Broken(code, f"{detail} (line {line_of(tree)})", line_of(tree)))  # type: ignore[arg-type]
+        self.faults.append(nodes.Broken(code, f"{detail} (line {self._text.line(line_of(tree))})", line_of(tree)))  # type: ignore[arg-type]
         return self.faults[-1]
 
     def enumeration(self, tree: Tree) -> nodes.Enumerate:
@@ -204,17 +225,45 @@ class StatementLowering(ExpressionLowering):
     def _switch(self, tree: Tree) -> Node:
         first, subject = self._condition(tree.child_by_field_name("condition"))
         body = tree.child_by_field_name("body")
-        arms: list[tuple[Node | None, Node]] = []
-        for arm in body.named_children if body else ():
-            if arm.type == "attributed_statement":
-                arm = arm.named_children[-1]
-            if arm.type != "case_statement":
-                first.append(self.statement(arm))
-                continue
-            label = arm.child_by_field_name("value")
-            statements = tuple(self.statement(child) for child in arm.named_children if child != label)
-            arms.append((self.expression(label) if label else None, Compound(statements, scoped=False)))
+        cases: list[tuple[Tree | None, list[Tree]]] = []
+        for part in body.named_children if body else ():
+            if part.type == "attributed_statement":
+                part = part.named_children[-1]
+            if part.type == "case_statement":
+                label = part.child_by_field_name("value")
+                cases.append((label, [child for child in part.named_children if child != label]))
+            elif cases:
+                cases[-1][1].append(part)  # the grammar ends a case at an #if
+            else:
+                first.append(self.statement(part))
+        arms = (
+            (self.expression(label) if label else None, Compound(tuple(self._sequence(own)), scoped=False))
+            for label, own in cases
+        )
         return Compound((*first, nodes.Switch(subject, tuple(arms))))
+
+
+def condition_of(arm: Tree, text: Preprocessed) -> Condition:
+    return text.conditions[int(text_of(arm.named_children[0]))]
+
+
+def _arms_of(group: Tree) -> list[Tree]:
+    arms = [group]
+    while following := arms[-1].child_by_field_name("alternative"):
+        arms.append(following)
+    return arms
+
+
+def _statements_of(arm: Tree) -> list[Tree]:
+    return [each for each in arm.named_children[1:] if each.type != "preproc_elif"]
+
+
+def _declares(group: Tree) -> bool:
+    statements = (each for arm in _arms_of(group) for each in _statements_of(arm))
+    return any(
+        _declares(each) if each.type == "preproc_if" else not each.type.endswith(_DECLARES_NOTHING)
+        for each in statements
+    )
 
 
 def _variable(name: Tree, of_type: Type, value: Node | None, is_static: bool = False) -> Declare | nodes.Unpack:

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from hazard_audit.analysis.conditions import Condition
 from hazard_audit.source.preprocess.lexing import SiteMark
 
 
@@ -117,6 +118,12 @@ class Word(Node):
     operands: tuple[Node, ...] | None
     has_effects: tuple[bool, ...]
     line: int
+
+
+class Build(Node):
+    """The test of an `#if`."""
+
+    condition: Condition
 
 
 class Known(Node):

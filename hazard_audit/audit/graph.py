@@ -1,0 +1,260 @@
+"""Who refers to what. Names decide, so the graph may hold too many referrers, and evaluation finds the true calls."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import partial
+
+from msgspec import Struct, field
+
+from hazard_audit.audit.issuing import OTHER_WAYS_TO_ISSUE
+from hazard_audit.common.errors import UserError
+from hazard_audit.isa.units import Unit, unit_of
+from hazard_audit.source.evaluate.program import Program
+from hazard_audit.source.names.partners import partners_of
+from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.pasting import PastedNames
+from hazard_audit.source.preprocess.text_search import has_word, words_of
+from hazard_audit.source.syntax.declarations import Class, Entity, Function, ParsedFile, TypeAlias, Variable
+
+_UNTAGGED_SITE = re.compile(rb"TT(?:I_[A-Z]|_SFP)\w*\b(?!\$)")
+
+
+class Referrers(Struct, eq=False):
+    functions: dict[Function, None] = field(default_factory=dict)
+    are_all: bool = True  # False: it is also used where no function in sight shows how
+    names: set[str] = field(default_factory=set)  # its own, and those that lead to it
+    variables: set[str] = field(default_factory=set)  # those of the names that hold its address
+
+
+class Graph:
+    def __init__(self, program: Program, issuing: Collection[str]) -> None:
+        self._issuing = frozenset(issuing)
+        self._program, self._tree, self._memo = program, program.tree, program.memo
+        self._pasted = PastedNames(program.tree)
+
+    def seeds(self, path: str) -> list[Function]:
+        """The file's functions that issue something themselves."""
+        return [function for function in self._program.names.parsed(path).functions if _issues(function)]
+
+    def is_plain_kernel_code(self, entity: Entity) -> bool:
+        """Whether it is built on the public API, and has no SFPU instruction, recording or MOP of its own."""
+        path = entity.file.path
+        if layout.is_library(path) or not isinstance(entity, Function):
+            return False
+        return self._memo.get(("plain", entity), lambda: self._is_kernel(path) and not _does_work(entity))
+
+    def _is_kernel(self, path: str) -> bool:
+        includes = self._program.preprocessor.includes
+        return any(
+            any(map(layout.is_public_api, includes.closure(each))) for each in (path, *sorted(includes.roots(path)))
+        )
+
+    def users(self, path: str) -> list[Function]:
+        """The functions whose instructions are written in the file, in a macro or a constant."""
+        constants = (
+            each.name
+            for named in self._program.names.parsed(path).entities.values()
+            for each in named
+            if isinstance(each, Variable) and b"$" in (each.tree.text or b"")
+        )
+        lines = {mark.line for mark in self._tree.lexed(path).sites if mark.in_macro}
+        macros = self._tree.skims[path].macros if lines else ()
+        found = [each for name in constants for each in self._referrers(name, path, False).functions]
+        for other in dict.fromkeys(each for name in sorted(macros) for each in self._files_naming(name, path)):
+            functions = file.functions if (file := self._parsed(other)) else ()
+            found += [each for each in functions if any(mark.path == path for mark in each.sites)]
+        return found
+
+    def referrers(self, function: Function) -> Referrers:
+        """A method is called only by code that has an object, so its class stands for it."""
+        owner = function.owner or self._class_of(function)
+        path = (owner or function).file.path
+        if owner is None and not function.name.isidentifier():
+            return self._of_operator(function)
+        name = owner.name if owner else function.name
+        return self._referrers(name, path, owner is not None) if name else Referrers(are_all=False)
+
+    def is_public(self, function: Function) -> bool:
+        """Users' kernels call it, so its callers in the checkout are not all that there are."""
+        return layout.is_public_api((function.owner or self._class_of(function) or function).file.path)
+
+    def players(self, function: Function) -> list[Function]:
+        """The functions of its file that are paired with it when they use a recording that they did not make."""
+        file = function.file
+        if "players" not in file.notes:
+            players: dict[Function, list[Function]] = {}
+            for each in file.functions:
+                for _, partner in partners_of(each):
+                    players.setdefault(partner, []).append(each)
+            file.notes["players"] = players
+        found: list[Function] = file.notes["players"].get(function, [])
+        return found
+
+    def ancestors(self, functions: list[Function]) -> list[Function]:
+        """These, and all that may lead to them."""
+        found = dict.fromkeys(functions)
+        for function in (order := list(found)):
+            for each in (*self.referrers(function).functions, *self.players(function)):
+                if each not in found:
+                    found[each] = None
+                    order.append(each)
+        return order
+
+    def _class_of(self, function: Function) -> Class | None:
+        """For a method that is defined outside its class."""
+        if not function.scope or b"::" not in function.text[: len(function.text) - len(function.body_text)]:
+            return None
+        found = self._program.names.find_type(function.file.path, function.scope[:-1], function.scope[-1:])
+        return found if isinstance(found, Class) else None
+
+    def _of_operator(self, function: Function) -> Referrers:
+        """One that is no member takes an object of some class or enum."""
+        result = Referrers(are_all=not function.template_parameters)
+        for parameter in function.parameters:
+            name = parameter.type.name
+            if name and self._program.names.find_type(function.file.path, function.scope, name.parts):
+                own = self._referrers(name.parts[-1], function.file.path, True)
+                result.functions |= own.functions
+                result.names |= own.names
+                result.are_all &= own.are_all
+        return result
+
+    def _referrers(self, name: str, home: str, is_type: bool) -> Referrers:
+        key = ("referrers", name, home if layout.is_operation(home) or layout.is_public_api(home) else "", is_type)
+        return self._memo.get(key, partial(self._search, name, home, is_type))
+
+    def _search(self, name: str, home: str, is_type: bool) -> Referrers:
+        result = Referrers(names={name})
+        for word, declared_in in (todo := [(name, home)]):
+            for path in self._files_naming(word, declared_in):
+                file = self._parsed(path)
+                if file is None or word in file.instantiated or _is_in_stray_code(file, word):
+                    result.are_all = False
+                if file is None:
+                    continue
+                result.functions.update(dict.fromkeys(_index(file).in_bodies.get(word.encode(), ())))
+                for holder in _holders(file, word, is_type or word != name):
+                    if isinstance(holder, Function) and holder.is_defined:
+                        result.functions[holder] = None
+                    if holder.name not in result.names and holder.name.isidentifier() and _hands_on(holder, is_type):
+                        result.names.add(holder.name)
+                        result.variables.update([holder.name] if isinstance(holder, Variable) else ())
+                        todo.append((holder.name, path))
+        return result
+
+    def _parsed(self, path: str) -> ParsedFile | None:
+        try:
+            return self._program.names.parsed(path)
+        except UserError:
+            return None
+
+    def _files_naming(self, name: str, home: str) -> list[str]:
+        """Those that have the name in their code, or a macro that leads to it."""
+        tree, names = self._tree, [name]
+        paths: dict[str, None] = {}
+        for each in names:
+            self._memo.use("name", each)
+            for path in tree.mentions(each):
+                if layout.is_visible_on(path, self._program.arch):
+                    self._memo.use("file", path)
+                    bodies = tree.definitions(path).items()
+                    macros = [macro.decode() for macro, body in bodies if has_word(body, each.encode())]
+                    names += [macro for macro in macros if macro not in names]
+                    if self._may_use(path, home) and self._is_in_code(each, path):
+                        paths[path] = None
+        self._memo.use("pasted", name)
+        for path in self._pasted.files_that_may_make(name):
+            if layout.is_visible_on(path, self._program.arch) and self._may_use(path, home):
+                paths[path] = None
+        return list(paths)
+
+    def _is_in_code(self, name: str, path: str) -> bool:
+        try:
+            return any(name in piece.text for piece in self._tree.lexed(path).pieces if piece.keyword is None)
+        except UserError:
+            return True
+
+    def _may_use(self, path: str, home: str) -> bool:
+        """A kernel's own functions are its own. Above the public API, only code with instructions is audited."""
+        closure = self._program.preprocessor.includes.closure
+        if layout.is_operation(home):
+            if path.rpartition("/")[0] == home.rpartition("/")[0] or home in closure(path) or path in closure(home):
+                return True
+            return not layout.is_header(home) and self._share_a_header(path, home)
+        if layout.is_public_api(home) and not layout.is_public_api(path):
+            return any(self._is_kernel_with_instructions(each) for each in closure(path) if not layout.is_library(each))
+        return True
+
+    def _share_a_header(self, path: str, home: str) -> bool:
+        closure = self._program.preprocessor.includes.closure
+        return any(map(layout.is_operation, closure(path) & closure(home)))
+
+    def _is_kernel_with_instructions(self, path: str) -> bool:
+        self._memo.use("issues", path)
+        return path in self._issuing
+
+
+class _Index(Struct):
+    in_bodies: dict[bytes, list[Function]]
+    in_heads: list[tuple[Entity, bytes]]
+
+
+def _index(file: ParsedFile) -> _Index:
+    if "index" not in file.notes:
+        in_bodies: dict[bytes, list[Function]] = {}
+        for function in file.functions:
+            for word in words_of(function.body_text):
+                in_bodies.setdefault(word, []).append(function)
+        heads = ((each, _head(each)) for named in file.entities.values() for each in named)
+        file.notes["index"] = _Index(in_bodies, [head for head in heads if head[1]])
+    index: _Index = file.notes["index"]
+    return index
+
+
+def _head(entity: Entity) -> bytes:
+    """The part of a declaration that is no function's body."""
+    if isinstance(entity, Function):
+        return entity.head_text + b" " + entity.text[: len(entity.text) - len(entity.body_text)]
+    text = entity.tree.text or b"" if isinstance(entity, (Variable, TypeAlias, Class)) else b""
+    return entity.template_text + (text.partition(b"{")[0] if isinstance(entity, Class) else text)
+
+
+def _holders(file: ParsedFile, name: str, may_be_type: bool) -> Iterator[Entity]:
+    """The declarations that have the name in a type, an initialiser or a default argument."""
+    word = name.encode()
+    for entity, head in _index(file).in_heads:
+        owner = entity.owner.name if entity.owner else entity.scope[-1] if entity.scope else ""
+        if may_be_type and owner == name and isinstance(entity, Function):
+            yield entity
+        elif entity.name != name and has_word(head, word):
+            if not isinstance(entity, Function):
+                yield from filter(None, (entity, entity.owner))
+            elif may_be_type or b"=" in entity.head_text:
+                yield entity
+    for function in _index(file).in_bodies.get(word, ()):
+        if function.returns_its_own_choice:
+            yield function
+
+
+def _hands_on(holder: Entity, is_type: bool) -> bool:
+    """Whether code that names only the holder can reach what it holds."""
+    if not isinstance(holder, Function):
+        return True
+    return holder.owner is None and (holder.returns_its_own_choice or b"=" in holder.head_text or is_type)
+
+
+def _is_in_stray_code(file: ParsedFile, name: str) -> bool:
+    return any(has_word(tree.text or b"", name.encode()) for tree in file.stray)
+
+
+def _issues(function: Function) -> bool:
+    return bool(function.sites) or _does_work(function)
+
+
+def _does_work(function: Function) -> bool:
+    text = function.text
+    if any(unit_of(mark.mnemonic) is Unit.SFPU or mark.mnemonic in ("REPLAY", "MOP") for mark in function.sites):
+        return True
+    if _UNTAGGED_SITE.search(text) or not OTHER_WAYS_TO_ISSUE.isdisjoint(words_of(text)):
+        return True
+    return b"__assembly" in text and function.has_tensix_assembly

@@ -1,0 +1,168 @@
+"""An audit that holds its files, indexes and results, and takes edits."""
+
+import gc
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from hazard_audit.audit.cache import Entry, ResultCache, Store
+from hazard_audit.audit.discovery import Workspace, discover
+from hazard_audit.audit.gather import gather
+from hazard_audit.audit.options import AuditOptions, rules_for
+from hazard_audit.audit.results import Audit
+from hazard_audit.audit.units import Unit, UnitResult, settings_for
+from hazard_audit.common.errors import NoVerdictError, UserError
+from hazard_audit.compiler.table import ResolvedRules
+from hazard_audit.isa.arch import ARCHES, Arch
+from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.tree import SourceTree, skim
+
+Progress = Callable[[int, int], None]
+# For so few of the files with instructions, it is quicker to judge each one with all that surrounds it.
+_FEW_FILES, _SMALL_SHARE = 8, 0.1
+
+
+def audit(options: AuditOptions, progress: Progress | None = None, *, rules: ResolvedRules | None = None) -> Audit:
+    return IncrementalAudit(options, rules).audit(progress=progress)
+
+
+class IncrementalAudit:
+    """Paths are relative to `options.base`, or absolute. Raises UserError."""
+
+    def __init__(self, options: AuditOptions, rules: ResolvedRules | None = None, store: Store | None = None) -> None:
+        self.options = options
+        self._edits: dict[Path, str] = {}
+        self.workspace = discover(options, self._edits)
+        self.rules = rules or rules_for(options, self.workspace.root)
+        self.settings = settings_for(options, self.rules, in_checkout=self.workspace.root is not None)
+        self.tree = SourceTree(self.workspace.files)
+        self.store = store or Store(options.use_cache)
+        self._cache: ResultCache | None = None
+
+    def update(self, path: Path | str, text: str | None) -> None:
+        """From now on `text` stands for the file's own, and with None the file is read again."""
+        self.update_all({os.fspath(path): text})
+
+    def update_all(self, texts: Mapping[str, str | None]) -> None:
+        if not texts:
+            return
+        files, may_add_files = dict(self.workspace.files), False
+        for path, text in texts.items():
+            key = self.key_of(path)
+            self._edits.pop(self.workspace.location_of(key), None)
+            if text is not None:
+                self._edits[self.workspace.location_of(key)] = text
+                files[key] = text.replace("\0", " ").encode(errors="replace")
+            was = self.workspace.files.get(key)
+            may_add_files |= text is None or was is None or skim(was).includes != skim(files[key]).includes
+        self.workspace = discover(self.options, self._edits) if may_add_files else replace(self.workspace, files=files)
+        self.tree, self._cache = SourceTree(self.workspace.files, self.tree), None
+
+    def key_of(self, path: Path | str) -> str:
+        """The name under which the workspace and the tree know the file."""
+        written = os.path.normpath(os.path.join(self.workspace.base, path))
+        key = self.workspace.key_of(written)
+        if key in self.workspace.files:
+            return key
+        real = os.path.relpath(os.path.realpath(written), os.path.realpath(self.workspace.home)).replace(os.sep, "/")
+        return real if real in self.workspace.files else key
+
+    @property
+    def issuing(self) -> list[str]:
+        """The keys of the files that issue instructions themselves."""
+        return self._results().issuing
+
+    def _results(self) -> ResultCache:
+        self._cache = self._cache or ResultCache(self.store, self.tree, self.settings)
+        return self._cache
+
+    def audit(
+        self,
+        paths: Collection[Path | str] | None = None,
+        arches: Collection[Arch] = (),
+        progress: Progress | None = None,
+    ) -> Audit:
+        """Of these files, or of what the options ask for. Raises NoVerdictError if that holds no site."""
+        workspace = replace(self.workspace, unreadable=dict(self.workspace.unreadable))
+        if paths is not None:
+            keys = set(map(self.key_of, paths))
+            compiled = [key for key in workspace.compiled if key in keys]
+            workspace = replace(workspace, requested=keys.difference(compiled), compiled=compiled)
+        wanted = tuple(arches or self.options.arches)
+        with nullcontext() if workspace.compiled else _without_garbage_collection():
+            units = [unit for arch in ARCHES if arch in (wanted or ARCHES) for unit in self._units(workspace, arch)]
+            result = gather(workspace, self.tree, self._run(units, progress), self.rules, self.settings, wanted)
+        if not result.sites:
+            raise _nothing_to_audit(result, workspace, wanted, list(paths or self.options.paths))
+        return result
+
+    def _units(self, workspace: Workspace, arch: Arch) -> list[Unit]:
+        visible = [path for path in self.issuing if layout.is_visible_on(path, arch)] if workspace.requested else []
+        own = [path for path in visible if path in workspace.requested]
+        if self.options.prunes and (own == visible or len(own) > max(_SMALL_SHARE * len(visible), _FEW_FILES)):
+            return [Unit(arch, path) for path in visible]
+        return [Unit(arch, path, is_alone=True) for path in own]
+
+    def _run(self, units: list[Unit], progress: Progress | None) -> dict[Unit, UnitResult]:
+        results = {unit: result for unit in units if (result := self._results().load(unit))}
+        stale = {unit: _likely_cost(self.tree.stored[unit.path]) for unit in units if unit not in results}
+        if not stale:
+            return results
+        # The parser and the analysis are imported only when there is something for them to do.
+        from hazard_audit.audit.auditor import Auditor
+        from hazard_audit.audit.workers import run_units
+
+        cache, auditor = self._results(), Auditor(self.tree, self.settings, self.issuing)
+        self.tree.build_indexes()
+        cache.prepare_to_store()
+
+        def work(unit: Unit) -> Entry | UnitResult:
+            result, dependencies = auditor.audit(unit)
+            try:
+                return cache.entry(result, dependencies)
+            except UnicodeError:  # a file's name is not text
+                return result
+
+        for unit, done in run_units(stale, work, self.options.jobs):
+            if isinstance(done, Entry):
+                cache.store(unit, done)
+            results[unit] = msgspec.msgpack.decode(done.result, type=UnitResult) if isinstance(done, Entry) else done
+            if progress:
+                progress(len(results), len(units))
+        return {unit: results[unit] for unit in units}
+
+
+def _likely_cost(text: bytes) -> int:
+    return text.count(b"TT") + min(len(text) // 400, 100)
+
+
+def _nothing_to_audit(
+    result: Audit, workspace: Workspace, arches: Collection[Arch], paths: list[Path | str]
+) -> UserError:
+    unread = result.coverage.skipped_files
+    if unread and len(unread) >= len(workspace.requested) + len(workspace.compiled):
+        return UserError("\n".join(f"{gap.path}: {gap.reason}" for gap in unread))
+    where = f" for {', '.join(arches)}" if arches else ""
+    lines = [f"nothing to audit: no raw Tensix instruction{where} in {', '.join(map(str, paths[:3]))}"]
+    lines += [f"{gap.path}: left out: {gap.reason}" for gap in result.coverage.left_out]
+    return NoVerdictError("\n".join(lines + result.warnings))
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Nearly everything that an audit of C++ allocates is kept, or freed by its reference count."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            if not gc.get_freeze_count():
+                # Makes it all old, or the first collection would go through every object.
+                gc.freeze()
+                gc.unfreeze()
+            gc.enable()

@@ -1,0 +1,213 @@
+"""Decides which functions are run, and whose findings stand.
+
+A function's run is closed if no caller can change what it found, and it leaves nothing pending or stored. Otherwise
+every function that refers to it is run too. Running more than that changes no verdict.
+"""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from hazard_audit.analysis.findings import HAZARD, NOT_REACHED, SAFE, UNCERTAIN, Bound, Case, Finding, SiteKey
+from hazard_audit.audit.footprints import ANYTHING, PLAYS, Footprint, meets
+from hazard_audit.audit.graph import Referrers
+from hazard_audit.audit.runs import Arguments, Entry, Run, Runner
+from hazard_audit.isa.library import is_in_library
+from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.text_search import has_word
+from hazard_audit.source.syntax.declarations import Function
+
+_WHATEVER_THE_CALLER = ("undocumented", "unknown-instruction", "operand-count", "parse-error", "unknown-rule")
+_USES_SETUP = frozenset({PLAYS, "SFPLOADMACRO"})
+
+
+def _holds_for_any_caller(finding: Finding) -> bool:
+    settled = finding.verdict == HAZARD or finding.reason_code in _WHATEVER_THE_CALLER
+    return finding.verdict == SAFE or (settled and not finding.conditions and () in finding.cases)
+
+
+def _is_about_library_entry(finding: Finding) -> bool:
+    """LLK is judged one call at a time, so what may precede or follow is open where LLK is entered."""
+    return finding.category != "timing" and finding.reason_code == "no-caller" and is_in_library(finding.producer.path)
+
+
+def _is_backend_doubt(finding: Finding) -> bool:
+    """About a write to Dst, a GPR or the configuration, whose follower is up to the kernel."""
+    return (
+        finding.verdict == UNCERTAIN and finding.basis == "none" and not finding.producer.instruction.startswith("SFP")
+    )
+
+
+class Plan:
+    """In a checkout, a hazard in an arm that no call site reaches stands: the next caller would meet it."""
+
+    def __init__(self, runner: Runner, in_checkout: bool) -> None:
+        self._run, self._graph, self._in_checkout = runner.run, runner.graph, in_checkout
+        self._footprints = runner.footprints
+
+    def entry(self, function: Function) -> Entry:
+        return Entry(function, frozenset() if self._graph.is_plain_kernel_code(function) else None)
+
+    def needed(self, seeds: list[Function]) -> list[Entry]:
+        """These, and every function whose run can add to what is known of their instructions."""
+        order = list(dict.fromkeys(map(self.entry, seeds)))
+        seen = set(order)
+        passed: dict[Function, Footprint] = {}
+        for entry in order:
+            run = self._run(entry)
+            further = self._above(entry) if run.cut_short or self._for_callers(entry) else []
+            is_own = any(not layout.is_library(site[0]) for site in run.recorded)
+            further += self._meeting(entry.function, run.awaits, is_own, passed)
+            order += [each for each in dict.fromkeys(further) if each not in seen]
+            seen.update(further)
+        return order
+
+    def _meeting(
+        self, start: Function, awaits: Footprint, is_own: bool, passed: dict[Function, Footprint]
+    ) -> Iterator[Entry]:
+        """The nearest functions above that may issue what is awaited. `is_own`: a kernel has recorded its own words."""
+        graph, todo = self._graph, [start]
+        for function in todo:
+            if awaits <= passed.get(function, frozenset()):
+                continue
+            passed[function] = passed.get(function, frozenset()) | awaits
+            if not awaits.isdisjoint((PLAYS, "SFPLOADMACRO", ANYTHING)):
+                players = (each for each in graph.players(function) if is_own or not graph.is_plain_kernel_code(each))
+                yield from (Entry(each) for each in players if self._may_miss_setup(each))
+            for referrer in () if graph.is_public(function) else graph.referrers(function).functions:
+                if is_own or not graph.is_plain_kernel_code(referrer):
+                    if meets(self._footprints.of(referrer), awaits):
+                        yield Entry(referrer)
+                    else:
+                        todo.append(referrer)
+
+    def _may_miss_setup(self, function: Function) -> bool:
+        """Whether it may use something stored that no function below it is paired with."""
+        if not meets(self._footprints.of(function), _USES_SETUP):
+            return False
+        callees = self._footprints.callees_of_a_wrapper(function)
+        if callees is None or any(ANYTHING in self._footprints.of(each) for each in callees):
+            return True
+        return any(self._may_miss_setup(each) and self._run(Entry(each)).is_missing_setup for each in callees)
+
+    def around(self, seeds: list[Function]) -> list[Entry]:
+        """Every function that may issue one of their instructions next to another, whichever comes first."""
+        return [Entry(each) for each in self._graph.ancestors(seeds) if not self._graph.is_plain_kernel_code(each)]
+
+    def _above(self, entry: Entry) -> list[Entry]:
+        """The runs of its referrers that follow their calls of it."""
+        function = entry.function
+        if self._graph.is_public(function):
+            return []
+        through = frozenset({function, *(entry.through or ())})
+        return [
+            Entry(each, through if entry.through is not None or self._graph.is_plain_kernel_code(each) else None)
+            for each in self._graph.referrers(function).functions
+        ]
+
+    def _for_callers(self, entry: Entry) -> list[Finding]:
+        """The findings that depend on how it is called."""
+        unsettled = [each for each in self._run(entry).findings if not _holds_for_any_caller(each)]
+        if any(map(_is_backend_doubt, unsettled)) and self._is_wrapped(entry.function):
+            return [each for each in unsettled if not _is_backend_doubt(each)]
+        return unsettled
+
+    def _is_wrapped(self, function: Function) -> bool:
+        """Whether it is, or is called by, the layer that users' kernels call."""
+        return any(
+            layout.wraps_the_library(each.file.path) for each in (function, *self._graph.referrers(function).functions)
+        )
+
+    def standing(self, entry: Entry) -> Iterator[Finding]:
+        """Those of the run's findings that its callers' runs do not replace."""
+        run = self._run(entry)
+        unsettled = self._for_callers(entry)
+        left = set(unsettled)
+        yield from (self._in_modes(each, run) for each in run.findings if each not in left)
+        if not unsettled:
+            return
+        callers, is_entry = self._callers(entry)
+        is_entry = is_entry or not self._is_reached_from_outside(entry)
+        enters_library = not any(is_in_library(each.function.file.path) for each in callers)
+        for finding in unsettled:
+            if is_entry or (enters_library and _is_about_library_entry(finding)):
+                yield self._in_modes(finding, run)
+            elif (
+                self._in_checkout
+                and finding.verdict == HAZARD
+                and not any(self._reaches(each, finding) for each in callers)
+            ):
+                yield replace(finding, cases=tuple((*case, NOT_REACHED) for case in finding.cases))
+
+    def _callers(self, entry: Entry) -> tuple[list[Entry], bool]:
+        """Those in sight, and whether there may be others."""
+        function = entry.function
+        if not (above := self._above(entry)):
+            return [], True
+        referrers = self._graph.referrers(function)
+        callers, has_others = [], not referrers.are_all
+        for each in above:
+            run, referrer = self._run(each), each.function
+            if referrer is not function and function in run.called:
+                callers.append(each)
+            has_others |= bool(run.cut_short or referrer.faults) or _may_hand_on(referrer, run, function, referrers)
+        return callers, has_others or not callers
+
+    def _is_reached_from_outside(self, entry: Entry) -> bool:
+        """Not if it is part of a recursion that nothing else enters."""
+        order = [entry]
+        for each in order:
+            callers, is_entry = self._callers(each)
+            if (is_entry and each != entry) or any(
+                caller.function not in self._run(entry).called for caller in callers
+            ):
+                return True
+            order += [caller for caller in callers if caller not in order]
+        return False
+
+    def _reaches(self, caller: Entry, finding: Finding) -> bool:
+        run, site = self._run(caller), finding.producer.site
+        if finding.category != "timing":
+            return any(location.site == site for location in run.issued)
+        judged: set[SiteKey] = {each.producer.site for each in run.findings}
+        return site in run.recorded or site in judged or any(each.producer.site == site for each in run.clearances)
+
+    def _in_modes(self, finding: Finding, run: Run) -> Finding:
+        """A hazard that a callee has for some arguments only is told by those that this run gives it."""
+        if finding.verdict != HAZARD:
+            return finding
+        names = {call.instruction for call in finding.call_path}
+        pair = finding.rule, finding.producer, finding.consumer
+        modes: set[Case] = set()
+        for callee, uses in run.called.items():
+            for own in self._run(self.entry(callee)).findings if callee.name in names else ():
+                if (own.rule, own.producer, own.consumer, own.verdict) == (*pair, HAZARD):
+                    modes.update(filter(None, (_narrowed(case, arguments) for case in own.cases for arguments in uses)))
+        cases = {tuple(sorted({*case, *mode})) for case in finding.cases for mode in modes}
+        return replace(finding, cases=tuple(sorted(cases))) if cases else finding
+
+
+def _narrowed(case: Case, arguments: Arguments) -> Case:
+    """The constant arguments that the case tests, if they meet it."""
+    given = dict(arguments)
+    tested = [bound for bound in case if bound.name in given]
+    if all(bound.low <= given[bound.name] <= bound.high for bound in tested):
+        return tuple(Bound(bound.name, given[bound.name], given[bound.name]) for bound in tested)
+    return ()
+
+
+def _may_hand_on(referrer: Function, run: Run, function: Function, referrers: Referrers) -> bool:
+    """Whether the function's address may go where the run does not follow it."""
+    if not run.escaped.isdisjoint((function.name, *referrers.names)):
+        return True
+    if function.owner or not function.name.isidentifier():
+        return False
+    text, name = referrer.body_text, function.name.encode()
+    if not has_word(text, name):
+        is_loaded = any(has_word(text, each.encode()) for each in referrers.variables)
+        return (is_loaded or bool(run.escaped)) and function not in run.called
+    as_value = rb"&?\s*(?:\w+\s*::\s*)*" + name + rb"\b\s*(?:<[^;(){}]*>\s*)?[,;)}:]"
+    if function not in run.called:
+        return bool(re.search(rb"[^\w\s]\s*" + as_value + rb"|\breturn\s" + as_value, text))
+    return bool(re.search(rb"(?:\breturn\s|(?:[;{}.>)]\s*\w+|\])\s*=)\s*" + as_value, text))

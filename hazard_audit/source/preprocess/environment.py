@@ -1,0 +1,115 @@
+"""What every translation unit of one architecture starts from: the files, and the macros that the toolchain sets."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from hazard_audit.analysis.conditions import TRUE, Condition
+from hazard_audit.isa.arch import ARCH_MACROS, Arch
+from hazard_audit.source.preprocess import layout, switches
+from hazard_audit.source.preprocess.directives import Outline
+from hazard_audit.source.preprocess.includes import IncludeGraph
+from hazard_audit.source.preprocess.macros import NO_MACRO, Expander, Macro, parse_definition
+from hazard_audit.source.preprocess.memo import Memo
+from hazard_audit.source.preprocess.switches import Variants
+from hazard_audit.source.preprocess.tree import DIALECT, SourceTree
+
+Definition = Macro | None  # None: left to the build
+_Includes = list[tuple[int, Variants[str | None] | None]]
+
+_THREAD_PREFIXES = ("TRISC_", "LLK_TRISC_", "UCK_CHLKC_")
+_TRISC_NUMBERS = {"unpack": "0", "math": "1", "pack": "2"}
+_TOOLCHAIN = {"__cplusplus": "202002L", "__GNUC__": "15", "__riscv": "1", "TENSIX_FIRMWARE": "1"}
+# Set by the toolchain or by other processors' builds, never by someone who builds a Tensix kernel.
+_FIXED = re.compile(r"ARCH_(WORMHOLE|BLACKHOLE|QUASAR|GRAYSKULL)\w*|COMPILE_FOR_\w+|__\w+")
+_HEADER_NAME = re.compile(r'["<]([^">]+)[">]')
+_LEFT_TO_THE_BUILD: Variants[Definition] = ((TRUE, None),)
+
+
+class Environment:
+    """`defines` maps a name to its value, or to None if it is to stay undefined."""
+
+    def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, defines: Mapping[str, str | None]) -> None:
+        self.tree, self.arch, self.memo = tree, arch, memo
+        self.includes = IncludeGraph(tree, arch, memo)
+        self.fixed_tests: dict[object, tuple[Condition, int]] = {}  # those on macros that no file defines
+        target = {ARCH_MACROS[arch]: "1", f"__riscv_xtttensix{arch}": "1", "__has_include": "__has_include"}
+        self.predefined = _thread_macros()
+        self.predefined |= {name: ((TRUE, Macro(body)),) for name, body in {**_TOOLCHAIN, **target, **defines}.items()}
+        self.dialect = self._shipped(DIALECT)
+        self._definers: dict[str, list[str]] = {}
+        self._includes: dict[str, _Includes] = {}
+
+    def _shipped(self, path: str) -> dict[str, Variants[Definition]]:
+        outline = self.tree.outline(path)
+        return {name: ((TRUE, parse_definition(outline.pieces[at[-1]].text)),) for name, at in outline.changes.items()}
+
+    def outline(self, path: str) -> Outline:
+        self.memo.use("file", path)
+        return self.tree.outline(path)
+
+    def definers(self, name: str) -> list[str]:
+        """The files that may define, undefine or restore it."""
+        self.memo.use("macro", name)
+        if name not in self._definers:
+            paths = self.tree.macro_definers.get(name, ())
+            self._definers[name] = [path for path in paths if layout.is_visible_on(path, self.arch)]
+        for path in self._definers[name]:
+            self.memo.use("file", path)
+        return self._definers[name]
+
+    def initial(self, name: str) -> Variants[Definition]:
+        return self.predefined.get(name, _LEFT_TO_THE_BUILD)
+
+    def is_switch(self, name: str, is_given_a_default: bool) -> bool:
+        """Whether builds differ in it. A default stands, unless some other `#if` shows it to be an option."""
+        if is_given_a_default:
+            self.memo.use("tested", name)
+            for path in self.tree.testers.get(name, ())[:1]:
+                self.memo.use("file", path)
+        return not _FIXED.fullmatch(name) and (not is_given_a_default or name in self.tree.testers)
+
+    def is_guarded(self, path: str) -> bool:
+        guard = self.outline(path).guard
+        name = guard.gives_default if guard else None
+        return name is not None and name not in self.predefined and self.definers(name) == [path]
+
+    def is_read_once(self, path: str) -> bool:
+        return self.outline(path).says_once or self.is_guarded(path)
+
+    def includes_of(self, path: str) -> _Includes:
+        """With the file that each names, or None if a macro names it."""
+        outline = self.outline(path)
+        self.memo.use("includes", path)
+        if path not in self._includes:
+            self._includes[path] = [(at, self._named(outline.pieces[at].text, path)) for at in outline.includes]
+        return self._includes[path]
+
+    def _named(self, operand: str, includer: str) -> Variants[str | None] | None:
+        written = _HEADER_NAME.match(operand)
+        if not written or written[1].isdigit():
+            return None
+        found = self.tree.find_include(written[1], includer, self.arch)
+        return ((TRUE, None if found and self.tree.is_encodings_header(found) else found),)
+
+    def expander(self, find: Callable[[str], Macro | None], in_test: bool = False) -> Expander:
+        return Expander(find, self.tree.lexer.strings, in_test)
+
+    def header_name(self, tokens: list[str]) -> str:
+        name = "".join(tokens)[1:-1]
+        return self.tree.lexer.strings[int(name)] if tokens[:1] != ["<"] and name.isdigit() else name
+
+    def answer(self, path: str, function: str, arguments: list[str]) -> Condition:
+        if not function.startswith("__has_include"):
+            return switches.holds(f"{function}({' '.join(arguments)})")
+        name = self.header_name(arguments)
+        return TRUE if self.includes.resolve(name, path) else switches.may_hold(f"__has_include({name})")
+
+
+def _thread_macros() -> dict[str, Variants[Definition]]:
+    macros: dict[str, Variants[Definition]] = {
+        "COMPILE_FOR_TRISC": tuple((switches.on_thread(each), Macro(number)) for each, number in _TRISC_NUMBERS.items())
+    }
+    for thread in switches.THREADS:
+        variants = ((switches.on_thread(thread), Macro("1")), (~switches.on_thread(thread), NO_MACRO))
+        macros |= {prefix + thread.upper(): variants for prefix in _THREAD_PREFIXES}
+    return macros
