@@ -52,8 +52,8 @@ class Outcome(Struct, frozen=True):
 Remember = Callable[[Hashable, Callable[[], Summary]], Summary]
 
 
-# Whether a call is left to an audit of its own while no producer waits for its follower. Equal ones decide alike.
-PassesOver = Callable[[Deferred], bool]
+# Whether a call is left to an audit of its own. Equal ones decide alike.
+PassesOver = Callable[[Deferred, State], bool]
 
 
 class Analysis:
@@ -246,8 +246,8 @@ class Analysis:
     def _follow(self, call: Deferred, states: States, summary: Summary) -> States:
         after: States = {}
         followed = states
-        if self._passes_over and self._passes_over(call):
-            followed = {state: where for state, where in states.items() if _is_busy(state)}
+        if self._passes_over:
+            followed = {state: where for state, where in states.items() if not self._passes_over(call, state)}
             for state in (each for each in states if each not in followed):
                 join(after, State(setup=state.setup), states[state])
         if followed:
@@ -293,8 +293,3 @@ class Analysis:
                 left = self.machine.after_call(left, location) if location else left
                 join(after, left, condition if where is TRUE else condition & where)
         return after
-
-
-def _is_busy(state: State) -> bool:
-    is_waiting = any(each.row.rule.category == "timing" for each in state.pending)
-    return bool(is_waiting or state.recorder or state.pipeline or state.blind_slots)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from hazard_audit.analysis.findings import HAZARD, NOT_REACHED, SAFE, UNCERTAIN, Bound, Case, Finding, SiteKey
 from hazard_audit.audit.footprints import ANYTHING, PLAYS, Footprint, meets
 from hazard_audit.audit.graph import Referrers
-from hazard_audit.audit.runs import Arguments, Entry, Run, Runner
+from hazard_audit.audit.runs import Arguments, Entry, Run, Runner, Way
 from hazard_audit.isa.library import is_in_library
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.text_search import has_word
@@ -47,7 +47,7 @@ class Plan:
         self._footprints = runner.footprints
 
     def entry(self, function: Function) -> Entry:
-        return Entry(function, frozenset() if self._graph.is_plain_kernel_code(function) else None)
+        return Entry(function, Way() if self._graph.is_plain_kernel_code(function) else None)
 
     def needed(self, seeds: list[Function]) -> list[Entry]:
         """These, and every function whose run can add to what is known of their instructions."""
@@ -74,13 +74,17 @@ class Plan:
             passed[function] = passed.get(function, frozenset()) | awaits
             if not awaits.isdisjoint((PLAYS, "SFPLOADMACRO", ANYTHING)):
                 players = (each for each in graph.players(function) if is_own or not graph.is_plain_kernel_code(each))
-                yield from (Entry(each) for each in players if self._may_miss_setup(each))
+                yield from (self._whole(each) for each in players if self._may_miss_setup(each))
             for referrer in () if graph.is_public(function) else graph.referrers(function).functions:
                 if is_own or not graph.is_plain_kernel_code(referrer):
-                    if meets(self._footprints.of(referrer), awaits):
-                        yield Entry(referrer)
-                    else:
+                    following = self._footprints.around(referrer, function)
+                    if following is not None and meets(following, awaits):
+                        yield self._whole(referrer)
+                    elif following is not None:
                         todo.append(referrer)
+
+    def _whole(self, function: Function) -> Entry:
+        return Entry(function, Way(follows_kernel=True) if self._graph.is_plain_kernel_code(function) else None)
 
     def _may_miss_setup(self, function: Function) -> bool:
         """Whether it may use something stored that no function below it is paired with."""
@@ -100,11 +104,13 @@ class Plan:
         function = entry.function
         if self._graph.is_public(function):
             return []
-        through = frozenset({function, *(entry.through or ())})
-        return [
-            Entry(each, through if entry.through is not None or self._graph.is_plain_kernel_code(each) else None)
-            for each in self._graph.referrers(function).functions
-        ]
+        referrers, way, run = self._graph.referrers(function).functions, entry.way, self._run(entry)
+        if way is None and not any(map(self._graph.is_plain_kernel_code, referrers)):
+            return list(map(Entry, referrers))
+        below = way or Way(inside=frozenset({function, *run.called}))
+        sites = frozenset(each.producer.site for each in run.findings if not _holds_for_any_caller(each))
+        above = Way(sites, below.through | {function}, below.inside, below.follows_kernel)
+        return [Entry(each, above if self._graph.is_plain_kernel_code(each) else None) for each in referrers]
 
     def _for_callers(self, entry: Entry) -> list[Finding]:
         """The findings that depend on how it is called."""

@@ -1,8 +1,6 @@
 """Runs one function as an entry point: any arguments, in any build."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -15,12 +13,14 @@ from hazard_audit.analysis.reporter import Played, Recorded, Resolved, Stored
 from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import Deferred
-from hazard_audit.audit.footprints import ANYTHING, PLAYS, STORES, Footprint, Footprints, meets
+from hazard_audit.audit.footprints import ANYTHING, CAPTURED, PLAYS, STORES, Footprint, Footprints, meets
 from hazard_audit.audit.graph import Graph
 from hazard_audit.source.evaluate.evaluator import evaluate_entry
 from hazard_audit.source.evaluate.program import Instance, Program
+from hazard_audit.source.preprocess import layout
 from hazard_audit.source.syntax.declarations import Function
 
+_CHANGES_SETUP = frozenset({STORES, CAPTURED, "SFPCONFIG"})
 Arguments = tuple[tuple[str, int], ...]
 
 
@@ -38,50 +38,71 @@ class Run(Struct, eq=False):
     cut_short: str | None = None  # the limit that was reached
 
 
-class Entry(Struct, frozen=True, cache_hash=True):
-    """A function to run. In a compute kernel's plain code, only the calls that lead to `through` are followed."""
+class Way(Struct, frozen=True, cache_hash=True):
+    """What a run of a kernel's plain code is after: its own producers, and these, in the functions that lead there.
 
-    function: Function
-    through: frozenset[Function] | None = None
+    What the library's calls do to one another is left to the audit of the kernel as a whole.
+    """
+
+    sites: frozenset[SiteKey] = frozenset()
+    through: frozenset[Function] = frozenset()
+    inside: frozenset[Function] = frozenset()  # every call that one of these makes is followed
+    follows_kernel: bool = False  # and every call of the kernel's own functions, which may play what it has recorded
+
+    def watches(self, producer: Location) -> bool:
+        return producer.site in self.sites or not layout.is_library(producer.path)
 
 
 class _OffTheWay(Struct, frozen=True, cache_hash=True):
-    through: frozenset[Function]
-    is_plain: Callable[[Any], bool]
+    way: Way
+    footprints: Footprints
 
-    def __call__(self, call: Deferred) -> bool:
-        return self.through.isdisjoint(call.functions) and self.is_plain(call.caller)
+    def __call__(self, call: Deferred, state: State) -> bool:
+        way, callees = self.way, [each for each in call.functions if isinstance(each, Function)]
+        if state.recorder or state.pipeline or state.blind_slots or call.caller in way.inside:
+            return False
+        if not way.through.isdisjoint(callees) or any(way.watches(each.producer.location) for each in state.pending):
+            return False
+        if way.follows_kernel and not all(layout.is_library(each.file.path) for each in callees):
+            return False
+        return state.setup == Setup() or not any(meets(self.footprints.of(each), _CHANGES_SETUP) for each in callees)
+
+
+class Entry(Struct, frozen=True, cache_hash=True):
+    function: Function
+    way: Way | None = None
 
 
 class Runner:
     def __init__(self, program: Program, analysis: Analysis, graph: Graph) -> None:
         self.program, self.analysis, self.graph = program, analysis, graph
-        self.footprints = Footprints(program)
+        self.footprints = Footprints(program, lambda word: self.analysis.machine.decode(word))
 
     def run(self, entry: Entry) -> Run:
-        return self.program.memo.get(("run", entry), partial(self._run, entry.function, entry.through))
+        return self.program.memo.get(("run", entry), partial(self._run, entry.function, entry.way))
 
     def run_stored(self, stored: Stored, function: Function) -> Outcome:
         builds = partial(self.program.preprocessor.builds.example, function.file.path)
         return self.program.memo.get(("stored", stored), partial(self.analysis.run_stored, stored, builds))
 
-    def _run(self, function: Function, through: frozenset[Function] | None) -> Run:
-        passes_over = None if through is None else _OffTheWay(through, self.graph.is_plain_kernel_code)
+    def _run(self, function: Function, way: Way | None) -> Run:
         renew_budget()
+        off = _OffTheWay(way, self.footprints) if way else None
         given = function.condition & function.file.preprocessed.compiles
         builds = partial(self.program.preprocessor.builds.example, function.file.path)
         try:
             entry = evaluate_entry(self.program, function)
             outcome = (
-                self.analysis.run(entry.routine, function.name, given, builds, passes_over)
-                if entry.routine
-                else Outcome()
+                self.analysis.run(entry.routine, function.name, given, builds, off) if entry.routine else Outcome()
             )
         except limits.LimitExceededError as error:
             return Run(cut_short=str(error))
         except RecursionError:
             return Run(cut_short="more nesting than can be followed")
-        run = Run(outcome.findings, is_missing_setup=outcome.is_missing_setup)
+        run = Run(
+            [each for each in outcome.findings if way is None or way.watches(each.producer)],
+            is_missing_setup=outcome.is_missing_setup,
+        )
         run.awaits = frozenset().union(*(self._awaited_in(state, function) for state in outcome.exits))
         followed = [entry]
         for fact in outcome.facts:
@@ -107,8 +128,10 @@ class Runner:
 
     def _awaited_in(self, state: State, function: Function) -> set[str]:
         setup, awaited = state.setup, set[str]()
-        if state.recorder or state.pipeline or state.blind_slots or setup.lane_config:
+        if state.recorder or state.pipeline or state.blind_slots:
             return {ANYTHING}
+        if setup.lane_config:
+            awaited |= {"SFPSWAP", "SFPCONFIG", CAPTURED}
         for pending in state.pending:
             awaited |= self.analysis.machine.pairs.reach(pending).consumers
         if replace(setup, tapes=(), mop=Setup().mop, write_bank=0, read_bank=0, lane_config=None) != Setup():
