@@ -133,6 +133,7 @@ def _combine(left: Condition, right: Condition, decisive: Condition, known: _Res
         return result
     _steps[0] += 1
     if _steps[0] > limits.CONDITION_STEPS:
+        renew_budget()  # for whatever is done next
         raise limits.LimitExceededError("steps on path conditions", limits.CONDITION_STEPS)
     children = []
     if left.atom is not right.atom:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from hazard_audit.analysis import conditions
 from hazard_audit.analysis.engine import Analysis
 from hazard_audit.analysis.findings import Clearance, Location
+from hazard_audit.analysis.limits import LimitExceededError
 from hazard_audit.analysis.stream import Opaque
 from hazard_audit.audit.architectures import is_built_for
 from hazard_audit.audit.graph import Graph
@@ -70,6 +71,8 @@ class Auditor:
             on_deep_stack(lambda: self._audit(unit, result))
         except UserError as error:
             result = UnitResult(written=result.written, error=str(error).removeprefix(f"{unit.path}: "))
+        except LimitExceededError as error:
+            result = UnitResult(written=result.written, error=f"its directives take {error}")
         except RecursionError:
             result = UnitResult(written=result.written, error="nested more deeply than can be followed")
         dependencies: Dependencies = {"file": [unit.path]}

@@ -103,16 +103,14 @@ class Names:
             return near
         if len(parts) > 1 and (found := self._find_indirectly(path, scope, parts)) != ():
             return found
-        if renamed := self._matching(self._renamers(parts[-1], users), scope, parts):
+        if renamed := self._matching(self._renamers(parts[-1]), scope, parts):
             return renamed
         value = _builtins(self._arch).get(parts[1:] if parts[:2] == ("ckernel", "sfpi") else parts)
         return value if value is not None else self._matching([FALLBACK], scope, parts) or near
 
-    def _renamers(self, name: str, users: frozenset[str]) -> list[str]:
+    def _renamers(self, name: str) -> list[str]:
         """The files with a macro that puts the name into other files' code."""
-        word, tree = name.encode(), self._tree
-        paths = [each for each in sorted(users) if tree.skims[each].macros and layout.is_visible_on(each, self._arch)]
-        return [each for each in paths if any(body.strip() == word for body in tree.definitions(each).values())]
+        return [path for path in self._tree.renamers.get(name, ()) if layout.is_visible_on(path, self._arch)]
 
     def _rings(self, path: str) -> list[frozenset[str]]:
         """What a header may lean on its includers to have included, the nearest first. That is no kernel's own file."""

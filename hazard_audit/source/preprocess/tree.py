@@ -202,6 +202,15 @@ class SourceTree:
         return testers
 
     @cached_property
+    def renamers(self) -> dict[str, list[str]]:
+        """For each name that is all of some macro's text, the kernels' files that define such a macro."""
+        renamers: dict[str, list[str]] = {}
+        for path in self.skims:
+            for body in () if layout.is_library(path) else self.definitions(path).values():
+                renamers.setdefault(body.strip().decode(errors="replace"), []).append(path)
+        return renamers
+
+    @cached_property
     def with_errors(self) -> frozenset[str]:
         return frozenset(path for path, each in self.skims.items() if each.has_error)
 
