@@ -1,9 +1,7 @@
 // The LLK and sfpi dialect, rewritten into plain C++. These definitions win over the audited tree's own.
 // Names that start with two underscores are intrinsics of hazard_audit/source/evaluate/intrinsics.py.
 
-// Specifiers and attributes, which carry nothing that matters here.
-#define __attribute__(...)
-#define __attribute(...)
+// Specifiers that carry nothing that matters here.
 #define __extension__
 #define __restrict
 #define __restrict__

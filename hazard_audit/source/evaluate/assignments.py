@@ -1,25 +1,40 @@
 """Evaluates assignments: to variables, to memory, and to sfpi's and the hardware's registers."""
 
-from hazard_audit.source.evaluate import sfpi, words
-from hazard_audit.source.evaluate.expressions import operate
+from functools import partial
+
+from msgspec.structs import replace
+
+from hazard_audit.analysis.decode import instruction_of
+from hazard_audit.analysis.stream import Instruction
+from hazard_audit.analysis.terms import Term
+from hazard_audit.source.evaluate import arithmetic, sfpi, words
+from hazard_audit.source.evaluate.builtin_types import UNSIGNED_SPAN, plain
+from hazard_audit.source.evaluate.classes import has_assignment, may_run_code
+from hazard_audit.source.evaluate.conversions import bind_reference, convert, may_be_an_object, runs_unseen
+from hazard_audit.source.evaluate.expressions import overloaded
 from hazard_audit.source.evaluate.frame import Frame, evaluates
-from hazard_audit.source.evaluate.invocation import invoke_unseen
-from hazard_audit.source.evaluate.operators import apply_operator, has_operator, operand
-from hazard_audit.source.evaluate.places import forget_arguments, forget_named, place_of, pointer_to_start
-from hazard_audit.source.evaluate.typing_rules import convert
+from hazard_audit.source.evaluate.numbers import operate
+from hazard_audit.source.evaluate.operators import apply_operator, has_enumeration
+from hazard_audit.source.evaluate.places import device_at, is_near_the_port, pointer_to_start
+from hazard_audit.source.evaluate.unknowns import global_place
 from hazard_audit.source.evaluate.values import (
+    ANY_TYPE,
+    ANYWHERE,
+    Argument,
+    Arguments,
     Array,
+    Choice,
     Device,
+    Outside,
     Place,
-    Pointer,
     Record,
+    TypeName,
     Value,
     Vector,
-    parts_of,
+    next_serial,
 )
 from hazard_audit.source.syntax import nodes
 
-_ADDRESSES = {0xFFB80000: Device("mop_cfg"), 0xFFE40000: Device("instrn_buffer")}
 # Quasar's MOP configuration is a struct. These are the words of its first bank, in order.
 _MOP_REGISTERS = [
     f"BANK0_LOOP{name}"
@@ -34,77 +49,148 @@ def _root_name(node: nodes.Node) -> str:
 
 
 @evaluates(nodes.Assign)
-def _assign(frame: Frame, node: nodes.Assign) -> Value:
-    value = frame.evaluate(node.value)
-    place = place_of(frame, node.target)
-    if place is None:
-        return _assign_elsewhere(frame, node, value)
-    old = frame.load(place)
-    if type(old) is Record and old.of and (node.operator or has_operator(frame, old, "=")):
-        return _assign_object(frame, node, place, value)
-    if isinstance(value, Array) and not node.operator and place.cell.type.pointer and not place.path:
-        value = pointer_to_start(frame, node.value, value)
-    if node.operator:
-        value = operate(frame, node.operator, old, value, node.line)
-    elif isinstance(old, Vector):
-        # Under a predicate the old value is kept in some lanes, so it is read too.
-        sfpi.compute(frame, [old, value], node.line)
-        value = Vector(is_float=old.is_float, made_by=value.made_by if isinstance(value, Vector) else None)
-    elif isinstance(old, Record) and isinstance(value, Array):
-        value = Record(old.of, old.names, value.items) if len(value.items) == len(old.items) else frame.scrambled(old)
-    frame.write(place, value if place.path else convert(frame, value, place.cell.type))
-    return old if node.yields_old else value
-
-
-def _assign_object(frame: Frame, node: nodes.Assign, place: Place, value: Value) -> Value:
-    if node.is_step:
-        return apply_operator(frame, f"{node.operator}" * 2, [place, *[0] * node.yields_old], node.line)
-    return apply_operator(frame, f"{node.operator or ''}=", [place, value], node.line)
-
-
-def _assign_elsewhere(frame: Frame, node: nodes.Assign, value: Value) -> Value:
-    target, line, root = node.target, node.line, _root_name(node.target)
-    if root == "dst_reg":
-        if isinstance(target, nodes.Name):
-            sfpi.issue(frame, "INCRWC", line)
-        else:
-            sfpi.store(
-                frame,
-                operate(frame, node.operator, sfpi.load(frame, line), value, line) if node.operator else value,
-                line,
-            )
-        return Vector()
-    if root.startswith("vConst"):
-        sfpi.write_constant(frame, value, line)
-        return Vector()
-    if isinstance(target, nodes.Member) and target.name.parts[-1] in _MOP_REGISTERS:
-        words.configure_mop(frame, _MOP_REGISTERS.index(target.name.parts[-1]), value, line)
+def _assign(frame: Frame, node: nodes.Assign) -> Argument:
+    given, written, line = frame.locate(node.value), node.target, node.line
+    value, root = frame.value_of(given), _root_name(written)
+    if (root in ("dst_reg", "l_reg") or root.startswith("vConst")) and frame.locals.find(root) is None:
+        return _assign_register(frame, node, root, value)
+    if type(written) is nodes.Member and written.name.parts[-1] in _MOP_REGISTERS:
+        words.configure_mop(frame, _MOP_REGISTERS.index(written.name.parts[-1]), value, line)
         return value
-    owner: Value = 0
-    index: Value = 0
-    if isinstance(target, nodes.Index):
-        owner, index = frame.evaluate(target.owner), frame.evaluate(target.index)
-    elif isinstance(target, nodes.Unary):
-        owner = frame.evaluate(target.operand)
-    elif isinstance(target, nodes.Member):
-        owner, index = frame.evaluate(target.owner), frame.unknown()
-    elif not isinstance(target, nodes.Name):
-        owner = frame.evaluate(target)
-    if type(owner) is Record and isinstance(target, (nodes.Index, nodes.Unary)):
-        named = target.owner if isinstance(target, nodes.Index) else target.operand
-        return invoke_unseen(frame, "operator=", [operand(frame, named, owner), value], line, "is not looked into")
-    device = _ADDRESSES.get(owner) if isinstance(owner, int) else owner
-    if isinstance(device, Device) and device.kind == "l_reg":
-        sfpi.write_register(frame, index, value, line)
-    elif isinstance(device, Device) and device.kind == "instrn_buffer":
-        words.issue(frame, value, line, pushed=True)
-    elif isinstance(device, Device) and device.kind == "mop_cfg":
-        words.configure_mop(frame, index, value, line)
-    elif isinstance(value, Vector):
-        sfpi.compute(frame, [value], line)
+    target = frame.locate(written)
+    old = frame.value_of(target)
+    symbol = node.operator * 2 if node.is_step and node.operator else f"{node.operator or ''}="
+    if (
+        type(old) is Record
+        or (node.operator and type(value) is Record)
+        or (symbol in frame.program.enumeration_operators and node not in frame.entity.without_enumerations)
+    ):
+        operands = Arguments([target, given], line, [written, node.value])
+        if node.is_step:
+            operands = Arguments([target, *[0] * node.yields_old], line, [written, nodes.Number(0)])
+        if node.operator and Record in (type(old), type(value)):
+            if (result := overloaded(frame, symbol, operands, node)) is not None:
+                return result
+            target, value = operands.values[0], value if node.is_step else frame.value_of(operands.values[1])
+            old = frame.value_of(target)
+        elif (type(old) is Record or has_enumeration(frame, node, operands)) and (
+            result := apply_operator(frame, symbol, operands, node)
+        ) is not None:
+            return result
+    if type(old) is Term:
+        may_be_an_object(frame, old, f"operator{symbol}", line, even_if_named=node.is_step or node.operator == "<<")
+    if type(target) is not Place:
+        if type(written) is not nodes.Name:
+            return _assign_unseen(frame, value, line)
+        target = global_place(frame, "::".join(written.parts), root, ANY_TYPE)
+    of_type = frame.type_at(target)
+    if node.operator:
+        source = nodes.Binary(node.operator, written, node.value, line)
+        value = convert(
+            frame,
+            operate(frame, pointer_to_start(frame, old) if type(old) is Array else old, value, source),
+            of_type,
+            line,
+            source,
+        )
+    elif type(old) is Vector:
+        # Under a predicate the old value is kept in some lanes, so it is read too.
+        sfpi.compute(frame, [old, value], line)
+        value = Vector(is_float=old.is_float, made_by=value.made_by if isinstance(value, Vector) else None)
+    elif type(old) is Record:
+        value = _assigned_object(frame, old.layout.type, given, line)
     else:
-        forget_named(frame, target)
-        forget_arguments(frame, [owner])
-        frame.escaped += [part.place.cell for part in parts_of(value) if isinstance(part, Pointer)]
-        frame.memory_may_change()
-    return frame.unknown() if node.operator else value
+        if type(value) is Vector and target.cell.reach:
+            sfpi.compute(frame, [value], line)
+        value = frame.value_of(
+            convert(
+                frame,
+                given if type(value) in (Array, Record) or of_type.name == "*" else value,
+                of_type,
+                line,
+                node.value,
+            )
+        )
+    store(frame, target, value, line)
+    return old if node.yields_old else value if target.cell.reach else target
+
+
+def _assigned_object(frame: Frame, of_type: TypeName, given: Argument, line: int) -> Value:
+    """For a class with no `operator=` of its own that takes it."""
+    if may_run_code(frame, of_type, has_assignment):
+        runs_unseen(frame, "the `operator=` of a base or a member", line)
+    return frame.load(bind_reference(frame, given, replace(plain(of_type), const=True, reference=1), line))
+
+
+def _assign_unseen(frame: Frame, value: Value, line: int) -> Value:
+    if type(value) is Vector:
+        return sfpi.compute(frame, [value], line)
+    frame.expose(value)
+    frame.memory_may_change()
+    return frame.unknown()
+
+
+def _assign_register(frame: Frame, node: nodes.Assign, root: str, value: Value) -> Value:
+    target, line = node.target, node.line
+    if root == "dst_reg" and type(target) is nodes.Name:
+        sfpi.issue(frame, "INCRWC", line)
+    elif root == "dst_reg":
+        sfpi.store(
+            frame,
+            sfpi.arithmetic(frame, node.operator, sfpi.load(frame, line), value, line) if node.operator else value,
+            line,
+        )
+    elif root == "l_reg":
+        sfpi.write_register(
+            frame, frame.evaluate(target.index) if type(target) is nodes.Index else frame.unknown(), value, line
+        )
+        return frame.unknown() if node.operator else value
+    else:
+        sfpi.write_constant(frame, value, line)
+    return Vector()
+
+
+def store(frame: Frame, place: Place, value: Value, line: int) -> None:
+    cell = place.cell
+    if type(cell) is Outside and cell.reach == ANYWHERE and cell.key:
+        pointer, index = cell.key
+        if type(pointer) is Device:
+            _store_at(frame, pointer, index, value, frame.type_at(place), line)
+            return
+        if type(pointer) is Choice and any(type(each) is not int for _, each in pointer.options):
+            arms = (
+                (when, partial(_store_at, frame, each, index, value, frame.type_at(place), line))
+                for when, each in pointer.options
+            )
+            frame.branch(arms, next_serial())
+        else:
+            _store_at(frame, pointer, index, value, frame.type_at(place), line)
+    frame.write(place, value)
+
+
+def _store_at(frame: Frame, pointer: Value, index: Value, value: Value, of_type: TypeName, line: int) -> Value:
+    """What the store does besides changing memory."""
+    if type(pointer) is int and type(index) is int and (device := device_at(frame, pointer + 4 * index)):
+        pointer, index = device, 0
+    if type(pointer) is Device and pointer.kind == "mop_cfg":
+        return words.configure_mop(frame, frame.or_unknown(arithmetic.binary("+", pointer.offset, index)), value, line)
+    if type(pointer) is Device:
+        return words.issue(frame, value, line, pushed=True) if pointer.kind == "instrn_buffer" else 0
+    if type(pointer) is Choice or (type(pointer) is int and not is_near_the_port(frame, pointer)):
+        return 0
+    is_word = any(type(each) is Instruction for _, each in arithmetic.options_of(value))
+    may_be_the_port = not of_type.is_known or (
+        of_type.volatile and of_type.span is not None and of_type.span[1] >> 30 in (1, 3)
+    )
+    if is_word or (
+        may_be_the_port
+        and type(value) is int
+        and instruction_of(frame.program.arch, value % (UNSIGNED_SPAN[1] + 1), frame.location(line, ""))
+    ):
+        is_the_port = frame.perhaps()
+        frame.branch(
+            [(is_the_port, partial(words.issue, frame, value, line, True)), (~is_the_port, lambda: 0)], next_serial()
+        )
+    elif may_be_the_port and type(value) in (Term, Choice) and not arithmetic.is_within(value, 0, (1 << 24) - 1):
+        frame.lose_sight("unresolved-word", "a store follows that may go to the instruction buffer", line, "store")
+    return 0

@@ -3,162 +3,206 @@
 from collections.abc import Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
+from hazard_audit.analysis.terms import Term
 from hazard_audit.source.evaluate import intrinsics, sfpi
-from hazard_audit.source.evaluate.entities import binding_of, declared_value
-from hazard_audit.source.evaluate.expressions import element
+from hazard_audit.source.evaluate.access import cast, class_named, member_of, object_of
+from hazard_audit.source.evaluate.classes import methods
+from hazard_audit.source.evaluate.conversions import convert
+from hazard_audit.source.evaluate.dispatch import either, invoke_overloads
+from hazard_audit.source.evaluate.entities import declared_value, local_named
+from hazard_audit.source.evaluate.expressions import in_any_order
 from hazard_audit.source.evaluate.frame import Frame, evaluates
-from hazard_audit.source.evaluate.invocation import invoke_closure, invoke_overloads, invoke_unseen
-from hazard_audit.source.evaluate.lifetimes import end_temporary
-from hazard_audit.source.evaluate.objects import construct, methods_of, object_place
-from hazard_audit.source.evaluate.operators import apply_operator, has_operator, operand
-from hazard_audit.source.evaluate.overloads import by_argument_types
-from hazard_audit.source.evaluate.places import Argument, place_of, value_of
+from hazard_audit.source.evaluate.invocation import invoke_closure, invoke_unseen
+from hazard_audit.source.evaluate.objects import arguments_of, construct
+from hazard_audit.source.evaluate.operators import apply_operator, returned
+from hazard_audit.source.evaluate.overloads import associated_types
+from hazard_audit.source.evaluate.places import address_of, as_place, element
+from hazard_audit.source.evaluate.static_types import argument_type
 from hazard_audit.source.evaluate.values import (
+    ANY_TYPE,
+    Argument,
+    Arguments,
     Array,
     Callee,
     Choice,
     Closure,
     Device,
-    Pack,
     Place,
-    Pointer,
     Record,
     TypeName,
     Value,
     Vector,
-    next_serial,
 )
 from hazard_audit.source.syntax import nodes
 
 
-@evaluates(nodes.Known)
-def _known(frame: Frame, node: nodes.Known) -> Value:
-    value: Value = node.value
-    return value
-
-
 @evaluates(nodes.Invoke)
-def _invoke(frame: Frame, node: nodes.Invoke) -> Value:
+def _invoke(frame: Frame, node: nodes.Invoke) -> Argument:
     callee = node.callee
-    if isinstance(callee, nodes.Member):
-        place, arguments = object_place(frame, callee), _arguments(frame, node.arguments)
-        result = _method(frame, callee, place, arguments, node.line)
-        if isinstance(callee.owner, (nodes.Invoke, nodes.Braces)):
-            end_temporary(frame, frame.load(place), node.line)
-    elif not isinstance(callee, nodes.Name) or binding_of(frame, callee) is not None:
-        target, arguments = frame.evaluate(callee), _arguments(frame, node.arguments)
-        if type(target) is Record:
-            result = apply_operator(frame, "()", [operand(frame, callee, target), *arguments], node.line)
-        else:
-            result = call_value(frame, target, arguments, node.line, node.is_statement)
+    if type(callee) is nodes.Member:
+        result = _method(frame, callee, object_of(frame, callee), _arguments(frame, node))
+    elif type(callee) is not nodes.Name or local_named(frame, callee) is not None:
+        result = call_value(frame, frame.locate(callee), _arguments(frame, node))
     else:
-        arguments = _arguments(frame, node.arguments)
-        result = _call_by_name(frame, callee, node, arguments)
-    for temporary in (*arguments, result) if node.is_statement else arguments:
-        if type(temporary) is Record:
-            end_temporary(frame, temporary, node.line)
-    return result
+        result = _call_by_name(frame, callee, node)
+    if not node.is_statement:
+        frame.types[node] = frame.result_type
+    return returned(frame, result, node.line) if type(result) is Record else result
 
 
-def _call_by_name(frame: Frame, callee: nodes.Name, node: nodes.Invoke, arguments: list[Argument]) -> Value:
-    line = node.line
-    if override := intrinsics.OVERRIDES.get(callee.parts):
-        result = override(_use(frame, callee, arguments, line))
-        if callee.parts == ("__assembly",):
-            _forget_outputs(frame, node)
-        return result
-    target = None if callee.parts[-1].startswith("__builtin") else declared_value(frame, callee)
-    if target is None:
-        known = intrinsics.library_call(_use(frame, callee, arguments, line), callee.parts, arguments)
-        if known is not None:
-            return known
-        return invoke_unseen(frame, callee.parts[-1], arguments, line)
-    if isinstance(target, Callee) and len(target.overloads) > 1:
-        target = by_argument_types(frame, target, node.arguments)
-    return call_value(frame, target, arguments, line, node.is_statement)
-
-
-def _use(frame: Frame, name: nodes.Name, arguments: Sequence[Argument], line: int) -> intrinsics.Use:
-    def call(target: Value, values: Sequence[Value]) -> Value:
-        return call_value(frame, target, list(values), line)
-
-    values = [value_of(frame, each) for each in arguments]
-    return intrinsics.Use(frame, name.parts[-1], frame.evaluate_all(name.template_arguments), values, line, call)
-
-
-def _forget_outputs(frame: Frame, assembly: nodes.Invoke) -> None:
-    outputs = assembly.arguments[1] if len(assembly.arguments) > 1 else None
-    for output in outputs.items if isinstance(outputs, nodes.Braces) else ():
-        if place := place_of(frame, output):
-            frame.forget(place)
-
-
-def _arguments(frame: Frame, written: Sequence[nodes.Node]) -> list[Argument]:
-    """A variable is passed as its place, in case the parameter is a reference."""
-    arguments: list[Argument] = []
-    for node in written:
-        place = place_of(frame, node) if isinstance(node, (nodes.Name, nodes.Member)) else None
-        if type(node) is nodes.Index and isinstance(node.index, (nodes.Name, nodes.Number)):
-            place = place_of(frame, node)
-        if place and None not in place.path:
-            arguments.append(place)
-        else:
-            value = frame.evaluate(node)
-            arguments += value.items if type(value) is Pack else (frame.settled(value),)
+def _arguments(frame: Frame, node: nodes.Invoke) -> Arguments:
+    written = node.arguments
+    if node.several_call:
+        each_one = in_any_order(frame, node, written, node.line, lambda each: arguments_of(frame, [each], node.line))
+        values, sources = (
+            [value for each in each_one for value in each.values],
+            [source for each in each_one for source in each.written],
+        )
+        arguments = Arguments(values, node.line, sources)
+    else:
+        arguments = arguments_of(frame, written, node.line)
+    arguments.may_defer, frame.result_type = node.is_statement, ANY_TYPE
     return arguments
 
 
-def call_value(frame: Frame, target: Value, arguments: list[Argument], line: int, may_defer: bool = False) -> Value:
-    if isinstance(target, Callee):
-        first = target.overloads[0] if target.overloads else None
-        own_method = first is not None and first.scope == frame.entity.scope
-        return invoke_overloads(frame, target, arguments, frame.this if own_method else None, line, may_defer)
-    if isinstance(target, Closure):
-        return invoke_closure(frame, target, arguments, line)
-    if isinstance(target, TypeName):
-        return construct(frame, target, [value_of(frame, each) for each in arguments], (), line)
-    if isinstance(target, Choice):
-        arms = ((when, partial(call_value, frame, each, arguments, line)) for when, each in target.options)
-        return frame.branch(arms, next_serial())
-    if isinstance(target, Record):
-        return apply_operator(frame, "()", [target, *arguments], line)
-    return invoke_unseen(frame, str(target)[:60], arguments, line)
+def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argument:
+    last = name.parts[-1]
+    if last == "__builtin_constant_p":
+        return intrinsics.is_constant_to_the_compiler(frame, node)
+    arguments = _arguments(frame, node)
+    if override := intrinsics.OVERRIDES.get(name.parts):
+        result = override(_use(frame, name, arguments))
+        if last == "__assembly":
+            _forget_outputs(frame, arguments)
+        return result
+    target = None if last.startswith("__builtin") else declared_value(frame, name)
+    if (
+        (len(name.parts) == 1 or name.is_imported)
+        and arguments.values
+        and (target is None or (type(target) is Callee and not target.owners))
+    ):
+        target = _with_associated(frame, name, target, arguments)
+    if target is None:
+        known = intrinsics.library_call(_use(frame, name, arguments), name.parts)
+        return invoke_unseen(frame, last, arguments) if known is None else known
+    if type(target) is Callee or (
+        type(target) is Choice and all(type(each) is Callee and each.name == last for _, each in target.options)
+    ):
+        return invoke_overloads(frame, target, arguments, frame.this, is_qualified=len(name.parts) > 1)
+    return call_value(frame, target, arguments)
 
 
-def _method(frame: Frame, member: nodes.Member, place: Place, arguments: list[Argument], line: int) -> Value:
-    owner, name = frame.load(place), member.name.parts[-1]
-    if member.through_pointer and type(owner) is Record and has_operator(frame, owner, "->"):
-        return invoke_unseen(frame, "operator->", [place, *arguments], line, "is not looked into")
+def _with_associated(frame: Frame, name: nodes.Name, found: Callee | None, arguments: Arguments) -> Callee | None:
+    """Argument-dependent look-up: adds the functions that stand beside the arguments' types."""
+    names, last, values = frame.program.names, name.parts[-1], list(map(frame.value_of, arguments.values))
+    if name.is_global or (found is None and any(type(each) is Vector for each in values)):
+        return found
+    is_generic = frame.entity.has_type_parameters or (frame.owner is not None and frame.owner.is_generic)
+    if (
+        found
+        and not is_generic
+        and Record not in map(type, values)
+        and not names.has_namesakes(frame.entity.file.path, last)
+    ):
+        return found
+    types = [argument_type(frame, arguments, index) for index in range(len(values))]
+    known = found.overloads if found else ()
+    if any(each.name and not each.is_known for each in types) and names.is_overloaded_for_types(last, known):
+        frame.lose_sight(
+            "unresolved-call", f"the call of {last} follows, which depends on a type", arguments.line, last
+        )
+    spaces = {each.namespace for each in associated_types(frame, types)}
+    added = tuple(
+        each
+        for each in (names.anywhere(last) if spaces else ())
+        if each.scope in spaces and not each.owner and each not in known
+    )
+    if not added:
+        return found
+    return (
+        replace(found, added=added)
+        if found
+        else Callee(last, (), frame.evaluate_all(name.template_arguments), (), added)
+    )
+
+
+def _use(frame: Frame, name: nodes.Name, arguments: Arguments) -> intrinsics.Use:
+    def call(target: Argument, values: Sequence[Argument]) -> Argument:
+        return call_value(frame, target, Arguments(list(values), arguments.line))
+
+    values, templates = list(map(frame.value_of, arguments.values)), frame.evaluate_all(name.template_arguments)
+    return intrinsics.Use(frame, name.parts[-1], templates, values, arguments, arguments.line, call)
+
+
+def _forget_outputs(frame: Frame, arguments: Arguments) -> None:
+    outputs = arguments.values[1] if len(arguments.values) > 1 else None
+    listed = getattr(outputs.cell, "listed", None) if type(outputs) is Place else None
+    frame.forget_reachable(*(each for each in (listed.values if listed else ()) if type(each) is Place))
+
+
+def call_value(frame: Frame, given: Argument, arguments: Arguments) -> Argument:
+    target = frame.value_of(given)
+    if type(target) is Callee:
+        return invoke_overloads(frame, target, replace(arguments, through_pointer=True), frame.this)
+    if type(target) is Closure:
+        return invoke_closure(frame, target, arguments)
+    if type(target) is TypeName:
+        if len(arguments.values) == 1:
+            result = cast(frame, arguments.values[0], target, arguments.line, next(iter(arguments.written), None))
+        else:
+            result = construct(frame, target, arguments)
+        frame.result_type = target
+        return result
+    if type(target) is Choice:
+        arguments = replace(arguments, may_defer=False)
+        return either(frame, [(when, partial(call_value, frame, each, arguments)) for when, each in target.options])
+    if type(target) is Record:
+        operands = Arguments([given, *arguments.values], arguments.line, [None, *arguments.written])
+        called = apply_operator(frame, "()", operands)
+        return invoke_unseen(frame, "operator()", operands, why="is not looked into") if called is None else called
+    return invoke_unseen(frame, str(target)[:60] if type(target) is Term else "a pointer", arguments)
+
+
+def _method(frame: Frame, member: nodes.Member, holder: Argument, arguments: Arguments) -> Argument:
+    owner, name = frame.value_of(holder), member.name.parts[-1]
     templates = frame.evaluate_all(member.name.template_arguments)
     if isinstance(owner, (Vector, Device)):
         passive = name in ("in_use", "get", "mode")
-        return owner if passive else sfpi.compute(frame, [owner, *(value_of(frame, each) for each in arguments)], line)
-    if isinstance(owner, Closure):
-        return invoke_closure(
-            frame, Closure(owner.node, owner.scope, owner.function, owner.this, templates), arguments, line
+        return (
+            owner if passive else sfpi.compute(frame, [owner, *map(frame.value_of, arguments.values)], arguments.line)
         )
-    if isinstance(owner, Array):
-        return _array_method(frame, place, owner, name, [value_of(frame, each) for each in arguments])
-    overloads = methods_of(frame, owner.of, name) if isinstance(owner, Record) and owner.of else ()
-    overloads = overloads or frame.program.names.methods_named(frame.entity.file.path, name)
-    if any(each.is_virtual for each in overloads):
-        return invoke_unseen(frame, name, [place, *arguments], line, "is virtual")
-    return invoke_overloads(frame, Callee(member.name, overloads, templates), arguments, place, line)
+    if type(owner) is Closure:
+        return invoke_closure(frame, replace(owner, template_arguments=templates), arguments)
+    place = as_place(holder)
+    if type(owner) is Array:
+        return _array_method(frame, place, owner, name, arguments)
+    if type(owner) is not Record:
+        return invoke_unseen(frame, name, arguments, place)
+    if callee := methods(frame, class_named(frame, owner, member.name), name, templates):
+        return invoke_overloads(frame, callee, arguments, place, is_qualified=len(member.name.parts) > 1)
+    field = member_of(frame, place, member.name)
+    if type(frame.value_of(field)) is Term:
+        return invoke_unseen(frame, name, arguments, place)
+    return call_value(frame, field, arguments)
 
 
-def _array_method(frame: Frame, place: Place, array: Array, name: str, values: Sequence[Value]) -> Value:
+def _array_method(frame: Frame, place: Place, array: Array, name: str, arguments: Arguments) -> Argument:
     length = len(array.items)
-    match name, values:
+    match name, arguments.values:
         case "size", []:
             return length
-        case "data" | "begin" | "end", []:
-            return Pointer(place.part(length if name == "end" else 0))
+        case "data" | "begin" | "end" | "cbegin" | "cend", []:
+            return address_of(frame, place.part(length if name.endswith("end") else 0))
         case "front" | "back", []:
-            return element(frame, array, 0 if name == "front" else length - 1, 0)
+            return place.part(0 if name == "front" else length - 1)
         case "at", [index]:
-            return element(frame, array, index, 0)
+            return element(frame, place, frame.value_of(index), ANY_TYPE) or 0
         case "fill", [value]:
-            frame.write(place, Array((value,) * length))
+            item: Value = frame.value_of(convert(frame, value, frame.type_at(place.part(0)), arguments.line))
+            frame.write(place, Array((item,) * length))
         case _:
-            frame.forget(place)
+            frame.expose(place, *arguments.values)
+            frame.memory_may_change()
     return frame.unknown()

@@ -1,28 +1,38 @@
 """The value of a name: a local, a member, a constant, a function, a type, or an unknown of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
+
+from msgspec.structs import replace
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.terms import HIGHEST, LOWEST, Term, derive
 from hazard_audit.source.evaluate import arithmetic
+from hazard_audit.source.evaluate.builtin_types import STANDARD_TYPES, built_in, is_out_of_sight, plain
+from hazard_audit.source.evaluate.classes import as_callee, lineage, may_run_code
 from hazard_audit.source.evaluate.frame import Frame, evaluates
-from hazard_audit.source.evaluate.program import Instance, Program
-from hazard_audit.source.evaluate.sfpi import CONSTANT_REGISTER
-from hazard_audit.source.evaluate.templates import bind_templates, is_same_type, specialisations
-from hazard_audit.source.evaluate.typing_rules import (
-    BUILT_IN_TYPES,
-    STANDARD_TYPES,
-    convert,
-    resolve_type,
-    vector_named,
+from hazard_audit.source.evaluate.places import MOP_CONFIGURATION, PORT, address_of, field_of
+from hazard_audit.source.evaluate.program import Instance
+from hazard_audit.source.evaluate.scopes import (
+    Found,
+    depends_on_arguments,
+    look_up,
+    resolve,
+    resolve_name,
+    specialisations,
+    type_declared_by,
 )
+from hazard_audit.source.evaluate.sfpi import CONSTANT_REGISTER
+from hazard_audit.source.evaluate.templates import bind_class, bind_templates, is_same_type
+from hazard_audit.source.evaluate.unknowns import global_place, unknown_of
 from hazard_audit.source.evaluate.values import (
+    ANY_TYPE,
+    Argument,
     Callee,
+    Choice,
     Closure,
     Device,
     Place,
-    Record,
     TypeName,
     Value,
     Vector,
@@ -31,245 +41,242 @@ from hazard_audit.source.evaluate.values import (
     symbols_in,
 )
 from hazard_audit.source.syntax import nodes
-from hazard_audit.source.syntax.declarations import (
-    Class,
-    Entity,
-    Enumeration,
-    Enumerator,
-    Function,
-    TypeAlias,
-    Variable,
-)
+from hazard_audit.source.syntax.declarations import Class, Enumeration, Enumerator, Function, Variable
 
-_DEVICES = {
+_DEVICES: dict[str, Value] = {
     "dst_reg": Device("dst_reg"),
     "l_reg": Device("l_reg"),
     "instrn_buffer": Device("instrn_buffer"),
     "__instrn_buffer": Device("instrn_buffer"),
-    "TENSIX_MOP_CFG_BASE": Device("mop_cfg"),
+    "INSTRN_BUF_BASE": PORT,
+    "TENSIX_MOP_CFG_BASE": MOP_CONFIGURATION,
 }
 _RECURSIVE_CONSTANTS = 64
 
 
-def binding_of(frame: Frame, name: nodes.Name) -> Value | Place | None:
-    """A local variable, or a field of the object that the method was called on."""
+def local_named(frame: Frame, name: nodes.Name) -> Argument | None:
     parts = name.parts
     if name.is_global:
         return None
-    if len(parts) > 1:
-        return frame.locals.find(f"{parts[-2]}::{parts[-1]}")
-    found = frame.locals.find(parts[0])
-    if found is None and frame.this:
-        owner = frame.load(frame.this)
-        if isinstance(owner, Record) and parts[0] in owner.names:
-            return frame.this.part(owner.names.index(parts[0]))
-    return found
+    return frame.locals.find(parts[0] if len(parts) == 1 else f"{parts[-2]}::{parts[-1]}")
 
 
 @evaluates(nodes.Name)
-def _name(frame: Frame, name: nodes.Name) -> Value:
-    bound = binding_of(frame, name)
-    if type(bound) is int:
-        return bound
+def _name(frame: Frame, name: nodes.Name) -> Argument:
+    bound = local_named(frame, name)
     if bound is None:
         value = declared_value(frame, name)
         return undeclared(frame, name) if value is None else value
-    value = frame.load(bound) if type(bound) is Place else bound
-    if name.template_arguments is not None and isinstance(value, Closure):
-        return Closure(value.node, value.scope, value.function, value.this, frame.evaluate_all(name.template_arguments))
-    return value
+    if name.template_arguments is not None:
+        value = frame.value_of(bound)
+        if type(value) is Closure:
+            return replace(value, template_arguments=frame.evaluate_all(name.template_arguments))
+        return resolve_name(frame, name) if type(value) is TypeName else bound
+    return bound
 
 
-def declared_value(frame: Frame, name: nodes.Name) -> Value | None:
+def declared_value(frame: Frame, name: nodes.Name) -> Argument | None:
     """For a name that is not local. None if nothing in sight declares it."""
-    parts = name.parts
-    if (
-        name.template_arguments is not None
-        or name.scope_arguments is not None
-        or name.is_global
-        or frame.class_arguments
-        or (len(parts) > 1 and frame.locals.find(parts[0]) is not None)
-    ):
+    if depends_on_arguments(frame, name):
         return _declared_value(frame, name)
-    return frame.program.memo.get((frame.entity, parts), partial(_declared_value, frame, name), _is_same_at_every_use)
+    return frame.program.memo.get(
+        (frame.entity, name.parts), partial(_declared_value, frame, name), _is_same_at_every_use
+    )
 
 
 def _is_same_at_every_use(value: Value | None) -> bool:
-    return type(value) is int or (type(value) is Callee and not value.class_arguments)
+    if type(value) is Choice:
+        return all(type(each) is Callee for _, each in value.options) and all(
+            atom.lasting for atom in symbols_in([value])
+        )
+    return type(value) is int or type(value) is Callee or type(value) is Device
 
 
-def _declared_value(frame: Frame, name: nodes.Name) -> Value | None:
+def _declared_value(frame: Frame, name: nodes.Name) -> Argument | None:
     parts, last = name.parts, name.parts[-1]
+    if last == "this" and frame.this:
+        return address_of(frame, frame.this)
     if last in _DEVICES:
         return _DEVICES[last]
     if last.startswith("vConst"):
         return Vector(CONSTANT_REGISTER, is_float="Int" not in last)
-    if last in BUILT_IN_TYPES or (last[:1] == "v" and vector_named(last)):
-        return TypeName(last)
-    found, class_arguments = _look_up(frame, name)
-    if isinstance(found, int):
-        return found
-    if not found:
-        return resolve_type(frame, name) if parts[0] == "std" and last in STANDARD_TYPES else None
-    if len(found) > 1 and not all(isinstance(each, Function) for each in found):
-        builds = frame.program.names.by_build(frame.entity.file.path, found)
-        if len(builds) > 1:
-            values = ((when, _value_of_declared(frame, name, own, class_arguments)) for when, own in builds)
-            return frame.or_unknown(choose((when, frame.or_unknown(value)) for when, value in values))
-        found = builds[0][1]
-    return _value_of_declared(frame, name, found, class_arguments)
-
-
-def _value_of_declared(
-    frame: Frame, name: nodes.Name, found: tuple[Entity, ...], class_arguments: tuple[Value, ...]
-) -> Value | None:
-    first = found[0]
-    if len(found) == 1 and isinstance(first, Enumerator):
-        return _enumerator(frame, first, class_arguments)
-    if isinstance(first, Enumerator):
-        values = {_enumerator(frame, each, class_arguments) for each in found if isinstance(each, Enumerator)}
-        return values.pop() if len(values) == 1 else None
-    if not isinstance(first, Variable) and any(isinstance(each, (Class, Enumeration, TypeAlias)) for each in found):
-        return resolve_type(frame, name)
-    arguments = frame.evaluate_all(name.template_arguments)
-    in_template = first.owner and (first.owner.template_parameters or first.owner.specialised_for)
-    if in_template and not any(each.is_specialised_member for each in found):
-        options = specialisations(frame, [each.owner for each in found if each.owner], class_arguments)
-        return frame.or_unknown(
-            choose(
-                (
-                    when,
-                    _variable_or_function(
-                        frame, name, [each for each in found if each.owner in owners], arguments, bound
-                    ),
-                )
-                for when, owners, bound in options
-            )
-        )
-    if isinstance(first, Variable) and arguments and len(found) > 1:
-        versions = specialisations(frame, found, arguments)
-        return frame.or_unknown(choose((when, _variable(frame, chosen, bound)) for when, chosen, bound in versions))
-    return _variable_or_function(frame, name, found, arguments, class_arguments)
-
-
-def _variable_or_function(
-    frame: Frame, name: nodes.Name, found: Sequence[Entity], arguments: tuple[Value, ...], of_class: tuple[Value, ...]
-) -> Value:
-    if isinstance(found[0], Variable):
-        return _variable(frame, found, arguments + of_class)
-    return Callee(name, tuple(each for each in found if isinstance(each, Function)), arguments, of_class)
-
-
-def declarations_of(frame: Frame, name: nodes.Name) -> tuple[Entity, ...]:
-    found = _look_up(frame, name)[0]
-    return () if isinstance(found, int) else found
-
-
-def _look_up(frame: Frame, name: nodes.Name) -> tuple[tuple[Entity, ...] | int, tuple[Value, ...]]:
-    """Also gives the arguments of the class template that it is a member of."""
-    entity, parts, find = frame.entity, name.parts, frame.program.names.find
-    path, scope = entity.file.path, () if name.is_global else entity.scope
-    if len(parts) > 1 and isinstance(local := frame.locals.find(parts[0]), TypeName):
-        of = local.entity
-        return find(of.file.path, scope, (*of.scope, of.name, *parts[1:])) if of else (), local.arguments
-    if parts[0] in entity.usings.short_names:
-        parts = entity.usings.short_names[parts[0]] + parts[1:]
-    found = find(path, scope, (entity.owner.name, *parts)) if entity.owner and entity.owner.bases else ()
-    found = find(path, scope, parts) if found == () else found
-    if isinstance(found, int) or not found:
-        return found, ()
-    if len(found) > 1:
-        found = _in_opened_namespaces(entity, found)
-    if name.scope_arguments is not None or not (owner := found[0].owner):
-        return found, frame.evaluate_all(name.scope_arguments)
-    if len(parts) > 1 and parts[-2] != owner.name:
-        return found, resolve_type(frame, nodes.Name(parts[:-1])).arguments
-    if entity.owner and (siblings := tuple(each for each in found if each.owner is entity.owner)):
-        return siblings, frame.class_arguments
-    return found, ()
-
-
-def _in_opened_namespaces(user: Entity, found: tuple[Entity, ...]) -> tuple[Entity, ...]:
-    """Of equally near declarations in several namespaces, those that a `using` brings in, if it brings in any."""
-    around = [namespace for where, namespace in user.file.opened if user.scope[: len(where)] == where]
-    for opened in (user.usings.namespaces, around):
-        chosen = tuple(each for each in found if any(each.scope[-len(tail) :] == tail for tail in opened))
-        if any(not isinstance(each, Function) or each.is_defined for each in chosen):
-            return chosen
-    return found
-
-
-def undeclared(frame: Frame, name: nodes.Name) -> Value:
-    """Most likely a constant from a generated header, so it is the same everywhere."""
-    text = "::".join(name.parts)
-    if name.parts[0] in frame.entity.enclosing_parameters:
-        return frame.unknown(text)
-    arguments = frame.evaluate_all(name.template_arguments) + frame.evaluate_all(name.scope_arguments)
-    if not arguments:
-        return frame.program.symbol(text, LOWEST, HIGHEST)
-    types = [each for each in arguments if isinstance(each, TypeName)]
-    if text in ("std::is_same_v", "std::is_same::value") and len(types) == 2:
-        return arithmetic.as_boolean(is_same_type(frame, *types))
-    numbers = [derive(each.name, []) if isinstance(each, TypeName) and each.name else each for each in arguments]
-    known = [each for each in numbers if isinstance(each, (int, Term))]
-    return (
-        derive(f"{text}<{', '.join(['{}'] * len(known))}>", known)
-        if len(known) == len(numbers)
-        else frame.unknown(text)
+    if of_type := built_in(last):
+        return of_type
+    if len(parts) == 1 and frame.owner and frame.owner.name == last:
+        return resolve_name(frame, name)
+    options = look_up(frame, name)
+    if isinstance(options, int):
+        return options
+    if not options:
+        is_type = last in STANDARD_TYPES or last.endswith("_t") or last == "type"
+        return resolve_name(frame, name) if parts[0] == "std" and is_type else None
+    if len(options) == 1:
+        return found_value(frame, name, options[0][1])
+    values = ((when, found_value(frame, name, found)) for when, found in options)
+    return frame.or_unknown(
+        choose((when, frame.vague() if each is None else frame.value_of(each)) for when, each in values)
     )
 
 
-def _variable(frame: Frame, found: Sequence[Entity], arguments: tuple[Value, ...]) -> Value:
-    variables = [each for each in found if isinstance(each, Variable)]
-    if not variables:
-        return frame.unknown()
-    first = next((each for each in variables if each.declaration.value), variables[0])
+def found_value(frame: Frame, name: nodes.Name, found: Found) -> Argument | None:
+    if not found:
+        return None
+    first = found[0][0]
+    if isinstance(first, Enumerator):
+        values = {_enumerator(frame, each, owner) for each, owner in found if isinstance(each, Enumerator)}
+        return values.pop() if len(values) == 1 else None
+    if isinstance(first, Variable):
+        return _variable(frame, found, frame.evaluate_all(name.template_arguments))
+    is_function = any(isinstance(each, Function) and each.scope[-1:] != (each.name,) for each, _ in found)
+    if not is_function and (of_type := type_declared_by(frame, found, name.template_arguments)):
+        return of_type
+    return as_callee(name.parts[-1], found, frame.evaluate_all(name.template_arguments))
+
+
+def undeclared(frame: Frame, name: nodes.Name) -> Argument:
+    """Most likely a constant from a generated header, so it is the same everywhere."""
+    text = "::".join(name.parts)
+    if cell := frame.global_cell(text):
+        return Place(cell)
+    first = frame.locals.find(name.parts[0])
+    arguments: tuple[Value, ...] = (first,) if type(first) is TypeName else ()
+    each: nodes.Name | None = name
+    while each:
+        arguments, each = frame.evaluate_all(each.template_arguments) + arguments, each.prefix
+    if not arguments:
+        return frame.program.symbol(text, LOWEST, HIGHEST)
+    if name.parts[-1] == "value" and len(name.parts) > 1:
+        for base in lineage(frame, resolve_name(frame, name.prefix or nodes.Name(name.parts[:-1]))):
+            if base.name in ("true_type", "false_type") or (base.name.endswith("_constant") and base.arguments):
+                return base.arguments[-1] if base.arguments else int(base.name == "true_type")
+    types = [each for each in arguments if isinstance(each, TypeName)]
+    if text in ("std::is_same_v", "std::is_same::value") and len(types) == 2:
+        return arithmetic.as_boolean(is_same_type(frame, *types))
+    numbers = [
+        derive(each.name, []) if type(each) is TypeName and _is_told_by_name(each) else each for each in arguments
+    ]
+    known = [each for each in numbers if isinstance(each, (int, Term))]
+    # Something in sight decides a trait of a type that is known.
+    if len(known) < len(numbers) or (
+        types and all(each.is_known for each in types) and not any(map(is_out_of_sight, types))
+    ):
+        return frame.read_memory((text, arguments), partial(frame.vague, text))
+    return derive(f"{text}<{', '.join(['{}'] * len(known))}>", known)
+
+
+def _is_told_by_name(of_type: TypeName) -> bool:
+    return bool(of_type.name) and not (of_type.is_generic or of_type.target) and plain(of_type) is of_type
+
+
+def variable_type(frame: Frame, variable: Variable, owner: TypeName | None) -> TypeName:
+    with frame.inside(variable, owner):
+        if owner:
+            bind_class(frame, owner)
+        bind_templates(frame, variable.template_parameters, ())
+        return resolve(frame, variable.declaration.type)
+
+
+def _may_change_when_const(of: Class) -> bool:
+    return of.may_change_when_const
+
+
+def _variable(frame: Frame, found: Found, arguments: tuple[Value, ...]) -> Argument:
+    variables = [(each, owner) for each, owner in found if isinstance(each, Variable)]
+    first, owner = next(
+        (each for each in variables if each[0].declaration.value and each[0].specialised_for is None), variables[0]
+    )
     declaration = first.declaration
-    if not declaration.type.const or (first.owner and not declaration.is_static):
-        return convert(frame, frame.read_memory(first, first.name), declaration.type)
+    if first.owner and not declaration.is_static:
+        return field_of(frame, frame.this, first.name, owner) if frame.this else frame.unknown(first.name)
+    written = declaration.type
+    is_number = written.name is None or built_in(written.name.parts[-1]) is not None
+    if not (written.is_fixed and is_number):
+        of_type = variable_type(frame, first, owner)
+        is_fixed = of_type.const and not of_type.volatile and not may_run_code(frame, of_type, _may_change_when_const)
+        if of_type.name == "auto" and declaration.value:
+            built = _constant(frame, first, owner, arguments)
+            of_type = replace(built[1], const=False) if built else TypeName("auto", is_known=False)
+        if not (is_fixed or (written.reference and declaration.value)):
+            return global_place(frame, _identity(first, owner, arguments), first.name, of_type)
     if declaration.value is None:
-        return frame.program.symbol(first.name, LOWEST, HIGHEST)
+        make = partial(frame.program.symbol, owner=first)
+        return unknown_of(frame, variable_type(frame, first, owner), first.name, make)
+    if first.template_parameters:
+        options = specialisations(frame, first, arguments, owner)
+        values = ((when, _value(frame, [(chosen, owner)], bound)) for when, chosen, _, bound in options)
+        return frame.or_unknown(choose(values))
     rivals = [
         each
         for each in variables
-        if each.declaration.value
-        and (each.file, each.owner, each.scope, each.condition)
-        != (first.file, first.owner, first.scope, first.condition)
+        if each[0].declaration.value
+        and (each[0].file, each[0].scope, each[0].condition) != (first.file, first.scope, first.condition)
     ]
-    usable = all(map(is_self_contained, arguments))
-    values = {_constant(frame.program, each, arguments) for each in (first, *rivals)} if usable else {None}
-    value = values.pop() if len(values) == 1 else None
-    return frame.read_memory((first, arguments), first.name) if value is None else value
+    return _value(frame, [(first, owner), *rivals], ())
 
 
-def _constant(program: Program, variable: Variable, arguments: tuple[Value, ...]) -> Value | None:
-    def compute() -> "Value | None":
+def _identity(variable: Variable, owner: TypeName | None, arguments: tuple[Value, ...]) -> Hashable:
+    """The same for all its declarations."""
+    name, declared = "::".join((*variable.scope, variable.name)), variable.declaration
+    if arguments or (owner and owner.is_generic):
+        return name, owner, arguments
+    return (name, variable.file.path) if declared.is_static and not (declared.is_extern or owner) else name
+
+
+def _value(frame: Frame, rivals: list[tuple[Variable, TypeName | None]], arguments: tuple[Value, ...]) -> Argument:
+    first, owner = rivals[0]
+    constants = (
+        [_constant(frame, *each, arguments) for each in rivals] if all(map(is_self_contained, arguments)) else []
+    )
+    if constants and constants[0] and all(each and each[0] == constants[0][0] for each in constants):
+        value = constants[0][0]
+        return frame.current(value) if type(value) is Place else value
+    of_type = variable_type(frame, first, owner)
+    return frame.read_memory((first, owner, arguments), partial(unknown_of, frame, of_type, first.name))
+
+
+def constant_type(frame: Frame, variable: Variable, owner: TypeName | None) -> TypeName:
+    of_type = variable_type(frame, variable, owner)
+    if of_type.name != "auto":
+        return of_type
+    built = _constant(frame, variable, owner, ()) if variable.declaration.value and not variable.is_template else None
+    return built[1] if built else ANY_TYPE
+
+
+def _constant(
+    user: Frame, variable: Variable, owner: TypeName | None, arguments: tuple[Value, ...]
+) -> tuple[Argument, TypeName] | None:
+    program, varies = user.program, bool(arguments or (owner and owner.is_generic))
+
+    def compute() -> tuple[Argument, TypeName] | None:
         frame = Frame(program, variable, Instance(None))
-        frame.class_arguments = arguments
-        parameters = variable.template_parameters or (variable.owner.template_parameters if variable.owner else ())
-        if len(bind_templates(frame, parameters, arguments)) < sum(not each.is_pack for each in parameters):
-            return None
+        frame.owner, frame.build = owner, user.build if varies else program.names.build_of(variable.file.path)
         program.active.append(variable)
         steps, program.steps = program.steps, limits.EVALUATION_STEPS - limits.CONSTANT_STEPS
         forks_left, program.forks_left = program.forks_left, limits.CONSTANT_FORKS
         try:
-            frame.evaluate(
-                nodes.Declare(variable.name, variable.declaration.type, variable.declaration.value, variable.lines[0])
-            )
+            if owner:
+                bind_class(frame, owner)
+            bind_templates(frame, variable.template_parameters, arguments)
+            declared = variable.declaration
+            frame.evaluate(nodes.Declare("", declared.type, declared.value, declared.line))
         except limits.LimitExceededError:
             return None
         finally:
             program.active.pop()
             program.steps, program.forks_left = steps, forks_left
-        value = frame.evaluate(nodes.Name((variable.name,)))
+        place = frame.locals.names[""]
+        assert type(place) is Place
+        value, of_type = frame.load(place), frame.type_at(place)
+        if declared.type.reference and place.cell.reach:
+            return place, of_type
         if isinstance(value, Term) and not symbols_in([value]).isdisjoint(frame.symbols):
-            varies = arguments or variable.enclosing_parameters
-            return None if varies else program.symbol(variable.name, LOWEST, HIGHEST, owner=variable)
-        return value
+            make = partial(program.symbol, owner=variable)
+            return None if varies else (unknown_of(frame, of_type, variable.name, make), of_type)
+        return value, of_type
 
-    if program.active.count(variable) > (_RECURSIVE_CONSTANTS if arguments else 0):
+    if program.active.count(variable) > _RECURSIVE_CONSTANTS * varies:
         return None
-    return program.memo.get(("constant", variable, arguments), compute)
+    return program.memo.get(("constant", variable, owner, arguments, user.build if varies else None), compute)
 
 
 def enumerate_members(frame: Frame, members: Sequence[tuple[str, nodes.Node | None]]) -> list[Value]:
@@ -282,26 +289,26 @@ def enumerate_members(frame: Frame, members: Sequence[tuple[str, nodes.Node | No
     return values
 
 
-def _enumerator(frame: Frame, member: Enumerator, of_class: tuple[Value, ...]) -> Value:
-    if not (member.owner and member.enclosing_parameters):
-        return enumerator_values(frame.program, member.enumeration)[member.index]
-    usable = not member.owner.specialised_for and all(map(is_self_contained, of_class))
-    value = enumerator_values(frame.program, member.enumeration, of_class if usable else ())[member.index]
-    # An unknown there stands for a parameter, and would pass for the same one in every instantiation.
-    return value if isinstance(value, int) else frame.unknown(member.name)
+def _enumerator(frame: Frame, member: Enumerator, owner: TypeName | None) -> Value:
+    value = enumerator_values(frame, member.enumeration, owner)[member.index]
+    # An unknown there may stand for a parameter, and would pass for the same one in every instantiation.
+    return value if isinstance(value, int) or owner or not member.owner else frame.unknown(member.name)
 
 
-def enumerator_values(program: Program, enumeration: Enumeration, of_class: tuple[Value, ...] = ()) -> list[Value]:
+def enumerator_values(user: Frame, enumeration: Enumeration, owner: TypeName | None) -> list[Value]:
+    program, members = user.program, enumeration.declaration.members
+
     def compute() -> list[Value]:
         frame = Frame(program, enumeration, Instance(None))
-        if enumeration.owner and of_class:
-            frame.class_arguments = bind_templates(frame, enumeration.owner.template_parameters, of_class)
+        frame.owner = owner
         program.active.append(enumeration)
         try:
-            return enumerate_members(frame, enumeration.members)
+            if owner:
+                bind_class(frame, owner)
+            return enumerate_members(frame, members)
         finally:
             program.active.pop()
 
-    if enumeration in program.active:
-        return [program.symbol(name, LOWEST, HIGHEST) for name, _ in enumeration.members] or [0]
-    return program.memo.get(("enumeration", enumeration, of_class), compute)
+    if program.active.count(enumeration) > _RECURSIVE_CONSTANTS * bool(owner and owner.is_generic):
+        return [user.unknown(name) for name, _ in members] or [0]
+    return program.memo.get(("enumeration", enumeration, owner), compute)

@@ -4,36 +4,42 @@ Both arms of a branch are evaluated and then merged, so the work is linear in th
 left to the analysis, which finds their conditions on the edges.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, same
 from hazard_audit.analysis.findings import Location, Provenance
 from hazard_audit.analysis.stream import Opaque
-from hazard_audit.analysis.terms import HIGHEST, LOWEST, Atom, Term, term_of
+from hazard_audit.analysis.terms import Atom, Term, term_of
 from hazard_audit.source.evaluate import arithmetic
 from hazard_audit.source.evaluate.flow import Flow, Frontier, narrowed, united
 from hazard_audit.source.evaluate.program import Instance, Program
 from hazard_audit.source.evaluate.values import (
+    ANY_TYPE,
     MOST_OPTIONS,
+    Argument,
     Array,
     Cell,
     Choice,
     Pack,
     Place,
-    Pointer,
     Record,
+    TypeName,
     Value,
     Vector,
     choose,
+    is_self_contained,
 )
+from hazard_audit.source.evaluate.variables import Store, Variables
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import Entity
 
-Store = dict[Cell, Value]
+_NO_FILES: frozenset[str] = frozenset()
 # Beyond these sizes a condition costs more than it tells.
 _LARGEST_TEST, _LARGEST_PATH = 48, 160
 _MOST_SILENT_FORKS = 32
@@ -50,12 +56,16 @@ def evaluates(kind: type[_Node]) -> Callable[[Callable[["Frame", _Node], Value]]
 
 
 class Locals(Struct, eq=False):
-    """A name is bound to a place if it may change, and otherwise straight to its value."""
+    """A variable's name is bound to its place; that of a type, a pack or an enumerator straight to its value."""
 
     outer: "Locals | None" = None
-    names: dict[str, Value | Place] = field(default_factory=dict)
+    names: dict[str, Argument] = field(default_factory=dict)
 
-    def find(self, name: str) -> Value | Place | None:
+    def as_it_is(self) -> "Locals":
+        """Without what is declared from here on."""
+        return Locals(None, (self.outer.as_it_is().names if self.outer else {}) | self.names)
+
+    def find(self, name: str) -> Argument | None:
         scope: Locals | None = self
         while scope is not None:
             if name in scope.names:
@@ -79,27 +89,40 @@ class Target(Struct, eq=False):
     arrivals: list[Path] = field(default_factory=list)
 
 
-class Frame:
-    def __init__(self, program: Program, entity: Entity, instance: Instance, store: Store | None = None) -> None:
-        self.program, self.entity, self.instance = program, entity, instance
+class Frame(Variables):
+    def __init__(self, program: Program, entity: Entity, instance: Instance, caller: "Frame | None" = None) -> None:
+        """With a caller, it works on that one's variables."""
+        super().__init__(instance, caller)
+        self.program, self.entity = program, entity
         self.flow = Flow()
         self.locals = Locals()
-        self.store: Store = {} if store is None else store
         self.condition = TRUE
-        self.constant_types: dict[str, nodes.Type] = {}  # of the names that are bound straight to a value
-        self.class_arguments: tuple[Value, ...] = ()
+        self.owner: TypeName | None = None  # the class whose code this is
         self.this: Place | None = None
-        self.symbols: list[Atom] = []
+        self.instantiation: object = None  # tells a template's static variables from those of its other instances
+        self.build: frozenset[str] = _NO_FILES  # see `Names.build_of`
+        self.returns = self.result_type = ANY_TYPE  # of this function, and of the last call that it made
+        self.types: dict[nodes.Node, TypeName] = {}  # of the calls and the overloaded operators that it has evaluated
         self.targets: dict[str, Target] = {"return": Target(0)}
         self.cleanups: list[Callable[[], object]] = []
-        self.escaped: list[Cell] = []  # variables whose address has been stored in memory
-        self.own_steps = self.forks = self.general_loops = 0
+        self.temporaries: list[Callable[[], object]] = []
+        self.unordered: set[nodes.Node] = set()  # expressions whose operands issue in an order that C++ leaves open
+        self.constants: set[str] = set()  # the names of its `constexpr` variables
+        self.first_local = self.own_steps = self.forks = self.general_loops = 0
         self._paths_overlap = False  # a path's condition has been given up, so it no longer tells it from the others
-        self._memory: dict[object, Term] = {}
         self._stand_ins: dict[Condition, Condition] = {}
 
     def evaluate(self, node: nodes.Node) -> Value:
+        value = _EVALUATORS[type(node)](self, node)
+        return self.load(value) if type(value) is Place else value
+
+    def locate(self, node: nodes.Node) -> Argument:
+        """Evaluates it, but gives its place if it has one."""
         return _EVALUATORS[type(node)](self, node)
+
+    def value_of(self, argument: Argument) -> Value:
+        value = self.load(argument) if type(argument) is Place else argument
+        return self.settled(value) if type(value) is Choice else value
 
     def evaluate_all(self, written: Sequence[nodes.Node] | None) -> tuple[Value, ...]:
         """With packs spread out."""
@@ -108,8 +131,43 @@ class Frame:
         values: list[Value] = []
         for node in written:
             value = self.evaluate(node)
-            values += value.items if type(value) is Pack else (self.settled(value),)
+            values += map(self.value_of, value.items) if type(value) is Pack else (self.settled(value),)
         return tuple(values)
+
+    def locate_in_order(self, written: Sequence[nodes.Node]) -> list[Argument]:
+        """A variable that a later one changes is given as the value that it had."""
+        found: list[Argument] = []
+        earlier: dict[int, tuple[Place, Value]] = {}
+        for node in written:
+            found.append(place := self.locate(node))
+            if type(place) is Place and type(place.cell) is Cell:
+                earlier[len(found) - 1] = place, self.load(place)
+        for index, (place, value) in earlier.items():
+            if self.load(place) != value:
+                found[index] = value
+        return found
+
+    def end_expression(self) -> None:
+        while self.temporaries:
+            self.temporaries.pop()()
+
+    @contextmanager
+    def inside(self, entity: Entity, owner: TypeName | None = None, this: Place | None = None) -> Iterator[None]:
+        """Names then mean what they do in that declaration."""
+        outer = self.entity, self.locals, self.owner, self.this
+        self.entity, self.locals, self.owner, self.this = entity, Locals(), owner, this
+        try:
+            yield
+        finally:
+            self.entity, self.locals, self.owner, self.this = outer
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        outer, self.locals = self.locals, Locals(self.locals)
+        try:
+            yield
+        finally:
+            self.locals = outer
 
     def count_steps(self, steps: int) -> None:
         self.own_steps += steps
@@ -117,14 +175,17 @@ class Frame:
         if self.program.steps > limits.EVALUATION_STEPS:
             raise limits.LimitExceededError("statements to evaluate", limits.EVALUATION_STEPS)
 
-    def unknown(self, text: str = "a run-time value", low: int = LOWEST, high: int = HIGHEST) -> Term:
-        self.symbols.append(Atom(text, low, high))
-        return term_of(self.symbols[-1])
-
     def or_unknown(self, value: Value | None) -> Value:
         if type(value) is Choice and any(condition.size > _LARGEST_TEST for condition, _ in value.options):
             return self.any_of_these([option for _, option in value.options])
         return self.unknown() if value is None else value
+
+    def chosen(self, options: list[tuple[Condition, Value]]) -> Value:
+        """Arrays and objects stay such, with a choice in each part."""
+        conditions, values = [when for when, _ in options], [each for _, each in options]
+        whole = _by_parts(values, lambda column: self.chosen(list(zip(conditions, column, strict=True))))
+        value = choose(options) if whole is None else whole
+        return self.any_of_these(values) if value is None else self.or_unknown(value)
 
     def any_of_these(self, values: list[Value]) -> Value:
         options = dict.fromkeys(option for value in values for _, option in arithmetic.options_of(value))
@@ -132,32 +193,21 @@ class Frame:
         if len(numbers) == len(options):
             return self.one_of(tuple(numbers))
         if len(options) > MOST_OPTIONS or all(isinstance(option, (int, Term)) for option in options):
+            self.expose(*options)
             return self.unknown()
         index = self.one_of(tuple(range(len(options))))
         return Choice(tuple((same(index, at), option) for at, option in enumerate(options)))
 
-    def read_memory(self, key: object, text: str) -> Term:
-        """The same unknown until something may have written to memory."""
-        if key not in self._memory:
-            self._memory[key] = self.unknown(text)
-        return self._memory[key]
-
-    def memory_may_change(self, by_this_function: bool = True) -> None:
-        self._memory.clear()
-        for cell in self.escaped:
-            self.forget(Place(cell))
-        self.instance.writes_memory |= by_this_function
-
     def truth(self, value: Value) -> Condition:
+        if type(value) is int:
+            return TRUE if value else FALSE
         known = arithmetic.truth(value)
-        if known is None and type(value) is Record:
-            known = arithmetic.truth(self.evaluate(nodes.Conversion(value)))
         if known is None:
             return same(self.unknown("a run-time condition", 0, 1), 1)
         if known.size <= _LARGEST_TEST:
             return known
         if known not in self._stand_ins:
-            self._stand_ins[known] = same(self.one_of((0, 1)), 1)
+            self._stand_ins[known] = self.perhaps()
         return self._stand_ins[known]
 
     def one_of(self, values: tuple[int, ...]) -> Term:
@@ -165,6 +215,10 @@ class Frame:
         self.symbols.append(Atom("an involved choice", values=values))
         self.symbols[-1].vague = True
         return term_of(self.symbols[-1])
+
+    def perhaps(self) -> Condition:
+        """A condition that is not worked out. A hazard that rests on it is UNCERTAIN."""
+        return same(self.one_of((0, 1)), 1)
 
     def settled(self, value: Value) -> Value:
         """Without the options that the current path rules out."""
@@ -180,46 +234,6 @@ class Frame:
 
     def lose_sight(self, reason_code: str, detail: str, line: int, what: str) -> None:
         self.flow.emit(Opaque(reason_code, detail, self.location(line, what)))
-
-    def load(self, place: Place) -> Value:
-        value = self.store.get(place.cell, place.cell.initial)
-        for index in place.path:
-            value = self._part(value, index)
-        return value
-
-    def _part(self, value: Value, index: int | None) -> Value:
-        if isinstance(value, Choice):
-            return self.or_unknown(choose((when, self._part(each, index)) for when, each in value.options))
-        if isinstance(value, (Array, Record)) and index is not None and 0 <= index < len(value.items):
-            return value.items[index]
-        return self.unknown()
-
-    def write(self, place: Place, value: Value) -> None:
-        self.store[place.cell] = (
-            self._replaced(self.load(Place(place.cell)), place.path, value) if place.path else value
-        )
-
-    def _replaced(self, whole: Value, path: tuple[int | None, ...], value: Value) -> Value:
-        if not path:
-            return value
-        index = path[0]
-        if not isinstance(whole, (Array, Record)) or index is None or not 0 <= index < len(whole.items):
-            return self.scrambled(whole)
-        items = (*whole.items[:index], self._replaced(whole.items[index], path[1:], value), *whole.items[index + 1 :])
-        return Array(items) if isinstance(whole, Array) else Record(whole.of, whole.names, items)
-
-    def scrambled(self, value: Value, name: str = "a run-time value") -> Value:
-        """A value of the same shape, of which nothing else is known."""
-        if isinstance(value, Record):
-            return Record(value.of, value.names, tuple(map(self.scrambled, value.items, value.names)))
-        if isinstance(value, Array):
-            return Array(tuple(self.scrambled(item, name) for item in value.items))
-        if isinstance(value, Pointer) and value.place.path:
-            return value.moved(None)
-        return Vector() if isinstance(value, Vector) else self.unknown(name)
-
-    def forget(self, place: Place) -> None:
-        self.write(place, self.scrambled(self.load(place), place.cell.name))
 
     @property
     def is_lost_in_arithmetic(self) -> bool:
@@ -302,11 +316,8 @@ class Frame:
         if any(isinstance(value, Vector) for value in values):
             bound = [value for value in values if isinstance(value, Vector) and value.register is not None]
             return Vector(self.unknown("a register from l_reg", 0, 7)) if bound else Vector()
-        wholes = [value for value in values if isinstance(value, (Array, Record)) and type(value) is type(first)]
-        if len(wholes) == len(values) and len({len(whole.items) for whole in wholes}) == 1:
-            columns = zip(*(whole.items for whole in wholes), strict=True)
-            items = tuple(self._merged(paths, list(column)) for column in columns)
-            return Record(first.of, first.names, items) if isinstance(first, Record) else Array(items)
+        if (whole := _by_parts(values, lambda column: self._merged(paths, column))) is not None:
+            return whole
         selectors = [path.selector or path.condition for path in paths]
         if (
             self.is_lost_in_arithmetic
@@ -314,4 +325,22 @@ class Frame:
             or any(each.size > _LARGEST_TEST for each in selectors)
         ):
             return self.any_of_these(values)
-        return self.or_unknown(choose(zip(selectors, values, strict=True)))
+        merged = choose(zip(selectors, values, strict=True))
+        return (
+            self.any_of_these(values)
+            if merged is None and not all(map(is_self_contained, values))
+            else self.or_unknown(merged)
+        )
+
+
+def _by_parts(values: Sequence[Value], merge: Callable[[list[Value]], Value]) -> Value | None:
+    """One array or object for several of the same shape."""
+    first = values[0]
+    if not isinstance(first, (Array, Record)):
+        return None
+    wholes = [each.items for each in values if isinstance(each, (Array, Record)) and type(each) is type(first)]
+    if len(wholes) < len(values) or any(len(each) != len(first.items) for each in wholes):
+        return None
+    if type(first) is Record and any(type(each) is Record and each.layout.type != first.layout.type for each in values):
+        return None
+    return replace(first, items=tuple(merge(list(column)) for column in zip(*wholes, strict=True)))

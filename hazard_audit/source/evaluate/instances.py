@@ -1,23 +1,20 @@
 """Evaluates the body of a function or a lambda for given arguments."""
 
-from collections.abc import Sequence
 from functools import partial
+
+from msgspec import Struct
 
 from hazard_audit.analysis.stream import Forget, Preparation
 from hazard_audit.analysis.terms import Term
-from hazard_audit.source.evaluate.classes import converting_class
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.places import Argument, value_of
+from hazard_audit.source.evaluate.parameters import bind, unknown_argument
+from hazard_audit.source.evaluate.places import one_place
 from hazard_audit.source.evaluate.program import Instance, Program
-from hazard_audit.source.evaluate.typing_rules import convert
-from hazard_audit.source.evaluate.unknowns import unknown_argument
+from hazard_audit.source.evaluate.scopes import resolve
+from hazard_audit.source.evaluate.templates import bind_class, bind_templates
 from hazard_audit.source.evaluate.values import (
-    Array,
-    Cell,
-    Pack,
+    Argument,
     Place,
-    Pointer,
-    Record,
     TypeName,
     Value,
     is_self_contained,
@@ -29,41 +26,67 @@ from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import Function
 from hazard_audit.source.syntax.nodes import Parameter
 
-ArgumentLists = Sequence[tuple[Sequence[Parameter], tuple[Argument, ...]]]
+
+class Signature(Struct, eq=False):
+    """A function, with the default arguments that only its declarations give."""
+
+    function: Function
+    owner: TypeName | None
+    templates: tuple[Parameter, ...]
+    parameters: tuple[Parameter, ...]
 
 
-def instance_for(program: Program, function: Function, lists: ArgumentLists) -> Instance:
-    key = ("instance", function, *[values for _, values in lists])
-    compute = partial(evaluate_function, program, function, lists, None, None)
-    return program.memo.get(key, compute, _is_worth_keeping)
+class Request(Struct, frozen=True):
+    """All that one evaluation of a function depends on, besides its caller's variables."""
+
+    templates: tuple[Value, ...]
+    values: tuple[Argument, ...]
+    types: tuple[TypeName, ...] = ()
+    build: frozenset[str] | None = None  # that of the code which instantiates it, for a template
+
+
+class Members(nodes.Node):
+    """Evaluates the initialisers of a constructor."""
+
+    constructor: Function
+
+
+def instance_for(program: Program, signature: Signature, request: Request) -> Instance:
+    key = ("instance", signature.function, signature.owner, request)
+    return program.memo.get(key, partial(evaluate_function, program, signature, request, None, None), _is_worth_keeping)
 
 
 def _is_worth_keeping(instance: Instance) -> bool:
     return instance.reusable and not instance.open_symbols
 
 
+def enter_signature(frame: Frame, signature: Signature, templates: tuple[Value, ...]) -> tuple[Value, ...]:
+    """Binds the template parameters of the function and of its class."""
+    function, owner = signature.function, signature.owner
+    if owner:
+        bind_class(frame, owner)
+        if function.class_pattern:
+            bind_templates(frame, function.class_parameters, owner.arguments if owner.bound is None else owner.bound)
+    return bind_templates(frame, signature.templates, templates) if signature.templates else ()
+
+
 def evaluate_function(
-    program: Program,
-    function: Function,
-    lists: ArgumentLists,
-    this: Place | None,
-    caller: Frame | None,
+    program: Program, signature: Signature, request: Request, this: Place | None, caller: Frame | None
 ) -> Instance:
     """With a `caller`, the function may change that one's variables."""
-    frame = Frame(program, function, Instance(function), dict(caller.store) if caller else None)
-    frame.this = this
-    if function.owner:
-        frame.class_arguments = tuple(value_of(frame, each) for each in lists[0][1])
-    if this:
-        frame.locals.names["this"] = Pointer(this)
+    function = signature.function
+    frame = Frame(program, function, Instance(function), caller)
+    frame.owner, frame.this = signature.owner, this and frame.refer_to(this)
+    frame.build = program.names.build_of(function.file.path) if request.build is None else request.build
     program.enter(function)
     try:
-        first_local = next_serial()
-        for parameters, values in lists:
-            bind(frame, parameters, values)
-        bound = {name: value_of(frame, each) for name, each in frame.locals.names.items()}
-        _initialise_members(frame, function)
-        instance = run_body(frame, function.body, first_local, caller, function.return_type)
+        frame.first_local = next_serial()
+        frame.instantiation = enter_signature(frame, signature, request.templates), request.types
+        bind(frame, signature.parameters, request.values, request.types)
+        bound = {name: frame.load(each) if type(each) is Place else each for name, each in frame.locals.names.items()}
+        if this and signature.owner and function.name == signature.owner.name:
+            frame.evaluate(Members(function))
+        instance = run_body(frame, function.body, caller, function.return_type)
         instance.constants = tuple([each for each in bound.items() if type(each[1]) is int])  # type: ignore[misc]
         if instance.routine:
             instance.routine.preparations = partial(_preparations, program, function, bound)
@@ -72,62 +95,23 @@ def evaluate_function(
     return instance
 
 
-def _initialise_members(frame: Frame, constructor: Function) -> None:
-    for name, braces in constructor.initialisers.items() if frame.this else ():
-        record = frame.load(frame.this) if frame.this else None
-        if frame.this and isinstance(record, Record) and name in record.names:
-            items = frame.evaluate_all(braces.items)
-            place = frame.this.part(record.names.index(name))
-            frame.write(place, items[0] if len(items) == 1 else frame.unknown(name) if items else 0)
-        else:
-            frame.evaluate(nodes.Invoke(nodes.Name((name,)), braces.items, braces.line))
-
-
-def bind(frame: Frame, parameters: Sequence[Parameter], values: Sequence[Argument]) -> None:
-    for index, parameter in enumerate(parameters):
-        name, of_type = parameter.name, parameter.type
-        if parameter.is_pack:
-            frame.locals.names[name] = Pack(tuple(value_of(frame, each) for each in values[index:]))
-            continue
-        given = (
-            values[index] if index < len(values) else frame.evaluate(parameter.default) if parameter.default else None
-        )
-        if given is None:
-            given = TypeName(name, is_known=False) if parameter.is_type else frame.unknown(name)
-        if isinstance(given, Place) or parameter.is_type:
-            frame.locals.names[name] = given
-        elif _is_built(frame, given, of_type):
-            frame.evaluate(nodes.Declare(name, of_type, nodes.Known(given), frame.entity.lines[0]))
-        else:
-            given = convert(frame, given, of_type)
-            frame.locals.names[name] = given if of_type.const else Place(Cell(name, of_type, given))
-            frame.constant_types[name] = of_type
-
-
-def _is_built(frame: Frame, given: Value, of_type: nodes.Type) -> bool:
-    """Whether the parameter is a new array or object, not just the given value."""
-    if isinstance(given, Record):
-        return not given.of or not (of_type.reference or of_type.pointer)
-    return isinstance(given, Array) or converting_class(frame, given, of_type) is not None
-
-
-def run_body(frame: Frame, body: nodes.Node, first_local: int, caller: Frame | None, returns: nodes.Type) -> Instance:
-    instance = frame.instance
+def run_body(frame: Frame, body: nodes.Node, caller: Frame | None, returns: nodes.Type) -> Instance:
+    instance, first_local = frame.instance, frame.first_local
+    frame.returns = instance.result_type = resolve(frame, returns)
     frame.evaluate(body)
+    frame.end_expression()
     while frame.cleanups:
         frame.cleanups.pop()()
     arrivals = frame.targets["return"].arrivals
     falls_off = frame.here()
     falls_off.value = arrivals[0].value if arrivals else 0
     result = frame.merge([*arrivals, falls_off], first_local)
-    if returns.name and frame.is_alive and (isinstance(result, Array) or converting_class(frame, result, returns)):
-        frame.evaluate(nodes.Declare("", returns, nodes.Known(result), frame.entity.lines[0]))
-        result = frame.evaluate(nodes.Name(("",)))
-    result = convert(frame, result, returns)
+    if frame.returns.reference:
+        result = one_place(frame, result)
     own = frozenset(frame.symbols)
     leaks = bool(own) and not own.isdisjoint(symbols_in([result]))
     if caller:
-        caller.escaped += [cell for cell in frame.escaped if cell.serial < first_local]
+        frame.end_variables(first_local)
         caller.store = {cell: value for cell, value in frame.store.items() if cell.serial < first_local}
     if leaks and not caller and not frame.flow.emitted and isinstance(result, Term):
         instance.result = None
@@ -149,14 +133,18 @@ def _preparations(program: Program, function: Function, bound: dict[str, Value])
         scratch = Frame(program, partner, Instance(None))
         shared: list[Value] = []
         own: list[Value] = []
-        lists = []
+        lists: list[tuple[Value, ...]] = []
         for parameters in (partner.template_parameters, partner.parameters):
             values = []
             for parameter in parameters:
                 value = known.get(plain_name(parameter.name))
-                values.append(unknown_argument(scratch, parameter, partner) if value is None else value)
+                given = unknown_argument(scratch, parameter, partner, not lists) if value is None else value
+                values.append(scratch.value_of(given))
                 (own if value is None else shared).append(values[-1])
-            lists.append((parameters, tuple(values)))
-        if routine := instance_for(program, partner, lists).routine:
+            if not lists:
+                bind_templates(scratch, parameters, values)
+            lists.append(tuple(values))
+        signature = Signature(partner, None, partner.template_parameters, partner.parameters)
+        if routine := instance_for(program, signature, Request(lists[0], lists[1])).routine:
             ready.append(Preparation(routine, symbols_in(own), symbols_in(shared), rank))
     return tuple(ready)

@@ -9,19 +9,42 @@ from msgspec.structs import replace
 from hazard_audit.analysis.conditions import FALSE
 from hazard_audit.analysis.terms import Term, derive
 from hazard_audit.source.evaluate import arithmetic, sfpi, words
-from hazard_audit.source.evaluate.expressions import element
+from hazard_audit.source.evaluate.builtin_types import BOOL, INT, plain, vector_named
+from hazard_audit.source.evaluate.conversions import convert
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.invocation import explore_closure
-from hazard_audit.source.evaluate.places import Argument, forget_arguments, value_of
-from hazard_audit.source.evaluate.typing_rules import convert_to, vector_named
-from hazard_audit.source.evaluate.values import Array, Callee, Closure, Place, Spelled, TypeName, Value, Vector, choose
+from hazard_audit.source.evaluate.invocation import invoke_unseen
+from hazard_audit.source.evaluate.places import element
+from hazard_audit.source.evaluate.static_types import argument_type, exact
+from hazard_audit.source.evaluate.values import (
+    ANY_TYPE,
+    Argument,
+    Arguments,
+    Array,
+    Callee,
+    Closure,
+    Device,
+    Place,
+    Pointer,
+    Record,
+    Spelled,
+    TypeName,
+    Value,
+    Vector,
+    choose,
+    parts_of,
+)
 from hazard_audit.source.preprocess.integers import parse_literal
+from hazard_audit.source.syntax import nodes
 
 _TENSIX_MNEMONIC = re.compile(r"\s*(sfp|tt|\.insn|\.word|\.4byte|\.long|call\b|jalr?\b|tail\b)", re.IGNORECASE)
 _TTINSN = re.compile(r"\s*\.ttinsn\s+(?:%c?(\d+)|(-?)(\w+))\s*")
 _CONTROL = re.compile(r"\w:|\.(?:if|rept|irp|macro)")
 _CONTROL_FOLLOWS = "inline assembly with a jump or a repetition follows"
-_UNCHANGED = ("forward", "move", "to_underlying", "as_const", "ref", "cref", "__builtin_expect")
+_UNCHANGED = ("forward", "move", "to_underlying", "as_const", "__builtin_expect")
+_PURE = re.compile(
+    r"(__builtin_)?(f?abs[fl]?|min|max|clamp|memcmp|strlen|gcd|lcm|popcount|count[lr]_\w+|bit_\w+|has_single_bit|is\w+"
+    r"|(log\w*|exp\w*|sqrt|pow|floor|ceil|round|trunc|[ct][lt]z\w*|ffs|parity|bswap\d+|inf|nan|copysign|lowest|epsilon)f?)"
+)
 _VECTOR_CASTS = ("reinterpret", "as")
 
 
@@ -32,8 +55,9 @@ class Use(Struct):
     name: str
     templates: Sequence[Value]
     values: Sequence[Value]
+    arguments: Arguments
     line: int
-    call: Callable[[Value, Sequence[Value]], Value]
+    call: Callable[[Argument, Sequence[Argument]], Argument]
 
 
 def _replay_word(use: Use, start: Value, length: Value, executes: Value = 0, loads: int = 0, last: Value = 0) -> Value:
@@ -41,7 +65,7 @@ def _replay_word(use: Use, start: Value, length: Value, executes: Value = 0, loa
     encoding = frame.program.encodings.get("REPLAY")
     if encoding is None:
         return frame.unknown()
-    by_shift = {14: start, 4: length, 3: last, 1: convert_to(frame, executes, "bool"), 0: loads}
+    by_shift = {14: start, 4: length, 3: last, 1: convert(frame, executes, BOOL, use.line), 0: loads}
     location = frame.location(use.line, "REPLAY")
     return words.encode(frame, encoding, [by_shift.get(shift, 0) for shift in encoding.shifts], location)
 
@@ -74,7 +98,7 @@ def _load_replay_buf(use: Use) -> Value:
     start, length, executes, _, last, *_ = (*settings, 0, 0, 0)
     if position or length != 0:
         _issue_replay(use, _replay_word(use, start, length, executes, 1, last))
-        use.call(values[position], values[position + 1 :])
+        use.call(values[position], use.arguments.values[position + 1 :])
     return 0
 
 
@@ -133,15 +157,28 @@ def _compiled(mnemonic: str) -> Callable[[Use], Value]:
     return issue
 
 
-def _extreme(use: Use) -> Value:
-    frame = use.frame
-    if len(use.values) != 2:
-        return frame.unknown()
-    left, right = use.values
+def _extreme(use: Use) -> Argument:
+    frame, arguments = use.frame, use.arguments
+    if len(use.values) != 2 or any(isinstance(each, (Record, Closure, Callee)) for each in use.values):
+        return _standard_call(use)
+    of_type = (
+        use.templates[0] if use.templates and type(use.templates[0]) is TypeName else argument_type(frame, arguments, 0)
+    )
+    left, right = (
+        exact(frame, frame.value_of(convert(frame, each, plain(of_type), use.line)), nodes.Known(0, of_type))
+        for each in use.values
+    )
     is_less = frame.truth(frame.or_unknown(arithmetic.binary("<", left, right)))
+    frame.result_type = plain(of_type)
     return frame.or_unknown(
         choose([(is_less, left), (~is_less, right)] if use.name == "min" else [(is_less, right), (~is_less, left)])
     )
+
+
+def is_constant_to_the_compiler(frame: Frame, call: nodes.Invoke) -> Value:
+    """`__builtin_constant_p`, which does not evaluate its operand. For all but a literal, the optimiser decides."""
+    frame.result_type = INT
+    return 1 if all(type(each) is nodes.Number for each in call.arguments) else arithmetic.as_boolean(frame.perhaps())
 
 
 def _unreachable(use: Use) -> Value:
@@ -150,12 +187,23 @@ def _unreachable(use: Use) -> Value:
 
 
 def _bits_of(use: Use) -> Value:
-    value = use.values[0] if use.values else use.frame.unknown()
-    return derive("the bits of {}", [derive(value.text, [])], 0) if isinstance(value, Spelled) else value
+    value, to = use.values[0] if use.values else use.frame.unknown(), use.templates[0] if use.templates else None
+    number = arithmetic.as_integer(value)
+    if type(to) is TypeName and to.span:
+        use.frame.result_type = to
+        if type(value) is not Spelled and number is not None:
+            return convert(use.frame, value, to, use.line)
+    if number is None:
+        return value if type(value) is Vector else use.frame.vague()
+    return (
+        derive("the bits of {}", [number], 0, (1 << 32) - 1)
+        if type(value) is Spelled
+        else Spelled("the float with the bits {}", (number,))
+    )
 
 
 # These win over the tree's definitions, so that a recording is located where it is written.
-OVERRIDES: dict[tuple[str, ...], Callable[[Use], Value]] = {
+OVERRIDES: dict[tuple[str, ...], Callable[[Use], Argument]] = {
     ("lltt", "record"): _record,
     ("ExecBool",): lambda use: use.values[0] if use.values else 0,
     ("lltt", "replay"): lambda use: _issue_replay(use, _replay_insn(use)),
@@ -175,6 +223,7 @@ OVERRIDES: dict[tuple[str, ...], Callable[[Use], Value]] = {
     ("__builtin_rvtt_sfpnop",): _compiled("SFPNOP"),
     ("__builtin_rvtt_ttincrwc",): _compiled("INCRWC"),
     ("__builtin_unreachable",): _unreachable,
+    ("std", "is_constant_evaluated"): lambda use: arithmetic.as_boolean(use.frame.perhaps()),
     ("std", "unreachable"): _unreachable,
     ("std", "min"): _extreme,
     ("std", "max"): _extreme,
@@ -182,22 +231,29 @@ OVERRIDES: dict[tuple[str, ...], Callable[[Use], Value]] = {
     ("std", "size"): lambda use: (
         len(use.values[0].items) if use.values and isinstance(use.values[0], Array) else use.frame.unknown()
     ),
-    ("std", "invoke"): lambda use: use.call(use.values[0], use.values[1:]) if use.values else 0,
+    ("std", "invoke"): lambda use: use.call(use.arguments.values[0], use.arguments.values[1:]) if use.values else 0,
     ("std", "make_pair"): lambda use: Array(tuple(use.values)),
     ("std", "make_tuple"): lambda use: Array(tuple(use.values)),
 }
 _C_LIBRARY = frozenset({"memcpy", "memset", "memmove", "memcmp", "abs", "fabs", "fabsf", "min", "max", "strlen"})
 
 
-def library_call(use: Use, parts: tuple[str, ...], arguments: Sequence[Argument]) -> Value | None:
+def library_call(use: Use, parts: tuple[str, ...]) -> Argument | None:
     """For a function with no definition in sight. None if it is not a library's."""
-    frame, name, values = use.frame, use.name, use.values
-    if name in _UNCHANGED and values:
-        return values[0]
-    if parts == ("std", "get") and len(values) == len(use.templates) == 1:
-        return element(frame, values[0], use.templates[0], use.line)
+    frame, name, values, arguments = use.frame, use.name, use.values, use.arguments.values
+    if values and (name in _UNCHANGED or (name in ("ref", "cref") and isinstance(values[0], (Closure, Callee)))):
+        frame.result_type = argument_type(frame, use.arguments, 0) if name != "to_underlying" else ANY_TYPE
+        return (
+            replace(arguments[0], const=True)
+            if name == "as_const" and type(arguments[0]) is Place
+            else values[0]
+            if name == "to_underlying"
+            else arguments[0]
+        )
+    if parts == ("std", "get") and len(values) == len(use.templates) == 1 and type(values[0]) is Array:
+        return element(frame, arguments[0], use.templates[0], ANY_TYPE)
     places = [each for each in arguments if isinstance(each, Place)]
-    if parts == ("std", "swap") and len(places) == 2:
+    if parts == ("std", "swap") and len(places) == 2 and Record not in map(type, values):
         frame.write(places[0], values[1])
         frame.write(places[1], values[0])
         return 0
@@ -213,24 +269,42 @@ def library_call(use: Use, parts: tuple[str, ...], arguments: Sequence[Argument]
         if name.startswith(("sFloat", "s2vFloat")):
             return frame.unknown()
         result = sfpi.compute(frame, values, use.line)
-        forget_arguments(frame, [each for each in arguments if "swap" in name or "transp" in name or "min_max" in name])
+        frame.forget_reachable(*(each for each in places if "swap" in name or "transp" in name or "min_max" in name))
         return result
     if parts[0] == "std" or name.startswith(("__builtin_", "__atomic_", "__sync_")) or name in _C_LIBRARY:
-        for closure in (each for each in values if isinstance(each, Closure)):
-            explore_closure(frame, closure, use.line)
-        numbers = [each for each in values if isinstance(each, (int, Term))]
-        if name.startswith("__builtin_") and numbers and len(numbers) == len(values):
-            return _builtin(name, numbers)
-        forget_arguments(
-            frame,
-            [
-                each
-                for each in arguments
-                if name in ("swap", "exchange") or not isinstance(value_of(frame, each), (int, Term))
-            ],
-        )
-        return frame.unknown(f"{name}()")
+        return _standard_call(use)
     return None
+
+
+def _standard_call(use: Use) -> Argument:
+    """It issues nothing of its own, but it may run what it is given, and change what that leads to."""
+    frame, name, values = use.frame, use.name, use.values
+    parts = [part for value in values for part in parts_of(value)]
+    parts += [
+        frame.load(each.place.whole if each.place.path else each.place) for each in parts if type(each) is Pointer
+    ]
+    has_code = any(
+        type(part) is Record
+        and (of := part.layout.type.of)
+        and (of.bases or any(name.startswith(("operator", "~")) or name == of.name for name in of.members))
+        for each in parts
+        for part in parts_of(each)
+    )
+    if (has_code and not name.startswith(("mem", "__"))) or any(
+        isinstance(each, (Closure, Callee, Device)) for each in parts
+    ):
+        return invoke_unseen(frame, name, use.arguments, why="is not looked into")
+    numbers = [each for each in values if isinstance(each, (int, Term))]
+    if not _PURE.fullmatch(name):
+        places = [each for each in use.arguments.values if type(each) is Place]
+        if name.startswith(("mem", "__")):
+            places = [each for each in places if type(frame.load(each)) is Array]
+        frame.expose(*places)
+        if places or not name.startswith("__builtin") or len(numbers) < len(values) or "mem" in name:
+            frame.memory_may_change()
+    elif name.startswith("__builtin_") and numbers and len(numbers) == len(values):
+        return _builtin(name, numbers)
+    return frame.unknown(f"{name}()")
 
 
 def _builtin(name: str, numbers: Sequence[int | Term]) -> Value:

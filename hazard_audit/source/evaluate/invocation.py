@@ -1,33 +1,57 @@
 """Carries out a call: picks the callee, passes the arguments, and splices the result into the caller."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from hazard_audit.analysis.conditions import TRUE, Condition
+from hazard_audit.analysis.conditions import TRUE, same
 from hazard_audit.analysis.stream import Call, Deferred, Instruction, Routine
 from hazard_audit.analysis.terms import Term
+from hazard_audit.source.evaluate.builtin_types import UNSIGNED_SPAN, built_in, constant
+from hazard_audit.source.evaluate.candidates import Candidate, parameter_types
+from hazard_audit.source.evaluate.classes import (
+    has_copy_constructor,
+    has_destructor,
+    may_run_code,
+)
+from hazard_audit.source.evaluate.conversions import copy_of_closure
+from hazard_audit.source.evaluate.deduction import deduce
 from hazard_audit.source.evaluate.frame import Frame, Locals
-from hazard_audit.source.evaluate.instances import bind, evaluate_function, instance_for, run_body
-from hazard_audit.source.evaluate.overloads import best_overloads, with_defaults
-from hazard_audit.source.evaluate.places import Argument, forget_arguments, value_of
+from hazard_audit.source.evaluate.instances import (
+    Request,
+    Signature,
+    enter_signature,
+    evaluate_function,
+    instance_for,
+    run_body,
+)
+from hazard_audit.source.evaluate.parameters import bind, unknown_argument
+from hazard_audit.source.evaluate.places import in_memory
 from hazard_audit.source.evaluate.program import Instance, Program
-from hazard_audit.source.evaluate.templates import deduce, is_enabled, match_specialisation
-from hazard_audit.source.evaluate.unknowns import unknown_argument
+from hazard_audit.source.evaluate.scopes import resolve
+from hazard_audit.source.evaluate.static_types import argument_type, exact
+from hazard_audit.source.evaluate.templates import bind_templates
+from hazard_audit.source.evaluate.unknowns import unknown_of
 from hazard_audit.source.evaluate.values import (
+    ANY_TYPE,
+    GLOBAL,
+    Argument,
+    Arguments,
     Array,
     Callee,
+    Cell,
     Choice,
     Closure,
     Place,
     Pointer,
+    Record,
+    Temporary,
+    TypeName,
     Value,
     Vector,
     is_self_contained,
     next_serial,
     parts_of,
 )
+from hazard_audit.source.evaluate.variables import is_constant
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import Function
 from hazard_audit.source.syntax.nodes import Parameter
@@ -37,166 +61,204 @@ _UNKNOWN_RECURSION = 3
 _KNOWN_RECURSION = 64
 
 
-def invoke_overloads(
-    frame: Frame, callee: Callee, arguments: list[Argument], this: Place | None, line: int, may_defer: bool = False
-) -> Value:
-    builds = frame.program.names.by_build(frame.entity.file.path, callee.overloads)
-    if len(builds) == 1 and len(builds[0][1]) == len(callee.overloads):
-        return _invoke_best(frame, callee, arguments, this, line, may_defer)
-    arms = (
-        (when, partial(_invoke_best, frame, replace(callee, overloads=own), arguments, this, line, may_defer))
-        for when, own in builds
-    )
-    return frame.branch(arms, next_serial())
-
-
-def _invoke_best(
-    frame: Frame, callee: Callee, arguments: list[Argument], this: Place | None, line: int, may_defer: bool
-) -> Value:
-    values = [value_of(frame, each) for each in arguments]
-    candidates = best_overloads(callee, values)
-    if len(candidates) == len(callee.overloads) == 1:
-        return _invoke(frame, candidates[0], callee, arguments, this, line, may_defer)
-    arms: list[tuple[Condition, Callable[[], Value]]] = []
-    general = TRUE
-    for special in (each for each in callee.overloads if each.is_defined and each.specialised_for is not None):
-        matches = general & match_specialisation(frame, special, callee.template_arguments)[0]
-        bare = Callee(callee.name, callee.overloads)
-        arms.append((matches, partial(_invoke, frame, special, bare, arguments, this, line)))
-        general &= ~matches
-    constrained = [each for each in candidates if each.constraints] if len(candidates) > 1 else []
-    conditions = [is_enabled(frame, each, callee.template_arguments) for each in constrained]
-    for function, holds in zip(constrained, conditions, strict=True) if None not in conditions else ():
-        arms.append((general & (holds or TRUE), partial(_invoke, frame, function, callee, arguments, this, line)))
-        general &= ~(holds or TRUE)
-        candidates.remove(function)
-    run: Callable[[], Value]
-    if len(candidates) == 1:
-        run = partial(_invoke, frame, candidates[0], callee, arguments, this, line, may_defer)
-    elif candidates:
-        run = partial(_invoke_ambiguous, frame, candidates, callee, arguments, this, line)
-    elif constrained:
-        return frame.branch(arms, next_serial())
-    else:
-        run = partial(invoke_unseen, frame, callee.name.parts[-1], arguments, line)
-    return frame.branch([*arms, (general, run)], next_serial()) if arms else run()
-
-
-def _invoke_ambiguous(
-    frame: Frame, candidates: list[Function], callee: Callee, arguments: list[Argument], this: Place | None, line: int
-) -> Value:
-    """Fine as long as none of them issues anything of its own."""
-    checkpoint, start, callees = frame.flow.checkpoint(), frame.here(), len(frame.instance.callees)
-    results, changed = set(), False
-    for function in candidates:
-        frame.go_to(start)
-        results.add(_invoke(frame, function, callee, arguments, this, line))
-        changed |= frame.store != start.store
-    issues = frame.flow.emitted > checkpoint.emitted
-    frame.flow.roll_back(checkpoint)
-    frame.go_to(start)
-    del frame.instance.callees[callees:]
-    if issues:
-        return invoke_unseen(frame, callee.name.parts[-1], arguments, line, "has overloads that cannot be told apart")
-    if changed:
-        forget_arguments(frame, [*arguments, *([this] if this else [])])
-    return results.pop() if len(results) == 1 else frame.unknown()
-
-
 def invoke_unseen(
-    frame: Frame, name: str, arguments: Sequence[Argument], line: int, why: str = "is out of sight"
-) -> Value:
-    values = [value_of(frame, each) for each in arguments]
+    frame: Frame,
+    name: str,
+    arguments: Arguments,
+    this: Place | None = None,
+    why: str = "is out of sight",
+    declared: Signature | None = None,
+) -> Argument:
+    values, line = [frame.value_of(each) for each in arguments.values], arguments.line
     frame.lose_sight("unresolved-call", f"the call of {name} follows, which {why}", line, name)
     frame.instance.escaped.add(name)
+    hand_over(frame, values, line)
+    wanted = parameter_types(frame, declared) if declared else []
+    for index, each in enumerate(arguments.values):
+        if type(each) is Place and (
+            index >= len(wanted) or (wanted[index].reference and not wanted[index].const) or wanted[index].name == "*"
+        ):
+            if type(values[index]) in (Array, Record) or index < len(wanted):
+                frame.expose(each)
+            if type(values[index]) is not Pointer:
+                frame.forget(each)
+    if this:
+        frame.forget(this)
+    frame.memory_may_change()
+    frame.result_type = ANY_TYPE
+    if any(isinstance(value, Vector) for value in values):
+        return Vector()
+    if declared:
+        with frame.inside(declared.function, declared.owner):
+            enter_signature(frame, declared, ())
+            result_type = resolve(frame, declared.function.return_type)
+        if result_type.is_known and result_type.name != "auto":
+            frame.result_type = result_type
+    return result_in(frame, frame.result_type, name)
+
+
+def hand_over(frame: Frame, values: Sequence[Value], line: int) -> None:
+    """To code that is out of sight, which may call what can be called, now or later."""
     for part in (part for value in values for part in parts_of(value)):
         if isinstance(part, Closure):
+            frame.expose(part)
+            frame.memory_may_change()
             explore_closure(frame, part, line)
         elif isinstance(part, Callee):
-            frame.instance.escaped.add(part.name.parts[-1])
-    forget_arguments(frame, arguments)
-    frame.memory_may_change()
-    return Vector() if any(isinstance(value, Vector) for value in values) else frame.unknown(f"{name}()")
+            frame.instance.escaped.add(part.name)
+
+
+def result_in(frame: Frame, of_type: TypeName, name: str) -> Argument:
+    if of_type.reference:
+        return in_memory(frame, frame.unknown(f"{name}()"), 0, of_type)
+    return unknown_of(frame, of_type, f"{name}()")
 
 
 def explore_closure(frame: Frame, closure: Closure, line: int) -> None:
     """Code out of sight may call it with anything, and follow it with anything."""
 
     def call() -> Value:
-        before = frame.flow.emitted
-        invoke_closure(
-            frame, closure, [unknown_argument(frame, each, closure.node) for each in closure.node.parameters], line
-        )
+        before, node = frame.flow.emitted, closure.node
+        with frame.nested():
+            bind_templates(frame, node.template_parameters, ())
+            values = [unknown_argument(frame, each, node) for each in node.parameters]
+        invoke_closure(frame, closure, Arguments(values, line))
         if frame.flow.emitted > before:
             frame.lose_sight("unresolved-call", "the lambda returns to code that is out of sight", line, "lambda")
         return 0
 
-    called = frame.truth(frame.unknown("the lambda is called", 0, 1))
+    called = same(frame.unknown("the lambda is called", 0, 1), 1)
     frame.branch([(called, call), (~called, lambda: 0)], next_serial())
 
 
-def _invoke(
-    frame: Frame,
-    function: Function,
-    callee: Callee,
-    arguments: list[Argument],
-    this: Place | None,
-    line: int,
-    may_defer: bool = False,
-) -> Value:
-    program = frame.program
-    templates, parameters = with_defaults(function, callee)
-    passed = _passed(frame, parameters, arguments)
-    values = [*callee.template_arguments, *(value_of(frame, each) for each in passed)]
-    if _is_too_deep(program, function, values, frame.condition is not TRUE):
+def invoke(
+    frame: Frame, candidate: Candidate, templates: tuple[Value, ...], arguments: Arguments, this: Place | None
+) -> Argument:
+    program, function, line = frame.program, candidate.function, arguments.line
+    if not function.is_defined:
+        return invoke_unseen(frame, function.name, arguments, this, declared=candidate)
+    passed = _passed(frame, candidate.parameters, arguments, templates)
+    if (
+        _is_too_deep(program, function, (*templates, *map(frame.value_of, passed)), frame.condition is not TRUE)
+        if function in program.active
+        else program.runs_away(function)
+    ):
         frame.instance.reusable = False
         frame.lose_sight("limit", f"calls of {function.name} nest deeper than can be followed", line, function.name)
-        return frame.unknown()
-    class_parameters = function.owner.template_parameters if function.owner else ()
-    deduced = deduce(templates, callee.template_arguments, parameters, values[len(callee.template_arguments) :])
-    lists = [(class_parameters, callee.class_arguments), deduced, (parameters, passed)]
-    if this is not None or not all(map(is_self_contained, (*callee.class_arguments, *deduced[1], *passed))):
-        return splice(frame, evaluate_function(program, function, lists, this, frame), function.name, line)
-    parts = [part for value in values if not isinstance(value, (int, Term)) for part in parts_of(value)]
+        frame.forget_reachable(*passed, *filter(None, [this]))
+        frame.memory_may_change()
+        return frame.vague()
+    types = types_of(frame, arguments) if candidate.needs_types else ()
+    parts = [
+        part
+        for value in (*templates, *passed, *types, candidate.owner or 0)
+        if type(value) is not int and type(value) is not Term
+        for part in parts_of(value)
+    ]
+    request = Request(templates, passed, types, _build_for(frame, candidate, parts))
+    if this is not None or any(isinstance(part, (Place, Pointer, Closure)) for part in parts):
+        return splice(
+            frame, evaluate_function(program, candidate, request, this, frame), function.name, line, shares=True
+        )
     if (
-        not may_defer
+        not arguments.may_defer
         or function.affects_its_caller
         or function.may_default_to_a_function
+        or frame.shares_variables
+        or function.may_return_an_object
         or (parts and any(isinstance(part, (Instruction, Vector)) for part in parts))
     ):
-        return splice(frame, instance_for(program, function, lists), function.name, line)
+        instance = instance_for(program, candidate, request)
+        may_change_them = instance.writes_memory == GLOBAL and frame.shares_variables
+        if not may_change_them and (instance.result is None or is_self_contained(instance.result)):
+            return splice(frame, instance, function.name, line)
+        return splice(
+            frame, evaluate_function(program, candidate, request, None, frame), function.name, line, shares=True
+        )
 
-    def resolve() -> tuple[Routine | None, Instance]:
-        instance = instance_for(program, function, lists)
+    def resolve_call() -> tuple[Routine | None, Instance]:
+        instance = instance_for(program, candidate, request)
         return instance.routine, instance
 
+    frame.instance.issuing_calls += 1
     handed_on = [each for part in parts if isinstance(part, Callee) for each in part.overloads]
     frame.flow.emit(
-        Deferred(resolve, frame.location(line, function.name), frame.entity, frozenset((function, *handed_on)))
+        Deferred(resolve_call, frame.location(line, function.name), frame.entity, frozenset((function, *handed_on)))
     )
     frame.memory_may_change()
     return 0
 
 
-def _passed(frame: Frame, parameters: Sequence[Parameter], arguments: Sequence[Argument]) -> tuple[Argument, ...]:
-    """Places only where the callee can change them."""
-    passed: list[Argument] = []
-    for index, argument in enumerate(arguments):
-        value = value_of(frame, argument)
-        of_type = parameters[min(index, len(parameters) - 1)].type if parameters else nodes.Type()
-        shares = of_type.reference or (isinstance(value, Array) and (of_type.array or of_type.pointer))
-        changeable = shares and not of_type.const and index < len(parameters) and not parameters[index].is_pack
-        if isinstance(argument, Place) and isinstance(value, Array) and changeable and not of_type.reference:
-            argument = Pointer(argument.part(0))
-        passed.append(argument if changeable and not isinstance(value, (Closure, Callee)) else value)
-    shared = {each.cell for each in passed if type(each) is Place}
-    for index, (argument, parameter) in enumerate(zip(arguments, parameters, strict=False)) if shared else ():
-        if type(argument) is Place and argument.cell in shared and parameter.type.reference and not parameter.is_pack:
-            passed[index] = argument  # a const reference sees what is written through another
+def types_of(frame: Frame, arguments: Arguments) -> tuple[TypeName, ...]:
+    return tuple(argument_type(frame, arguments, index) for index in range(len(arguments.values)))
+
+
+def _build_for(frame: Frame, candidate: Candidate, parts: list[Value]) -> frozenset[str] | None:
+    """A template sees the specialisations, and the overloads for its arguments' types, of the code that uses it."""
+    if not (candidate.templates or candidate.needs_types or (candidate.owner and candidate.owner.is_generic)):
+        return None
+    if any(type(part) is TypeName and part.entity for part in parts):
+        return frame.program.names.with_reach(frame.build, frame.entity.file.path)
+    return frame.build
+
+
+def _passed(
+    frame: Frame, parameters: Sequence[Parameter], arguments: Arguments, templates: tuple[Value, ...] = ()
+) -> tuple[Argument, ...]:
+    """Places only where the callee can tell them from their values."""
+    passed = []
+    for index, argument in enumerate(arguments.values):
+        written = parameters[min(index, len(parameters) - 1)].type if parameters else nodes.Type()
+        value = frame.value_of(argument)
+        number = built_in(written.name.parts[-1]) if written.name and not written.extents else None
+        source = arguments.written[index] if index < len(arguments.written) else None
+        if type(value) is Record and any(
+            may_run_code(frame, value.layout.type, each) for each in (has_copy_constructor, has_destructor)
+        ):
+            is_named = isinstance(source, (nodes.Name, nodes.Member, nodes.Index))
+            value = (
+                argument
+                if type(argument) is Place or not is_named
+                else Place(Cell("", constant(value.layout.type), value))
+            )
+        elif type(value) is Closure and value.node.is_mutable:
+            value = value if written.reference or type(argument) is not Place else copy_of_closure(frame, value)
+        elif type(argument) is Place and _is_shared(frame, argument, value, written, number, templates):
+            value = argument
+        elif source and type(value) in (Term, Choice) and not (number and number.span == UNSIGNED_SPAN) and number:
+            value = exact(frame, value, source)
+        passed.append(value)
     return tuple(passed)
 
 
-def _is_too_deep(program: Program, function: Function, values: list[Value], is_conditional: bool) -> bool:
+def _is_shared(
+    frame: Frame, place: Place, value: Value, written: nodes.Type, number: TypeName | None, templates: tuple[Value, ...]
+) -> bool:
+    cell = place.cell
+    if number and not (written.reference or written.pointer) and type(value) is not Record:
+        return False
+    if type(cell) is Temporary and cell.is_temporary:
+        listed = cell.listed.values if cell.listed else ()
+        return any(
+            type(each) is Place and _is_shared(frame, each, frame.load(each), nodes.Type(reference=1), None, ())
+            for each in listed
+        )
+    if is_constant(cell) or isinstance(value, (Closure, Callee)) or (type(value) is Vector and written.const):
+        return False
+    if (
+        written.reference
+        or type(value) is Array
+        or (type(value) is Record and number)
+        or frame.type_at(place).name == "[]"
+    ):
+        return True
+    if written.name is None or written.pointer:
+        return False
+    is_reference = any(type(each) is TypeName and each.reference for each in templates)
+    return is_reference or frame.program.names.may_name_a_reference(written.name.parts[-1])
+
+
+def _is_too_deep(program: Program, function: Function, values: Sequence[Value], is_conditional: bool) -> bool:
     if program.active.count(function) < _UNKNOWN_RECURSION or not any(
         isinstance(each, (Term, Choice)) for each in values
     ):
@@ -205,35 +267,43 @@ def _is_too_deep(program: Program, function: Function, values: list[Value], is_c
     return is_conditional or program.runs_away(function, _KNOWN_RECURSION)
 
 
-def splice(frame: Frame, instance: Instance, name: str, line: int) -> Value:
+def splice(frame: Frame, instance: Instance, name: str, line: int, shares: bool = False) -> Argument:
+    """With `shares`, it has been evaluated on this frame's variables."""
     own = frame.instance
     own.callees.append(instance)
     own.reusable &= instance.reusable
+    own.issuing_calls += bool(instance.issuing_calls or instance.issued or instance.unknown_words)
     if instance.routine:
         frame.flow.emit(Call(instance.routine, frame.location(line, name)))
-    if instance.writes_memory:
-        frame.memory_may_change()
+    if shares:
+        own.writes_memory = max(own.writes_memory, instance.writes_memory)
+    elif instance.writes_memory:
+        frame.memory_may_change(instance.writes_memory)
     frame.symbols += instance.open_symbols
-    return frame.unknown(f"{name}()") if instance.result is None else instance.result
+    frame.result_type = instance.result_type
+    return unknown_of(frame, instance.result_type, f"{name}()") if instance.result is None else instance.result
 
 
-def invoke_closure(frame: Frame, closure: Closure, arguments: Sequence[Argument], line: int) -> Value:
-    program, node = frame.program, closure.node
+def invoke_closure(frame: Frame, closure: Closure, arguments: Arguments) -> Argument:
+    program, node, line = frame.program, closure.node, arguments.line
     passed = _passed(frame, node.parameters, arguments)
     if program.runs_away(node) or (program.active.count(node) >= _UNKNOWN_RECURSION and frame.condition is not TRUE):
         frame.lose_sight("limit", "calls of a lambda nest deeper than can be followed", line, "lambda")
-        return frame.unknown()
-    inner = Frame(program, closure.function, Instance(None), dict(frame.store))
-    inner.this, inner.locals = closure.this, Locals(closure.scope)
-    if closure.function is frame.entity:
-        inner.class_arguments, inner.constant_types = frame.class_arguments, dict(frame.constant_types)
+        frame.expose(closure, *passed)
+        frame.memory_may_change()
+        return frame.vague()
+    templates = deduce(frame, node.template_parameters, node.parameters, None, closure.template_arguments, arguments)
+    types = (
+        types_of(frame, arguments) if any(each.type.name is None or each.is_pack for each in node.parameters) else ()
+    )
+    inner = Frame(program, closure.function, Instance(None), frame)
+    inner.this, inner.owner, inner.locals, inner.build = closure.this, closure.owner, Locals(closure.scope), frame.build
     program.enter(node)
     try:
-        first_local = next_serial()
-        values = [value_of(frame, each) for each in passed] if node.template_parameters else []
-        bind(inner, *deduce(node.template_parameters, closure.template_arguments, node.parameters, values))
-        bind(inner, node.parameters, passed)
-        instance = run_body(inner, node.body, first_local, frame, nodes.Type())
+        inner.first_local = next_serial()
+        bind_templates(inner, node.template_parameters, templates or closure.template_arguments)
+        bind(inner, node.parameters, passed, types)
+        instance = run_body(inner, node.body, frame, node.returns)
     finally:
         program.active.pop()
-    return splice(frame, instance, "lambda", line)
+    return splice(frame, instance, "lambda", line, shares=True)

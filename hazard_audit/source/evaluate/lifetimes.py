@@ -1,49 +1,74 @@
-"""Ends and copies objects. Only the destructor of a variable's own class is followed; other such code is a doubt."""
+"""Ends objects: at the end of their scope, or of the expression that made them."""
 
-from hazard_audit.source.evaluate.classes import (
-    any_object,
-    any_part,
-    destructors_of,
-    has_copy_constructor,
-    has_initialising_code,
-)
+from hazard_audit.source.evaluate.classes import has_destructor, may_run_code, methods
+from hazard_audit.source.evaluate.conversions import runs_unseen
+from hazard_audit.source.evaluate.dispatch import invoke_overloads
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.invocation import invoke_overloads
-from hazard_audit.source.evaluate.typing_rules import class_of
-from hazard_audit.source.evaluate.values import Callee, Place, Record, TypeName, Value, parts_of
-from hazard_audit.source.syntax import nodes
+from hazard_audit.source.evaluate.places import as_place
+from hazard_audit.source.evaluate.values import (
+    ANYWHERE,
+    Argument,
+    Arguments,
+    Array,
+    Place,
+    Record,
+    Temporary,
+    TypeName,
+    Value,
+)
 
 
-def runs_unseen(frame: Frame, what: str, line: int) -> None:
-    frame.lose_sight("unresolved-call", f"{what} follows, which is not looked into", line, what)
-    frame.memory_may_change()
+def needs_destroying(frame: Frame, of_type: TypeName) -> bool:
+    return not of_type.reference and may_run_code(frame, of_type, has_destructor)
 
 
-def needs_destroying(frame: Frame, value: Value) -> bool:
-    return any_object(frame.program, value, destructors_of)
-
-
-def destroy(frame: Frame, place: Place, line: int) -> None:
+def destroy(frame: Frame, place: Place, of_type: TypeName, line: int) -> None:
     value = frame.load(place)
-    of = value.of if isinstance(value, Record) else None
-    if of and (destructors := destructors_of(of)):
-        invoke_overloads(frame, Callee(nodes.Name((f"~{of.name}",)), destructors), [], place, line)
-    if of is None or any_part(frame.program, of, destructors_of):
-        runs_unseen(frame, "the destructor of a base, a member or an element", line)
+    if type(value) is Record and (of := value.layout.type.of):
+        layout = value.layout
+        if has_destructor(of) and (destructor := methods(frame, layout.type, f"~{of.name}")):
+            invoke_overloads(frame, destructor, Arguments([], line), Place(place.cell, place.path), is_qualified=True)
+        if not layout.is_followed and may_run_code(
+            frame, layout.type, lambda each: each is not of and has_destructor(each)
+        ):
+            runs_unseen(frame, "the destructor of a base or a member", line)
+        parts = list(layout.types)
+    elif type(value) is Array and of_type.target:
+        parts = [of_type.target] * len(value.items)
+    else:
+        runs_unseen(frame, f"the destructor of {of_type.name}", line)
+        return
+    for index, part in reversed(list(enumerate(parts))):
+        if needs_destroying(frame, part):
+            destroy(frame, place.part(index), part, line)
 
 
-def note_construction(frame: Frame, of_type: Value, line: int) -> None:
-    """For objects that are not built one by one: elements, statics, and members of a template argument's type."""
-    for of in (class_of(each) for each in parts_of(of_type) if isinstance(each, TypeName)):
-        if of and (has_initialising_code(of) or any_part(frame.program, of, has_initialising_code)):
-            runs_unseen(frame, f"the constructor of {of.name}", line)
+def expire(frame: Frame, made: Argument, of_type: TypeName, line: int) -> Argument:
+    """A new object ends with the current expression, unless something takes it over."""
+    if not needs_destroying(frame, of_type):
+        return made
+    place, condition = as_place(made, of_type), frame.condition
+
+    def end() -> None:
+        if place.cell.is_temporary and frame.condition is condition:
+            destroy(frame, place, of_type, line)
+        elif place.cell.is_temporary:
+            runs_unseen(frame, "the destructor of a temporary", line)
+
+    frame.temporaries.append(end)
+    return place
 
 
-def note_copy(frame: Frame, value: Value, line: int) -> None:
-    if any_object(frame.program, value, has_copy_constructor):
-        runs_unseen(frame, "a copy constructor", line)
-
-
-def end_temporary(frame: Frame, value: Value, line: int) -> None:
-    if needs_destroying(frame, value):
-        runs_unseen(frame, "the destructor of a temporary", line)
+def taken_over(frame: Frame, made: Argument, by: Place | None = None) -> Value:
+    """The value of a new object that lives on somewhere else."""
+    if type(made) is not Place:
+        return made
+    cell = made.cell
+    if type(cell) is Temporary and not made.path:
+        cell.is_temporary = False
+        if cell.reach:
+            # Its constructor has handed out an address, which no longer leads to it.
+            cell.reach = ANYWHERE
+            frame.expose(*filter(None, [by]))
+            return frame.load(made) if by else frame.scrambled(frame.load(made), cell.type, make=frame.vague)
+    return frame.load(made)

@@ -6,12 +6,25 @@ from hazard_audit.analysis.conditions import FALSE, same
 from hazard_audit.analysis.stream import Call, Forget
 from hazard_audit.analysis.terms import Term, add, scale, subtract
 from hazard_audit.source.evaluate import arithmetic
-from hazard_audit.source.evaluate.entities import binding_of
+from hazard_audit.source.evaluate.builtin_types import INT_SPAN
+from hazard_audit.source.evaluate.conversions import holds, runs_unseen
 from hazard_audit.source.evaluate.flow import Flow
-from hazard_audit.source.evaluate.frame import Frame, Locals, Store, Target, evaluates
-from hazard_audit.source.evaluate.places import place_of
-from hazard_audit.source.evaluate.typing_rules import INTEGER_RANGES
-from hazard_audit.source.evaluate.values import Array, Cell, Place, Record, Value, next_serial, symbols_in
+from hazard_audit.source.evaluate.frame import Frame, Locals, Target, evaluates
+from hazard_audit.source.evaluate.places import view
+from hazard_audit.source.evaluate.static_types import target_of, type_of
+from hazard_audit.source.evaluate.unknowns import unknown_of
+from hazard_audit.source.evaluate.values import (
+    Argument,
+    Array,
+    Cell,
+    Enumerated,
+    Place,
+    Record,
+    Value,
+    next_serial,
+    symbols_in,
+)
+from hazard_audit.source.evaluate.variables import Store
 from hazard_audit.source.syntax import nodes
 
 _ELEMENT = "the element"
@@ -21,6 +34,7 @@ _MOST_UNROLLED_WITH_FORKS = 9
 _MOST_UNROLLED_AROUND_LOOPS = 2
 # Past this many statements in one function, its loops are no longer unrolled.
 _UNROLLING_BUDGET = 20_000
+_MOST_PASSES = (1 << 31) - (1 << 16)
 
 
 def _is_pure(node: nodes.Node | None) -> bool:
@@ -31,32 +45,47 @@ def _is_pure(node: nodes.Node | None) -> bool:
     return isinstance(node, (nodes.Name, nodes.Number)) or (isinstance(node, nodes.Member) and _is_pure(node.owner))
 
 
+def _operands(node: nodes.Node | None) -> list[nodes.Node]:
+    if isinstance(node, nodes.Binary):
+        return _operands(node.left) + _operands(node.right)
+    return _operands(node.operand) if isinstance(node, (nodes.Unary, nodes.Cast)) else [node] if node else []
+
+
 class _LoopRun:
     def __init__(self, frame: Frame, node: nodes.Loop) -> None:
         self.frame, self.node = frame, node
         self.first_local = next_serial()
         self.end = Target(len(frame.cleanups))
+        # Whether it may be evaluated once more. An operator of an object is a call, though it does not look like one.
+        self.is_test_pure = _is_pure(node.condition) and not any(
+            type(each) is nodes.Name and type(frame.evaluate(each)) is Record for each in _operands(node.condition)
+        )
 
     def test(self) -> bool:
         """Lets the paths on which the condition fails leave. True if the number of passes is still within reach."""
         frame, condition = self.frame, self.node.condition
-        frame.memory_may_change(by_this_function=False)
+        frame.next_pass()
         if condition is None or not frame.is_alive:
             return False
-        holds = frame.truth(frame.evaluate(condition))
-        decided = frame.condition & ~holds is FALSE
+        emitted = frame.flow.emitted
+        goes_on = holds(frame, condition)
+        frame.end_expression()
+        self.is_test_pure &= frame.flow.emitted == emitted
+        decided = frame.condition & ~goes_on is FALSE
         if not decided:
-            frame.leave_for(self.end, ~holds)
+            frame.leave_for(self.end, ~goes_on)
         return (decided and not isinstance(condition, nodes.Number)) or self._has_few_values(condition)
 
     def _has_few_values(self, condition: nodes.Node) -> bool:
         if not (
-            isinstance(condition, nodes.Binary) and condition.operator in arithmetic.COMPARISONS and _is_pure(condition)
+            isinstance(condition, nodes.Binary) and condition.operator in arithmetic.COMPARISONS and self.is_test_pure
         ):
             return False
         sides = (self.frame.evaluate(side) for side in (condition.left, condition.right))
         options = [option for side in sides for _, option in arithmetic.options_of(side, _MOST_UNROLLED)]
-        return all(isinstance(option, int) for option in options)
+        return all(
+            isinstance(each, int) or (type(each) is Term and type(each.parts[0][0]) is Enumerated) for each in options
+        )
 
     def one_pass(self) -> bool:
         frame, outer = self.frame, self.frame.targets
@@ -64,11 +93,13 @@ class _LoopRun:
         frame.targets = outer | {"break": self.end, "continue": next_pass}
         frame.count_steps(1)
         frame.evaluate(self.node.body)
+        frame.end_expression()
         frame.targets = outer
         if next_pass.arrivals:
             frame.merge([*next_pass.arrivals, frame.here()], self.first_local)
         if self.node.step and frame.is_alive:
             frame.evaluate(self.node.step)
+            frame.end_expression()
         return self.test()
 
     def changes(self, before: Store) -> dict[Cell, int | None]:
@@ -106,7 +137,9 @@ class _LoopRun:
                 and frame.own_steps < _UNROLLING_BUDGET
                 and not frame.is_lost_in_arithmetic
             ):
-                self.any_pass(changed, issues=frame.flow.emitted > emitted)
+                # What a pass has set to a number from something else most likely stays that number.
+                settled = [cell for cell, step in changed.items() if step is None and type(frame.store[cell]) is int]
+                self.any_pass(changed | dict.fromkeys(settled, 0), issues=frame.flow.emitted > emitted)
         frame.merge(self.end.arrivals, self.first_local)
         if not frame.is_alive or self._departures() > departures:
             return
@@ -126,7 +159,7 @@ class _LoopRun:
         cycles = [period, 2 * period] if period % 2 else [period]
         while True:
             first_symbol = len(frame.symbols)
-            count = frame.unknown("(loop pass)", 0)
+            count = frame.unknown("(loop pass)", 0, self._most_passes(steps, period))
             if issues:
                 frame.flow.frontier = {index: guard & same(count, 0) for index, guard in frame.flow.frontier.items()}
                 head = frame.flow.start_block()
@@ -159,6 +192,38 @@ class _LoopRun:
             frame.flow.jump(head)
         frame.go_to(frame.here(), FALSE)
 
+    def _most_passes(self, steps: dict[Cell, int | None], period: int) -> int:
+        """A counter that rises to a limit stops before it wraps, or else the loop would not end."""
+        frame, test, most = self.frame, self.node.condition, _MOST_PASSES
+        counter = (
+            frame.locals.find(test.left.parts[0])
+            if type(test) is nodes.Binary and type(test.left) is nodes.Name
+            else None
+        )
+        if (
+            type(test) is nodes.Binary
+            and type(counter) is Place
+            and not counter.path
+            and (span := counter.cell.type.span)
+        ):
+            step, start = steps.get(counter.cell), frame.load(counter)
+            is_word = span[1] >= INT_SPAN[1]
+            stays_below = (
+                self.is_test_pure
+                and test.operator == "<"
+                and step == 1
+                and arithmetic.is_within(frame.evaluate(test.right), *span)
+            )
+            if (
+                step
+                and step > 0
+                and type(start) is int
+                and test.operator in ("<", "<=", "!=")
+                and (is_word or stays_below)
+            ):
+                most = max(min(most, (span[1] - start) // (step * period) - 1), 1)
+        return most
+
     def _enter(self, steps: dict[Cell, int | None], count: Term, period: int) -> Store:
         frame = self.frame
         frame.store = dict(frame.store)
@@ -166,17 +231,11 @@ class _LoopRun:
             value = frame.load(Place(cell))
             if step is not None and isinstance(value, (int, Term)):
                 frame.store[cell] = add(value, scale(count, step * period))
-            elif (
-                cell.type.name
-                and not (cell.type.array or cell.type.pointer)
-                and cell.type.name.parts[-1] in INTEGER_RANGES
-            ):
-                frame.store[cell] = frame.unknown(cell.name, *INTEGER_RANGES[cell.type.name.parts[-1]])
             else:
-                frame.store[cell] = frame.scrambled(value, cell.name)
-        frame.memory_may_change(by_this_function=False)
-        if self.node.condition and _is_pure(self.node.condition):
-            frame.assume(frame.truth(frame.evaluate(self.node.condition)))
+                frame.store[cell] = frame.scrambled(value, cell.type, cell.name)
+        frame.next_pass()
+        if self.node.condition and self.is_test_pure:
+            frame.assume(holds(frame, self.node.condition))
         return dict(frame.store)
 
     def repeat(self) -> bool:
@@ -188,8 +247,9 @@ class _LoopRun:
         place, times, final = counted
         outer, start, first_symbol = frame.flow, frame.here(), len(frame.symbols)
         frame.flow, frame.store = Flow(), dict(start.store)
-        frame.memory_may_change(by_this_function=False)
+        frame.next_pass()
         frame.evaluate(node.body)
+        frame.end_expression()
         alike = not self.changes(start.store)
         if frame.flow.emitted and frame.symbols[first_symbol:]:
             frame.flow.emit(Forget(frozenset(frame.symbols[first_symbol:])))
@@ -204,19 +264,23 @@ class _LoopRun:
     def _count(self) -> tuple[Place, int, int] | None:
         frame, node = self.frame, self.node
         test, step = node.condition, node.step
-        if not (node.counter and isinstance(test, nodes.Binary) and test.operator in ("<", "<=") and _is_pure(test)):
+        if not (node.counter and isinstance(test, nodes.Binary) and test.operator in ("<", "<=") and self.is_test_pure):
             return None
         if not (isinstance(step, nodes.Assign) and step.operator == "+" and isinstance(step.value, nodes.Number)):
             return None
-        is_counter = isinstance(test.left, nodes.Name) and test.left.parts == (node.counter,)
-        place = binding_of(frame, nodes.Name((node.counter,)))
-        if not is_counter or not isinstance(place, Place) or step.value.value <= 0:
+        place = frame.locals.find(node.counter)
+        if type(test.left) is not nodes.Name or test.left.parts != (node.counter,):
+            return None
+        if not isinstance(place, Place) or step.value.value <= 0:
             return None
         first, limit = frame.load(place), frame.settled(frame.evaluate(test.right))
         if not isinstance(first, int) or not isinstance(limit, int):
             return None
         times = -((first - limit - (test.operator == "<=")) // step.value.value)
-        return (place, times, first + times * step.value.value) if times > 1 else None
+        final, span = first + times * step.value.value, frame.type_at(place).span or INT_SPAN
+        is_plain = final <= span[1] and (first >= 0 or type_of(frame, test.right).span == INT_SPAN)
+        is_still = not any(type(each) is nodes.Name and each.parts == test.left.parts for each in _operands(test.right))
+        return (place, times, final) if times > 1 and is_plain and is_still and not place.cell.reach else None
 
 
 @evaluates(nodes.Loop)
@@ -227,23 +291,37 @@ def _loop(frame: Frame, node: nodes.Loop) -> Value:
     return 0
 
 
+class _AnyElement(nodes.Node):
+    of: Argument
+    written: nodes.Node
+
+
+@evaluates(_AnyElement)
+def _any_element(frame: Frame, node: _AnyElement) -> Argument:
+    of_type = target_of(type_of(frame, node.written))
+    return view(unknown_of(frame, of_type, "an element"), of_type, node.of)
+
+
 @evaluates(nodes.RangeLoop)
 def _range_loop(frame: Frame, node: nodes.RangeLoop) -> Value:
-    place = place_of(frame, node.values)
-    values, variable = frame.load(place) if place else frame.evaluate(node.values), node.variable
+    given, variable, line = frame.locate(node.values), node.variable, frame.entity.lines[0]
+    values, place = frame.value_of(given), given if type(given) is Place else None
+    frame.cleanups += frame.temporaries
+    frame.temporaries = []
     # An empty list is a zero-initialised array, whose length is not known here.
     if not isinstance(values, Array) or not values.items:
-        unknown = nodes.Unknown()
-        if isinstance(values, Record):
-            unknown = nodes.Unknown((nodes.Unary("*", nodes.Known(values)),))
-        body = nodes.Compound((replace(variable, value=unknown), node.body))
-        return frame.evaluate(nodes.Loop(unknown, None, body, True, None, 1))
-    run = _LoopRun(frame, nodes.Loop(None, None, node.body, True, None, 1))
-    outer, declare = frame.locals, replace(variable, value=nodes.Name((_ELEMENT,)))
+        test: nodes.Node = nodes.Free()
+        if type(values) is Record or (type(values) is Term and values in frame.program.objects):
+            frame.expose(given)
+            runs_unseen(frame, "an iterator", line)
+            test = nodes.Unknown((nodes.Broken("unsupported", "an iterator follows, which is not looked into", line),))
+        body = nodes.Compound((replace(variable, value=_AnyElement(given, node.values)), node.body))
+        return frame.evaluate(nodes.Loop(test, None, body, True, None, 1))
+    body = nodes.Compound((replace(variable, value=nodes.Name((_ELEMENT,))), node.body))
+    run, outer = _LoopRun(frame, nodes.Loop(None, None, body, True, None, 1)), frame.locals
     for index, item in enumerate(values.items):
         if frame.is_alive:
             frame.locals = Locals(outer, {_ELEMENT: place.part(index) if place else item})
-            frame.evaluate(declare)
             run.one_pass()
     frame.locals = outer
     frame.merge([*run.end.arrivals, frame.here()], run.first_local)

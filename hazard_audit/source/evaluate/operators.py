@@ -1,53 +1,106 @@
-"""The operators and conversions that a class defines."""
+"""The operators and conversions that the code defines for classes and enums."""
 
-from collections.abc import Sequence
+from functools import partial
 
-from hazard_audit.source.evaluate.classes import any_object, members_named
-from hazard_audit.source.evaluate.frame import Frame, evaluates
-from hazard_audit.source.evaluate.invocation import invoke_overloads, invoke_unseen
-from hazard_audit.source.evaluate.places import Argument, place_of, value_of
-from hazard_audit.source.evaluate.values import Callee, Cell, Place, Record, Value
+from msgspec.structs import replace
+
+from hazard_audit.analysis.conditions import TRUE
+from hazard_audit.source.evaluate.builtin_types import is_enumeration, plain
+from hazard_audit.source.evaluate.candidates import candidates_of
+from hazard_audit.source.evaluate.classes import methods
+from hazard_audit.source.evaluate.dispatch import either, invoke_chosen, invoke_overloads
+from hazard_audit.source.evaluate.frame import Frame
+from hazard_audit.source.evaluate.instances import enter_signature
+from hazard_audit.source.evaluate.invocation import invoke_unseen
+from hazard_audit.source.evaluate.lifetimes import expire
+from hazard_audit.source.evaluate.overloads import associated_types, select
+from hazard_audit.source.evaluate.places import as_place
+from hazard_audit.source.evaluate.scopes import bases_of, members, resolve
+from hazard_audit.source.evaluate.static_types import argument_type
+from hazard_audit.source.evaluate.templates import is_same_type
+from hazard_audit.source.evaluate.values import Argument, Arguments, Callee, Choice, Record, TypeName
 from hazard_audit.source.syntax import nodes
-from hazard_audit.source.syntax.declarations import Class, Function
+from hazard_audit.source.syntax.declarations import CONVERSION
+
+_ONLY_MEMBERS = ("=", "()", "[]", "->")
 
 
-def operand(frame: Frame, node: nodes.Node, value: Value) -> Argument:
-    """A variable as its place, since the operator may change it."""
-    return (place_of(frame, node) if isinstance(value, Record) and _has_no_effects(node) else None) or value
+def apply_operator(frame: Frame, symbol: str, operands: Arguments, node: nodes.Node | None = None) -> Argument | None:
+    """None if the code defines none that takes these operands."""
+    name, first = f"operator{symbol}", frame.value_of(operands.values[0])
+    runs = []
+    if type(first) is Record and (callee := methods(frame, first.layout.type, name)):
+        this, rest = as_place(operands.values[0]), Arguments(operands.values[1:], operands.line, operands.written[1:])
+        if type(callee) is Choice:
+            runs.append(partial(invoke_overloads, frame, callee, rest, this))
+        elif type(callee) is Callee:
+            written = [each for each in candidates_of(frame, callee) if not each.function.is_defaulted]
+            if options := select(frame, written, (), rest, this, must_fit=True):
+                runs.append(partial(invoke_chosen, frame, options, rest, this))
+    if symbol not in _ONLY_MEMBERS:
+        types = [argument_type(frame, operands, index) for index in range(len(operands.values))]
+        if named := associated_types(frame, types):
+            free = frame.program.names.operators_for(name, named, frame.entity.file.path, frame.build)
+            candidates = candidates_of(frame, Callee(name, (), added=free))
+            if options := select(frame, candidates, (), operands, None, must_fit=True):
+                is_sure = any(each.of for each in types) or all(
+                    each.ranks[0][1] == 0 or each.ranks[-2][1] == 0 for _, each in options
+                )
+                if not is_sure:
+                    return invoke_unseen(frame, name, operands, why="may be overloaded")
+                runs.append(partial(invoke_chosen, frame, options, operands, None))
+    if not runs:
+        return None
+    is_member = frame.perhaps() if len(runs) > 1 else TRUE
+    result = either(frame, list(zip((is_member, ~is_member), runs, strict=False)))
+    if node:
+        frame.types[node] = frame.result_type
+    return returned(frame, result, operands.line)
 
 
-def _has_no_effects(node: nodes.Node) -> bool:
-    """Finding its place evaluates it a second time."""
-    if isinstance(node, nodes.Index):
-        return _has_no_effects(node.owner) and _has_no_effects(node.index)
-    if isinstance(node, nodes.Unary):
-        return _has_no_effects(node.operand)
-    return (
-        _has_no_effects(node.owner) if isinstance(node, nodes.Member) else isinstance(node, (nodes.Name, nodes.Number))
+def returned(frame: Frame, result: Argument, line: int) -> Argument:
+    return expire(frame, result, result.layout.type, line) if type(result) is Record else result
+
+
+def has_enumeration(frame: Frame, node: nodes.Node, operands: Arguments) -> bool:
+    found = any(is_enumeration(argument_type(frame, operands, index)) for index in range(len(operands.values)))
+    if not (
+        found
+        or frame.entity.has_type_parameters
+        or (frame.owner and frame.owner.is_generic)
+        or frame.instance.function is None
+    ):
+        frame.entity.without_enumerations.add(node)
+    return found
+
+
+def converted(frame: Frame, given: Argument, to: TypeName | None, line: int) -> Argument | None:
+    """What the object's conversion function gives. None if it has none, or none to a class that is wanted."""
+    record = frame.value_of(given)
+    assert type(record) is Record
+    of_type, this, arguments = record.layout.type, as_place(given), Arguments([], line)
+    callee = methods(frame, of_type, CONVERSION)
+    if callee is None:
+        return None
+    candidates = candidates_of(frame, callee) if type(callee) is Callee else []
+    fitting = []
+    for candidate in candidates:
+        with frame.inside(candidate.function, candidate.owner):
+            enter_signature(frame, replace(candidate, templates=()), ())
+            result = resolve(frame, candidate.function.return_type)
+        if to and not candidate.templates and is_same_type(frame, plain(result), plain(to)) is TRUE:
+            fitting.append(candidate)
+    is_generic = any(each.templates for each in candidates)
+    if not fitting and to and to.of and not is_generic:
+        return None
+    hides = (
+        of_type.of
+        and CONVERSION in of_type.of.members
+        and any(members(frame, each, CONVERSION) for each in bases_of(frame, of_type))
     )
-
-
-def apply_operator(frame: Frame, symbol: str, operands: Sequence[Argument], line: int) -> Value:
-    """One of the operands is an object, so there is no built-in meaning to fall back on."""
-    name, first = f"operator{symbol}", value_of(frame, operands[0])
-    members = members_named(first.of, name) if isinstance(first, Record) and first.of else ()
-    if not members or any(each.is_virtual or each.is_friend for each in members):
-        return invoke_unseen(frame, name, operands, line, "is not looked into")
-    this = operands[0] if isinstance(operands[0], Place) else Place(Cell("this", nodes.Type(), first))
-    return invoke_overloads(frame, Callee(nodes.Name((name,)), members), list(operands[1:]), this, line)
-
-
-def has_operator(frame: Frame, value: Value, symbol: str) -> bool:
-    return any_object(frame.program, value, lambda of: members_named(of, f"operator{symbol}"))
-
-
-def _conversions(of: Class) -> list[Function]:
-    return [each for each in of.file.functions if each.owner is of and each.name.startswith("operator ")]
-
-
-@evaluates(nodes.Conversion)
-def _conversion(frame: Frame, node: nodes.Conversion) -> Value:
-    value: Record = node.value
-    candidates = _conversions(value.of) if value.of else []
-    symbol = candidates[0].name.removeprefix("operator") if len(candidates) == 1 else " of conversion"
-    return apply_operator(frame, symbol, [value], frame.entity.lines[0])
+    if not fitting and not is_generic and not hides:
+        fitting = [each for each in candidates if b"explicit" not in each.specifiers] or candidates
+    options = select(frame, fitting, (), arguments, this)
+    if not options:
+        return invoke_unseen(frame, "a conversion", arguments, this, "is not looked into")
+    return returned(frame, invoke_chosen(frame, options, arguments, this), line)

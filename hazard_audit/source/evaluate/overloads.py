@@ -1,99 +1,229 @@
-"""Picks the overloads that a call can mean, by the number and the kind of its arguments."""
+"""Overload resolution. A candidate is ruled out only if it cannot be called, or another is certain to beat it."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from msgspec import Struct
 from msgspec.structs import replace
 
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, same
+from hazard_audit.analysis.terms import Atom
+from hazard_audit.source.evaluate.candidates import Candidate, parameter_types
+from hazard_audit.source.evaluate.classes import lineage
+from hazard_audit.source.evaluate.deduction import deduce
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.static_types import named_type, type_of
-from hazard_audit.source.evaluate.typing_rules import BUILT_IN_TYPES, INTEGER_RANGES, vector_named
-from hazard_audit.source.evaluate.values import Callee, Closure, Record, Spelled, TypeName, Value, Vector
-from hazard_audit.source.syntax.declarations import Function
-from hazard_audit.source.syntax.nodes import Node, Parameter, Spread
+from hazard_audit.source.evaluate.instances import enter_signature
+from hazard_audit.source.evaluate.parameters import has_auto
+from hazard_audit.source.evaluate.ranks import (
+    AS_ELLIPSIS,
+    BY_THE_USER,
+    EXACT,
+    NEVER,
+    Rank,
+    binding_of,
+    is_lvalue,
+    rank_of,
+)
+from hazard_audit.source.evaluate.scopes import is_in_build
+from hazard_audit.source.evaluate.static_types import argument_type
+from hazard_audit.source.evaluate.templates import (
+    is_more_specific,
+    specificity,
+)
+from hazard_audit.source.evaluate.values import (
+    Arguments,
+    Place,
+    TypeName,
+    Value,
+    symbols_in,
+)
+from hazard_audit.source.syntax import nodes
+from hazard_audit.source.syntax.declarations import Entity
+from hazard_audit.source.syntax.nodes import Parameter
+
+_MOST_UNDECIDED = 8
 
 
-def with_defaults(function: Function, callee: Callee) -> tuple[tuple[Parameter, ...], tuple[Parameter, ...]]:
-    """Its template parameters and parameters, with the defaults that only a declaration gives."""
-    templates, parameters = function.template_parameters, function.parameters
-    for other in callee.overloads:
-        if not other.is_defined and (len(other.template_parameters), len(other.parameters)) == (
-            len(templates),
-            len(parameters),
-        ):
-            templates, parameters = _merged(templates, other.template_parameters), _merged(parameters, other.parameters)
-    return templates, parameters
+class Chosen(Struct, eq=False):
+    candidate: Candidate
+    templates: tuple[Value, ...]
+    ranks: Sequence[Rank] = ()
+    bindings: Sequence[int | None] = ()  # for a reference: higher if it fits less closely
+    holds: Condition = TRUE  # its constraints
 
 
-def _merged(own: tuple[Parameter, ...], declared: tuple[Parameter, ...]) -> tuple[Parameter, ...]:
-    return tuple(
-        Parameter(mine.name, mine.type, mine.default or theirs.default, mine.is_pack, mine.is_type)
-        for mine, theirs in zip(own, declared, strict=True)
-    )
+def select(
+    frame: Frame,
+    candidates: list[Candidate],
+    given: tuple[Value, ...],
+    arguments: Arguments,
+    this: Place | None,
+    must_fit: bool = False,
+) -> list[tuple[Condition, Chosen]]:
+    """When which is called. Without `must_fit`, the only one that takes so many arguments is not looked into."""
+    possible = [each for each in candidates if _takes(each, given, len(arguments.values))]
+    if len(possible) == 1 and not must_fit and not possible[0].is_added:
+        templates = deduce(frame, possible[0].templates, possible[0].parameters, possible[0], given, arguments)
+        return [(TRUE, Chosen(possible[0], given if templates is None else templates))]
+    possible = [each for each in possible if _has_templates(each, given)] or possible
+    if arguments.through_pointer:
+        templates_of = partial(deduce, frame, given=given, arguments=arguments)
+        return _any_of(
+            frame, [Chosen(each, templates_of(each.templates, each.parameters, each) or given) for each in possible]
+        )
+    types = [argument_type(frame, arguments, index) for index in range(len(arguments.values))]
+    general = next((each.function for each in candidates if not each.is_added), None)
+    viable = []
+    for candidate in possible:
+        templates = deduce(frame, candidate.templates, candidate.parameters, candidate, given, arguments)
+        chosen = None if templates is None else _ranked(frame, candidate, templates, arguments, types, this)
+        if chosen and candidate.is_added:
+            chosen.holds &= is_in_build(frame, candidate.function, general or frame.entity)
+        if chosen and chosen.holds is not FALSE:
+            viable.append(chosen)
+    return _best(frame, viable)
 
 
-def by_argument_types(frame: Frame, callee: Callee, arguments: Sequence[Node]) -> Callee:
-    """Keeps the overloads that take exactly the arguments' types, where those can be seen and set some apart."""
-    overloads = list(callee.overloads)
-    for index, argument in enumerate(arguments):
-        takers = [each for each in overloads if len(each.parameters) >= len(arguments)]
-        if len(takers) < 2 or isinstance(argument, Spread):
-            break
-        wanted = [_canonical(named_type(frame, each.parameters[index].type)) for each in takers]
-        if len(set(wanted)) > 1 and (given := _canonical(type_of(frame, argument))):
-            exact = [each for each, name in zip(takers, wanted, strict=True) if name == given]
-            if best_overloads(replace(callee, overloads=tuple(exact)), [frame.unknown()] * len(arguments)):
-                overloads = exact
-    return replace(callee, overloads=tuple(overloads))
+def _takes(candidate: Candidate, given: tuple[Value, ...], count: int) -> bool:
+    templates, parameters = candidate.templates, candidate.parameters
+    if len(given) > len(templates) and not any(each.is_pack for each in templates):
+        return False
+    if count > len(parameters):
+        return any(each.is_pack for each in parameters) or candidate.function.takes_any_more
+    return count == len(parameters) or all(each.default is not None or each.is_pack for each in parameters[count:])
 
 
-def _canonical(name: str | None) -> object:
-    return INTEGER_RANGES.get(name or "", name)
-
-
-def best_overloads(callee: Callee, arguments: Sequence[Value]) -> list[Function]:
-    """Definitions only, and without explicit specialisations."""
-    if len(callee.overloads) == 1 and (only := callee.overloads[0]).is_defined and only.specialised_for is None:
-        return [only] if _is_viable(only.template_parameters, only.parameters, callee, arguments) else []
-    scored = [
-        (score, function)
-        for function in callee.overloads
-        if function.is_defined and function.specialised_for is None
-        if (score := _score(function, callee, arguments)) is not None
-    ]
-    best = max((score for score, _ in scored), default=0)
-    return [function for score, function in scored if score == best]
-
-
-def _is_viable(
-    templates: Sequence[Parameter], parameters: Sequence[Parameter], callee: Callee, arguments: Sequence[Value]
-) -> bool:
-    for listed, values in ((templates, callee.template_arguments), (parameters, arguments)):
-        if len(values) > len(listed) and not any(each.is_pack for each in listed):
+def _has_templates(candidate: Candidate, given: tuple[Value, ...]) -> bool:
+    for parameter, value in zip(candidate.templates, given, strict=False):
+        if type(value) is (int if parameter.is_type else TypeName) and not parameter.is_pack:
             return False
-    missing = parameters[len(arguments) :]
-    return not missing or all(each.default is not None or each.is_pack for each in missing)
+    rest = candidate.templates[len(given) :]
+    return all(each.default or each.is_pack or each.name in candidate.deducible for each in rest)
 
 
-def _score(function: Function, callee: Callee, arguments: Sequence[Value]) -> int | None:
-    templates, parameters = with_defaults(function, callee)
-    given = callee.template_arguments
-    if not _is_viable(templates, parameters, callee, arguments):
+def associated_types(frame: Frame, types: Sequence[TypeName]) -> list[Entity]:
+    """The classes and enums whose namespaces are searched for a function that takes these."""
+    found = [each for each in types if each.entity or each.target]
+    for each in found:
+        if len(found) < BY_THE_USER:
+            related = (each.target, each.outer, *each.arguments, *lineage(frame, each)[1:])
+            found += [part for part in related if type(part) is TypeName and part not in found]
+    return [each.entity for each in found if each.entity]
+
+
+def _ranked(
+    frame: Frame,
+    candidate: Candidate,
+    templates: tuple[Value, ...],
+    arguments: Arguments,
+    types: list[TypeName],
+    this: Place | None,
+) -> Chosen | None:
+    function, wanted = candidate.function, parameter_types(frame, candidate, templates)
+    ranks: list[Rank] = []
+    bindings: list[int | None] = []
+    for index, (given, actual) in enumerate(zip(arguments.values, types, strict=True)):
+        parameter = candidate.parameters[min(index, len(wanted) - 1)] if wanted else None
+        if parameter is None or (index >= len(wanted) and not parameter.is_pack):
+            rank, binding = (AS_ELLIPSIS, AS_ELLIPSIS), None
+        else:
+            to = wanted[min(index, len(wanted) - 1)]
+            name = parameter.type.name
+            is_deduced = has_auto(to) or (
+                name is not None
+                and name.parts[0] in candidate.deducible
+                and to.name in ("", actual.name, name.parts[0])
+                and not parameter.type.pointer
+            )
+            rank = (EXACT, EXACT) if is_deduced else rank_of(frame, frame.value_of(given), actual, to)
+            written = arguments.written[index] if index < len(arguments.written) else None
+            binding = (
+                binding_of(to, actual, is_lvalue(given, written), is_deduced and to.reference == 2)
+                if to.reference
+                else None
+            )
+        ranks.append(rank)
+        bindings.append(binding)
+    if this and candidate.owner and b"static" not in candidate.specifiers and function.name != candidate.owner.name:
+        reference = 2 if b"&&" in candidate.specifiers else 1 if b"&" in candidate.specifiers else 0
+        to = TypeName("", const=b"const" in candidate.specifiers, reference=reference)
+        bindings.append(binding_of(to, frame.type_at(this), not this.cell.is_temporary, is_forwarding=False))
+    else:
+        bindings.append(None)
+    ranks.append((EXACT, EXACT))
+    if any(best == NEVER for best, _ in ranks) or NEVER in bindings:
         return None
-    score = -2 * sum(each.default is None and not (each.is_type or each.is_pack) for each in templates[len(given) :])
-    score -= sum(each.is_type != isinstance(value, TypeName) for each, value in zip(templates, given, strict=False))
-    score -= any(each.is_pack for each in parameters)
-    return 4 * score + sum(_fit(each, value) for each, value in zip(parameters, arguments, strict=False))
+    return Chosen(candidate, templates, ranks, bindings, _constraints(frame, candidate, templates))
 
 
-def _fit(parameter: Parameter, value: Value) -> int:
-    name = parameter.type.name.parts[-1] if parameter.type.name else "auto"
-    vector = vector_named(name)
-    if isinstance(value, Vector):
-        return 2 + (vector.is_float == value.is_float) if vector else -2 * (name in BUILT_IN_TYPES and name != "auto")
-    if isinstance(value, Record):
-        return 2 if value.of and value.of.name == name else -2 * (name in BUILT_IN_TYPES and name != "auto")
-    if isinstance(value, (Closure, Callee)):
-        return -2 * (name in BUILT_IN_TYPES and name != "auto" and not parameter.type.pointer)
-    if name in ("true_type", "false_type") and isinstance(value, int):
-        return 2 if value == (name == "true_type") else -2
-    return -2 if vector else int(isinstance(value, Spelled) == (name in ("float", "double")))
+def _constraints(frame: Frame, candidate: Candidate, templates: tuple[Value, ...]) -> Condition:
+    function, holds = candidate.function, TRUE
+    if not function.is_template:
+        return holds
+    with frame.inside(function, candidate.owner):
+        templates = enter_signature(frame, candidate, templates)
+        for constraint in function.constraints:
+            holds &= frame.truth(frame.evaluate(constraint))
+    given = symbols_in((*templates, *filter(None, [candidate.owner])))
+    is_told = holds.symbols <= given and all(atom.symbols for atom in _atoms(holds))
+    return holds if is_told and not function.may_fail_to_substitute else frame.perhaps() & (holds if is_told else TRUE)
+
+
+def _atoms(condition: Condition) -> list[Atom]:
+    return [condition.atom, *(atom for child in condition.children for atom in _atoms(child))] if condition.size else []
+
+
+def _best(frame: Frame, viable: list[Chosen]) -> list[tuple[Condition, Chosen]]:
+    undecided = next((each for each in viable if each.holds is not TRUE), None)
+    if undecided and len(viable) <= _MOST_UNDECIDED:
+        others, when = [each for each in viable if each is not undecided], undecided.holds
+        options = [(when & also, each) for also, each in _best(frame, [replace(undecided, holds=TRUE), *others])]
+        return options + [(~when & also, each) for also, each in _best(frame, others)]
+    left = [each for each in viable if not any(_beats(other, each) for other in viable if other is not each)] or viable
+    return _any_of(frame, left)
+
+
+def _any_of(frame: Frame, left: list[Chosen]) -> list[tuple[Condition, Chosen]]:
+    if len(left) <= 1:
+        return [(TRUE, each) for each in left]
+    which = frame.one_of(tuple(range(len(left))))
+    return [(same(which, index), each) for index, each in enumerate(left)]
+
+
+def _beats(one: Chosen, other: Chosen) -> bool:
+    """In a valid program the other is not called: it is worse, or else the call would be ambiguous."""
+    if one.holds is not TRUE or any(
+        mine[1] > theirs[0] or mine[1] == NEVER for mine, theirs in zip(one.ranks, other.ranks, strict=True)
+    ):
+        return False
+    is_better = is_open = False
+    for mine, theirs, binding, rival in zip(one.ranks, other.ranks, one.bindings, other.bindings, strict=True):
+        if mine[1] < theirs[0]:
+            is_better = True
+        elif binding is not None and rival is not None and binding != rival:
+            if binding > rival:
+                return False
+            is_better = True
+        is_open |= mine[0] < theirs[1]
+    first, second = one.candidate, other.candidate
+    if is_better or (second.templates and not first.templates and not first.needs_types):
+        return True
+    if not (first.templates or first.needs_types):
+        return is_open or second.needs_types
+    if not (second.templates or second.needs_types):
+        return False
+    mine_, theirs_ = _specificity(first), _specificity(second)
+    if mine_ == theirs_ and first.function.has_constraints and not second.function.has_constraints:
+        return True
+    return is_more_specific(mine_, theirs_)
+
+
+def _specificity(candidate: Candidate) -> list[int]:
+    patterns = []
+    for parameter in candidate.parameters:
+        written = parameter.type
+        is_bare = not (written.pointer or written.extents)
+        name = written.name or nodes.Name(("auto",))
+        pattern = name if is_bare else nodes.TypeId(replace(written, name=name))
+        patterns.append(nodes.Spread(pattern) if parameter.is_pack else pattern)
+    return specificity(patterns, (*candidate.templates, Parameter("auto", nodes.Type())))

@@ -1,83 +1,188 @@
-"""Which variable, or part of one, an expression names or points to."""
+"""From an object, an array or a pointer to the place of a part of it, or of what it leads to."""
 
-from collections.abc import Iterable
+from functools import partial
 
-from hazard_audit.source.evaluate.entities import binding_of
+from msgspec.structs import replace
+
+from hazard_audit.analysis.conditions import FALSE, TRUE, less
+from hazard_audit.analysis.terms import Term, derive
+from hazard_audit.source.evaluate import arithmetic
+from hazard_audit.source.evaluate.builtin_types import plain
+from hazard_audit.source.evaluate.classes import as_class, field_type
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.values import Array, Cell, Place, Pointer, Record, Value, parts_of
-from hazard_audit.source.syntax import nodes
+from hazard_audit.source.evaluate.unknowns import DEEPEST_MEMBER, unknown_of
+from hazard_audit.source.evaluate.values import (
+    ANY_TYPE,
+    ANYWHERE,
+    MOST_OPTIONS,
+    VIEW,
+    Argument,
+    Array,
+    Cell,
+    Choice,
+    Device,
+    Outside,
+    Place,
+    Pointer,
+    Record,
+    Spelled,
+    Temporary,
+    TypeName,
+    Value,
+    Vector,
+)
+from hazard_audit.source.evaluate.variables import is_constant
 
-Argument = Value | Place
-
-
-def value_of(frame: Frame, argument: Argument) -> Value:
-    return frame.settled(frame.load(argument)) if type(argument) is Place else argument
-
-
-def place_of(frame: Frame, node: nodes.Node) -> Place | None:
-    """None for memory and for constants, and then nothing in the expression has been evaluated."""
-    if isinstance(node, nodes.Name):
-        bound = binding_of(frame, node)
-        return bound if isinstance(bound, Place) else None
-    if isinstance(node, nodes.Unary) and node.operator == "*":
-        pointer = _pointer(frame, node.operand)
-        return pointer.place if pointer else None
-    if isinstance(node, nodes.Index):
-        pointer = _pointer(frame, node.owner)
-        return pointer.moved(frame.settled(frame.evaluate(node.index))).place if pointer else None
-    if isinstance(node, nodes.Member):
-        owner = place_of(frame, nodes.Unary("*", node.owner) if node.through_pointer else node.owner)
-        if owner:
-            record, name = frame.load(owner), node.name.parts[-1]
-            return owner.part(record.names.index(name) if isinstance(record, Record) and name in record.names else None)
-    return None
+PORT, MOP_CONFIGURATION = 0xFFE40000, 0xFFB80000
+_QUASAR_PORT, _PORTS_SIZE, _MOP_WORDS = 0x0080F000, 0x30000, 9
 
 
-def _pointer(frame: Frame, node: nodes.Node) -> Pointer | None:
-    value: Argument | None
-    if isinstance(node, (nodes.Assign, nodes.Binary)):
-        start = node.target if isinstance(node, nodes.Assign) else node.left
-        is_pointer = isinstance(start, nodes.Name) and _pointer(frame, start)
-        value = frame.evaluate(node) if is_pointer else None
-    elif place := place_of(frame, node):
-        value = frame.load(place)
-        if isinstance(value, Array) or (None in place.path and place.cell.type.array):
-            return Pointer(place.part(0))
-    else:
-        value = binding_of(frame, node) if isinstance(node, nodes.Name) else None
-    return value if isinstance(value, Pointer) else None
+def device_at(frame: Frame, address: int) -> Device | None:
+    if address == PORT or (address == _QUASAR_PORT and frame.program.arch == "qsr"):
+        return Device("instrn_buffer")
+    word, rest = divmod(address - MOP_CONFIGURATION, 4)
+    return Device("mop_cfg", word) if 0 <= word < _MOP_WORDS and not rest else None
 
 
-def pointer_to_start(frame: Frame, node: nodes.Node, array: Array) -> Pointer:
-    """What the array that the expression gave decays to."""
-    place = place_of(frame, node) if isinstance(node, (nodes.Name, nodes.Member)) else None
-    return Pointer((place or Place(Cell("", nodes.Type(), array))).part(0))
+def is_near_the_port(frame: Frame, address: int) -> bool:
+    """The port takes up a range of addresses, and other threads' ports follow it."""
+    return frame.program.arch != "qsr" and PORT <= address < PORT + _PORTS_SIZE
 
 
-def forget_arguments(frame: Frame, arguments: Iterable[Argument]) -> None:
-    """Whatever was passed by reference, or may have been, has an unknown value from here on."""
-    for argument in arguments:
-        pointers = [part for part in parts_of(value_of(frame, argument)) if isinstance(part, Pointer)]
-        for pointer in pointers:
-            frame.forget(pointer.moved(None).place if _is_element(frame, pointer.place) else pointer.place)
-        if isinstance(argument, Place) and not pointers:
-            frame.forget(argument)
+def as_place(argument: Argument, of_type: TypeName = ANY_TYPE) -> Place:
+    if type(argument) is Place:
+        return argument
+    return Place(Temporary(argument.layout.type if type(argument) is Record and not of_type.of else of_type, argument))
 
 
-def _is_element(frame: Frame, place: Place) -> bool:
-    return bool(place.path) and isinstance(frame.load(Place(place.cell, place.path[:-1])), Array)
+def view(value: Value, of_type: TypeName, *behind: Argument) -> Argument:
+    """Stands for some part of these places. A write to it leaves them all unknown."""
+    places = tuple(each for each in behind if type(each) is Place and not is_constant(each.cell))
+    return Place(Outside(places[0].cell.name, of_type, value, VIEW, None, places)) if places else value
 
 
-def forget_named(frame: Frame, target: nodes.Node) -> None:
-    """For a write to something that is no single variable, such as `(a ? b : c)` or what a call returns."""
-    if isinstance(target, nodes.Ternary):
-        candidates = [target.if_true, target.if_false]
-    elif isinstance(target, nodes.Invoke):
-        candidates = [target.callee.owner] if isinstance(target.callee, nodes.Member) else list(target.arguments)
-    else:
-        return
-    for node in candidates:
-        if place := place_of(frame, node):
-            frame.forget(place)
+def one_place(frame: Frame, either: Argument) -> Argument:
+    """For a choice that may have places in it."""
+    places = [each for _, each in either.options if type(each) is Place] if type(either) is Choice else []
+    if not places:
+        return either
+    value = frame.chosen([(when, frame.value_of(each)) for when, each in arithmetic.options_of(either)])
+    return view(value, frame.type_at(places[0]), *places)
+
+
+def address_of(frame: Frame, place: Place) -> Value:
+    cell = place.cell
+    if type(cell) is Outside and cell.reach in (VIEW, ANYWHERE):
+        frame.expose(*cell.behind)
+        if not cell.key or place.path:
+            return frame.unknown()
+        pointer: Value = cell.key[0]
+        index: Value = cell.key[1]
+        return pointer if index == 0 else moved(frame, pointer, index) if type(pointer) is Device else frame.unknown()
+    frame.expose(place)
+    return Pointer(place)
+
+
+def pointer_to_start(frame: Frame, array: Argument) -> Value:
+    """What an array decays to."""
+    return address_of(
+        frame, (array if type(array) is Place else Place(Cell("", replace(ANY_TYPE, const=True), array))).part(0)
+    )
+
+
+def moved(frame: Frame, pointer: Pointer | Device, by: Value | None) -> Value:
+    if type(pointer) is Pointer:
+        return pointer.moved(by)
+    assert type(pointer) is Device
+    offset = None if by is None else arithmetic.binary("+", pointer.offset, by)
+    return Device(pointer.kind, offset if isinstance(offset, (int, Term)) else frame.unknown())
+
+
+def in_memory(frame: Frame, pointer: Value, index: Value, of_type: TypeName) -> Place:
+    text = (
+        (f"({pointer})[{index}]" if " " in str(pointer) else f"{pointer}[{index}]")[:80]
+        if type(pointer) is Term and type(index) in (int, Term)
+        else "memory"
+    )
+    read = partial(
+        unknown_of, frame, of_type, text, frame.vague if type(pointer) is Spelled else None, depth=DEEPEST_MEMBER
+    )
+    value = 0 if type(pointer) is Device else frame.read_memory((pointer, index, plain(of_type)), read)
+    if type(pointer) is Device:
+        of_type = replace(of_type, volatile=True)
+    return Place(Outside(text, replace(of_type, reference=0), value, ANYWHERE, (pointer, index)))
+
+
+def element(frame: Frame, owner: Argument, index: Value, of_type: TypeName | None = None) -> Argument | None:
+    """`owner[index]`. None if it lies in memory, and its type is needed but not given."""
+    value = frame.value_of(owner)
+    if type(value) is Pointer:
+        place = frame.current(value.place)
+        start = place.path[-1] if place.path else None
+        if index == 0 and None not in place.path:
+            return place
+        owner, value = place.whole, frame.load(place.whole)
+        if type(value) is not Array:
+            return view(unknown_of(frame, frame.type_at(place), "an element"), frame.type_at(place), owner)
+        index = frame.unknown() if start is None else frame.or_unknown(arithmetic.binary("+", start, index))
+    if type(value) is Array:
+        if type(index) is int and 0 <= index < len(value.items):
+            return owner.part(index) if type(owner) is Place else value.items[index]
+        of_type = frame.type_at(owner.part(0)) if type(owner) is Place else ANY_TYPE
+        return view(_look_up(frame, value.items, index), of_type, owner)
+    if type(value) is Choice and any(isinstance(each, (Array, Pointer)) for _, each in value.options):
+        parts = [(when, element(frame, each, index, of_type or ANY_TYPE) or 0) for when, each in value.options]
+        places = [each for _, each in parts if type(each) is Place]
+        read = frame.chosen([(when, frame.value_of(each)) for when, each in parts])
+        return view(read, frame.type_at(places[0]) if places else ANY_TYPE, *places, *[owner][len(places) :])
+    if of_type is None:
+        return None
+    if type(owner) is Place and frame.type_at(owner).name in ("[]", "array"):
+        read = frame.read_memory((value, index), partial(unknown_of, frame, of_type, f"{owner.cell.name}[]"))
+        return view(frame.scrambled(read, of_type) if of_type.volatile else read, of_type, owner)
+    return in_memory(frame, (device_at(frame, value) if type(value) is int else None) or value, index, of_type)
+
+
+def _look_up(frame: Frame, table: tuple[Value, ...], index: Value) -> Value:
+    """An index out of range is undefined behaviour, so the first and last entries may stand for it."""
+    if any(type(item) is Vector for item in table):
+        return Vector()
+    if type(index) is Choice:
+        return frame.chosen([(when, _look_up(frame, table, each)) for when, each in index.options])
+    if type(index) is int and 0 <= index < len(table):
+        return table[index]
+    if type(index) is not Term or not table:
+        return frame.scrambled(table[0], ANY_TYPE) if table else frame.unknown()
+    starts = [at for at, item in enumerate(table) if not at or item != table[at - 1]]
+    if len(starts) > MOST_OPTIONS:
+        return frame.scrambled(table[0], ANY_TYPE) if type(table[0]) is Record else frame.any_of_these(list(table))
+    below = [FALSE, *(less(index, at) for at in starts[1:]), TRUE]
+    return frame.chosen([(below[rank + 1] & ~below[rank], table[at]) for rank, at in enumerate(starts)])
+
+
+def field_of(frame: Frame, holder: Argument, name: str, declared_in: TypeName | None) -> Argument:
+    """A field of the object, which belongs to that class."""
+    record = frame.value_of(holder)
+    if type(record) is Record and declared_in and record.layout.type != declared_in:
+        if based := as_class(frame, as_place(holder), declared_in):
+            holder, record = based, frame.load(based)
         else:
-            forget_named(frame, node)
+            record = record.items[0] if not record.layout.is_followed else frame.unknown()
+    if type(record) is Record and name in record.layout.names:
+        index = record.layout.names.index(name)
+        of_type, item = record.layout.types[index], record.items[index]
+        if not of_type.reference:
+            return holder.part(index) if type(holder) is Place else item
+        item = one_place(frame, item)
+        return frame.current(item) if type(item) is Place else in_memory(frame, item, 0, of_type)
+    of_type = field_type(frame, declared_in, name) if declared_in else ANY_TYPE
+    identity = record.items[0] if type(record) is Record and not record.layout.is_followed else record
+    if of_type.reference:
+        return in_memory(frame, frame.unknown(name), 0, of_type)
+    if type(identity) is not Term or of_type.volatile:
+        return view(unknown_of(frame, of_type, name), of_type, holder)
+
+    def part(text: str, low: int, high: int) -> Term:
+        return derive(f"{{}}.{text}", [identity], low, high)
+
+    return view(unknown_of(frame, of_type, name, part), of_type, holder)

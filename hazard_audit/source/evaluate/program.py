@@ -11,7 +11,7 @@ from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.stream import Instruction, Routine
 from hazard_audit.analysis.terms import Atom, Term, term_of
 from hazard_audit.isa.arch import Arch
-from hazard_audit.source.evaluate.values import Value
+from hazard_audit.source.evaluate.values import ANY_TYPE, Enumerated, TypeName, Value
 from hazard_audit.source.names.lookup import Names
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
@@ -31,7 +31,9 @@ class Instance(Struct, eq=False):
     escaped: set[str] = field(default_factory=set)  # functions called, or handed on, out of sight
     callees: list["Instance"] = field(default_factory=list)
     open_symbols: list[Atom] = field(default_factory=list)  # its own, where the caller can still see them
-    writes_memory: bool = False
+    writes_memory: int = 0  # the widest reach of what it writes outside itself
+    result_type: TypeName = ANY_TYPE
+    issuing_calls: int = 0  # those that may lead to an instruction
     reusable: bool = True
 
     def with_callees(self) -> Iterator["Instance"]:
@@ -54,6 +56,9 @@ class Program:
         self.instructions: dict[tuple[object, ...], Instruction] = {}
         self.active: list[object] = []  # what is being evaluated, outermost first
         self._runaways: set[object] = set()
+        self.objects: dict[Term, TypeName] = {}  # unknowns of a type that may be a class
+        self.enumeration_operators = self.names.scattered.enumeration_operators
+
         self.steps = 0
         self.forks_left = math.inf
         self._symbols: dict[tuple[object, ...], Term] = {}
@@ -65,6 +70,14 @@ class Program:
         key = (name, low, high, values, owner)
         if key not in self._symbols:
             self._symbols[key] = term_of(Atom(name, low, high, values))
+        return self._symbols[key]
+
+    def enumerated(self, name: str, span: tuple[int, int], usual: tuple[int, ...], owner: object) -> Term:
+        key = (name, span, usual, owner)
+        if key not in self._symbols:
+            atom = Enumerated(name, *span)
+            atom.usual = usual
+            self._symbols[key] = term_of(atom)
         return self._symbols[key]
 
     def runs_away(self, callee: object, most: int = limits.CALL_DEPTH) -> bool:

@@ -2,13 +2,30 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
 from hazard_audit.source.evaluate import arithmetic
-from hazard_audit.source.evaluate.entities import binding_of, declared_value, enumerate_members
+from hazard_audit.source.evaluate.builtin_types import INT, constant, plain
+from hazard_audit.source.evaluate.classes import has_copy_constructor, may_run_code
+from hazard_audit.source.evaluate.conversions import bind_reference, convert, holds, runs_unseen
+from hazard_audit.source.evaluate.entities import declared_value, enumerate_members, local_named
 from hazard_audit.source.evaluate.frame import Frame, Locals, Path, Target, evaluates
-from hazard_audit.source.evaluate.lifetimes import end_temporary, note_copy
-from hazard_audit.source.evaluate.typing_rules import resolve_type
-from hazard_audit.source.evaluate.values import Record, TypeName, Value, next_serial
+from hazard_audit.source.evaluate.lifetimes import needs_destroying, taken_over
+from hazard_audit.source.evaluate.parameters import has_auto, with_deduced
+from hazard_audit.source.evaluate.scopes import enumeration_type, resolve
+from hazard_audit.source.evaluate.static_types import exact, type_of, value_type
+from hazard_audit.source.evaluate.values import (
+    Argument,
+    Cell,
+    Outside,
+    Place,
+    Record,
+    TypeName,
+    Value,
+    Vector,
+    next_serial,
+)
 from hazard_audit.source.syntax import nodes
 
 
@@ -24,6 +41,8 @@ def _compound(frame: Frame, node: nodes.Compound) -> Value:
             break
         steps += 1
         value = frame.evaluate(statement)
+        if frame.temporaries:
+            frame.end_expression()
     frame.count_steps(steps)
     while node.scoped and len(frame.cleanups) > open_cleanups:
         frame.cleanups.pop()()
@@ -33,7 +52,7 @@ def _compound(frame: Frame, node: nodes.Compound) -> Value:
 
 @evaluates(nodes.Discard)
 def _discard(frame: Frame, node: nodes.Discard) -> Value:
-    if binding_of(frame, node.name) is None and declared_value(frame, node.name) is None:
+    if local_named(frame, node.name) is None and declared_value(frame, node.name) is None:
         name = node.name.parts[-1]
         frame.lose_sight(
             "unresolved-call", f"{name} follows, which may be a macro that is out of sight", node.line, name
@@ -45,15 +64,18 @@ def _discard(frame: Frame, node: nodes.Discard) -> Value:
 def _as_statement(frame: Frame, node: nodes.Node | None) -> Value:
     if node is not None:
         frame.evaluate(node)
+        frame.end_expression()
     return 0
 
 
 @evaluates(nodes.If)
 def _if(frame: Frame, node: nodes.If) -> Value:
-    holds = frame.truth(frame.evaluate(node.condition))
-    if holds is TRUE or holds is FALSE:
-        return _as_statement(frame, node.then if holds is TRUE else node.otherwise)
-    arms = [(holds, partial(_as_statement, frame, node.then)), (~holds, partial(_as_statement, frame, node.otherwise))]
+    test = holds(frame, node.condition)
+    if frame.temporaries:
+        frame.end_expression()
+    if test is TRUE or test is FALSE:
+        return _as_statement(frame, node.then if test is TRUE else node.otherwise)
+    arms = [(test, partial(_as_statement, frame, node.then)), (~test, partial(_as_statement, frame, node.otherwise))]
     return frame.branch(arms, next_serial())
 
 
@@ -64,7 +86,15 @@ def _build(frame: Frame, node: nodes.Build) -> Value:
 
 @evaluates(nodes.Switch)
 def _switch(frame: Frame, node: nodes.Switch) -> Value:
-    subject, first_local = frame.evaluate(node.subject), next_serial()
+    given = frame.locate(node.subject)
+    subject = frame.value_of(given)
+    subject = (
+        frame.value_of(convert(frame, given, INT, frame.entity.lines[0]))
+        if type(subject) is Record
+        else exact(frame, subject, node.subject)
+    )
+    frame.end_expression()
+    first_local = next_serial()
     matches: list[Condition] = []
     for label, _ in node.arms:
         equal = (
@@ -91,14 +121,41 @@ def _switch(frame: Frame, node: nodes.Switch) -> Value:
 
 @evaluates(nodes.Jump)
 def _jump(frame: Frame, node: nodes.Jump) -> Value:
-    value = frame.evaluate(node.value) if node.value else 0
-    if type(value) is Record and not isinstance(node.value, (nodes.Braces, nodes.Invoke)):
-        # The compiler is free to copy and destroy a returned variable, or to do neither.
-        note_copy(frame, value, frame.entity.lines[1])
-        end_temporary(frame, value, frame.entity.lines[1])
+    value = _returned(frame, node.value) if node.value else 0
+    frame.end_expression()
     if node.kind in frame.targets:
         frame.leave_for(frame.targets[node.kind], TRUE, value)
     return 0
+
+
+def _returned(frame: Frame, written: nodes.Node) -> Argument:
+    given, of_type, line = frame.locate(written), frame.returns, frame.entity.lines[1]
+    if type(given) is int and of_type.span:
+        return convert(frame, given, of_type, line)
+    value = frame.value_of(given)
+    if has_auto(of_type):
+        actual = (
+            value_type(frame, given)
+            if type(given) is Place or type(value) in (Record, Vector)
+            else type_of(frame, written)
+        )
+        of_type = frame.instance.result_type = with_deduced(of_type, actual)
+    is_own = type(given) is Place and given.cell.serial >= frame.first_local and type(given.cell) is not Outside
+    if of_type.reference and type(given) is Place and not is_own:
+        place = bind_reference(frame, given, of_type, line, written)
+        cell = place.cell
+        if type(cell) is Outside and cell.serial >= frame.first_local:
+            # The value that it has by now would end with this call.
+            cell = Outside(cell.name, cell.type, frame.load(Place(cell)), cell.reach, cell.key, cell.behind)
+        return (
+            replace(place, cell=cell) if type(cell) is Outside or cell.serial < frame.first_local else frame.load(place)
+        )
+    if type(value) is Record and is_own and type(written) is nodes.Name and not of_type.span:
+        # The compiler is free to copy and destroy a returned variable, or to do neither.
+        if needs_destroying(frame, value.layout.type) or may_run_code(frame, value.layout.type, has_copy_constructor):
+            runs_unseen(frame, "the copy of a returned object", line)
+        given, written = value, nodes.Known(value)
+    return taken_over(frame, convert(frame, given, plain(of_type), line, written))
 
 
 @evaluates(nodes.Escape)
@@ -114,24 +171,27 @@ def _escape(frame: Frame, node: nodes.Escape) -> Value:
 @evaluates(nodes.Require)
 def _require(frame: Frame, node: nodes.Require) -> Value:
     own = len(frame.symbols)
-    holds = frame.truth(frame.evaluate(node.condition))
+    test = holds(frame, node.condition)
     # An assertion that fails on every path means a misreading, not a program that cannot be built.
-    if len(frame.symbols) == own and (holds is not FALSE or frame.condition is not TRUE):
-        frame.assume(holds)
+    if len(frame.symbols) == own and (test is not FALSE or frame.condition is not TRUE):
+        frame.assume(test)
     return 0
 
 
 @evaluates(nodes.Alias)
 def _alias(frame: Frame, node: nodes.Alias) -> Value:
-    frame.locals.names[node.name] = resolve_type(frame, node.target)
+    frame.locals.names[node.name] = resolve(frame, node.target) if node.target else TypeName(f"local::{node.name}")
     return 0
 
 
 @evaluates(nodes.Enumerate)
 def _enumerate(frame: Frame, node: nodes.Enumerate) -> Value:
-    values = enumerate_members(frame, node.members)
-    frame.locals.names[node.name] = TypeName("int")
-    frame.locals.names.update(
-        {f"{node.name}::{name}": value for (name, _), value in zip(node.members, values, strict=True)}
-    )
+    of_type, names = enumeration_type(frame, node), frame.locals.names
+    with frame.nested():
+        values = enumerate_members(frame, node.members)
+    names[node.name] = of_type
+    for (name, _), value in zip(node.members, values, strict=True):
+        place = names[f"{node.name}::{name}"] = Place(Cell(name, constant(of_type), value))
+        names.update({} if node.is_scoped else {name: place})
+        frame.constants.update((name, node.name))
     return 0

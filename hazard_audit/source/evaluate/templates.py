@@ -1,126 +1,214 @@
-"""Template arguments: their defaults, their deduction, and the specialisation that they select."""
+"""Template arguments: their defaults, and whether they fit the pattern of a specialisation or a parameter."""
 
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, same
 from hazard_audit.analysis.terms import derive
 from hazard_audit.source.evaluate import arithmetic
+from hazard_audit.source.evaluate.builtin_types import AUTO, built_in, constant, is_out_of_sight
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.program import Instance
-from hazard_audit.source.evaluate.values import Array, Pack, Place, Record, TypeName, Value, symbols_in
+from hazard_audit.source.evaluate.values import ANY_LENGTH, ANY_TYPE, UNRESOLVED, Cell, Pack, Place, TypeName, Value
 from hazard_audit.source.syntax import nodes
-from hazard_audit.source.syntax.declarations import Entity, Function
 from hazard_audit.source.syntax.nodes import Parameter
 
-_Entity = TypeVar("_Entity", bound=Entity)
-_ANY_TYPE = TypeName("", is_known=False)
+_LIKE_LONG = ("int32_t", "uint32_t")
 
 
 def bind_templates(frame: Frame, parameters: Sequence[Parameter], given: Sequence[Value]) -> tuple[Value, ...]:
-    """As far as arguments and defaults go. Gives the arguments with those defaults."""
-    values = list(given)
+    """Gives the arguments with their defaults. One that has neither is unknown."""
+    values, names = list(given), frame.locals.names
     for index, parameter in enumerate(parameters):
-        if parameter.is_pack:
-            frame.locals.names[parameter.name] = Pack(tuple(values[index:]))
+        name = parameter.name
+        if parameter.is_pack and index < len(values) and values[index] is ANY_LENGTH:
+            names[name] = ANY_LENGTH if parameter.is_type else frame.unknown(name)
+            continue
+        if parameter.is_pack and not (index < len(values) and type(values[index]) is Pack):
+            names[name] = Pack(tuple(values[index:]))
             break
         if index == len(values):
-            if parameter.default is None:
-                break
-            values.append(frame.evaluate(parameter.default))
-        frame.locals.names[parameter.name] = values[index]
+            if parameter.default:
+                values.append(frame.evaluate(parameter.default))
+            else:
+                values.append(TypeName(name, is_known=False) if parameter.is_type else frame.unknown(name))
+        value = values[index]
+        if parameter.is_type and type(value) not in (TypeName, Pack):
+            # The grammar cannot tell a type that is out of sight from a constant.
+            value = TypeName(str(value), is_known=False)
+        if parameter.is_type or parameter.is_pack:
+            names[name] = value
+            continue
+        written = parameter.type
+        of_type = built_in(written.name.parts[-1]) if written.name and not written.pointer else None
+        if of_type is None:
+            found = frame.evaluate(nodes.TypeId(written))
+            of_type = found if type(found) is TypeName and found.name != AUTO.name else ANY_TYPE
+        if of_type.span == (0, 1) and value not in (0, 1) and (holds := arithmetic.truth(value)):
+            value = arithmetic.as_boolean(holds)
+        names[name] = Place(Cell(name, constant(of_type), value))
     return tuple(values)
 
 
+def bind_class(frame: Frame, owner: TypeName) -> None:
+    """The parameters of the class template, and of those around it."""
+    if owner.outer:
+        bind_class(frame, owner.outer)
+    if owner.entity and owner.entity.template_parameters:
+        bind_templates(frame, owner.entity.template_parameters, owner.arguments if owner.bound is None else owner.bound)
+
+
+def is_same(frame: Frame, one: Value, other: Value) -> Condition:
+    """For two template arguments."""
+    if type(one) is TypeName and type(other) is TypeName:
+        return is_same_type(frame, one, other)
+    if one == other:
+        return TRUE
+    equal = arithmetic.binary("==", one, other)
+    return frame.perhaps() if equal is None else frame.truth(equal)
+
+
 def is_same_type(frame: Frame, one: TypeName, other: TypeName) -> Condition:
-    if one.is_known and other.is_known:
-        return TRUE if (one.name, one.arguments) == (other.name, other.arguments) else FALSE
-    if not one.name or not other.name:
-        return frame.truth(frame.unknown("the types are the same", 0, 1))
-    names = sorted((one.name, other.name))
-    return TRUE if one == other else same(derive(f"std::is_same_v<{names[0]}, {names[1]}>", [], 0, 1), 1)
+    if not one.name or not other.name or UNRESOLVED.name in (one.name, other.name):
+        return frame.perhaps()
+    if one == other:
+        return TRUE
+    if not one.is_known or not other.is_known:
+        if one.arguments or other.arguments or one.target or other.target:
+            return frame.perhaps()
+        names = sorted(f"{'const ' * each.const}{each.name}{'&' * each.reference}" for each in (one, other))
+        return same(derive(f"std::is_same_v<{names[0]}, {names[1]}>", [], 0, 1), 1)
+    if (one.const, one.volatile, one.reference) != (other.const, other.volatile, other.reference):
+        return FALSE
+    if one.name != other.name:
+        if (
+            one.span == other.span
+            and not (one.entity or other.entity)
+            and (one.name in _LIKE_LONG or other.name in _LIKE_LONG)
+        ):
+            return frame.perhaps()
+        return frame.perhaps() if is_out_of_sight(one) or is_out_of_sight(other) else FALSE
+    if one.name in ("()", "enum"):
+        return frame.perhaps()
+    if one.entity and other.entity and not _is_same_declaration(one, other):
+        return FALSE
+    holds = TRUE if len(one.arguments) == len(other.arguments) else frame.perhaps()
+    pairs = [*zip(one.arguments, other.arguments, strict=False), (one.target, other.target), (one.outer, other.outer)]
+    for left, right in pairs:
+        holds &= TRUE if left is None or right is None else is_same(frame, left, right)
+    return holds
 
 
-def match_specialisation(frame: Frame, special: Entity, given: Sequence[Value]) -> tuple[Condition, tuple[Value, ...]]:
-    """When the arguments select it, and the values that its own parameters then take."""
-    scratch, matches = Frame(frame.program, special, Instance(None)), TRUE
-    own = {parameter.name: parameter for parameter in special.template_parameters}
-    for pattern, value in zip(special.specialised_for or (), given, strict=False):
-        if isinstance(pattern, nodes.Name) and pattern.parts[0] in own.keys() - scratch.locals.names.keys():
-            scratch.locals.names[pattern.parts[0]] = value
-        elif isinstance(wanted := scratch.evaluate(pattern), TypeName) and isinstance(value, TypeName):
-            matches &= is_same_type(frame, wanted, value)
+def _is_same_declaration(one: TypeName, other: TypeName) -> bool:
+    """Two kernels may each have a type of the same name."""
+    assert one.entity and other.entity
+    if one.entity.scope != other.entity.scope:
+        return False
+    return one.entity.is_template or one.entity.file.path == other.entity.file.path
+
+
+def mentions(node: object, names: Collection[str]) -> bool:
+    return any(type(each) is nodes.Name and each.parts[0] in names for each in nodes.walk(node))
+
+
+class Matcher:
+    """Works out what the parameters stand for in a pattern. The frame is inside the declaration that has it."""
+
+    def __init__(self, frame: Frame, parameters: Sequence[Parameter]) -> None:
+        self._frame, self._parameters = frame, parameters
+        self.names = {each.name for each in parameters}
+        self._later: list[tuple[nodes.Node, Value]] = []
+        self.found: dict[str, Value] = {}
+
+    def bound(self) -> tuple[Value, ...]:
+        return tuple(
+            self.found.get(each.name, ANY_TYPE if each.is_type else None) or self._number(each.name)
+            for each in self._parameters
+        )
+
+    def _number(self, name: str) -> Value:
+        return self.found[name] if name in self.found else self._frame.unknown(name)
+
+    def match_all(self, patterns: Sequence[nodes.Node], values: Sequence[Value]) -> Condition:
+        holds = self._listed(patterns, values)
+        if self._later and holds is not FALSE:
+            bind_templates(self._frame, self._parameters, self.bound())
+            for pattern, value in self._later:
+                holds &= is_same(self._frame, self._frame.evaluate(pattern), value)
+        return holds
+
+    def _listed(self, patterns: Sequence[nodes.Node], values: Sequence[Value]) -> Condition:
+        holds = TRUE
+        for index, pattern in enumerate(patterns):
+            if type(pattern) is nodes.Spread:
+                if type(pattern.pattern) is not nodes.Name or pattern.pattern.parts[0] not in self.names:
+                    return holds & self._frame.perhaps()
+                self.found[pattern.pattern.parts[0]] = Pack(tuple(values[index:]))
+                return holds
+            holds &= self.match(pattern, values[index]) if index < len(values) else FALSE
+        return holds
+
+    def match(self, pattern: nodes.Node, value: Value) -> Condition:
+        frame = self._frame
+        if not mentions(pattern, self.names):
+            return is_same(frame, frame.evaluate(pattern), value)
+        if type(pattern) is nodes.Name and len(pattern.parts) == 1 and pattern.template_arguments is None:
+            earlier = self.found.setdefault(pattern.parts[0], value)
+            return TRUE if earlier is value else is_same(frame, earlier, value)
+        if type(value) is TypeName and not value.is_known:
+            return frame.perhaps()
+        if type(pattern) is nodes.TypeId and type(value) is TypeName and pattern.type.name:
+            return self.match_type(pattern.type, value)
+        if (
+            type(pattern) is nodes.Name
+            and type(value) is TypeName
+            and pattern.template_arguments
+            and not pattern.prefix
+        ):
+            template = frame.evaluate(nodes.Name(pattern.parts)) if pattern.parts[0] not in self.names else None
+            if (
+                type(template) is TypeName
+                and template.name == pattern.parts[-1]
+                and (template.of or value.name == template.name)
+            ):
+                is_it = template.name == value.name and not (value.const or value.reference)
+                return self._listed(pattern.template_arguments, value.arguments) if is_it else FALSE
+        self._later.append((pattern, value))
+        return TRUE
+
+    def match_type(self, pattern: nodes.Type, value: TypeName) -> Condition:
+        if pattern.is_function or pattern.name is None or len(pattern.extents) > 1:
+            return self._frame.perhaps()
+        if pattern.reference != value.reference:
+            return FALSE
+        value, holds = replace(value, reference=0), TRUE
+        for kind in ["[]"] * len(pattern.extents) + ["*"] * pattern.pointer:
+            if value.name != kind or value.target is None:
+                return FALSE if value.is_known else self._frame.perhaps()
+            if kind == "[]" and pattern.extents[0] and value.arguments:
+                holds = self.match(pattern.extents[0], value.arguments[0])
+            value = value.target
+        if pattern.const > value.const or pattern.volatile > value.volatile:
+            return FALSE
+        left = replace(value, const=value.const > pattern.const, volatile=value.volatile > pattern.volatile)
+        return holds & self.match(pattern.name, left)
+
+
+def specificity(patterns: Sequence[nodes.Node], parameters: Sequence[Parameter]) -> list[int]:
+    """For each pattern: 0 for a pack, 1 for a bare parameter, more with structure, and most with no parameter in it."""
+    names, seen, ranks = {each.name for each in parameters}, set(), []
+    for pattern in patterns:
+        if type(pattern) is nodes.Spread:
+            ranks.append(0)
+        elif type(pattern) is nodes.Name and pattern.parts[0] in names and pattern.template_arguments is None:
+            ranks.append(1 + (pattern.parts in seen))
+            seen.add(pattern.parts)
         else:
-            matches &= frame.truth(frame.or_unknown(arithmetic.binary("==", wanted, value)))
-    bound = [scratch.locals.names.get(name) for name in own]
-    values = tuple(frame.unknown() if each is None or isinstance(each, Place) else each for each in bound)
-    return matches if given else frame.truth(frame.unknown("the argument's type", 0, 1)), values
+            ranks.append(2 if mentions(pattern, names) else 3)
+    return ranks
 
 
-def specialisations(
-    frame: Frame, declared: Sequence[_Entity], given: tuple[Value, ...]
-) -> Iterator[tuple[Condition, list[_Entity], tuple[Value, ...]]]:
-    """For a class or variable template: when which declarations apply, and with which arguments."""
-    general = [each for each in declared if each.specialised_for is None]
-    special = [each for each in dict.fromkeys(declared) if each.specialised_for is not None]
-    if not given or not special or (not general and len(special) == 1 and declared[0] is frame.entity.owner):
-        yield TRUE, list(declared), given
-        return
-    if general:
-        scratch = Frame(frame.program, general[0], Instance(None))
-        given = bind_templates(scratch, general[0].template_parameters, given)
-    left = TRUE
-    for each in sorted(special, key=lambda each: len(each.template_parameters)):
-        matches, values = match_specialisation(frame, each, given)
-        if left & matches is not FALSE:
-            yield left & matches, [each], values
-        left &= ~matches
-    if general and left is not FALSE:
-        yield left, general, given
-
-
-def is_enabled(frame: Frame, function: Function, given: Sequence[Value]) -> Condition | None:
-    """When its constraints hold. None if they depend on more than the given template arguments."""
-    scratch, holds = Frame(frame.program, function, Instance(None)), TRUE
-    bind_templates(scratch, function.template_parameters[: len(given)], given)
-    for constraint in function.constraints:
-        holds &= scratch.truth(scratch.evaluate(constraint))
-    return holds if holds.symbols <= symbols_in(given) else None
-
-
-def deduce(
-    templates: tuple[Parameter, ...], given: tuple[Value, ...], parameters: Sequence[Parameter], values: Sequence[Value]
-) -> tuple[tuple[Parameter, ...], tuple[Value, ...]]:
-    """Adds the template arguments that follow from the call's. A pack that does not follow becomes an unknown."""
-    if len(given) >= len(templates) or all(each.default for each in templates[len(given) :]):
-        return templates, given
-    found: dict[str, tuple[Value, ...]] = {}
-    for index, parameter in enumerate(parameters):
-        if parameter.is_pack and parameter.type.name:
-            found[parameter.type.name.parts[-1]] = (_ANY_TYPE,) * len(values[index:])
-        elif index < len(values):
-            found |= _deduced_from(parameter.type, values[index])
-    for template in templates[len(given) :]:
-        if template.name in found:
-            given += found[template.name]
-        elif template.is_type and not template.is_pack and not template.default:
-            given += (TypeName(template.name, is_known=False),)
-        else:
-            is_deducible = any(each.type.name and each.type.name.template_arguments for each in parameters)
-            return tuple(replace(each, is_pack=False) for each in templates) if is_deducible else templates, given
-    return templates, given
-
-
-def _deduced_from(declared: nodes.Type, value: Value) -> dict[str, tuple[Value, ...]]:
-    kind = declared.name.parts[-1] if declared.name else ""
-    arguments = declared.extents[:1] or (declared.name and declared.name.template_arguments) or (None,)
-    last = arguments[-1].pattern if isinstance(arguments[-1], nodes.Spread) else arguments[-1]
-    if not isinstance(last, nodes.Name):
-        return {kind: (TypeName(value.of.name, value.of),)} if isinstance(value, Record) and value.of else {}
-    if isinstance(value, Array) and (declared.array or kind == "array"):
-        return {last.parts[-1]: (len(value.items),)}
-    if isinstance(value, Array) and kind.endswith("_sequence"):
-        return {last.parts[-1]: value.items}
-    return {last.parts[-1]: (value,)} if kind.endswith("_constant") else {}
+def is_more_specific(one: Sequence[int], other: Sequence[int]) -> bool:
+    pairs = list(zip(one, other, strict=False))
+    has_more = any(mine > theirs for mine, theirs in pairs) or (len(other) > len(one) and other[-1] == 0)
+    return has_more and all(mine >= theirs for mine, theirs in pairs)

@@ -1,48 +1,75 @@
-"""Unknown arguments, for a function that is taken as an entry point."""
+"""Unknown values of a given type: what is in memory, and the arguments of an entry point."""
 
-from hazard_audit.analysis.terms import HIGHEST, LOWEST
-from hazard_audit.source.evaluate.entities import enumerator_values
+from collections.abc import Callable
+from functools import partial
+
+from hazard_audit.analysis.terms import HIGHEST, LOWEST, Term, derive
+from hazard_audit.source.evaluate.builtin_types import FLOATING, vector_named
+from hazard_audit.source.evaluate.classes import is_foreign_class, layout_of
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.typing_rules import (
-    INTEGER_RANGES,
-    class_of,
-    enumeration_of,
-    resolve_type,
-    vector_named,
+from hazard_audit.source.evaluate.values import (
+    ANY_TYPE,
+    GIVEN,
+    GLOBAL,
+    Layout,
+    Outside,
+    Place,
+    Record,
+    Spelled,
+    TypeName,
+    Value,
 )
-from hazard_audit.source.evaluate.values import Record, Spelled, TypeName, Value
-from hazard_audit.source.syntax.declarations import Class
-from hazard_audit.source.syntax.nodes import Parameter, Type
+
+DEEPEST_MEMBER, _MOST_FIELDS = 4, 24
 
 
-def unknown_argument(frame: Frame, parameter: Parameter, owner: object = None) -> Value:
-    """Equal names with equal types and owners give the same unknown."""
-    if parameter.is_type:
-        return TypeName(parameter.name, is_known=False)
-    return _unknown_of(frame, parameter.name, parameter.type, owner)
-
-
-def _unknown_of(frame: Frame, name: str, declared: Type, owner: object) -> Value:
-    program = frame.program
-    of_type = resolve_type(frame, declared.name)
+def unknown_of(
+    frame: Frame,
+    of_type: TypeName,
+    name: str,
+    make: Callable[[str, int, int], Term] | None = None,
+    enumeration: Callable[[TypeName, str], Value | None] | None = None,
+    depth: int = 0,
+) -> Value:
+    make = make or frame.unknown
+    if enumeration and of_type.entity and (value := enumeration(of_type, name)) is not None:
+        return value
+    if of_type.span:
+        return make(name, *of_type.span)
+    if of_type.of:
+        layout = layout_of(frame, of_type)
+        if depth > DEEPEST_MEMBER or len(layout.names) > _MOST_FIELDS:
+            layout = Layout(layout.type, ("",), (ANY_TYPE,), is_followed=False)
+        parts = (
+            make(f"{name}.{field}", LOWEST, HIGHEST)
+            if each.reference
+            else unknown_of(frame, each, f"{name}.{field}".lstrip("."), make, enumeration, depth + 1)
+            for field, each in zip(layout.names, layout.types, strict=True)
+        )
+        return Record(layout, tuple(parts))
     if vector := vector_named(of_type.name):
         return vector
-    if declared.pointer or declared.array:
-        return program.symbol(name, LOWEST, HIGHEST, owner=owner)
-    if of_type.name in ("float", "double") and owner is None:
-        return Spelled(name)
-    if enumeration := enumeration_of(of_type):
-        members = enumerator_values(program, enumeration)
-        numbers = tuple(sorted({each for each in members if isinstance(each, int)}))
-        if numbers and all(isinstance(each, int) for each in members):
-            return program.symbol(name, 0, 0, numbers, owner) if len(numbers) > 1 else numbers[0]
-    if (of := class_of(of_type)) and name.count(".") < 3:
-        return unknown_object(frame, of, f"{name}.", owner)
-    return program.symbol(name, *INTEGER_RANGES.get(of_type.name, (LOWEST, HIGHEST)), owner=owner)
+    value = make(name, LOWEST, HIGHEST)
+    if of_type.name in FLOATING:
+        return Spelled("{}", (value,))
+    if (of_type.name and not of_type.is_known) or is_foreign_class(of_type):
+        value = derive("{}", [value, derive(of_type.name, [])])  # so that no number is the same unknown
+        frame.program.objects[value] = of_type
+    return value
 
 
-def unknown_object(frame: Frame, of: Class, prefix: str, owner: object) -> Record:
-    if not of.is_plain:
-        return Record(of, ("",), (frame.program.symbol(prefix, LOWEST, HIGHEST, owner=owner),))
-    items = tuple(_unknown_of(frame, prefix + field.name, field.type, owner) for field in of.fields)
-    return Record(of, tuple(field.name for field in of.fields), items)
+def global_place(frame: Frame, key: object, name: str, of_type: TypeName) -> Place:
+    cell = frame.global_cell(key)
+    if cell is None:
+        cell = Outside(
+            name,
+            of_type,
+            frame.read_memory(key, partial(unknown_of, frame, of_type, name, depth=DEEPEST_MEMBER - 1)),
+            GLOBAL,
+            key,
+        )
+    return Place(cell)
+
+
+def given_place(name: str, of_type: TypeName, value: Value) -> Place:
+    return Place(Outside(name, of_type, value, GIVEN, None))

@@ -12,10 +12,12 @@ from hazard_audit.analysis.stream import Instruction, MopWrite, Opaque, UnknownF
 from hazard_audit.analysis.terms import Integer, Term, bounds
 from hazard_audit.isa.arch import ARCH_NAMES
 from hazard_audit.isa.encoding import UNUSED, Encoding
-from hazard_audit.source.evaluate.arithmetic import as_integer, options_of
+from hazard_audit.source.evaluate.arithmetic import as_integer, options_of, unwrapped
+from hazard_audit.source.evaluate.builtin_types import UNSIGNED
+from hazard_audit.source.evaluate.conversions import convert
 from hazard_audit.source.evaluate.frame import Frame, evaluates
 from hazard_audit.source.evaluate.program import Program
-from hazard_audit.source.evaluate.values import Choice, Value, choose, next_serial
+from hazard_audit.source.evaluate.values import Choice, Place, Record, Value, choose, next_serial
 from hazard_audit.source.preprocess.integers import BINARY
 from hazard_audit.source.preprocess.lexing import SiteMark
 from hazard_audit.source.syntax import nodes
@@ -38,7 +40,7 @@ def site_location(site: SiteMark, function: Entity, line: int) -> Location:
 @evaluates(nodes.Word)
 def _word(frame: Frame, node: nodes.Word) -> Value:
     site = node.site
-    if frame.this is None and not frame.class_arguments:
+    if frame.this is None and not (frame.owner and frame.owner.is_generic):
         word = frame.program.memo.get(node, lambda: _constant_word(frame, node))
         if word and site.kind != "TT_OP":
             frame.instance.issued.add(word.location)
@@ -64,8 +66,8 @@ def _is_constant(frame: Frame, node: nodes.Node) -> bool:
     if type(node) is nodes.Binary:
         return _is_constant(frame, node.left) and _is_constant(frame, node.right)
     if type(node) is nodes.Name:
-        is_plain = node.template_arguments is None and node.scope_arguments is None
-        return is_plain and frame.locals.find(node.parts[0]) is None and isinstance(frame.evaluate(node), int)
+        is_plain = node.template_arguments is None and node.prefix is None
+        return is_plain and frame.locals.find(node.parts[0]) is None and type(frame.locate(node)) is int
     return isinstance(node, nodes.Number)
 
 
@@ -79,7 +81,7 @@ def _evaluate_word(frame: Frame, node: nodes.Word, issues: bool) -> Value:
             frame.flow.emit(problem)
         return frame.unknown()
     values = [
-        frame.evaluate(operand) if effects or operand_matters(site.mnemonic, shift) else 0
+        _operand(frame, operand, node.line) if effects or operand_matters(site.mnemonic, shift) else 0
         for operand, shift, effects in zip(operands, encoding.shifts, node.has_effects, strict=True)
     ]
     word = encode(frame, encoding, values, site_location(site, frame.entity, node.line), site.kind == "TT")
@@ -87,6 +89,12 @@ def _evaluate_word(frame: Frame, node: nodes.Word, issues: bool) -> Value:
         return word
     issue(frame, word, node.line, pushed=site.kind == "TT")
     return 0
+
+
+def _operand(frame: Frame, node: nodes.Node, line: int) -> Value:
+    given = frame.locate(node)
+    value = frame.load(given) if type(given) is Place else given
+    return frame.value_of(convert(frame, given, UNSIGNED, line)) if type(value) is Record else value
 
 
 def misfit(program: Program, location: Location, operands: int) -> Opaque | None:
@@ -112,7 +120,7 @@ def encode(
     for value, shift in zip(values, encoding.shifts, strict=True):
         splits = operand_matters(encoding.mnemonic, shift) and not (encoding.mnemonic in _MEMORY_ACCESS and shift < 20)
         options = options_of(
-            _simplified(frame, encoding, shift, frame.settled(value)), _MOST_SPLIT_VALUES if splits else 0
+            _simplified(frame, encoding, shift, unwrapped(frame.settled(value))), _MOST_SPLIT_VALUES if splits else 0
         )
         grown = [
             (both, (*operands, frame.unknown() if (number := as_integer(option)) is None else number))
@@ -133,7 +141,11 @@ def _simplified(frame: Frame, encoding: Encoding, shift: int, value: Value) -> V
             (when, representative_format(each) if isinstance(each, int) else each) for when, each in value.options
         )
         return frame.or_unknown(choose(formats))
-    return value if shift > 16 or frame.program.arch == "qsr" else frame.read_memory(value, "an address")
+    return (
+        value
+        if shift > 16 or frame.program.arch == "qsr"
+        else frame.read_memory(value, partial(frame.unknown, "an address"))
+    )
 
 
 def _assemble(frame: Frame, encoding: Encoding, operands: Sequence[Integer], location: Location, pushed: bool) -> Value:
@@ -196,7 +208,7 @@ def _as_instruction(frame: Frame, value: Value, line: int) -> Value:
     """Decodes a word that is a plain number, as far as its opcode is known."""
     if not isinstance(value, (int, Term)):
         return value
-    constant = value if isinstance(value, int) else value.constant
+    constant = value & 0xFFFFFFFF if isinstance(value, int) else value.constant
     word = instruction_of(frame.program.arch, constant, replace(frame.location(line, ""), column=0))
     if word is None or isinstance(value, int):
         return word or value

@@ -1,26 +1,44 @@
 """Finds what a name refers to: in its own file, then in what that includes, then anywhere on the architecture."""
 
-from collections.abc import Collection, Iterable
+import contextlib
+import re
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, any_of
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_constants, builtin_macros
+from hazard_audit.source.names.scattered import Scattered
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
 from hazard_audit.source.preprocess.switches import Variants, gathered
-from hazard_audit.source.preprocess.text_search import has_word, may_declare
+from hazard_audit.source.preprocess.text_search import find_word, has_word, may_declare
 from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
-from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function, ParsedFile, Scope, TypeAlias
+from hazard_audit.source.syntax.declarations import (
+    Class,
+    Entity,
+    Enumeration,
+    Function,
+    ParsedFile,
+    Scope,
+    TypeAlias,
+    Variable,
+)
 
 _OPEN_NAMESPACES = ("ckernel", "sfpi", "sfpu")
 _OUTSIDE_NAMESPACES = ("std", "sfpi", "lltt")
 _MOST_FILES_SEARCHED = 12
+WHOLE_PROGRAM = "<nothing else>"  # in a build: it starts from a source file, which no other file adds to
+_CONVERSION = rb"NAME\s*(?:>\s*\(|\)\s*[\w(~-]|\(|\{[^}=,]+\}[;),]|;)"
+_NUMBER = re.compile(r"bool|float|double|void|u?int\w*|size_t|(?:un)?signed.*|char|short|long.*|v(?:Float|U?Int)\w*")
+_SCATTERED: WeakKeyDictionary[SourceTree, Scattered] = WeakKeyDictionary()
 _NOTHING: frozenset[Entity] = frozenset()
+_Opened = tuple[Scope, ...]
 _Entity = TypeVar("_Entity", bound=Entity)
 
 
@@ -36,9 +54,19 @@ def _builtins(arch: Arch) -> dict[tuple[str, ...], int]:
     return values
 
 
+def _scattered(tree: SourceTree) -> Scattered:
+    if tree not in _SCATTERED:
+        _SCATTERED[tree] = Scattered(tree)
+    return _SCATTERED[tree]
+
+
 class Names:
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, preprocessor: Preprocessor) -> None:
         self._tree, self._arch, self._memo, self._preprocessor = tree, arch, memo, preprocessor
+        self.scattered = _scattered(tree)
+        self._builds: dict[tuple[str, bool], frozenset[str]] = {}
+        self._interned: dict[frozenset[str], frozenset[str]] = {}
+        self._namesakes: set[tuple[str, str]] = set()
         self._declares: dict[tuple[str, ...], dict[str, bool]] = {}
         self._rings_around: dict[str, list[frozenset[str]]] = {}
         self._passed_through: list[Entity | None] = []
@@ -68,10 +96,10 @@ class Names:
             )
             if len(builds) > limits.VERSIONS:
                 return ((TRUE, found),)
-        options = gathered((when, self._nearest(own)) for when, own in builds if own) or ((TRUE, found),)
+        options = gathered((when, self._present(own)) for when, own in builds if own) or ((TRUE, found),)
         return (*options[:-1], (~any_of(when for when, _ in options[:-1]), options[-1][1]))
 
-    def _nearest(self, present: tuple[tuple[_Entity, bool], ...]) -> tuple[_Entity, ...]:
+    def _present(self, present: tuple[tuple[_Entity, bool], ...]) -> tuple[_Entity, ...]:
         """A file that the build does not include counts only where nothing else defines the name."""
         has_own = any(is_read and _is_definition(entity) for entity, is_read in present)
         entities = [entity for entity, is_read in present if is_read or not has_own]
@@ -80,33 +108,201 @@ class Names:
             each for at, each in enumerate(entities) if hidden_by.get(each, _NOTHING).isdisjoint(entities[:at])
         )
 
-    def find(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
-        """The declarations, or the value of a constant that only the built-in tables give."""
-        return self._memo.get(("name", path, scope, parts), lambda: self._find(path, scope, parts))
+    def in_reach(self, path: str) -> frozenset[str]:
+        """The file and all that it may include."""
+        return self._preprocessor.includes.closure(path)
 
-    def _find(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
+    def build_of(self, path: str, is_whole: bool = True) -> frozenset[str]:
+        """The files that add to others' declarations and are certain to be built with this one."""
+        adders = self.scattered.adders
+        if not adders or path == FALLBACK:
+            return frozenset()
+        reach = self.in_reach(path)
+        if (path, is_whole) not in self._builds:
+            build = (reach & adders) | ({WHOLE_PROGRAM} if is_whole and not layout.is_header(path) else set())
+            self._builds[path, is_whole] = self._interned.setdefault(build, build)
+        return self._builds[path, is_whole]
+
+    def with_reach(self, build: frozenset[str], path: str) -> frozenset[str]:
+        if path not in build and path != FALLBACK:
+            build = build | self.in_reach(path)
+        return self._interned.setdefault(build, build)
+
+    def adds_to_others(self, path: str) -> bool:
+        return path in self.scattered.adders
+
+    def find(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened = ()) -> tuple[Entity, ...] | int:
+        """The declarations, or the value of a constant that only the built-in tables give."""
+        return self._memo.get(("name", path, scope, parts, opened), lambda: self._find(path, scope, parts, opened))
+
+    def find_from(self, user: Entity, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
+        """With the `using` directives of its own text, and without what is declared only after it."""
+        path, opened = user.file.path, tuple(user.usings.namespaces)
+        found = self.find(path, scope, parts, opened)
+        if isinstance(found, int) or not any(_comes_after(each, user) for each in found):
+            return found
+        earlier = [each for each in found if not _comes_after(each, user)]
+        if not earlier:
+            others = [each for each in self._named(self._near(path, parts), parts[-1]) if not _comes_after(each, user)]
+            earlier = list(self._nearest(others, path, scope, parts, opened))
+        declared = {
+            (each.scope, len(each.parameters)) for each in earlier if isinstance(each, Function) and not each.is_defined
+        }
+        defined = (
+            each for each in found if isinstance(each, Function) and (each.scope, len(each.parameters)) in declared
+        )
+        is_variable = any(isinstance(each, Variable) and each.declaration.value is None for each in earlier)
+        return found if not earlier or is_variable else tuple(dict.fromkeys((*earlier, *defined)))
+
+    def _near(self, path: str, parts: tuple[str, ...]) -> list[str]:
+        users = self._tree.may_mention(parts[-1].lstrip("~"))
+        return [path, *self._declarers((self.in_reach(path) & users) - {path}, parts)] if path != FALLBACK else [path]
+
+    def _find(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...] | int:
         if parts[0] == "std":
             return ()
-        own = self._matching([path], scope, parts)
-        if own and not isinstance(own[0], Function) and _is_always_defined(own):
+        name = parts[-1]
+        own = self._nearest(self._named([path], name), path, scope, parts, opened)
+        if (
+            own
+            and not isinstance(own[0], Function)
+            and _is_always_defined(own)
+            and (len(parts) > 1 or len(own[0].scope) >= len(scope))
+        ):
             return own
-        self._memo.use("declaration", parts[-1].lstrip("~"))
-        closure = self._preprocessor.includes.closure(path)
-        users = self._tree.may_mention(parts[-1].lstrip("~"))
-        near = self._matching([path, *self._declarers((closure & users) - {path}, parts)], scope, parts)
+        self._memo.use("declaration", name.lstrip("~"))
+        in_reach = self._named(self._near(path, parts), name)
+        near = self._nearest(in_reach, path, scope, parts, opened)
+        if len(in_reach) > len(near):
+            self._namesakes.add((path, name))
         if _is_always_defined(near):
             return near
         is_outside = parts[0] in _OUTSIDE_NAMESPACES and parts in _builtins(self._arch)
-        if not is_outside and (far := self._find_far(path, scope, parts, users)):
+        if not is_outside and (far := self._find_far(path, scope, parts, opened)):
             return far + near
         if any(map(_is_definition, near)):
             return near
-        if len(parts) > 1 and (found := self._find_indirectly(path, scope, parts)) != ():
+        if len(parts) > 1 and (found := self._through_alias(path, scope, parts)) != ():
             return found
-        if renamed := self._matching(self._renamers(parts[-1]), scope, parts):
+        if renamed := self._nearest(self._named(self._renamers(name), name), path, scope, parts, opened):
             return renamed
         value = _builtins(self._arch).get(parts[1:] if parts[:2] == ("ckernel", "sfpi") else parts)
-        return value if value is not None else self._matching([FALLBACK], scope, parts) or near
+        return (
+            value
+            if value is not None
+            else self._nearest(self._named([FALLBACK], name), path, scope, parts, opened) or near
+        )
+
+    def has_namesakes(self, path: str, name: str) -> bool:
+        """Whether a look-up from the file has passed over other declarations of the name."""
+        return (path, name) in self._namesakes
+
+    def anywhere(self, name: str) -> tuple[Function, ...]:
+        """Every function of that name on the architecture."""
+
+        def search() -> tuple[Function, ...]:
+            self._memo.use("declaration", name)
+            paths = self._usable(self._declarers(self._tree.may_mention(name), (name,)))
+            return tuple(each for each in self._named(paths, name) if isinstance(each, Function))
+
+        return self._memo.get(("name", name), search)
+
+    def is_overloaded_for_types(self, name: str, known: Collection[Function]) -> bool:
+        """Whether other functions of that name may be found through an argument's type."""
+        others = (each for each in self.anywhere(name) if each not in known and not each.owner)
+        return any(_takes_a_declared_type(each) for each in others)
+
+    def additions_to(self, found: Sequence[Entity]) -> list[Entity]:
+        """Specialisations of these, and overloads that a file declares before it includes them."""
+        first = found[0]
+        self._memo.use("declaration", first.name)
+        paths = self._usable(self.scattered.additions.get(first.name, ()))
+        own = {each.file.path for each in found}
+        added = []
+        for path in (each for each in paths if each not in own):
+            named = [each for each in self._named([path], first.name) if _is_beside(each, first)]
+            starts_its_own = any(each.is_template and not each.is_specialisation for each in named)
+            if not own.isdisjoint(self.in_reach(path)) or not starts_its_own:
+                last_include = (
+                    max(named[0].file.include_lines, default=0)
+                    if named and not own.isdisjoint(self.in_reach(path))
+                    else 0
+                )
+                added += [
+                    each for each in named if each.is_specialisation or each.file.line(each.lines[0]) < last_include
+                ]
+        return added
+
+    def specialisations_of(self, general: _Entity, user: str) -> list[_Entity]:
+        own = general.owner.members[general.name] if general.owner else general.file.entities[general.name]
+        beside = [each for each in own if each.scope == general.scope] + self.additions_to([general])
+        return [each for each in beside if isinstance(each, type(general)) and each.specialised_for is not None]
+
+    def defined_outside(self, of: Class, name: str) -> list[Entity]:
+        """The members of that name that are written `Class::name`."""
+        found = self.find(of.file.path, of.scope, (of.name, name))
+        inside = of.members[name]
+        listed = (*(found if isinstance(found, tuple) else ()), *self.additions_to(inside))
+        if not any(each.owner is None for each in listed) and any(
+            isinstance(each, Function) and not each.is_defined and not each.is_defaulted for each in inside
+        ):
+            listed += self._find_far(of.file.path, of.scope, (of.name, name), ())
+        return [each for each in dict.fromkeys(listed) if each.owner is None and _is_beside(each, inside[0])]
+
+    def class_of(self, function: Function) -> Class | None:
+        if function.owner or not function.is_qualified:
+            return function.owner
+        found = self.find(function.file.path, function.scope[:-1], function.scope[-1:])
+        classes = [each for each in found if isinstance(each, Class)] if isinstance(found, tuple) else []
+        return next((each for each in classes if function.name in each.members), None)
+
+    def defines_operator(self, name: str) -> bool:
+        return name in self.scattered.operators
+
+    def operators_for(
+        self, name: str, types: Collection[Entity], path: str, build: frozenset[str]
+    ) -> tuple[Function, ...]:
+        """Those that are no members, and may take one of the types."""
+        self._memo.use("name", "operator")
+        words, reach = {each.name.encode() for each in types}, self.in_reach(path) if path != FALLBACK else ()
+        declared = self.scattered.operators.get(name, ())
+        paths = (
+            each
+            for each, taken in declared
+            if (each in reach or each in build if taken is None else not words.isdisjoint(taken))
+        )
+        found = self._named(self._usable(list(dict.fromkeys(paths))), name)
+        return tuple(
+            each for each in found if isinstance(each, Function) and not each.owner and not self.class_of(each)
+        )
+
+    def may_name_a_reference(self, name: str) -> bool:
+        return name in self.scattered.references
+
+    def may_get_other_values(self, user: Entity, enumeration: Enumeration) -> bool:
+        """Whether it may be handed a value that is no enumerator: some code makes one from a number, or calls it."""
+
+        def is_made() -> bool:
+            self._memo.use("name", enumeration.name)
+            made = re.compile(_CONVERSION.replace(b"NAME", re.escape(enumeration.name.encode())))
+            return any(
+                made.search(self._tree.files[path]) for path in self._usable(self._tree.mentions(enumeration.name))
+            )
+
+        if not enumeration.name or not user.name.isidentifier() or self._memo.get(("name", enumeration), is_made):
+            return True
+        self._memo.use("name", user.name)
+        text, word = self._tree.content(user.file.path), user.name.encode()
+        return (
+            find_word(text, word, find_word(text, word) + 1) >= 0
+            or len(self._usable(self._tree.mentions(user.name))) > 1
+        )
+
+    def _usable(self, paths: Iterable[str]) -> list[str]:
+        usable = [path for path in paths if layout.is_visible_on(path, self._arch)]
+        for path in usable:
+            self._memo.use("file", path)
+        return usable
 
     def _renamers(self, name: str) -> list[str]:
         """The files with a macro that puts the name into other files' code."""
@@ -127,15 +323,15 @@ class Names:
             self._rings_around[folder] = [frozenset(by_depth[depth]) for depth in sorted(by_depth, reverse=True)]
         return self._rings_around[folder]
 
-    def _find_far(self, path: str, scope: Scope, parts: tuple[str, ...], users: frozenset[str]) -> tuple[Entity, ...]:
-        closure = self._preprocessor.includes.closure(path)
+    def _find_far(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...]:
+        closure, users = self.in_reach(path), self._tree.may_mention(parts[-1].lstrip("~"))
         for ring in self._rings(path):
             declarers = self._declarers((ring & users) - closure, parts)
             for each in declarers:
                 self._memo.use("file", each)
             if len(declarers) > _MOST_FILES_SEARCHED:
                 break
-            found = self._matching(declarers, scope, parts)
+            found = self._nearest(self._named(declarers, parts[-1]), path, scope, parts, opened)
             if any(map(_is_definition, found)):
                 return found
         return ()
@@ -151,14 +347,23 @@ class Names:
                 )
         return sorted([path for path in paths if known[path]])
 
-    def _matching(self, paths: Iterable[str], scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...]:
-        ranked = []
+    def _named(self, paths: Iterable[str], name: str) -> list[Entity]:
+        named: list[Entity] = []
         for path in paths:
-            try:
-                entities = self.parsed(path).entities.get(parts[-1], ())
-            except UserError:
-                continue
-            ranked += [(rank, each) for each in entities if (rank := _rank(each, scope, parts)) is not None]
+            with contextlib.suppress(UserError):
+                named += self.parsed(path).entities.get(name, ())
+        return named
+
+    def _nearest(
+        self, named: list[Entity], path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened
+    ) -> tuple[Entity, ...]:
+        ranked = [(rank, each) for each in named if (rank := _rank(each, scope, parts)) is not None]
+        if len(ranked) > 1 and any(rank < 0 for rank, _ in ranked):
+            files = dict.fromkeys((self.parsed(path), *(each.file for _, each in ranked)))
+            ranked = [
+                (rank if rank >= 0 else _rank_by_using(each, scope, parts, opened, files), each)
+                for rank, each in ranked
+            ]
         found: tuple[Entity, ...] = ()
         # What hides an outer declaration in some builds leaves it in sight in the others.
         for best in sorted({rank for rank, _ in ranked}, reverse=True):
@@ -168,16 +373,18 @@ class Names:
                 found += further
         return found
 
-    def _find_indirectly(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
-        """Through an alias, or as a member of a base class."""
-        owner = self.find_type(path, scope, parts[:-1])
-        if owner in self._passed_through:
+    def _through_alias(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
+        """Of a namespace, or of a type whose members only the built-in tables have."""
+        found = self.find(path, scope, parts[:-1])
+        alias = (
+            next((each for each in found if isinstance(each, TypeAlias)), None) if isinstance(found, tuple) else None
+        )
+        name = alias.target.name if alias and alias not in self._passed_through else None
+        if name is None or name.template_arguments or name.prefix or name.parts[-1:] == parts[-2:-1]:
             return ()
-        names = owner.bases if isinstance(owner, Class) else [owner.target] if isinstance(owner, TypeAlias) else []
-        targets = [(*name.parts, parts[-1]) for name in names if name and name.parts[-1:] != parts[-2:-1]]
-        self._passed_through.append(owner)
+        self._passed_through.append(alias)
         try:
-            return next((found for target in targets if (found := self.find(path, scope, target)) != ()), ())
+            return self.find(path, scope, (*name.parts, parts[-1]))
         finally:
             self._passed_through.pop()
 
@@ -187,19 +394,6 @@ class Names:
         types = [each for each in entities if isinstance(each, (Class, Enumeration, TypeAlias))]
         differs = len(types) > 1 and len(self.by_build(path, tuple(types))) > 1
         return None if differs or not types else types[0]
-
-    def methods_named(self, path: str, name: str) -> tuple[Function, ...]:
-        """For an object of unknown type: the methods of that name, if just one class in reach has any."""
-
-        def search() -> tuple[Function, ...]:
-            self._memo.use("declaration", name)
-            closure = self._preprocessor.includes.closure(path)
-            paths = [path, *self._declarers(closure & self._tree.may_mention(name), (name,))]
-            entities = [each for other in dict.fromkeys(paths) for each in self.parsed(other).entities.get(name, ())]
-            scopes = {each.scope for each in entities if each.owner and isinstance(each, Function)}
-            return tuple(each for each in entities if isinstance(each, Function) and {each.scope} == scopes)
-
-        return self._memo.get(("methods", path, name), search)
 
 
 def _is_definition(entity: Entity) -> bool:
@@ -223,3 +417,40 @@ def _rank(entity: Entity, scope: Scope, parts: tuple[str, ...]) -> int | None:
     if not qualifiers and (named_type.name if named_type else entity.name) == around[-1]:
         return None
     return -1
+
+
+def _rank_by_using(
+    entity: Entity, scope: Scope, parts: tuple[str, ...], opened: _Opened, files: Iterable[ParsedFile]
+) -> int:
+    """A `using space::name` declares it where that stands, a `using namespace` in the scope that encloses both."""
+    around, ranks = entity.scope[: len(entity.scope) - len(parts) + 1], [-1]
+    directives = [(scope, space) for space in opened]
+    for file in files:
+        directives += file.opened
+        imports = file.imported.get(parts[0], ())
+        ranks += [
+            len(where) for where, space in imports if scope[: len(where)] == where and around[-len(space) :] == space
+        ]
+    for where, space in directives:
+        if scope[: len(where)] == where and around[-len(space) :] == space:
+            ranks.append(max(depth for depth in range(len(where) + 1) if where[:depth] == around[:depth]))
+    return max(ranks)
+
+
+def _comes_after(entity: Entity, user: Entity) -> bool:
+    return (
+        entity.file is user.file
+        and entity.owner is None
+        and entity.tree.start_byte > user.tree.end_byte
+        and not entity.is_specialisation
+    )
+
+
+def _is_beside(entity: Entity, other: Entity) -> bool:
+    """A `using namespace` lets a definition leave out the outer parts of its scope."""
+    return other.scope[len(other.scope) - len(entity.scope) :] == entity.scope if entity.scope else not other.scope
+
+
+def _takes_a_declared_type(function: Function) -> bool:
+    names = (each.type.name for each in function.parameters)
+    return any(name is None or not _NUMBER.fullmatch(name.parts[-1]) for name in names)

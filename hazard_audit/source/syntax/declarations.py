@@ -22,6 +22,7 @@ from hazard_audit.source.syntax.nodes import Node, Parameter, Type
 from hazard_audit.source.syntax.usings import Usings, usings_in
 
 Scope = tuple[str, ...]
+CONVERSION = "operator of conversion"  # the name of every `operator T()`
 _Lowered = tuple[Node, list[nodes.Broken], list[SiteMark]]
 _CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 _SITE_TAG = re.compile(rb"\$(\d+)")
@@ -34,6 +35,17 @@ _CAST_LOOKALIKE = re.compile(
 _TEMPLATE_LOOKALIKE = re.compile(
     rb"<(?<!<<)(?![<=])(?=[^<>;{}]{0,200}?(?:&&|\|\|)[^<>;{}]{0,200}(?:>=| > [-+]| > \(\w))"
 )
+# It takes `void (*hook)();` for a call. After a qualifier it cannot.
+_CALL_LOOKALIKE = re.compile(rb"(?<=[;{}\n])(?=[ \t]*(?:void|bool|int|u?int\d+_t) ?\( ?\*[\w \[\]]+\) ?[(\[])")
+# It takes `std::get<0>(pair) = 0;` for a pure virtual function.
+_PURE_LOOKALIKE = re.compile(rb"(?<=[;{}] |  )[\w:]+(?:<[^;<>]*>)?\([\w, ]*\)(?= = 0;)")
+_ATTRIBUTE = re.compile(
+    rb"__attribute(?:__)?\s*\(\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*\)|\[\[\s*gnu\s*::[^\]]*\]\]"
+)
+_SUBSTITUTED = re.compile(rb"\bdecltype\b|\bvoid_t\b|\btypename\s+\w+\s*::|\brequires\s*[({][^;]*;")
+_WEAK = re.compile(rb"\b_*(?:weak|weakref|alias|ifunc)_*\b")
+_CLEANUP = re.compile(rb"\b_*cleanup_*\b")
+_NOT_A_LINE_END = re.compile(rb"[^\n]")
 _OUTLIVES_CALL = AnyOf(rb"\brecord\b", rb"_REPLAY\$", rb"\bl_reg\b")
 _USES_SFPI = AnyOf(
     rb"\bvFloat", rb"\bvInt", rb"\bvUInt", rb"\bvConst", rb"\bdst_reg\b", rb"\bl_reg\b", rb"\b__sfpi_predicate\b"
@@ -53,7 +65,12 @@ class Entity:
         self.owner: Class | None = None
         self.condition: Condition = file.current  # the builds that have it
 
-    @property
+    @cached_property
+    def without_enumerations(self) -> set[Node]:
+        """Its operators that have turned out to work on no enum."""
+        return set()
+
+    @cached_property
     def lines(self) -> tuple[int, int]:
         return line_of(self._template or self.tree), self.tree.end_point[0]
 
@@ -63,7 +80,28 @@ class Entity:
 
     @cached_property
     def template_parameters(self) -> tuple[Parameter, ...]:
-        return self.file.lowering().parameters(self._template)
+        is_its_own = self._template is not None and self._template != self._class_template
+        return self.file.lowering().parameters(self._template) if is_its_own else ()
+
+    @cached_property
+    def class_pattern(self) -> tuple[Node, ...] | None:
+        """The arguments in `Class<...>::name`, for a member that is defined outside its class template."""
+        written = self._written_name() if self._template and self.owner is None else None
+        name = self.file.lowering().name(written)
+        return name.prefix.template_arguments if name and name.prefix else None
+
+    @cached_property
+    def class_parameters(self) -> tuple[Parameter, ...]:
+        """Those that `class_pattern` is written in."""
+        return self.file.lowering().parameters(self._class_template)
+
+    @property
+    def _class_template(self) -> Tree | None:
+        declaration = self._template.parent if self._template and self.class_pattern is not None else None
+        outer = declaration.parent if declaration else None
+        if outer and outer.type == "template_declaration":
+            return outer.child_by_field_name("parameters")
+        return self._template if declaration else None
 
     @cached_property
     def enclosing_parameters(self) -> frozenset[str]:
@@ -85,31 +123,53 @@ class Entity:
         return name.template_arguments if name else None
 
     @property
-    def is_specialised_member(self) -> bool:
-        """Whether it is written `template <> ... Class<...>::name`."""
-        return self.owner is None and self._template is not None and not self._template.named_child_count
+    def is_template(self) -> bool:
+        return self._template is not None
+
+    @cached_property
+    def has_constraints(self) -> bool:
+        whole = self._template.parent if self._template else None
+        return whole is not None and any(each.type == "requires_clause" for each in whole.children)
+
+    @cached_property
+    def has_type_parameters(self) -> bool:
+        return any(each.is_type for each in self.template_parameters)
+
+    @property
+    def is_specialisation(self) -> bool:
+        """Whether it is one, or is a member of one and defined outside it."""
+        if self._template is None:
+            return False
+        return not self._template.named_child_count or self.specialised_for is not None
+
+    @property
+    def is_qualified(self) -> bool:
+        written = self._written_name()
+        return written is not None and written.type == "qualified_identifier"
+
+    @property
+    def namespace(self) -> Scope:
+        return self.owner.namespace if self.owner else self.scope
 
     def _written_name(self) -> Tree | None:
-        declarator = self.tree.child_by_field_name("declarator")
-        return declarator.child_by_field_name("declarator") if declarator else self.tree.child_by_field_name("name")
+        written = self.tree.child_by_field_name("declarator") or self.tree.child_by_field_name("name")
+        while written and written.type.endswith("_declarator"):
+            written = written.child_by_field_name("declarator")
+        return written
 
 
 class Variable(Entity):
     @cached_property
     def declaration(self) -> nodes.Declare:
         declared = [] if self.file.fault else self.file.lowering().declarations(self.tree)
-        named = (
-            each
-            for each in declared
-            if isinstance(each, nodes.Declare) and each.name.partition("<")[0].strip() == self.name
-        )
+        named = (each for each in declared if isinstance(each, nodes.Declare) and name_in(each.name) == self.name)
         return next(named, nodes.Declare(self.name, Type(), None, line_of(self.tree)))
 
 
 class Enumeration(Entity):
     @cached_property
-    def members(self) -> tuple[tuple[str, Node | None], ...]:
-        return self.file.lowering().enumeration(self.tree).members
+    def declaration(self) -> nodes.Enumerate:
+        return self.file.lowering().enumeration(self.tree)
 
 
 class Enumerator(Entity):
@@ -119,37 +179,47 @@ class Enumerator(Entity):
 
 class TypeAlias(Entity):
     @cached_property
-    def target(self) -> nodes.Name | None:
-        lowering, written = self.file.lowering(), self.tree.child_by_field_name("type")
+    def target(self) -> Type:
+        lowering = self.file.lowering()
         if self.tree.type == "namespace_alias_definition":
-            return nodes.Name(tuple(re.findall(r"\w+", text_of(self.tree).partition("=")[2])))
-        return lowering.type(written).name if self.tree.type == "alias_declaration" else lowering.name(written)
+            return Type(nodes.Name(tuple(re.findall(r"\w+", text_of(self.tree).partition("=")[2]))))
+        if self.tree.type == "alias_declaration":
+            return lowering.type(self.tree.child_by_field_name("type"))
+        declared = (lowering.declared(self.tree, each) for each in self.tree.children_by_field_name("declarator"))
+        return next((of_type for name, of_type in declared if name and text_of(name) == self.name), Type())
 
 
 class Class(Entity):
     def __init__(self, file: "ParsedFile", scope: Scope, name: str, tree: Tree, template: Tree | None) -> None:
         super().__init__(file, scope, name, tree, template)
         self.variables: list[Variable] = []
+        self.members: dict[str, list[Entity]] = {}
+        self.inherited: dict[str, set[str]] = {}  # for each `using Base::name;`, the name and its bases
+        self.has_overlays = tree.type == "union_specifier"  # or it has a nameless struct or union in it
 
     @cached_property
     def instance_variables(self) -> list[Variable]:
         return [each for each in self.variables if not each.declaration.is_static]
 
     @cached_property
-    def fields(self) -> list[nodes.Declare]:
-        return [each.declaration for each in self.instance_variables]
+    def bases(self) -> list[Node]:
+        """Each is a name, or else something that is not followed: a pack or a `decltype`."""
+        listed = [each for each in self._base_clause if each.type not in ("access_specifier", "virtual")]
+        if any(each.type == "..." for each in listed):
+            return [nodes.Unknown()]
+        return [self.file.lowering().name(each) or nodes.Unknown() for each in listed if each.is_named]
+
+    @property
+    def has_virtual_base(self) -> bool:
+        return any(each.type == "virtual" for each in self._base_clause)
 
     @cached_property
-    def bases(self) -> list[nodes.Name]:
-        clauses = (child for child in self.tree.children if child.type == "base_class_clause")
-        return [name for clause in clauses for each in clause.named_children if (name := name_of(each))]
+    def _base_clause(self) -> list[Tree]:
+        return next((child.children for child in self.tree.children if child.type == "base_class_clause"), [])
 
     @cached_property
-    def is_plain(self) -> bool:
-        """Whether its fields are just those that it lists, each with storage of its own."""
-        if any(each.condition is not self.condition for each in self.instance_variables):
-            return False
-        return not self.bases and self.tree.type != "union_specifier" and b"union" not in (self.tree.text or b"")
+    def may_change_when_const(self) -> bool:
+        return has_word(self.tree.text or b"", b"mutable")
 
 
 class Function(Entity):
@@ -160,6 +230,7 @@ class Function(Entity):
     ) -> None:
         super().__init__(file, scope, name, tree, template)
         self._declarator = declarator
+        self.friend_of: Class | None = None  # the class that it is defined in
         self._body = tree.child_by_field_name("body")
         self.is_defined = self._body is not None
         self.key = (file.path, file.line(line_of(tree)), name)
@@ -186,16 +257,58 @@ class Function(Entity):
         return written is None or has_word(written.text or b"", b"auto")
 
     @cached_property
-    def is_virtual(self) -> bool:
-        return self.owner is not None and any(child.type == "virtual" for child in self.tree.children)
+    def specifiers(self) -> frozenset[bytes]:
+        """Such as `static`, `virtual` and `explicit`, and after the parameters `const`, `override` and `&&`."""
+        kinds = ("storage_class_specifier", "virtual", "explicit_function_specifier")
+        before = (each for each in self.tree.children if each.type in kinds)
+        after = self._declarator.children if self._declarator else ()
+        kept = (each for each in after if each.type in ("type_qualifier", "virtual_specifier", "ref_qualifier"))
+        return frozenset(each.text or b"" for each in (*before, *kept))
+
+    @cached_property
+    def has_type_parameters(self) -> bool:
+        return any(each.is_type for each in self.template_parameters) or any(
+            each.type.name is None for each in self.parameters
+        )
+
+    @cached_property
+    def may_fail_to_substitute(self) -> bool:
+        """Whether more than its `constraints` decides which arguments the template takes."""
+        whole = (self._template.parent if self._template else None) or self.tree
+        head = (whole.text or b"")[: (self._body or whole).start_byte - whole.start_byte or None]
+        # A concept in the place of `typename` parses as the type of a value.
+        values = {each.name for each in self.template_parameters if not each.is_type}
+        has_concept = any(each.type.name and each.type.name.parts[0] in values for each in self.parameters)
+        return has_concept or bool(_SUBSTITUTED.search(head))
+
+    @cached_property
+    def may_return_an_object(self) -> bool:
+        written = self.tree.child_by_field_name("type")
+        is_plain = written is not None and (
+            written.type in ("primitive_type", "sized_type_specifier") or (written.text or b"").endswith(b"_t")
+        )
+        return not is_plain
+
+    @cached_property
+    def is_weak(self) -> bool:
+        """Whether the linker may put another function in its place."""
+        file = self.file
+        if not file.weak_at:
+            return self.name in file.weak_names
+        before = (self._template.parent if self._template else None) or self.tree
+        start = before.prev_sibling.end_byte if before.prev_sibling else 0
+        end = self._body.start_byte if self._body else self.tree.end_byte
+        return self.name in file.weak_names or any(start <= each < end for each in file.weak_at)
+
+    @cached_property
+    def takes_any_more(self) -> bool:
+        """Whether its parameters end in a bare `...`."""
+        listed = self._declarator.child_by_field_name("parameters") if self._declarator else None
+        return listed is not None and any(each.type == "..." for each in listed.children)
 
     @cached_property
     def is_defaulted(self) -> bool:
         return any(child.type in ("default_method_clause", "delete_method_clause") for child in self.tree.children)
-
-    @property
-    def is_friend(self) -> bool:
-        return self.tree.parent is not None and self.tree.parent.type == "friend_declaration"
 
     @cached_property
     def sites(self) -> list[SiteMark]:
@@ -242,17 +355,19 @@ class Function(Entity):
 
     @cached_property
     def return_type(self) -> Type:
-        return (
-            self.file.lowering().declared(self.tree, None)[1]
-            if self._declarator == self.tree.child_by_field_name("declarator")
-            else Type()
-        )
+        cast = self.tree.child_by_field_name("declarator")
+        if cast is not None and cast.type == "operator_cast":
+            return self.file.lowering().declared(cast, cast.child_by_field_name("declarator"), self._declarator)[1]
+        return self.file.lowering().returned(self.tree, self._declarator)
 
     @cached_property
-    def initialisers(self) -> dict[str, nodes.Braces]:
+    def initialisers(self) -> list[tuple[nodes.Name, nodes.Braces]]:
+        lowering = self.file.lowering()
         lists = (child for child in self.tree.children if child.type == "field_initializer_list")
         pairs = (each.named_children for listed in lists for each in listed.named_children)
-        return {text_of(pair[0]): self.file.lowering().braces(pair[-1], None) for pair in pairs if len(pair) > 1}
+        return [
+            (lowering.name(pair[0]) or nodes.Name(("",)), lowering.braces(pair[-1], None)) for pair in pairs if pair
+        ]
 
     @property
     def body(self) -> Node:
@@ -289,6 +404,10 @@ class Function(Entity):
         if self._body is not None and self._body.has_error:
             detail = f"the function does not parse (line {self.file.line(_error_line(self._body))})"
             lowering.faults.insert(0, nodes.Broken("parse-error", detail, line))
+            body = nodes.Compound((lowering.faults[0], body))
+        if any(self.tree.start_byte <= each < self.tree.end_byte for each in self.file.cleanup_at):
+            lowering.faults.append(nodes.Broken("unsupported", "the function has a `cleanup` attribute", line))
+            body = nodes.Compound((lowering.faults[-1],))
         if self.file.fault:
             lowering.faults.append(nodes.Broken(*self.file.fault, line))
             body = nodes.Compound((lowering.faults[-1], body))
@@ -299,8 +418,41 @@ class Function(Entity):
         return body, lowering.faults, lowering.lowered
 
 
+def name_in(declarator: str) -> str:
+    """The last name in `Class<...>::name<...>`."""
+    while "<" in declarator and (shorter := re.sub(r"<[^<>]*>", "", declarator)) != declarator:
+        declarator = shorter
+    return declarator.rpartition("::")[2].strip()
+
+
 def _unambiguous(text: bytes) -> bytes:
+    if b"(*" in text or b"( *" in text:
+        text = _CALL_LOOKALIKE.sub(b"restrict ", text)
+    if b") = 0;" in text:
+        text = _PURE_LOOKALIKE.sub(rb"(\g<0>)", text)
     return _TEMPLATE_LOOKALIKE.sub(b"+ 0 <", _CAST_LOOKALIKE.sub(rb"(\g<0>)", text))
+
+
+def _innermost(declarator: Tree) -> tuple[Tree, Tree | None]:
+    """The name in a declarator, and the part with the parameters if that is a function's name."""
+    function = None
+    while (kind := declarator.type).endswith("_declarator") and declarator.named_children:
+        if kind == "function_declarator":
+            function = declarator
+        elif kind in ("pointer_declarator", "reference_declarator", "array_declarator"):
+            function = None
+        declarator = declarator.child_by_field_name("declarator") or declarator.named_children[-1]
+    if kind == "operator_cast":
+        function = declarator
+        while function is not None and function.type != "abstract_function_declarator":
+            function = function.named_children[-1] if function.named_children else None
+    return declarator, function
+
+
+def _is_never_reassigned(declaration: Tree) -> bool:
+    """For a variable that holds a lambda: whether it has the lambda's own type, and is no pointer to a function."""
+    written = declaration.child_by_field_name("type")
+    return written is not None and written.text == b"auto"
 
 
 def _error_line(tree: Tree) -> int:
@@ -319,8 +471,26 @@ class ParsedFile:
         self.instantiated: set[str] = set()  # the names in its explicit instantiations
         self.stray: list[Tree] = []  # code that does not parse, outside any function
         self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
-        self._syntax_tree = _parser().parse(_unambiguous(preprocessed.text.encode(errors="replace")))
+        self.imported: dict[str, list[tuple[Scope, Scope]]] = {}  # likewise for `using space::name;`, by the name
+        self.weak_at: list[int] = []
+        self.cleanup_at: list[int] = []
+        source = _unambiguous(preprocessed.text.encode(errors="replace"))
+        if b"__attribute" in source or b"gnu::" in source:
+            source = _ATTRIBUTE.sub(self._without_attribute, source)
+        self._syntax_tree = _parser().parse(source)
         self._index(self._syntax_tree.root_node, (), None, None, 0)
+
+    def _without_attribute(self, found: re.Match[bytes]) -> bytes:
+        """The grammar takes attributes in fewer places than GCC does."""
+        for pattern, offsets in ((_WEAK, self.weak_at), (_CLEANUP, self.cleanup_at)):
+            if pattern.search(found[0]):
+                offsets.append(found.start())
+        return _NOT_A_LINE_END.sub(b" ", found[0])
+
+    @cached_property
+    def weak_names(self) -> list[str]:
+        pragmas = (piece.text.split() for piece in self.tree.lexed(self.path).pieces if piece.keyword == "pragma")
+        return [words[1] for words in pragmas if words[:1] == ["weak"] and len(words) > 1]
 
     @cached_property
     def include_lines(self) -> list[int]:
@@ -335,6 +505,8 @@ class ParsedFile:
     def _add(self, entity: Entity, owner: Class | None) -> None:
         entity.owner = owner
         self.entities.setdefault(entity.name, []).append(entity)
+        if owner and entity.scope[-1:] == (owner.name,):
+            owner.members.setdefault(entity.name, []).append(entity)
 
     def _index(self, parent: Tree, scope: Scope, owner: Class | None, template: Tree | None, depth: int) -> None:
         for tree in parent.named_children if depth < limits.NESTING else ():
@@ -343,11 +515,15 @@ class ParsedFile:
                 case "function_definition" | "declaration" | "field_declaration":
                     if (written := field("type")) and written.child_by_field_name("body"):
                         self._index_type(written, scope, owner, None, depth)
+                        if owner and written.type in _CLASSES and not written.child_by_field_name("name"):
+                            owner.has_overlays = True
                     self._index_declarators(tree, scope, owner, template)
                 case "template_declaration":
                     self._index(tree, scope, owner, field("parameters"), depth + 1)
                 case "namespace_definition":
                     inner = tuple(re.findall(r"\w+", text_of(name))) if (name := field("name")) else ()
+                    if tree.children[0].type == "inline":
+                        inner = ()
                     self._index(field("body") or tree, scope + inner, None, None, depth + 1)
                 case "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier":
                     self._index_type(tree, scope, owner, template, depth)
@@ -356,7 +532,8 @@ class ParsedFile:
                     if name and written and written.child_by_field_name("body"):
                         self._index_type(written, scope, owner, None, depth, text_of(name))
                     elif name:
-                        self._add(TypeAlias(self, scope, text_of(name), tree, template), owner)
+                        for each in tree.children_by_field_name("declarator") or [name]:
+                            self._add(TypeAlias(self, scope, text_of(_innermost(each)[0]), tree, template), owner)
                 case "preproc_if" | "preproc_elif":
                     outer, self.current = self.current, condition_of(tree, self.preprocessed)
                     self._index(tree, scope, owner, None, depth + (tree.type == "preproc_if"))
@@ -366,10 +543,23 @@ class ParsedFile:
                 case "template_instantiation":
                     self.instantiated.update(re.findall(r"\w+", text_of(tree).partition("(")[0]))
                 case "using_declaration":
-                    self.opened += [(scope, namespace) for namespace in usings_in(tree.text or b"").namespaces]
-                case "linkage_specification" | "declaration_list" | "friend_declaration" | "ERROR":
+                    self._index_using(usings_in(tree.text or b""), scope, owner)
+                case "friend_declaration" if owner:
+                    first = len(self.functions)
+                    self._index(tree, owner.scope, None, template, depth + 1)
+                    for friend in self.functions[first:]:
+                        friend.friend_of = owner
+                case "linkage_specification" | "declaration_list" | "ERROR":
                     self.stray += [tree] * (tree.type == "ERROR")
                     self._index(tree, scope, owner, template, depth + 1)
+
+    def _index_using(self, usings: Usings, scope: Scope, owner: Class | None) -> None:
+        self.opened += [(scope, namespace) for namespace in usings.namespaces]
+        for name, parts in usings.short_names.items():
+            if owner:
+                owner.inherited.setdefault(name, set()).update(name_in(each) for each in parts[-2:-1])
+            else:
+                self.imported.setdefault(name, []).append((scope, parts[:-1]))
 
     def _index_type(
         self, tree: Tree, scope: Scope, owner: Class | None, template: Tree | None, depth: int, alias: str = ""
@@ -379,6 +569,7 @@ class ParsedFile:
         name = alias or (qualified.parts[-1] if qualified and qualified.parts else "")
         if body is None:
             return
+        scope += qualified.parts[:-1] if qualified else ()
         if tree.type in _CLASSES:
             declared = Class(self, scope, name, tree, template)
             self._add(declared, owner)
@@ -397,16 +588,15 @@ class ParsedFile:
     def _index_declarators(self, tree: Tree, scope: Scope, owner: Class | None, template: Tree | None) -> None:
         for declarator in tree.children_by_field_name("declarator"):
             value = declarator.child_by_field_name("value")
-            function, inner = None, declarator
-            while inner.type.endswith("_declarator") and inner.named_children:
-                function = inner if inner.type == "function_declarator" else function
-                inner = inner.child_by_field_name("declarator") or inner.named_children[-1]
+            inner, function = _innermost(declarator)
             name = name_of(inner) or nodes.Name((text_of(inner).partition("(")[0].strip(),))
             where, label = scope + name.parts[:-1], name.parts[-1] if name.parts else ""
             if label.startswith("operator ") and not label[9:10].isalpha():
                 label = label.replace(" ", "")
+            elif label.startswith("operator "):
+                label = CONVERSION
             entity: Entity
-            if value is not None and value.type == "lambda_expression":
+            if value is not None and value.type == "lambda_expression" and _is_never_reassigned(tree):
                 listed = value.child_by_field_name("template_parameters")
                 entity = Function(self, where, label, value, listed, value.child_by_field_name("declarator"))
             elif (function and value is None) or tree.type == "function_definition":

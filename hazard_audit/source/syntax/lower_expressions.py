@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
+from msgspec.structs import replace
 from tree_sitter import Node as Tree
 
 from hazard_audit.analysis import limits
 from hazard_audit.source.preprocess.integers import WORD_OPERATORS, parse_literal
 from hazard_audit.source.preprocess.lexing import Lexer, SiteMark
+from hazard_audit.source.preprocess.text_search import words_of
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.nodes import Name, Node, Parameter, Type
 
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
-_UNEVALUATED = (b"noexcept", b"typeid", b"__typeof__")
-_HAS_EFFECTS = re.compile(rb"\+\+|--|[^=!<>]=[^=]|(?<!\w)[A-Za-z_]\w*\s*\(")
+_UNEVALUATED = ("noexcept", "typeid", "__typeof__")
+_SEQUENCED = (",", "&&", "||", "<<", ">>")
+_PLAIN_NAMES = frozenset(["identifier", "type_identifier", "field_identifier", "primitive_type", "this"])
 _PASTED_SITE = re.compile(r"(TTI|TT_OP|TT)_(?:IP_)?(\w+)")
 # An `integral_constant` is evaluated as its value.
 _VALUE_OF_TYPE = re.compile(r"decltype\s*\(\s*(\w+)\s*\)\s*::\s*value")
@@ -72,19 +76,16 @@ class ExpressionLowering:
         self._path, self._lexer, self._mnemonics, self._lower_body = path, lexer, mnemonics, lower_body
         self.lowered: list[SiteMark] = []
         self.depth = 0
+        self.short_names: dict[str, tuple[str, ...]] = {}  # from the `using` declarations of the blocks around
 
     def expression(self, tree: Tree | None) -> Node:
         if tree is None:
             return nodes.Unknown()
         kind = tree.type
         if kind == "number_literal":
-            text = text_of(tree)
-            number = parse_literal(text.lstrip("+-"))
-            if number is None:
-                return nodes.Text(text)
-            return nodes.Number(-number if text[0] == "-" else number, "unsigned" if "u" in text.lower() else "int")
+            return _number(tree.text or b"")
         if kind in _NAMES:
-            return self._name_or_word(tree)
+            return self._name_or_word(tree, kind)
         self.depth += 1
         try:
             if self.depth > limits.NESTING:
@@ -100,18 +101,19 @@ class ExpressionLowering:
                 return self._call(tree)
             case "binary_expression" | "comma_expression":
                 symbol = "," if kind == "comma_expression" else _operator(tree)
-                return nodes.Binary(symbol, lower(field("left")), lower(field("right")), line)
+                left, right = lower(field("left")), lower(field("right"))
+                both_call = symbol not in _SEQUENCED and has_effects(right) and has_effects(left)
+                return nodes.Binary(symbol, left, right, line, both_call)
             case "parenthesized_expression" | "condition_clause" | "subscript_argument_list":
                 inner = tree.named_children
                 return lower(inner[0]) if len(inner) == 1 else nodes.Unknown(tuple(map(lower, inner)))
             case "true" | "false" | "null" | "nullptr":
-                return nodes.Number(int(kind == "true"), "bool")
+                return nodes.Number(int(kind == "true"), "bool" if kind in ("true", "false") else "nullptr_t")
             case "unary_expression" | "pointer_expression":
                 return nodes.Unary(_operator(tree), lower(field("argument")))
             case "conditional_expression":
-                return nodes.Ternary(
-                    lower(field("condition")), lower(field("consequence")), lower(field("alternative"))
-                )
+                then = field("consequence")
+                return nodes.Ternary(lower(field("condition")), then and lower(then), lower(field("alternative")))
             case "assignment_expression":
                 return nodes.Assign(_operator(tree)[:-1] or None, lower(field("left")), lower(field("right")), line)
             case "update_expression":
@@ -119,7 +121,9 @@ class ExpressionLowering:
                 return nodes.Assign(_operator(tree)[0], target, nodes.Number(1), line, postfix, is_step=True)
             case "field_expression":
                 member = field("field")
-                name = (self.name(member) if member else None) or Name(("",))
+                name = self._written_name(member) or Name(("",))
+                if _operator(tree) == ".*":
+                    return nodes.Binary(".*", lower(field("argument")), name, line)
                 return nodes.Member(lower(field("argument")), name, _operator(tree) == "->")
             case "subscript_expression":
                 return nodes.Index(lower(field("argument")), lower(field("indices")), line)
@@ -142,7 +146,8 @@ class ExpressionLowering:
                 return nodes.Spread(lower(field("pattern")))
             case "fold_expression":
                 sides = [lower(side) for side in (field("left"), field("right")) if side and side.type != "..."]
-                return nodes.Spread(sides[0], _operator(tree), *sides[1:2]) if sides else nodes.Unknown()
+                other, starts_with_dots = sides[1] if len(sides) > 1 else None, tree.children[1].type == "..."
+                return nodes.Spread(sides[0], _operator(tree), other, starts_with_dots) if sides else nodes.Unknown()
             case "sizeof_expression":
                 return nodes.SizeOf(lower(field("value") or field("type")), "..." in text_of(tree))
             case "compound_statement":
@@ -152,6 +157,10 @@ class ExpressionLowering:
             case "new_expression" | "delete_expression":
                 unseen = nodes.Broken("unsupported", f"a `{kind.partition('_')[0]}` follows", line)
                 return nodes.Unknown((unseen, *map(lower, tree.named_children), unseen))
+            case "user_defined_literal":
+                return nodes.Invoke(Name((f'operator""{text_of(tree.named_children[-1])}',)), (nodes.Unknown(),), line)
+            case "co_await_expression":
+                return nodes.Broken("unsupported", "a `co_await` follows", line)
             case "decltype" | "requires_expression" | "alignof_expression" | "noexcept":
                 return nodes.Unknown()
         return nodes.Unknown(tuple(map(lower, tree.named_children)))
@@ -169,18 +178,21 @@ class ExpressionLowering:
                 return nodes.Index(name, self.expression(declarator.child_by_field_name("size")), line_of(tree))
             return nodes.Unknown()
         written = tree.child_by_field_name("type")
-        if written and not declarator and (site := self._site(written, 0)):
+        if written and not declarator and (site := self._site(written, text_of(written), 0)):
             return nodes.Word(site, None, (), line_of(tree))
+        if declarator or tree.named_child_count > 1 or (name is None and b"decltype" in (tree.text or b"")):
+            return nodes.TypeId(self.declared(tree, declarator)[1])
         return name or nodes.Unknown()
 
     def _cast(self, tree: Tree) -> Node:
         field = tree.child_by_field_name
-        return nodes.Cast(self.type(field("type")), self.expression(field("value")), line_of(tree))
+        of_type, operand = self.type(field("type")), self.expression(field("value"))
+        if type(operand) is nodes.Assign and (field("value") or tree).type == "assignment_expression":
+            # The grammar takes `(int&) x = 1` for a cast of the assignment.
+            return replace(operand, target=nodes.Cast(of_type, operand.target, line_of(tree)))
+        return nodes.Cast(of_type, operand, line_of(tree))
 
-    def _site(self, tree: Tree, operands: int) -> SiteMark | None:
-        text = text_of(tree)
-        if not text.startswith("TT"):
-            return None
+    def _site(self, tree: Tree, text: str, operands: int) -> SiteMark | None:
         name, _, number = text.partition("$")
         if number.isdigit() and int(number) < len(self._lexer.sites):
             site = self._lexer.sites[int(number)]
@@ -192,65 +204,81 @@ class ExpressionLowering:
         self.lowered.append(site)
         return site
 
-    def _name_or_word(self, tree: Tree) -> Node:
-        if tree.type == "identifier" and (site := self._site(tree, 0)):
+    def _name_or_word(self, tree: Tree, kind: str) -> Node:
+        if kind not in _PLAIN_NAMES:
+            return self.name(tree) or nodes.Unknown()
+        text = text_of(tree)
+        if text.startswith("TT") and (site := self._site(tree, text, 0)):
             return nodes.Word(site, None, (), line_of(tree))
-        return self.name(tree) or nodes.Unknown()
+        return self._in_full(_plain_name(text)) if self.short_names else _plain_name(text)
+
+    def _in_full(self, name: Name) -> Name:
+        parts = None if name.is_global else self.short_names.get(name.parts[0])
+        if parts is None:
+            return name
+        prefix = self._in_full(name.prefix) if name.prefix else None
+        return Name(parts + name.parts[1:], name.template_arguments, prefix, is_imported=len(name.parts) == 1)
 
     def name(self, tree: Tree | None) -> Name | None:
+        name = self._written_name(tree)
+        return self._in_full(name) if name and self.short_names else name
+
+    def _written_name(self, tree: Tree | None) -> Name | None:
         if tree is None:
             return None
-        if tree.type in ("struct_specifier", "class_specifier", "enum_specifier", "union_specifier"):
-            return self.name(tree.child_by_field_name("name"))
-        if tree.type not in _NAMES:
+        kind = tree.type
+        if kind in _PLAIN_NAMES:
+            return _plain_name(text_of(tree))
+        if kind in ("struct_specifier", "class_specifier", "enum_specifier", "union_specifier"):
+            return self._written_name(tree.child_by_field_name("name"))
+        if kind not in _NAMES:
             return None
         text = text_of(tree)
         if text.startswith("decltype") and (constant := _VALUE_OF_TYPE.fullmatch(text)):
             return Name((constant[1],))
         if "<" not in text and " " not in text:
-            return Name(tuple(text.removeprefix("::").split("::")), is_global=text.startswith("::"))
-        parts: list[str] = []
-        arguments = scope_arguments = None
+            return _plain_name(text)
+        if kind == "operator_name":
+            return Name((text.replace(" ", ""),))
+        name: Name | None = None
         while tree is not None:
             piece = tree.child_by_field_name("scope") if tree.type == "qualified_identifier" else tree
             if piece is not None and piece.type.startswith("dependent"):
                 tree = piece.named_children[-1] if piece is tree else tree.child_by_field_name("name")
                 continue
             if piece is not None:
-                scope_arguments, arguments = arguments or scope_arguments, None
-                if piece.type.startswith("template_"):
-                    listed = piece.child_by_field_name("arguments")
-                    arguments = tuple(map(self.expression, listed.named_children if listed else ()))
-                parts.append(" ".join(text_of(piece.child_by_field_name("name") or piece).split()))
+                listed = piece.child_by_field_name("arguments") if piece.type.startswith("template_") else None
+                arguments = tuple(map(self.expression, listed.named_children)) if listed else None
+                part = " ".join(text_of(piece.child_by_field_name("name") or piece).split())
+                prefix = name if name and (name.prefix or name.template_arguments is not None) else None
+                name = Name((*name.parts, part) if name else (part,), arguments, prefix, text.startswith("::"))
             tree = None if piece is tree else tree.child_by_field_name("name")
-        return Name(tuple(parts), arguments, scope_arguments) if parts else None
+        return name
 
     def _call(self, tree: Tree) -> Node:
         callee, listed = tree.child_by_field_name("function"), tree.child_by_field_name("arguments")
-        if callee is not None and callee.type == "identifier" and callee.text in _UNEVALUATED:
+        kind = callee.type if callee is not None else ""
+        text = text_of(callee) if callee is not None and kind == "identifier" else ""
+        if text in _UNEVALUATED:
             return nodes.Unknown()
-        given = listed.named_children if listed else []
-        arguments, line = tuple(map(self.expression, given)), line_of(tree)
-        if callee is not None and callee.type == "identifier" and (word := self._word(callee, given, arguments, line)):
+        arguments, line = tuple(map(self.expression, listed.named_children if listed else ())), line_of(tree)
+        if callee is not None and text.startswith("TT") and (word := self._word(callee, text, arguments, line)):
             return word
-        if callee is not None and callee.type == "template_function" and len(arguments) == 1:
+        if callee is not None and kind == "template_function" and len(arguments) == 1:
             listed = callee.child_by_field_name("arguments")
-            if text_of(callee).startswith(_CASTS) and listed and listed.named_children:
+            if text_of(callee).partition("<")[0].strip() in _CASTS and listed and listed.named_children:
                 return nodes.Cast(self.type(listed.named_children[0]), arguments[0], line)
-        return nodes.Invoke(self.expression(callee), arguments, line)
+        several_call = len(arguments) > 1 and sum(map(has_effects, arguments)) > 1
+        return nodes.Invoke(self.expression(callee), arguments, line, False, several_call)
 
-    def _word(self, macro: Tree, given: list[Tree], arguments: tuple[Node, ...], line: int) -> Node | None:
-        ports = int(text_of(macro).startswith("TT_IP_") and bool(arguments))
-        operands, site = arguments[ports:], self._site(macro, len(arguments) - ports)
+    def _word(self, macro: Tree, text: str, arguments: tuple[Node, ...], line: int) -> Node | None:
+        ports = int(text.startswith("TT_IP_") and bool(arguments))
+        operands, site = arguments[ports:], self._site(macro, text, len(arguments) - ports)
         if site is None:
             return None
         if operands and isinstance(operands[0], nodes.Number) and not site.in_macro:
             site.first_operand = operands[0].value
-        effects = tuple(
-            not isinstance(node, (nodes.Number, Name)) and bool(_HAS_EFFECTS.search(each.text or b""))
-            for node, each in zip(operands, given[ports:], strict=True)
-        )
-        word = nodes.Word(site, operands, effects, line)
+        word = nodes.Word(site, operands, tuple(map(has_effects, operands)), line)
         return nodes.Binary(",", arguments[0], word, line) if ports else word
 
     def braces(self, tree: Tree, of_type: Type | None) -> nodes.Braces:
@@ -259,32 +287,53 @@ class ExpressionLowering:
             designator = child.child_by_field_name("designator") if child.type == "initializer_pair" else None
             labels.append(text_of(designator).lstrip(". ") if designator else None)
             items.append(self.expression(child.child_by_field_name("value") if designator else child))
-        return nodes.Braces(tuple(items), tuple(labels), of_type, line_of(tree))
+        return nodes.Braces(tuple(items), tuple(labels), of_type, line_of(tree), tree.type != "argument_list")
 
     def type(self, tree: Tree | None) -> Type:
         return self.declared(tree, tree.child_by_field_name("declarator"))[1] if tree else Type()
 
-    def declared(self, declaration: Tree, declarator: Tree | None) -> tuple[Tree | None, Type]:
+    def declared(
+        self, declaration: Tree, declarator: Tree | None, until: Tree | None = None
+    ) -> tuple[Tree | None, Type]:
         """The innermost part of the declarator, which is its name if it has one, and the type that it gets."""
-        kinds = set()
+        qualifiers = [child.text for child in declaration.children if child.type == "type_qualifier"]
+        const, volatile = b"const" in qualifiers, b"volatile" in qualifiers
+        is_fixed, is_function, references, pointers = const and not volatile, False, 0, 0
         extents: tuple[Node | None, ...] = ()
-        while declarator is not None and declarator.type.endswith("_declarator"):
-            if declarator.type == "structured_binding_declarator":
+        while declarator is not None and (kind := declarator.type).endswith("_declarator") and declarator != until:
+            kind, inner = kind.removeprefix("abstract_"), declarator.child_by_field_name("declarator")
+            if kind == "structured_binding_declarator":
                 break
-            kinds.add(declarator.type.removeprefix("abstract_"))
-            if declarator.type == "array_declarator":
+            if kind == "array_declarator":
                 size = declarator.child_by_field_name("size")
                 extents = (self.expression(size) if size else None, *extents)
-            inner = declarator.child_by_field_name("declarator")
-            wrapped = declarator.type in ("reference_declarator", "parenthesized_declarator", "variadic_declarator")
-            declarator = inner or (declarator.named_children[-1] if wrapped and declarator.named_children else None)
-        qualifiers = {text_of(child) for child in declaration.children if child.type == "type_qualifier"}
-        pointer = "pointer_declarator" in kinds or "function_declarator" in kinds
-        const = "constexpr" in qualifiers or ("const" in qualifiers and not pointer and "volatile" not in qualifiers)
-        name = self.name(declaration.child_by_field_name("type"))
-        return declarator, Type(
-            name, const, "reference_declarator" in kinds, pointer, "array_declarator" in kinds, extents
-        )
+            elif kind in ("pointer_declarator", "pointer_type_declarator"):
+                pointers, extents = pointers + 1 + len(extents), ()
+                is_fixed = any(child.text == b"const" for child in declarator.children)
+            elif kind == "reference_declarator":
+                references = 1 + (declarator.children[0].type == "&&")
+            elif kind == "function_declarator":
+                is_function, references, pointers = True, 0, 0
+            if inner is None and kind in ("reference_declarator", "parenthesized_declarator", "variadic_declarator"):
+                inner = declarator.named_children[-1] if declarator.named_children else None
+            declarator = inner
+        if b"constexpr" in qualifiers:
+            is_fixed, const = True, const or not (pointers or references)
+        written = declaration.child_by_field_name("type")
+        name, of = self.name(written), None
+        if name is None and written is not None and written.type == "decltype":
+            of = self.expression(written.named_children[0] if written.named_children else None)
+        elif name is None and written is not None and (written.text or b"").startswith(b"decltype"):
+            references = 2  # `decltype(auto)` may be a reference
+        pointers = pointers or int(is_function)
+        return declarator, Type(name, const, references, pointers, extents, volatile, is_fixed, is_function, of)
+
+    def returned(self, function: Tree, declarator: Tree | None) -> Type:
+        """The return type of a function or a lambda, whose parameters are in that declarator."""
+        for child in declarator.named_children if declarator else ():
+            if child.type == "trailing_return_type":
+                return self.type(child.named_children[0])
+        return self.declared(function, function.child_by_field_name("declarator"), declarator)[1]
 
     def parameters(self, listed: Tree | None) -> tuple[Parameter, ...]:
         parameters = []
@@ -294,7 +343,9 @@ class ExpressionLowering:
             if "type_parameter" in tree.type or tree.type.startswith("template_template"):
                 names = [
                     text_of(child)
-                    for child in tree.named_children
+                    for child in (
+                        tree.named_children[-1] if tree.type.startswith("template_template") else tree
+                    ).named_children
                     if child.type == "type_identifier" and child != default
                 ]
                 parameters.append(Parameter(names[0] if names else "", Type(), value, "variadic" in tree.type, True))
@@ -312,8 +363,9 @@ class ExpressionLowering:
         for capture in listed.named_children if listed else ():
             if capture.type == "lambda_capture_initializer":
                 name, value = capture.child_by_field_name("left"), capture.child_by_field_name("right")
-                of_type = Type(reference=text_of(capture).startswith("&"))
+                of_type = Type(reference=int(text_of(capture).startswith("&")))
                 captures.append(nodes.Declare(text_of(name or capture), of_type, self.expression(value), line))
+                shared += [captures[-1].name] * of_type.reference
             elif capture.type == "identifier":
                 (shared if capture.prev_sibling and capture.prev_sibling.type == "&" else copied).append(
                     text_of(capture)
@@ -327,7 +379,46 @@ class ExpressionLowering:
             tuple(shared),
             self._lower_body(body) if body else nodes.Compound(()),
             line,
+            self.returned(tree, declarator),
+            declarator is not None and any(child.text == b"mutable" for child in declarator.children),
+            listed is not None and any(child.type == "*" for child in listed.children),
+            frozenset(map(bytes.decode, words_of(tree.text or b""))),
         )
+
+
+def has_effects(node: Node) -> bool:
+    """Whether it is written with a call or an assignment."""
+    if type(node) is nodes.Number or type(node) is Name:
+        return False
+    if type(node) is nodes.Binary:
+        return node.both_call or has_effects(node.right) or has_effects(node.left)
+    if type(node) is nodes.Cast or type(node) is nodes.Unary:
+        return has_effects(node.operand)
+    effects = (nodes.Invoke, nodes.Assign, nodes.Braces, nodes.Compound, nodes.Broken)
+    return any(isinstance(each, effects) for each in nodes.walk(node))
+
+
+@lru_cache(maxsize=8192)
+def _plain_name(text: str) -> Name:
+    return Name(tuple(text.removeprefix("::").split("::")), is_global=text.startswith("::"))
+
+
+@lru_cache(maxsize=4096)
+def _number(written: bytes) -> Node:
+    """With the type that it has where `int` and `long` are 32 bits wide."""
+    text = written.decode().lower()
+    digits = text.lstrip("+-")
+    number = parse_literal(digits)
+    if number is None:
+        return nodes.Text(text, is_number=True)
+    suffix, is_decimal = digits[len(digits.rstrip("ulz")) :], digits[0] != "0"
+    is_wide = "ll" in suffix or number >> (31 if is_decimal and "u" not in suffix else 32)
+    bits, size = (64, "long long") if is_wide else (32, "long" if "l" in suffix else "int")
+    if len(written) == 10 and written.startswith(b"0X000000"):
+        return nodes.Number(number, "char")  # as the lexer spells it
+    if "u" not in suffix and not number >> (bits - 1):
+        return nodes.Number(-number if text[0] == "-" else number, size)
+    return nodes.Number(-number % (1 << bits) if text[0] == "-" else number, f"unsigned {size}".removesuffix(" int"))
 
 
 def _operator(tree: Tree) -> str:

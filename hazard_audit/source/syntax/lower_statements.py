@@ -3,6 +3,7 @@
 import math
 import re
 
+from msgspec.structs import replace
 from tree_sitter import Node as Tree
 
 from hazard_audit.analysis import limits
@@ -13,13 +14,16 @@ from hazard_audit.source.preprocess.preprocessor import Preprocessed
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.lower_expressions import ExpressionLowering, line_of, text_of
 from hazard_audit.source.syntax.nodes import Compound, Declare, Node, Type
+from hazard_audit.source.syntax.usings import usings_in
 
 _NOTHING = Compound(())
 _LONGEST_PERIOD = 8
 _CALL = re.compile(r"(?<![\w$])[A-Za-z_]\w*\s*[(<]")
 _OPERATOR = re.compile(r"\boperator\b(?!\s*\()")
 _DECLARES_NOTHING = ("_statement", "for_range_loop", "static_assert_declaration")
-_SILENT = ("using_declaration", "struct_specifier", "class_specifier", "union_specifier", "namespace_alias_definition")
+_CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
+_SILENT = ("enum_specifier", *_CLASSES)
+_DECLARING = frozenset({"declaration", "type_definition", "enum_specifier", *_CLASSES})
 
 
 class StatementLowering(ExpressionLowering):
@@ -47,13 +51,27 @@ class StatementLowering(ExpressionLowering):
         finally:
             self.depth -= 1
 
+    def _substatement(self, tree: Tree | None) -> Node:
+        """It is a scope of its own, with braces or without."""
+        node = self.statement(tree)
+        return Compound((node,)) if tree is not None and tree.type == "declaration" else node
+
     def _compound_statement(self, tree: Tree, kind: str) -> Node:
         field = tree.child_by_field_name
-        if (kind in _SILENT or kind == "declaration") and _has_implicit_calls(field("type") or tree):
-            return self._fault("unsupported", "the function has a class with a constructor or the like", tree)
+        if kind in _DECLARING and (defined := field("type") or tree).child_by_field_name("body"):
+            return self._local_type(tree, defined)
         match kind:
             case "compound_statement":
-                return Compound(tuple(self._sequence(tree.named_children)))
+                outer = self.short_names
+                block = Compound(tuple(self._sequence(tree.named_children)))
+                self.short_names = outer
+                return block
+            case "using_declaration" | "namespace_alias_definition":
+                added = usings_in(tree.text or b"").short_names
+                if any(self.short_names.get(name, parts) != parts for name, parts in added.items()):
+                    return self._fault("unsupported", "the function has two `using` declarations of one name", tree)
+                self.short_names = self.short_names | added
+                return _NOTHING
             case "preproc_if":
                 return self._by_build(tree, [])
             case "goto_statement" if (label := _label(tree)) in self._labels:
@@ -81,11 +99,9 @@ class StatementLowering(ExpressionLowering):
             case "attributed_statement" | "labeled_statement" | "else_clause" | "init_statement":
                 return self.statement(tree.named_children[-1] if tree.named_children else None)
             case "alias_declaration":
-                return nodes.Alias(text_of(field("name") or tree), self.type(field("type")).name)
+                return nodes.Alias(text_of(field("name") or tree), self.type(field("type")))
             case "type_definition":
-                return nodes.Alias(text_of(field("declarator") or tree), self.name(field("type")))
-            case "enum_specifier":
-                return self.enumeration(tree)
+                return Compound(tuple(self._type_definitions(tree)), scoped=False)
             case "ERROR":
                 return self._fault("parse-error", "the function does not parse", tree)
         if kind in _SILENT:
@@ -93,6 +109,23 @@ class StatementLowering(ExpressionLowering):
         if kind.endswith("_statement") or kind == "function_definition":
             return self._fault("unsupported", f"the function has a {kind.replace('_', ' ')} that is not followed", tree)
         return self.expression(tree)
+
+    def _local_type(self, statement: Tree, defined: Tree) -> Node:
+        """A class declared inside a function is not followed, but it hides any other of its name."""
+        if _has_implicit_calls(defined):
+            return self._fault("unsupported", "the function has a class with a constructor or the like", statement)
+        name = defined.child_by_field_name("name")
+        first = (
+            self.enumeration(defined)
+            if defined.type == "enum_specifier"
+            else nodes.Alias(text_of(name) if name else "", None)
+        )
+        rest = self._type_definitions if statement.type == "type_definition" else self.declarations
+        return Compound((first, *rest(statement)), scoped=False)
+
+    def _type_definitions(self, tree: Tree) -> list[Node]:
+        declared = (self.declared(tree, each) for each in tree.children_by_field_name("declarator"))
+        return [nodes.Alias(text_of(name or tree), of_type) for name, of_type in declared]
 
     def _sequence(self, statements: list[Tree]) -> list[Node]:
         """A `goto` forwards leaves the statements before its label, and one backwards repeats those after it."""
@@ -145,33 +178,63 @@ class StatementLowering(ExpressionLowering):
             label, value = member.child_by_field_name("name"), member.child_by_field_name("value")
             if label:
                 members.append((text_of(label), self.expression(value) if value else None))
-        return nodes.Enumerate(text_of(name) if name else "", tuple(members))
+        base = self.name(tree.child_by_field_name("base"))
+        is_scoped = any(child.type in ("class", "struct") for child in tree.children)
+        return nodes.Enumerate(text_of(name) if name else "", tuple(members), base, is_scoped)
 
     def declarations(self, tree: Tree) -> list[Node]:
         lowered: list[Node] = []
-        is_static = any(child.type == "storage_class_specifier" and child.text != b"inline" for child in tree.children)
+        specifiers = [each.text for each in tree.children if each.type in ("storage_class_specifier", "type_qualifier")]
+        is_extern, is_constexpr = b"extern" in specifiers, b"constexpr" in specifiers
+        is_static = is_extern or b"static" in specifiers or b"thread_local" in specifiers
         for declarator in tree.children_by_field_name("declarator"):
-            initialised = declarator.type == "init_declarator"
-            given = declarator.child_by_field_name("value") if initialised else None
-            if not initialised and (after := declarator.next_named_sibling):
-                given = (
-                    after
-                    if after in (tree.child_by_field_name("value"), *tree.children_by_field_name("default_value"))
-                    else None
-                )
             name, of_type = self.declared(tree, declarator)
             if name is None:
                 continue
+            given = declarator.child_by_field_name("value") if declarator.type == "init_declarator" else None
+            if given is None and (after := declarator.next_named_sibling):
+                after = after.named_children[0] if after.type == "ERROR" and after.named_children else after
+                if after.type == "bitfield_clause":
+                    of_type = replace(of_type, bits=self.expression(after.named_children[0]))
+                    after = tree.child_by_field_name("default_value")
+                if after in (tree.child_by_field_name("value"), *tree.children_by_field_name("default_value")):
+                    given = after
             value = self.expression(given) if given else None
-            if declarator.type == "function_declarator":
+            if declarator.type == "function_declarator" and declarator.child_by_field_name("declarator") == name:
                 # `Guard guard(mutex);` parses as the declaration of a function.
                 listed = declarator.child_by_field_name("parameters")
-                arguments = tuple(map(self._type_as_expression, listed.named_children if listed else ()))
-                if not arguments:
+                arguments = tuple(map(self._parameter_as_argument, listed.named_children if listed else ()))
+                if not arguments or (of_type.name and of_type.name.parts == ("void",)):
                     continue
-                value, of_type = nodes.Braces(arguments, (None,) * len(arguments)), Type(of_type.name)
-            lowered.append(_variable(name, of_type, value, is_static))
+                value = nodes.Braces(arguments, (None,) * len(arguments), is_list=False)
+                of_type = Type(of_type.name, of_type.const, is_fixed=of_type.is_fixed)
+            if self.short_names:
+                self.short_names = {short: parts for short, parts in self.short_names.items() if short != text_of(name)}
+            variable = _variable(name, of_type, value)
+            if type(variable) is Declare:
+                variable.is_static, variable.is_constexpr, variable.is_extern = is_static, is_constexpr, is_extern
+                variable.or_else = None if value or specifiers else self._as_operation(of_type.name, declarator)
+            lowered.append(variable)
         return lowered
+
+    def _as_operation(self, left: nodes.Name | None, declarator: Tree) -> Node | None:
+        if left is None or declarator.type not in ("pointer_declarator", "reference_declarator"):
+            return None
+        inner, line = declarator.named_children[-1], line_of(declarator)
+        right: Node | None = self.name(inner)
+        if inner.type == "function_declarator" and (callee := self.name(inner.child_by_field_name("declarator"))):
+            listed = inner.child_by_field_name("parameters")
+            right = nodes.Invoke(
+                callee, tuple(map(self._parameter_as_argument, listed.named_children if listed else ())), line
+            )
+        unread = nodes.Broken("parse-error", "an expression that parses as a declaration follows", line)
+        return nodes.Binary(declarator.children[0].type, left, right or unread, line)
+
+    def _parameter_as_argument(self, tree: Tree) -> Node:
+        argument = self._type_as_expression(tree)
+        if type(argument) in (nodes.TypeId, nodes.Unknown) and b"(" in (tree.text or b""):
+            return nodes.Broken("parse-error", "arguments that parse as parameters follow", line_of(tree))
+        return nodes.Unknown() if type(argument) is nodes.TypeId else argument
 
     def _condition(self, clause: Tree | None) -> tuple[list[Node], Node]:
         """The statements to run first, and the expression to test."""
@@ -191,10 +254,10 @@ class StatementLowering(ExpressionLowering):
         rest: Tree | None = tree
         while rest is not None and rest.type == "if_statement":
             first, condition = self._condition(rest.child_by_field_name("condition"))
-            arms.append((first, condition, self.statement(rest.child_by_field_name("consequence"))))
+            arms.append((first, condition, self._substatement(rest.child_by_field_name("consequence"))))
             clause = rest.child_by_field_name("alternative")
             rest = clause.named_children[-1] if clause and clause.named_children else None
-        node = self.statement(rest) if rest else None
+        node = self._substatement(rest) if rest else None
         for first, condition, then in reversed(arms):
             node = nodes.If(condition, then, node)
             node = Compound((*first, node)) if first else node
@@ -219,7 +282,9 @@ class StatementLowering(ExpressionLowering):
             is_seen = re.search(rf"\b({re.escape(counter)}|break|continue|return|goto)\b", text)
             # A lambda or a method may see a counter that was declared outside the loop.
             counter = None if is_seen or (not is_own and _CALL.search(text)) else counter
-        loop = nodes.Loop(condition, step, self.statement(body), tree.type != "do_statement", counter, _period(text))
+        loop = nodes.Loop(
+            condition, step, self._substatement(body), tree.type != "do_statement", counter, _period(text)
+        )
         return Compound((self.statement(start), loop)) if start else loop
 
     def _switch(self, tree: Tree) -> Node:
@@ -234,7 +299,7 @@ class StatementLowering(ExpressionLowering):
                 cases.append((label, [child for child in part.named_children if child != label]))
             elif cases:
                 cases[-1][1].append(part)  # the grammar ends a case at an #if
-            else:
+            elif part.type != "expression_statement":
                 first.append(self.statement(part))
         arms = (
             (self.expression(label) if label else None, Compound(tuple(self._sequence(own)), scoped=False))
@@ -266,10 +331,10 @@ def _declares(group: Tree) -> bool:
     )
 
 
-def _variable(name: Tree, of_type: Type, value: Node | None, is_static: bool = False) -> Declare | nodes.Unpack:
+def _variable(name: Tree, of_type: Type, value: Node | None) -> Declare | nodes.Unpack:
     if name.type == "structured_binding_declarator":
-        return nodes.Unpack(tuple(map(text_of, name.named_children)), value or nodes.Unknown(), of_type.reference)
-    return Declare(text_of(name), of_type, value, line_of(name), is_static)
+        return nodes.Unpack(tuple(map(text_of, name.named_children)), value or nodes.Unknown(), of_type.reference > 0)
+    return Declare(text_of(name), of_type, value, line_of(name))
 
 
 def _leading_macro(declaration: Tree) -> list[Node]:
@@ -283,10 +348,18 @@ def _leading_macro(declaration: Tree) -> list[Node]:
 
 
 def _has_implicit_calls(of_type: Tree) -> bool:
-    """Whether it defines a class with a constructor, a destructor or an operator other than `()`."""
+    """Whether it defines a class with a base, a constructor, a destructor or an operator other than `()`."""
     body = of_type.child_by_field_name("body")
-    methods = (each for each in body.named_children if each.type == "function_definition") if body else ()
-    return any(not each.child_by_field_name("type") or _OPERATOR.search(text_of(each)) for each in methods)
+    if body is None or of_type.type == "enum_specifier":
+        return False
+    if any(child.type == "base_class_clause" for child in of_type.children):
+        return True
+    return any(
+        not each.child_by_field_name("type") or _OPERATOR.search(text_of(each))
+        if each.type == "function_definition"
+        else b"(" in (each.text or b"") or b"{" in (each.text or b"")
+        for each in body.named_children
+    )
 
 
 def _label(tree: Tree) -> str:
@@ -300,10 +373,12 @@ def _is_repeated(label: str, statements: list[Tree]) -> bool:
 
 
 def _as_statement(node: Node, line: int) -> Node:
-    if isinstance(node, nodes.Binary) and node.operator == ",":
+    if (
+        isinstance(node, nodes.Binary)
+        and node.operator == ","
+        and not isinstance(node.left, (nodes.Name, nodes.Member))
+    ):
         return Compound((_as_statement(node.left, line), _as_statement(node.right, line)), scoped=False)
-    if isinstance(node, nodes.Braces) and node.type:
-        return Compound((Declare("", Type(), node, line),))
     if isinstance(node, nodes.Invoke):
         node.is_statement = True
     return nodes.Discard(node, line) if isinstance(node, nodes.Name) else node

@@ -1,5 +1,6 @@
 """The part of C++ that the evaluator understands. The `lower_*` modules build it from tree-sitter's trees."""
 
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -15,28 +16,42 @@ class Node(Struct, eq=False):
 class Name(Node):
     parts: tuple[str, ...]
     template_arguments: tuple[Node, ...] | None = None
-    scope_arguments: tuple[Node, ...] | None = None  # of the class in `Class<...>::member`
+    prefix: "Name | None" = None  # all but the last part, if that has template arguments in it
     is_global: bool = False  # it starts with `::`
+    is_imported: bool = False  # only its last part is written, after a `using` declaration
 
 
 class Type(Struct, frozen=True):
+    """`const` and `volatile` are those of the named type, so of what a pointer leads to."""
+
     name: Name | None = None  # None for `auto`, and for what is not worked out
     const: bool = False
-    reference: bool = False
-    pointer: bool = False
-    array: bool = False
+    reference: int = 0  # the number of `&`
+    pointer: int = 0  # the number of `*`
     extents: tuple[Node | None, ...] = ()  # of an array, outermost first
+    volatile: bool = False
+    is_fixed: bool = False  # the variable itself cannot change
+    is_function: bool = False  # or a pointer to one
+    of: Node | None = None  # the operand of `decltype`
+    bits: Node | None = None  # the width of a bit-field
+
+
+class TypeId(Node):
+    """A type where a value could stand too, if it is more than a name."""
+
+    type: Type
 
 
 class Number(Node):
     value: int
-    type: Literal["int", "unsigned", "bool"] = "int"
+    type: str = "int"
 
 
 class Text(Node):
     """A string, or a floating-point number."""
 
     text: str
+    is_number: bool = False
 
 
 class Unary(Node):
@@ -49,11 +64,12 @@ class Binary(Node):
     left: Node
     right: Node
     line: int
+    both_call: bool = False  # and C++ leaves their order open
 
 
 class Ternary(Node):
     condition: Node
-    if_true: Node
+    if_true: Node | None  # None in `a ?: b`
     if_false: Node
 
 
@@ -71,6 +87,7 @@ class Invoke(Node):
     arguments: tuple[Node, ...]
     line: int
     is_statement: bool = False  # its value is not used
+    several_call: bool = False  # several of its arguments make calls, in an order that C++ leaves open
 
 
 class Member(Node):
@@ -96,6 +113,7 @@ class Braces(Node):
     labels: tuple[str | None, ...]
     type: Type | None = None
     line: int = 0
+    is_list: bool = True  # in braces, not in round brackets
 
 
 class Spread(Node):
@@ -104,6 +122,7 @@ class Spread(Node):
     pattern: Node
     operator: str | None = None
     other_side: Node | None = None
+    starts_with_dots: bool = False
 
 
 class SizeOf(Node):
@@ -127,21 +146,20 @@ class Build(Node):
 
 
 class Known(Node):
-    """A value that has been evaluated already."""
+    """A value or a place that has been evaluated already."""
 
     value: Any
-
-
-class Conversion(Node):
-    """An object, evaluated already, where a number is wanted."""
-
-    value: Any
+    type: Any = None
 
 
 class Unknown(Node):
     """An expression whose value is not worked out, though its parts are evaluated."""
 
     parts: tuple[Node, ...] = ()
+
+
+class Free(Node):
+    """Any value at all."""
 
 
 class Broken(Node):
@@ -166,6 +184,10 @@ class Lambda(Node):
     shared: tuple[str, ...]
     body: Node
     line: int
+    returns: Type = Type()
+    is_mutable: bool = False
+    copies_this: bool = False
+    named: frozenset[str] = frozenset()  # every word in it
 
 
 class Declare(Node):
@@ -174,6 +196,9 @@ class Declare(Node):
     value: Node | None
     line: int
     is_static: bool = False
+    is_constexpr: bool = False
+    is_extern: bool = False
+    or_else: Node | None = None  # what `a * b;` is if `a` names no type
 
 
 class Unpack(Node):
@@ -185,8 +210,10 @@ class Unpack(Node):
 
 
 class Alias(Node):
+    """Without a target, a type that is not followed."""
+
     name: str
-    target: Name | None
+    target: Type | None
 
 
 class Enumerate(Node):
@@ -194,6 +221,8 @@ class Enumerate(Node):
 
     name: str
     members: tuple[tuple[str, Node | None], ...]
+    base: Name | None = None
+    is_scoped: bool = False
 
 
 class Compound(Node):
@@ -252,3 +281,15 @@ class Require(Node):
     """A `static_assert`: no program is built in which it fails."""
 
     condition: Node
+
+
+def walk(node: object) -> Iterator[Node]:
+    """The node and all those inside it."""
+    if isinstance(node, Node):
+        yield node
+    if type(node) is tuple:
+        for each in node:
+            yield from walk(each)
+    elif isinstance(node, (Node, Type, Parameter)) and type(node) is not Known:
+        for name in node.__struct_fields__:
+            yield from walk(getattr(node, name))

@@ -4,21 +4,20 @@ import re
 
 from msgspec import Struct, field
 
-_USING = re.compile(rb"(?:using\s+(namespace\s)?|namespace\s+(\w+)\s*=)([\w:\s]+);")
+_USING = re.compile(rb"(?:using\s+(namespace\s|enum\s)?|namespace\s+(\w+)\s*=)([\w:\s<>,]+(?:operator[^;]+)?);")
 
 
 class Usings(Struct, frozen=True):
-    namespaces: list[tuple[str, ...]] = field(default_factory=list)  # all that they draw on
+    namespaces: list[tuple[str, ...]] = field(default_factory=list)
     short_names: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 def usings_in(text: bytes) -> Usings:
     usings = Usings()
     for is_directive, alias, written in _USING.findall(text) if b"using" in text or b"namespace" in text else ():
-        parts = tuple(re.findall(r"\w+", written.decode()))
+        parts = tuple("".join(part.split()) for part in written.decode().split("::") if part.strip())
         if is_directive:
             usings.namespaces.append(parts)
         elif parts:
             usings.short_names[alias.decode() or parts[-1]] = parts
-            usings.namespaces.append(parts[:-1])
     return usings

@@ -44,7 +44,7 @@ inline void other_spellings()
     Derived<0>::store_in_lambda();
     TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     Derived<2>::store_enumerator();
-    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-operand
+    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     Derived<2>::store_through_alias();
     TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     Derived<2>::store_in_lambda();
@@ -74,9 +74,9 @@ struct Outer {
     struct Inner {
         enum { LOW = FIRST, HIGH };
 
-        static void scale() { TTI_SFPMULI(0x4000, FIRST, 0); } // expect: wh=uncertain
+        static void scale() { TTI_SFPMULI(0x4000, FIRST, 0); } // expect: wh=hazard
 
-        static void scale_low() { TTI_SFPMULI(0x4000, LOW, 0); } // expect: wh=uncertain
+        static void scale_low() { TTI_SFPMULI(0x4000, LOW, 0); } // expect: wh=hazard
 
         static void store() { TTI_SFPSTORE(FIRST + 1, 0, ADDR_MOD_3, 0); }
 
@@ -84,7 +84,7 @@ struct Outer {
     };
 };
 
-inline void an_argument_that_is_not_followed_is_not_the_same_everywhere()
+inline void arguments_that_arrive_through_a_nested_class_or_an_object()
 {
     Outer<1>::Inner::scale();
     Outer<0>::Inner::store();
@@ -92,6 +92,6 @@ inline void an_argument_that_is_not_followed_is_not_the_same_everywhere()
     Outer<0>::Inner::store_high();
     Outer<1> one;
     Outer<0> other;
-    TT_SFPMULI(0x4000, one.low, 0); // expect: wh=uncertain
+    TT_SFPMULI(0x4000, one.low, 0); // expect: wh=hazard
     TT_SFPSTORE(other.high, 0, ADDR_MOD_3, 0);
 }

@@ -56,17 +56,17 @@ inline void without_code() {
 }
 
 inline void beginnings(Copies copies, void* buffer) {
-    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
+    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     OnOpens derived;
-    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
+    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     Initialises initialised;
-    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
+    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     Holds<Opens> held;
-    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
+    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     Opens several[2] = {};
-    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
+    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     static Opens once;
-    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
+    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     take_copy(copies);
     TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unsupported
     new (buffer) Opens;
@@ -76,17 +76,17 @@ inline void beginnings(Copies copies, void* buffer) {
 inline void endings() {
     {
         HoldsCloses holder;
-        TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
+        TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     }
     {
         Closes several[2];
-        TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
+        TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     }
     {
         const Closes& extended = Closes{};
-        TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
+        TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     }
-    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
+    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     look_at(Closes{});
     TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
     Pads returned = make_pads();

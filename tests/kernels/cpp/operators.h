@@ -65,7 +65,7 @@ inline void conversions() {
 }
 
 inline void not_a_member(Tag tag) {
-    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
+    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     tag >> 1;
     TTI_SFPNOP;
 }

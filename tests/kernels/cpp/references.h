@@ -90,7 +90,7 @@ inline void method() {
 inline void returned_reference() {
     Cursor cursor;
     cursor.slot() = 3;
-    TT_SFPMULI(0x4000, cursor.reg, 0); // expect: wh=uncertain
+    TT_SFPMULI(0x4000, cursor.reg, 0); // expect: wh=hazard
     TTI_SFPSTORE(3, 0, ADDR_MOD_3, 0);
 }
 

@@ -15,7 +15,7 @@ inline void unevaluated() {
 }
 
 inline void specialised_member() {
-    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=uncertain:unresolved-call
+    TTI_SFPMULI(0x4000, 3, 0); // expect: wh=hazard
     Gap<1>::fill();
     TTI_SFPSTORE(3, 0, ADDR_MOD_3, 0);
 }

@@ -1,0 +1,394 @@
+"""Which declarations a name means where it is written: through classes, their bases and their specialisations."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
+from hazard_audit.source.evaluate.builtin_types import (
+    AUTO,
+    INT,
+    STANDARD_TYPES,
+    built_in,
+    constant,
+    decayed,
+    named,
+    plain,
+    pointer_to,
+    span_of,
+)
+from hazard_audit.source.evaluate.frame import Frame, evaluates
+from hazard_audit.source.evaluate.templates import (
+    Matcher,
+    bind_class,
+    bind_templates,
+    is_more_specific,
+    mentions,
+    specificity,
+)
+from hazard_audit.source.evaluate.values import UNRESOLVED, Pack, TypeName, Value
+from hazard_audit.source.names.lookup import WHOLE_PROGRAM
+from hazard_audit.source.syntax import nodes
+from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function, TypeAlias, Variable
+
+# Declarations, each with the class that it was found in; and such sets, each under the condition that selects it.
+Found = tuple[tuple[Entity, TypeName | None], ...]
+Options = list[tuple[Condition, Found]]
+_Entity = TypeVar("_Entity", bound=Entity)
+_SFPI_TYPE = re.compile(r"s(2v)?Float\w*|__\w+")
+_DEEPEST_TYPE = 24
+_TYPES = (Class, Enumeration, TypeAlias)
+_WITHOUT_QUALIFIERS = ("remove_cv_t", "remove_const_t", "remove_reference_t", "remove_cvref_t", "decay_t")
+
+
+class TypeOf(nodes.Node):
+    """Evaluates to the type of an expression, without evaluating that."""
+
+    operand: nodes.Node
+
+
+def look_up(frame: Frame, name: nodes.Name) -> Options | int:
+    """For a name that is no local variable. A number is the value of a built-in constant."""
+    entity, parts = frame.entity, name.parts
+    if len(parts) == 1:
+        owner = None if name.is_global else frame.owner
+        while owner:
+            if options := members(frame, owner, parts[0], unqualified=True):
+                return options
+            owner = owner.outer
+    elif name.prefix or frame.locals.find(parts[0]) is not None or _starts_in_class(frame, parts[0]):
+        return _qualified(frame, name)
+    found = frame.program.names.find_from(entity, () if name.is_global else entity.scope, parts)
+    if isinstance(found, int):
+        return found
+    if len(parts) > 1 and (not found or any(each.owner or each.class_pattern is not None for each in found)):
+        owner = plain_class(found[0].owner) if found and found[0].owner else None
+        if owner is None or owner.name != parts[-2] or not all(each.owner is owner.entity for each in found):
+            return _qualified(frame, name) or _as_options(frame, found)
+    return _as_options(frame, found)
+
+
+def _as_options(frame: Frame, found: tuple[Entity, ...]) -> Options:
+    builds = frame.program.names.by_build(frame.entity.file.path, found) if found else ()
+    return [
+        (when, tuple((each, plain_class(each.owner) if each.owner else None) for each in own)) for when, own in builds
+    ]
+
+
+def plain_class(of: Class) -> TypeName | None:
+    """Its type, unless it is a template or lies in one."""
+    outer = plain_class(of.owner) if of.owner else None
+    return None if of.is_template or (of.owner and not outer) else TypeName(of.name, of, outer=outer)
+
+
+def _starts_in_class(frame: Frame, first: str) -> bool:
+    return frame.owner is not None and bool(first == frame.owner.name or members(frame, frame.owner, first, True))
+
+
+def _qualified(frame: Frame, name: nodes.Name) -> Options:
+    owner = resolve_name(frame, name.prefix or nodes.Name(name.parts[:-1], is_global=name.is_global))
+    if isinstance(of := owner.entity, Enumeration):
+        inside = (*of.scope, of.name)
+        found = tuple((each, owner.outer) for each in of.file.entities.get(name.parts[-1], ()) if each.scope == inside)
+        return _by_build(frame, of, [(TRUE, found)]) if found else []
+    return members(frame, plain(owner), name.parts[-1])
+
+
+def is_in_build(frame: Frame, entity: Entity, beside: Entity) -> Condition:
+    """For a declaration that adds to another from a file of its own."""
+    path, names = entity.file.path, frame.program.names
+    if (
+        path in frame.build
+        or path in names.in_reach(frame.entity.file.path)
+        or path in names.in_reach(beside.file.path)
+    ):
+        return entity.condition
+    return FALSE if WHOLE_PROGRAM in frame.build and names.adds_to_others(path) else entity.condition & frame.perhaps()
+
+
+def specialisations(
+    frame: Frame, general: _Entity, given: tuple[Value, ...], outer: TypeName | None
+) -> list[tuple[Condition, _Entity, tuple[Value, ...], tuple[Value, ...]]]:
+    """For a class or variable template: when which declaration applies, all the arguments, and its own of them."""
+    with frame.inside(general, outer):
+        if outer:
+            bind_class(frame, outer)
+        given = bind_templates(frame, general.template_parameters, given)
+    fitting = []
+    for special in frame.program.names.specialisations_of(general, frame.entity.file.path):
+        patterns, present = special.specialised_for or (), is_in_build(frame, special, general)
+        with frame.inside(special, outer):
+            matcher = Matcher(frame, special.template_parameters)
+            holds = present & matcher.match_all(patterns, given) if present is not FALSE else FALSE
+            if len(given) > len(patterns) and not any(type(each) is nodes.Spread for each in patterns):
+                holds &= FALSE if any(each.is_pack for each in general.template_parameters) else TRUE
+            if special.has_constraints:
+                holds &= frame.perhaps()
+            if holds is not FALSE:
+                fitting.append((holds, special, matcher.bound(), specificity(patterns, special.template_parameters)))
+    options, left = [], TRUE
+    fitting.sort(key=lambda each: -sum(each[3]))
+    for index, (holds, special, bound, rank) in enumerate(fitting):
+        rivals = any_of(each[0] for each in fitting[index + 1 :] if not is_more_specific(rank, each[3]))
+        holds &= TRUE if holds & rivals is FALSE else ~rivals | frame.perhaps()
+        options.append((left & holds, special, given, bound))
+        left &= ~holds
+    return [each for each in (*options, (left, general, given, given)) if each[0] is not FALSE]
+
+
+def versions(frame: Frame, of_type: TypeName) -> list[tuple[Condition, TypeName]]:
+    """The class, or the specialisations of it that its arguments may select."""
+    of = of_type.of
+    if of is None or of_type.bound is not None or not of.is_template:
+        return [(TRUE, of_type)]
+    return frame.program.memo.get(
+        ("versions", of_type, frame.build),
+        lambda: [
+            (when, replace(of_type, entity=chosen, arguments=given, bound=bound))
+            for when, chosen, given, bound in specialisations(frame, of, of_type.arguments, of_type.outer)
+        ],
+    )
+
+
+def bases_of(frame: Frame, version: TypeName) -> list[TypeName]:
+    of = version.of
+    if of is None or not of.bases:
+        return []
+
+    def resolve_all() -> list[TypeName]:
+        with frame.inside(of, version.outer):
+            bind_class(frame, version)
+            return [resolve_name(frame, each) if type(each) is nodes.Name else UNRESOLVED for each in of.bases]
+
+    return frame.program.memo.get(("bases", version, frame.build), resolve_all)
+
+
+def members(frame: Frame, owner: TypeName, name: str, unqualified: bool = False) -> Options:
+    """A name on its own is not looked for in a base that depends on a template parameter."""
+    of, program = owner.of, frame.program
+    if of is None or (not of.is_template and not of.bases and name not in of.members):
+        return []
+    if program.active.count(of) > _DEEPEST_TYPE:
+        return []
+    program.active.append(of)
+    try:
+        key = ("members", owner, name, unqualified, frame.build if owner.is_generic else None)
+        return program.memo.get(key, partial(_members, frame, owner, name, unqualified))
+    finally:
+        program.active.pop()
+
+
+def _members(frame: Frame, owner: TypeName, name: str, unqualified: bool) -> Options:
+    options: Options = []
+    for when, version in versions(frame, owner):
+        of = version.of
+        assert of is not None
+        own = _by_build(frame, of, _own_members(frame, version, of, name))
+        if name in of.inherited or not own[0][1]:
+            parameters = of.enclosing_parameters.union(each.name for each in of.template_parameters)
+            for written, base in zip(of.bases, bases_of(frame, version), strict=True):
+                is_hidden = unqualified and name not in of.inherited and mentions(written, parameters)
+                is_hidden |= any(
+                    base.name not in named and _names_a_base(of, named) for named in [of.inherited.get(name)] if named
+                )
+                if not is_hidden and (inherited := members(frame, plain(base), name, unqualified)):
+                    own = [(mine & theirs, found + more) for mine, found in own for theirs, more in inherited]
+        options += [(when & also, found) for also, found in own]
+    return options if any(found for _, found in options) else []
+
+
+def _names_a_base(of: Class, names: set[str]) -> bool:
+    return names <= {each.parts[-1] for each in of.bases if type(each) is nodes.Name}
+
+
+def _by_build(frame: Frame, home: Entity, options: Options) -> Options:
+    split: Options = []
+    for when, found in options:
+        builds = frame.program.names.by_build(home.file.path, tuple(each for each, _ in found))
+        split += [(when & also, tuple(each for each in found if each[0] in own)) for also, own in builds]
+    return split
+
+
+def _own_members(frame: Frame, version: TypeName, of: Class, name: str) -> Options:
+    declared = of.members.get(name, [])
+    found: Found = tuple((each, version) for each in declared)
+    is_complete = all(
+        each.is_defined
+        if isinstance(each, Function)
+        else not isinstance(each, Variable) or not each.declaration.is_static or each.declaration.value
+        for each in declared
+    )
+    if not declared or (is_complete and not of.is_template and not any(each.is_template for each in declared)):
+        return [(TRUE, found)]
+    options, left = [], TRUE
+    for outside in frame.program.names.defined_outside(of, name):
+        patterns = outside.class_pattern
+        if patterns is None:
+            found += ((outside, version),)
+        elif outside.class_parameters:
+            own = of.specialised_for
+            ranks = specificity(patterns, outside.class_parameters)
+            is_its_own = ranks == specificity(own, of.template_parameters) if own else max(ranks, default=0) <= 1
+            found += ((outside, version),) * is_its_own
+        else:
+            with frame.inside(outside):
+                holds = Matcher(frame, ()).match_all(patterns, version.arguments)
+            holds &= left & is_in_build(frame, outside, of)
+            others = tuple((each, version) for each in declared if _is_another_overload(each, outside))
+            options.append((holds, ((outside, version), *others)))
+            left &= ~holds
+    return [each for each in (*options, (left, found)) if each[0] is not FALSE]
+
+
+def _is_another_overload(declared: Entity, special: Entity) -> bool:
+    if not isinstance(declared, Function) or not isinstance(special, Function):
+        return False
+    return not declared.is_defined or len(declared.parameters) != len(special.parameters)
+
+
+def resolve(frame: Frame, written: nodes.Type) -> TypeName:
+    if written.name:
+        of_type = resolve_name(frame, written.name)
+    elif written.of:
+        found = frame.evaluate(TypeOf(written.of))
+        of_type = found if type(found) is TypeName and found.name else UNRESOLVED
+    else:
+        of_type = AUTO
+    if written.const and not of_type.reference:
+        of_type = (
+            constant(of_type) if of_type.entity is None and not of_type.arguments else replace(of_type, const=True)
+        )
+    if written.volatile:
+        of_type = replace(of_type, volatile=True)
+    if written.pointer:
+        of_type = TypeName("()") if written.is_function else of_type
+        for _ in range(written.pointer):
+            of_type = pointer_to(of_type)
+        of_type = replace(of_type, const=written.is_fixed)
+    for extent in reversed(written.extents):
+        length = (frame.evaluate(extent),) if extent else ()
+        of_type = TypeName("[]", arguments=length, target=of_type, const=of_type.const, volatile=of_type.volatile)
+    if written.bits and of_type.span != (0, 1):
+        bits, is_signed = frame.evaluate(written.bits), bool(of_type.span and of_type.span[0])
+        of_type = (
+            replace(of_type, span=span_of(bits, is_signed)) if type(bits) is int and 0 < bits <= 64 else UNRESOLVED
+        )
+    return replace(of_type, reference=of_type.reference or written.reference) if written.reference else of_type
+
+
+@evaluates(nodes.TypeId)
+def _type_id(frame: Frame, node: nodes.TypeId) -> Value:
+    return resolve(frame, node.type)
+
+
+def resolve_name(frame: Frame, name: nodes.Name) -> TypeName:
+    """Through template parameters and aliases."""
+    parts = name.parts
+    if of_type := built_in(parts[-1]):
+        return of_type
+    if len(parts) == 1 and (local := frame.locals.find(parts[0])) is not None:
+        if type(local) is not TypeName:
+            return TypeName(parts[0], is_known=False)
+        given = name.template_arguments
+        return local if given is None else replace(local, arguments=frame.evaluate_all(given), bound=None)
+    if len(parts) == 1 and name.template_arguments is None and frame.owner and frame.owner.name == parts[0]:
+        return frame.owner
+    if parts[0] == "std":
+        return _standard_type(frame, name)
+    if depends_on_arguments(frame, name):
+        return _declared_type(frame, name)
+    return frame.program.memo.get(("type", frame.entity, parts), partial(_declared_type, frame, name))
+
+
+def depends_on_arguments(frame: Frame, name: nodes.Name) -> bool:
+    """For a name that is not local: whether it may mean something else at another use in the same declaration."""
+    return (
+        name.template_arguments is not None
+        or name.prefix is not None
+        or name.is_global
+        or (frame.owner is not None and frame.owner.is_generic)
+        or (len(name.parts) > 1 and frame.locals.find(name.parts[0]) is not None)
+    )
+
+
+def _declared_type(frame: Frame, name: nodes.Name) -> TypeName:
+    options, last = look_up(frame, name), name.parts[-1]
+    if isinstance(options, int) or not options:
+        is_dependent = len(name.parts) > 1 and (name.prefix or frame.locals.find(name.parts[0]) is not None)
+        return UNRESOLVED if is_dependent else _standard_type(frame, name)
+    types = {type_declared_by(frame, found, name.template_arguments) for _, found in options}
+    of_type = types.pop() if len(types) == 1 else UNRESOLVED
+    return TypeName(last) if of_type is None else of_type
+
+
+def type_declared_by(frame: Frame, found: Found, written: Sequence[nodes.Node] | None) -> TypeName | None:
+    types = [each for each in found if isinstance(each[0], _TYPES)]
+    if not types:
+        # Inside a class, its name and those of its bases lead to the constructors.
+        built = next((owner for each, owner in found if owner and each.name == owner.name), None)
+        return built if built is None or written is None else _instantiated(frame, built, written)
+    entity, outer = next((each for each in types if each[0].specialised_for is None), types[0])
+    arguments, program = frame.evaluate_all(written), frame.program
+    if isinstance(entity, Class):
+        return TypeName(entity.name, entity, True, arguments, outer=outer)
+    if program.active.count(entity) > _DEEPEST_TYPE * bool(arguments or (outer and outer.is_generic)):
+        return UNRESOLVED
+    program.active.append(entity)
+    try:
+        with frame.inside(entity, outer):
+            if outer:
+                bind_class(frame, outer)
+            if isinstance(entity, Enumeration):
+                return enumeration_type(frame, entity.declaration, entity, outer)
+            assert isinstance(entity, TypeAlias)
+            bind_templates(frame, entity.template_parameters, arguments)
+            of_type = resolve(frame, entity.target)
+            return UNRESOLVED if of_type is AUTO else of_type
+    finally:
+        program.active.pop()
+
+
+def _instantiated(frame: Frame, like: TypeName, written: Sequence[nodes.Node]) -> TypeName:
+    assert like.entity
+    declared = like.entity.file.entities[like.name]
+    general = next((each for each in declared if type(each) is Class and each.specialised_for is None), None)
+    return TypeName(like.name, general, True, frame.evaluate_all(written), outer=like.outer) if general else UNRESOLVED
+
+
+def enumeration_type(
+    frame: Frame, declared: nodes.Enumerate, entity: Entity | None = None, outer: TypeName | None = None
+) -> TypeName:
+    base = resolve_name(frame, declared.base) if declared.base else INT if declared.is_scoped else None
+    return TypeName(
+        entity.name if entity else "enum", entity, target=base, span=base.span if base else None, outer=outer
+    )
+
+
+def _standard_type(frame: Frame, name: nodes.Name) -> TypeName:
+    """Or any other that is out of sight."""
+    last = name.parts[-1]
+    if last == "type" and name.prefix:
+        last, name = f"{name.parts[-2]}_t", name.prefix
+    arguments = frame.evaluate_all(name.template_arguments)
+    first, *others = arguments or (None,)
+    if last in ("conditional_t", "enable_if_t"):
+        choices = [*others, named("void")] if last == "enable_if_t" and first else others
+        chosen = choices[not first] if type(first) is int and len(choices) > (not first) else None
+        return chosen if type(chosen) is TypeName else UNRESOLVED
+    if type(first) is TypeName:
+        if last in _WITHOUT_QUALIFIERS[3:]:
+            return decayed(first) if last == "decay_t" else plain(first)
+        if last in _WITHOUT_QUALIFIERS:
+            return replace(first, reference=0) if "reference" in last else replace(first, const=False)
+        if last == "underlying_type_t" and first.target:
+            return first.target
+        if last == "array":
+            return TypeName(last, arguments=tuple(others), target=first)
+    is_trait = last.endswith("_t") and arguments and name.parts[0] == "std"
+    if is_trait or any(type(each) is Pack for each in arguments):
+        return UNRESOLVED
+    library = name.parts[0] if name.parts[0] in ("std", "sfpi") else "sfpi" if _SFPI_TYPE.fullmatch(last) else None
+    return TypeName(f"{library}::{last}" if library and last not in STANDARD_TYPES else last, arguments=arguments)
