@@ -8,16 +8,16 @@ from msgspec.structs import replace
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.cli.audit_options import announce_rules, audit_options, print_warnings, progress_display
 from hazard_audit.cli.output import emit
+from hazard_audit.cli.patches import print_patch
 from hazard_audit.cli.review_options import config_options
 from hazard_audit.common.errors import ExitCode
-from hazard_audit.common.escape import terminal
-from hazard_audit.common.files import write_atomically
 from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.review.config import configure
 from hazard_audit.review.options import ReviewOptions
 from hazard_audit.review.run import review_configured
 from hazard_audit.rewrite.account import account
 from hazard_audit.rewrite.run import repair
+from hazard_audit.rewrite.write import write_all
 
 
 @click.command("fix")
@@ -36,11 +36,10 @@ def command(options: AuditOptions, request: ReviewOptions, diff: bool) -> None:
     print_warnings(report.audit)
     result = repair(settings.options, report.audit, [each.finding for each in report.findings])
     if diff:
-        _print_patch(b"".join(file.diff() for file in result.files))
+        print_patch(result.files)
         print(account(report, result, is_written=False), file=sys.stderr)
     else:
-        for file in result.files:
-            write_atomically(file.path, file.content)
+        write_all(result.files)
         emit(account(report, result, is_written=True))
     if result.left or (diff and result.files):
         click.get_current_context().exit(ExitCode.FOUND)
@@ -51,12 +50,3 @@ def _require_rules(rules: ResolvedRules) -> None:
     announce_rules(rules)
     if rules.table is None:
         click.get_current_context().exit(ExitCode.NO_VERDICT)
-
-
-def _print_patch(patch: bytes) -> None:
-    """Byte for byte, so that it applies; but a terminal gets no control characters."""
-    if sys.stdout.isatty():
-        emit("\n".join(terminal(line.decode(errors="replace")) for line in patch.splitlines()))
-    else:
-        sys.stdout.buffer.write(patch)
-        sys.stdout.buffer.flush()

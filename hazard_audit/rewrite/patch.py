@@ -1,8 +1,9 @@
 """Changes to text, and where they move what they leave alone."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from msgspec import Struct
 
@@ -32,6 +33,23 @@ def spliced(text: str, splices: Iterable[Splice], start: int = 0, end: int | Non
     return "".join([*pieces, text[start:end]])
 
 
+class Offsets:
+    """Where splices leave the text around them."""
+
+    def __init__(self, splices: Iterable[Splice]) -> None:
+        self._splices = sorted(splices, key=lambda each: (each.start, each.end))
+        self._gains = [0, *accumulate(len(each.text) - (each.end - each.start) for each in self._splices)]
+
+    def _passed(self, offset: int) -> int:
+        return bisect_right(self._splices, offset, key=lambda each: each.end)
+
+    def moved(self, offset: int) -> int:
+        return offset + self._gains[self._passed(offset)]
+
+    def is_replaced(self, offset: int) -> bool:
+        return (index := self._passed(offset)) < len(self._splices) and self._splices[index].start <= offset
+
+
 def as_edit(code: Code, splices: list[Splice]) -> Edit:
     start = code.line_start(min(splice.start for splice in splices))
     end = code.line_end(max(splice.end for splice in splices))
@@ -51,20 +69,19 @@ class Patch:
                 if first.end > second.start:
                     raise CannotEditError(f"two edits meet on line {original(path).line(second.start)}")
         self.results = {path: Code(path, spliced(original(path).text, own)) for path, own in self.splices.items()}
+        self._offsets = {path: Offsets(own) for path, own in self.splices.items()}
 
     def moved(self, path: str, line: int | None, column: int | None = None) -> Position | None:
         """None for text that was replaced."""
         if path not in self.results or line is None:
             return path, line, column
         offset = self._original(path).offset(line, column)
-        if any(splice.start <= offset < splice.end for splice in self.splices[path]):
+        if self._offsets[path].is_replaced(offset):
             return None
         _, line, new_column = self.landing(path, offset)
         return path, line, column and new_column
 
     def landing(self, path: str, offset: int) -> Position:
         """Where the text at `offset`, or what replaces it, starts afterwards."""
-        earlier = (splice for splice in self.splices[path] if splice.end <= offset)
-        offset += sum(len(splice.text) - (splice.end - splice.start) for splice in earlier)
-        result = self.results[path]
+        offset, result = self._offsets[path].moved(offset), self.results[path]
         return path, result.line(offset), offset - result.line_start(offset) + 1
