@@ -5,13 +5,13 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, certain_part, witness
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, certain_part
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Bound, Build, Case, Finding
 from hazard_audit.analysis.terms import HIGHEST, LOWEST
+from hazard_audit.analysis.witness import TOO_INVOLVED, witness
 
 # A build in which the condition can hold, with what is left of it there. None if there is no such build.
 FindBuild = Callable[[Condition], tuple[Build, Condition] | None]
-_TOO_INVOLVED = "a condition too involved to follow"
 _MOST_CASES = 64
 
 
@@ -22,11 +22,12 @@ def any_build(condition: Condition) -> tuple[Build, Condition]:
 def concluded(ways: Mapping[Finding, Condition], builds: FindBuild) -> Finding | None:
     """One finding for the ways to reach a pair. None if no build takes any."""
     parts = {finding: part for finding, where in ways.items() if (part := certain_part(where)) is not FALSE}
-    examples = [(finding, found[0], witness(found[1])) for finding, part in parts.items() if (found := builds(part))]
+    built = ((finding, *found) for finding, part in parts.items() if (found := builds(part)))
+    examples = [(finding, build, tests) for finding, build, part in built if (tests := witness(part)) is not None]
     if not examples:
         vague = (finding for finding, where in ways.items() if parts.get(finding) is not where and builds(where))
         finding = next(vague, None)
-        return finding and _doubted(replace(finding, conditions=(_TOO_INVOLVED,), cases=()), "limit")
+        return finding and _doubted(replace(finding, conditions=(TOO_INVOLVED,), cases=()), "limit")
     finding, build, tests = min(
         examples, key=lambda way: (not way[1].is_certain, len(way[1].settings), len(way[0].call_path), len(way[2]))
     )

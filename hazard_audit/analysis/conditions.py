@@ -187,7 +187,11 @@ def less(left: Integer, right: Integer) -> Condition:
         return ~less(subtract(-1, difference), 0)
     divisor = math.gcd(*(factor for _, factor in difference.parts))
     parts = tuple((atom, factor // divisor) for atom, factor in difference.parts)
-    atom = (parts if len(parts) == 1 else derive("{}", [Term(parts)], *bounds(Term(parts))).parts)[0][0]
+    atom = parts[0][0]
+    if len(parts) > 1:
+        total = Term(parts)
+        atom = derive("{}", [total], *bounds(total)).parts[0][0]
+        atom.sum = total
     cut = -(difference.constant // divisor)
     if atom.values:
         cut = atom.values[bisect_left(atom.values, cut)]
@@ -248,38 +252,3 @@ def certain_part(condition: Condition) -> Condition:
     return forget(
         forget(condition, frozenset(each for each in condition.symbols if each.vague)) & ~VAGUE, VAGUE.symbols
     )
-
-
-def witness(condition: Condition) -> tuple[str, ...]:
-    """One way to satisfy the condition, with as few tests as possible."""
-    done: dict[Condition, tuple[str, ...]] = {TRUE: ()}
-
-    def visit(node: Condition) -> tuple[str, ...]:
-        if node not in done:
-            ways = (
-                (_interval_text(node, index), *visit(child))
-                for index, child in enumerate(node.children)
-                if child is not FALSE
-            )
-            done[node] = min(ways, key=len, default=())
-        return done[node]
-
-    return visit(condition)
-
-
-def _interval_text(node: Condition, index: int) -> str:
-    atom = node.atom
-    low = node.cuts[index - 1] if index else atom.low
-    high = node.cuts[index] - 1 if index < len(node.cuts) else atom.high
-    if atom.values:
-        high = atom.values[bisect_right(atom.values, high) - 1]
-    name = f"({atom.text})" if " " in atom.text and atom.text[0] != "(" else atom.text
-    if (atom.low, atom.high) == (0, 1):
-        return name if low else f"!{name}"
-    if len(node.cuts) == 2 and node.cuts[1] - node.cuts[0] == 1 and node.children[0] is node.children[2] and index != 1:
-        return f"{name} != {node.cuts[0]}"
-    if low == high:
-        return f"{name} == {low}"
-    if low == atom.low:
-        return f"{name} <= {high}"
-    return f"{name} >= {low}" if high == atom.high else f"{low} <= {name} <= {high}"

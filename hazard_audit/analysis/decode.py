@@ -5,6 +5,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from hazard_audit.analysis.checks.encoding import faults_of
 from hazard_audit.analysis.effects import SELECTED, Effects, Form, Registers, is_writable
 from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.stream import Instruction
@@ -14,13 +15,23 @@ from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_encodings
 from hazard_audit.isa.catalog import misjudged_reader
 from hazard_audit.isa.fields import layout
-from hazard_audit.isa.units import DST_WRITERS, Unit, slots_filled, unit_of
+from hazard_audit.isa.units import Unit, is_among, slots_filled, unit_of
 
 _UNDESCRIBED_READ = unknown("any register", 0, 15)
 _UNDESCRIBED_WRITE = unknown("any register", 0, 7)
 _UNKNOWN_INDEX = unknown("an index register", 4, 7)
 
 _REGISTER_FIELDS = ("A", "B", "C", "D", "mod")
+_CONTEXTUAL = ("SFPSWAP", "SFPCONFIG", "SFPLOADMACRO")
+_FEW_FIELDS = {
+    "SETC16": (16,),
+    "UNPACR": (7, 10, 23),
+    "PACR": (8,),
+    "SETDMAREG": (0, 7, 22),
+    "SETRWC": (22,),
+    "CLEARDVALID": (22,),
+    **{f"RMWCIB{byte}": (0, 16) for byte in range(4)},
+}
 _IMMEDIATES = {
     **dict.fromkeys(("SFPADDI", "SFPMULI"), 8),
     **dict.fromkeys(
@@ -31,15 +42,14 @@ _IMMEDIATES = {
 
 @cache
 def operand_matters(mnemonic: str, shift: int) -> bool:
-    """Whether any rule looks at this field. A front end may leave the others zero."""
-    only = {"SETC16": (16,), "UNPACR": (23,), "SETDMAREG": (0, 7, 22)}
-    if mnemonic in only:
-        return shift in only[mnemonic]
+    """Whether a rule on two instructions looks at this field. A front end may leave it zero if it is not known."""
+    if mnemonic in _FEW_FIELDS:
+        return shift in _FEW_FIELDS[mnemonic]
     if _IMMEDIATES.get(mnemonic) == shift:
         return False
-    if mnemonic in DST_WRITERS or mnemonic in ("REPLAY", "MOP", "MOP_CFG", "STALLWAIT"):
+    if is_among(mnemonic, "fpu-dst fpu-arithmetic REPLAY MOP MOP_CFG STALLWAIT"):
         return True
-    return unit_of(mnemonic) in (Unit.SFPU, Unit.SCALAR, Unit.CONFIG) and not mnemonic.startswith("RMWCIB")
+    return unit_of(mnemonic) in (Unit.SFPU, Unit.SCALAR, Unit.CONFIG)
 
 
 def representative_format(mod: int) -> int:
@@ -95,9 +105,15 @@ def decode(arch: Arch, instruction: Instruction, captures: bool = True) -> Effec
             effects.template = destination - operands.FIRST_TEMPLATE
         else:
             effects.forms = forms_of(arch, mnemonic, fields)
-        is_indirect = any(form.is_indirect for form in effects.forms)
-        effects.is_contextual = is_indirect or effects.template is not None or mnemonic in ("SFPSWAP", "SFPCONFIG")
+        effects.is_contextual = effects.template is not None or any(form.is_indirect for form in effects.forms)
+    effects.is_contextual |= mnemonic in _CONTEXTUAL or (mnemonic == "UNPACR" and arch == "bh")
+    effects.faults = faults_of(effects)
     return effects
+
+
+def event(arch: Arch, name: str, location: Location | None = None) -> Effects:
+    """One of `units.EVENTS`."""
+    return decode(arch, Instruction(name, 0, location or Location("", None, name)))
 
 
 def under_lane_config(effects: Effects, lane_config: int) -> Effects:

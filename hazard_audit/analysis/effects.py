@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import Location, Recording
-from hazard_audit.analysis.stream import Instruction
+from hazard_audit.analysis.stream import Fault, Instruction
 from hazard_audit.analysis.terms import Integer, equal, possible_values, unknown
 from hazard_audit.isa import operands
 from hazard_audit.isa.arch import Arch
@@ -41,6 +41,14 @@ class Form(Struct, frozen=True, cache_hash=True):
         return SELECTED in self.reads or SELECTED in self.writes
 
 
+class Scheduled(Struct, frozen=True):
+    """One instruction that an SFPLOADMACRO schedules."""
+
+    form: Form
+    delay: int
+    counts_instructions: bool
+
+
 class Effects(Struct, eq=False):
     """`forms` has one entry for each value that the modifier may have, and none unless the SFPU runs the word.
 
@@ -59,6 +67,10 @@ class Effects(Struct, eq=False):
     recording: Recording | None = None
     selector: int | None = None  # the value of LReg7, for an indirect form
     switches_capture: bool | None = False
+    restores_minus_one: bool = False
+    unpacks_to_dst: bool | None = False
+    scheduled: tuple[Scheduled, ...] | None = None  # None unless it is a macro whose configuration is known
+    faults: tuple[Fault, ...] = ()
 
     def operand(self, name: str) -> Integer:
         return self.instruction.operand(self.arch, name)
@@ -76,11 +88,16 @@ class Effects(Struct, eq=False):
         return tuple({each: None for form in self.forms for each in with_selector(form, self.selector).writes})
 
     @property
+    def scheduled_store(self) -> Scheduled | None:
+        return next((each for each in self.scheduled or () if each.form.mnemonic == "SFPSTORE"), None)
+
+    @property
     def is_pure(self) -> bool:
         """Whether it touches nothing but known registers, and for a load or store Dst and its counters."""
         return (
             self.mnemonic in operands.PURE
             and bool(self.forms)
+            and not self.faults
             and all(isinstance(register, int) for register in (*self.reads, *self.writes))
             and not any(operands.has_hidden_state(form.mnemonic, form.mod) for form in self.forms)
         )

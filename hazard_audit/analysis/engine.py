@@ -13,9 +13,11 @@ from hazard_audit.analysis.ageing import Ageing
 from hazard_audit.analysis.cases import FindBuild, any_build, concluded
 from hazard_audit.analysis.checks.latency import Latency
 from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition, forget, renew_budget
+from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.findings import Clearance, Finding, Location
 from hazard_audit.analysis.machine import AFTER_STORED, NOWHERE, Machine
 from hazard_audit.analysis.pairing import with_preparations
+from hazard_audit.analysis.pairs import spans_library_calls
 from hazard_audit.analysis.reporter import Fact, Missing, Resolved, Stored
 from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import (
@@ -42,6 +44,7 @@ class Outcome(Struct, frozen=True):
     facts: set[Fact] = field(default_factory=set)
     exits: tuple[State, ...] = ()
     is_missing_setup: bool = False  # it uses a recording or configuration that nothing in sight has made
+    other_ends: frozenset[str] = frozenset()  # mnemonics that a caller could pair with it under a lasting rule
 
     @property
     def clearances(self) -> list[Clearance]:
@@ -75,6 +78,10 @@ class Analysis:
         self._steps = self._depth = 0
         self._passes_over: PassesOver | None = None
 
+    @property
+    def _mode(self) -> Hashable:
+        return self._passes_over, self.machine.pairs.rule
+
     def _remember_here(self, key: Hashable, compute: Callable[[], Summary]) -> Summary:
         if key not in self._summaries:
             self._summaries[key] = compute()
@@ -91,12 +98,30 @@ class Analysis:
         """Judges an entry point. Raises `LimitExceededError` if that is too much work."""
         self._passes_over = passes_over
         end = Opaque("no-caller", f"{name} returns too soon after it, to code that is out of sight", NOWHERE)
-        return self._outcome(Call(routine), end, {State(): given}, builds)
+        return self._judged(Call(routine), end, State(), given, builds)
 
     def run_stored(self, stored: Stored, builds: FindBuild = any_build) -> Outcome:
         """Judges a recording or MOP configuration that nothing in sight issues."""
         self._passes_over = None
-        return self._outcome(stored.trigger, AFTER_STORED, {State(setup=stored.setup): TRUE}, builds)
+        return self._judged(stored.trigger, AFTER_STORED, State(setup=stored.setup), TRUE, builds)
+
+    def _judged(self, code: Op, end: Opaque, start: State, given: Condition, builds: FindBuild) -> Outcome:
+        """One walk for all that passes with time, and one for each lasting rule of which that walk met both ends."""
+        pairs = self.machine.pairs
+        outcome = self._outcome(code, end, {start: given}, builds)
+        ends = [fact for fact in outcome.facts if type(fact) is Effects]
+        findings = list(outcome.findings)
+        try:
+            for rule in pairs.lasting_rules(ends):
+                pairs.watch(rule)
+                entry = pairs.at_entry() if end is not AFTER_STORED else ()
+                own = self._outcome(code, end, {replace(start, pending=entry): given}, builds)
+                findings += [each for each in own.findings if each.rule == rule]
+                outcome.facts.update(each for each in own.clearances if each.rule == rule)
+        finally:
+            pairs.watch(None)
+        findings = [each for each in findings if not spans_library_calls(each)]
+        return replace(outcome, findings=findings, other_ends=pairs.other_ends(ends))
 
     def _outcome(self, code: Op, end: Opaque, states: States, builds: FindBuild) -> Outcome:
         self._steps = self._depth = 0
@@ -114,7 +139,7 @@ class Analysis:
         )
 
     def _summary(self, routine: Routine, state: State, given: Condition = TRUE) -> Summary:
-        return self._remember((routine, state, given, self._passes_over), partial(self._fresh, routine, state, given))
+        return self._remember((routine, state, given, self._mode), partial(self._fresh, routine, state, given))
 
     def _fresh(self, routine: Routine, state: State, given: Condition) -> Summary:
         """Most routines have nothing to do with recordings or macros, and one walk does for every setup."""
@@ -122,7 +147,7 @@ class Analysis:
         if state.recorder:
             return walk()
         key = (routine, state.pending, state.known, state.pipeline, state.blind_slots, state.setup.lane_config)
-        first = self._remember((*key, given, self._passes_over), walk)
+        first = self._remember((*key, given, self._mode), walk)
         if first.setup is None:
             return first.under(state.setup)
         return first if first.setup == state.setup else walk()

@@ -15,6 +15,7 @@ SEVERITY: dict[Verdict, int] = {SAFE: 0, UNCERTAIN: 1, HAZARD: 2}
 
 Basis = Literal["both", "compiler", "isa", "measured", "comment", "none"]
 Provenance = Literal["raw", "sfpi", "mixed", "assembled"]
+Why = Literal["interlocked", "independent", "drained", "padded", "scheduled"]
 SiteKey = tuple[str, int, int, str, int]
 
 
@@ -65,14 +66,23 @@ class Slot(Struct, frozen=True):
     scheduled: tuple[tuple[str, str], ...] = ()
 
 
-class Cure(Struct, frozen=True):
-    """The one edit that removes a hazard: a STALLWAIT directly before the consumer."""
+class Length(Struct, frozen=True, tag="length", tag_field="kind"):
+    """A cure: the recording that is the producer should have this length, in place of `written`."""
+
+    length: int
+    written: int
+
+
+class Wait(Struct, frozen=True, tag="wait", tag_field="kind"):
+    """A cure: a STALLWAIT directly before the consumer, or before the producer of a finding that has none."""
 
     block: str  # names in `p_stall`
     conditions: tuple[str, ...]
+    joiner: str = " | "  # Quasar takes its conditions as separate arguments
 
     def __str__(self) -> str:
-        return f"TTI_STALLWAIT(p_stall::{self.block}, {' | '.join(f'p_stall::{each}' for each in self.conditions)})"
+        conditions = self.joiner.join(f"p_stall::{each}" for each in self.conditions)
+        return f"TTI_STALLWAIT(p_stall::{self.block}, {conditions})"
 
 
 class Build(Struct, frozen=True):
@@ -122,7 +132,7 @@ class Finding(Struct, frozen=True, cache_hash=True):
     consumer_recording: Recording | None = None
     category: Category = "timing"
     cases: tuple[Case, ...] = ((),)  # every way for a hazard to occur; none if they are too many to list
-    cure: Cure | None = None  # where padding is not the cure
+    cure: Wait | Length | None = None  # where padding is not the cure
 
 
 class Clearance(Struct, frozen=True):
@@ -130,7 +140,7 @@ class Clearance(Struct, frozen=True):
 
     producer: Location
     follower: Location | None
-    why: Literal["interlocked", "independent", "drained", "padded", "scheduled"]
+    why: Why
     rule: str
     present: int | None
     required: int | None

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from hazard_audit.analysis import constants
 from hazard_audit.analysis.checks.latency import Latency
 from hazard_audit.analysis.checks.macro_runner import MacroRunner
+from hazard_audit.analysis.checks.replay import ReplayChecks
 from hazard_audit.analysis.decode import instruction_of
 from hazard_audit.analysis.decoder import Decoder
 from hazard_audit.analysis.effects import Effects
@@ -17,10 +18,11 @@ from hazard_audit.analysis.setup import MOP_MASK_HIGH, MOP_WORDS, REPLAY_SLOTS, 
 from hazard_audit.analysis.state import Recorder, State
 from hazard_audit.analysis.stream import Instruction, MopWrite, Opaque
 from hazard_audit.isa.library import is_in_library
-from hazard_audit.isa.units import Unit
+from hazard_audit.isa.units import BODY_END, Unit
 
 _NO_SLOT = ("MOP_CFG", "RESOURCEDECL")
 _STEERS_EXPANDERS = frozenset({*_NO_SLOT, "REPLAY"})
+_LEAVE_STATE = (Unit.SFPU, Unit.CONFIG)
 _DOUBLE_LOOP = 1 << 23
 NOWHERE = Location("", None, "")
 AFTER_STORED = Opaque("never-replayed", "it is stored for later, and what follows it then is out of sight", NOWHERE)
@@ -34,6 +36,7 @@ class Machine:
         self.reporter = Reporter(latency)
         self.pairs = Pairs(latency, self.reporter)
         self.macros = MacroRunner(latency, self.reporter, self.pairs)
+        self.replay_checks = ReplayChecks(self.arch, self.reporter)
         self.decoder = Decoder(self.arch)
         self.decode = self.decoder.decode
         self._constants_after = cache(constants.after_instruction)
@@ -47,6 +50,12 @@ class Machine:
     def push(self, state: State, instruction: Instruction) -> State:
         """One word reaches the replay expander."""
         effects = self.decode(instruction)
+        if effects.faults:
+            self.reporter.faults(effects)
+        if not effects.slots:
+            if state.recorder and effects.mnemonic == BODY_END:
+                self.replay_checks.still_open(state.recorder, effects)
+            return self._execute(state, effects)
         if instruction.expanded:
             self.reporter.facts.add(Played(instruction.location))
         elif state.pipeline:
@@ -64,7 +73,11 @@ class Machine:
         if effects.mnemonic == "REPLAY":
             return self._replay(replace(state, recorder=None), effects)
         self.pairs.doubt(effects, "unresolved-replay", "it may be part of a recording of unknown length")
-        return self._execute(state, effects)
+        after = self._execute(state, effects)
+        if state.recorder and state.recorder.replay.operand("execute_while_loading") != 1:
+            # It may only be recorded, and the rules beside timing need both ends in view.
+            return replace(after, pending=tuple(each for each in after.pending if each.row.is_timing))
+        return after
 
     def _is_producer(self, effects: Effects) -> bool:
         return effects.mnemonic == "SFPLOADMACRO" or bool(self.pairs.opened_by(effects))
@@ -74,10 +87,12 @@ class Machine:
         if effects.is_contextual:
             effects = self.decoder.in_context(effects, setup, known)
         opened = self.pairs.opened_by(effects)
-        if not (state.pending or opened or state.pipeline or state.blind_slots or effects.unit is Unit.SFPU):
+        if self.pairs.is_an_end(effects):
+            self.reporter.facts.add(effects)
+        if not (state.pending or opened or state.pipeline or state.blind_slots or effects.unit in _LEAVE_STATE):
             return state
+        self.setup_uses += effects.mnemonic == "SFPLOADMACRO"
         if state.pipeline or state.blind_slots or effects.mnemonic == "SFPLOADMACRO":
-            self.setup_uses += effects.mnemonic == "SFPLOADMACRO"
             state = self.macros.run(state, effects)
         pending = opened
         if state.pending:
@@ -90,7 +105,7 @@ class Machine:
         elif effects.mnemonic == "SFPCONFIG":
             self.setup_uses += 1
             setup = constants.after_config(setup, known, effects)
-        if effects.forms:
+        if effects.forms or effects.unit is Unit.CONFIG:
             known = self._constants_after(known, effects)
         if pending == state.pending and known == state.known and setup is state.setup:
             return state
@@ -113,9 +128,11 @@ class Machine:
                 recorder=Recorder.started_by(replay, None, True),
             )
         slots = state.setup.play(start, length) if length else [None]
+        is_explained = length and self.replay_checks.played(state.setup, replay, length)
         for effects in slots:
             if effects is None:
-                self.reporter.notes.append(Missing("replay"))
+                if not is_explained:
+                    self.reporter.notes.append(Missing("replay"))
                 cause = Opaque(
                     "unresolved-replay", "the recording that is replayed next is out of sight", replay.location
                 )
@@ -129,6 +146,7 @@ class Machine:
 
     def _record(self, state: State, recorder: Recorder, effects: Effects) -> State:
         if effects.mnemonic == "REPLAY":
+            self.replay_checks.still_open(recorder, effects)
             cause = Opaque("unresolved-replay", "a REPLAY lies inside a recording", effects.location)
             return self._replay(self.lose_sight(state, cause), effects)
         stored = self.decoder.variant(effects, recording=recorder.recording)
@@ -139,12 +157,14 @@ class Machine:
             state = self._execute(state, stored)
         recorder = replace(recorder, slots=(*recorder.slots, stored))
         state = replace(state, recorder=recorder)
-        return self._finish_recording(state, recorder) if len(recorder.slots) == recorder.length else state
+        if len(recorder.slots) != recorder.length:
+            return state
+        return self.replay_checks.filled(self._finish_recording(state, recorder), recorder)
 
     def _finish_recording(self, state: State, recorder: Recorder) -> State:
         replay, setup = recorder.replay, state.setup
         lost = (None,) * ((recorder.length or 0) - len(recorder.slots))
-        tape = Tape(setup.write_bank, replay.operand("start_idx"), recorder.slots + lost)
+        tape = Tape(setup.write_bank, replay.operand("start_idx"), recorder.slots + lost, replay)
         if any(each and self._is_producer(each) for each in tape.slots):
             words = tuple(effects.instruction for effects in recorder.slots if effects)
             playback = Instruction("REPLAY", len(tape.slots) << 4, replay.location)
@@ -163,6 +183,8 @@ class Machine:
             self.pairs.lose_sight(pending, cause)
         self.macros.lose_sight(state, cause)
         if state.recorder and state.recorder.length is not None:
+            if cause.reason_code == "no-caller":
+                self.replay_checks.still_open(state.recorder, None)
             state = self._finish_recording(state, state.recorder)
         return State(setup=state.setup, recorder=state.recorder)
 

@@ -1,24 +1,30 @@
 """Interprets the pair rules: opens a pending for each producer, and moves it on as instructions are issued."""
 
-from functools import cache
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from itertools import product
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from hazard_audit.analysis.checks.late_store import LateStore
 from hazard_audit.analysis.checks.latency import Latency
+from hazard_audit.analysis.checks.live_vectors import LiveVector
+from hazard_audit.analysis.decode import event
 from hazard_audit.analysis.effects import Effects
-from hazard_audit.analysis.findings import SAFE
+from hazard_audit.analysis.findings import SAFE, Finding, Why
 from hazard_audit.analysis.reporter import Reporter
 from hazard_audit.analysis.rows import UNRESOLVED, Pending, Row, matches
 from hazard_audit.analysis.stream import Opaque
-from hazard_audit.analysis.waits import block_mask, is_blocked, waits_for
+from hazard_audit.analysis.waits import block_mask, is_blocked, packers_used, waits_for
 from hazard_audit.isa import units
 from hazard_audit.isa.builtin import builtin_encodings
 from hazard_audit.isa.catalog import catalog
 from hazard_audit.isa.library import is_in_library
-from hazard_audit.isa.units import Unit
 
 _PADDING = ("SFPNOP", "NOP", "DMANOP")
+_ROW_TYPES: dict[str | None, type[Row]] = {"late-store": LateStore, "live-vectors": LiveVector}
 
 
 class Reach(NamedTuple):
@@ -31,15 +37,28 @@ class Reach(NamedTuple):
     spares_library: bool  # no instruction that is written in LLK counts as its consumer any more
 
 
+def spans_library_calls(finding: Finding) -> bool:
+    """Whether it lies in LLK, was reached from outside, and is of a rule that judges LLK one call at a time."""
+    if finding.category in ("timing", "encoding") or not finding.call_path or is_in_library(finding.call_path[0].path):
+        return False
+    if finding.consumer is None:
+        return finding.reason_code == "unknown-caller" and is_in_library(finding.producer.path)
+    return is_in_library(finding.producer.path) and is_in_library(finding.consumer.path)
+
+
 class Pairs:
     def __init__(self, latency: Latency, reporter: Reporter) -> None:
         self._arch = arch = latency.arch
         self._reporter = reporter
         self._mnemonics = builtin_encodings(arch)
         pairs = ((rule, pair) for rule in catalog().values() if arch in rule.arches for pair in rule.pair)
-        self.rows = [latency, *(Row(arch, rule, pair) for rule, pair in pairs if arch in (pair.arches or rule.arches))]
+        own = ((rule, pair) for rule, pair in pairs if arch in (pair.arches or rule.arches))
+        self.rows = [latency, *(_ROW_TYPES.get(rule.check, Row).of(arch, rule, pair) for rule, pair in own)]
+        self._entry = event(arch, units.ENTRY)
         self.rows_opened_by = cache(self._rows_opened_by)
-        self.opened_by = cache(self._opened_by)
+        self._openers = cache(lambda rule: cache(partial(self._opened_by, rule)))
+        self.watch(None)
+        self.is_an_end = cache(self._is_an_end)
         self.reach = cache(self._reach)
         self._judge = cache(lambda pending, follower: pending.row.judge(pending, follower))
 
@@ -47,11 +66,49 @@ class Pairs:
         return tuple(row for row in self.rows if row.may_open(mnemonic))
 
     def may_open(self, mnemonic: str) -> bool:
-        """Whether some rule has some form of the instruction as its producer."""
-        return mnemonic == "SFPLOADMACRO" or bool(self.rows_opened_by(mnemonic))
+        """Whether some timing rule has some form of the instruction as its producer."""
+        return mnemonic == "SFPLOADMACRO" or any(row.is_timing for row in self.rows_opened_by(mnemonic))
 
-    def _opened_by(self, producer: Effects) -> tuple[Pending, ...]:
-        return tuple(filter(None, (row.opened_by(producer) for row in self.rows_opened_by(producer.mnemonic))))
+    def watch(self, rule: str | None) -> None:
+        """Lasting rules would multiply the states, so each has walks of its own. None is the walk for all others."""
+        self.rule = rule
+        self.opened_by: Callable[[Effects], tuple[Pending, ...]] = self._openers(rule)
+
+    def _opened_by(self, rule: str | None, producer: Effects) -> tuple[Pending, ...]:
+        rows = (row for row in self.rows_opened_by(producer.mnemonic) if (row.rule.id if row.lasts else None) == rule)
+        return tuple(filter(None, (row.opened_by(producer) for row in rows)))
+
+    def at_entry(self) -> tuple[Pending, ...]:
+        """For the open rules: what an unknown caller may have left unfinished."""
+        return self.opened_by(self._entry)
+
+    def _is_an_end(self, effects: Effects) -> tuple[tuple[Row, Pending | None], ...]:
+        """The lasting rows that it bears on: with what it opens, or with None as a possible consumer."""
+        lasting = [row for row in self.rows if row.lasts]
+        opened = [(row, each) for row in lasting if (each := row.opened_by(effects))]
+        return (*opened, *((row, None) for row in lasting if row.may_consume(effects)))
+
+    def lasting_rules(self, issued: Iterable[Effects]) -> list[str]:
+        """Those that some order of these instructions could break."""
+        pendings: dict[Row, list[Pending]] = defaultdict(list)
+        consumers: dict[Row, list[Effects]] = defaultdict(list)
+        for effects in (self._entry, *issued):
+            for row, pending in self.is_an_end(effects):
+                if pending:
+                    pendings[row].append(pending)
+                else:
+                    consumers[row].append(effects)
+        rows = (
+            row
+            for row, opened in pendings.items()
+            if row.at_return != "safe" or any(row.may_meet(*pair) for pair in product(opened, consumers[row]))
+        )
+        return sorted({row.rule.id for row in rows})
+
+    def other_ends(self, issued: Iterable[Effects]) -> frozenset[str]:
+        """A pair is looked for from its rarer end only: these are the mnemonics of the other."""
+        ends = {(row, pending is None) for effects in issued for row, pending in self.is_an_end(effects)}
+        return frozenset().union(*(row.other_end(is_consumer) for row, is_consumer in ends))
 
     def _reach(self, pending: Pending) -> Reach:
         row = pending.row
@@ -60,12 +117,13 @@ class Pairs:
             changers |= {each for each in self._mnemonics if is_blocked(self._arch, each, pending.blocked)}
             changers |= set(units.REPLACES_A_WAIT[self._arch])
         exposed = self._is_exposed(pending)
-        return Reach(row.consumers, changers, exposed, exposed and row.doubts_unseen_code, pending.left_library)
+        return Reach(row.consumers, changers, exposed, exposed and row.is_timing, pending.left_library)
 
     def separation(self, earlier: Effects, later: Effects) -> int | None:
         """The slots that must lie between the two for no rule to object or doubt. None if only a wait will do."""
         slots = 0
-        for pending in self.opened_by(earlier):
+        rows = (row for row in self.rows_opened_by(earlier.mnemonic) if not row.primes)
+        for pending in filter(None, (row.opened_by(earlier) for row in rows)):
             window = pending.row.window_of(earlier)
             for age in range(window or 1):
                 ruling = pending.row.judge(replace(pending, age=age), later)
@@ -78,15 +136,17 @@ class Pairs:
 
     def after(self, pending: tuple[Pending, ...], follower: Effects) -> tuple[Pending, ...]:
         """What is left of these once the follower has been issued."""
-        mnemonic, left = follower.mnemonic, []
+        mnemonic = follower.mnemonic
+        left: list[Pending] = []
         for each in pending:
-            if each.row.window is None and not each.blocked and mnemonic not in each.row.changers:
+            row = each.row
+            if mnemonic not in row.changers and (not follower.slots or (row.window is None and not each.blocked)):
                 left.append(each)
-            elif (moved := self._advance(each, follower)) and moved not in left:
+            elif moved := self._advance(each, follower, left):
                 left.append(moved)
-        return tuple(left)
+        return tuple(dict.fromkeys(left)) if len(left) > 1 else tuple(left)
 
-    def _advance(self, pending: Pending, follower: Effects) -> Pending | None:
+    def _advance(self, pending: Pending, follower: Effects, opened: list[Pending]) -> Pending | None:
         row, producer, mnemonic = pending.row, pending.producer, follower.mnemonic
         if producer.location.provenance == follower.location.provenance == "sfpi":
             return None
@@ -97,12 +157,13 @@ class Pairs:
         elif pending.blocked and mnemonic in units.REPLACES_A_WAIT[self._arch]:
             pending = replace(pending, awaiting=0, blocked=0)
         window = row.window_of(producer)
-        if pending.held:
+        if pending.held and follower.slots:
             # A STALLWAIT releases what it blocks one cycle late.
             pending = replace(pending, age=pending.age + is_blocked(self._arch, mnemonic, pending.held), held=0)
             if pending.age >= (window or 0):
                 return self._clear(pending, follower)
-        if not (pending.left_library and is_in_library(follower.location.path)) and self._is_met(pending, follower):
+        is_spared = pending.left_library and is_in_library(follower.location.path)
+        if not is_spared and self._is_met(pending, follower, opened):
             return None
         if any(cleared := [matches(side, follower) for side in row.pair.cleared_by]):
             return self._clear(pending, follower, drained=True)
@@ -112,18 +173,20 @@ class Pairs:
             doubts = (side.reason for side in row.pair.doubted_by if matches(side, follower) is not False)
             if doubt := UNRESOLVED if None in cleared else next(doubts, None):
                 pending = replace(pending, doubt=doubt)
-        if window is not None and (follower.unit is Unit.SFPU or not row.pair.counts_sfpu_only):
-            pending = replace(pending, age=pending.age + follower.slots)
+        if window is not None and (slots := row.slots_filled(pending, follower)):
+            pending = replace(pending, age=pending.age + slots)
             if pending.age >= window:
                 return self._clear(pending, follower)
-        return self._after_stallwait(pending, follower) if mnemonic == "STALLWAIT" else pending
+        return self._after_stallwait(pending, follower) if mnemonic == "STALLWAIT" else row.observe(pending, follower)
 
-    def _is_met(self, pending: Pending, follower: Effects) -> bool:
+    def _is_met(self, pending: Pending, follower: Effects, opened: list[Pending]) -> bool:
         """Reports the pair, if it is one. True if that settles the producer."""
         ruling = self._judge(pending, follower)
         if ruling is None:
             return False
-        if ruling.verdict != SAFE or ruling.basis == "compiler":
+        if primed := pending.row.primes:
+            opened.append(Pending(primed, follower, doubt=ruling.reason_code or pending.doubt))
+        elif ruling.verdict != SAFE or ruling.basis == "compiler":
             self._reporter.pair(pending, follower, ruling)
         if ruling.verdict == SAFE and ruling.why_safe == "interlocked":
             self._reporter.cleared(pending.producer, follower, ruling.rule, "interlocked", 0)
@@ -133,9 +196,11 @@ class Pairs:
     def _after_stallwait(self, pending: Pending, stallwait: Effects) -> Pending | None:
         """A row's conditions may be waited for together, or one by one in their order."""
         row, mask = pending.row, block_mask(stallwait)
-        waits = [waits_for(stallwait, condition) for condition in row.wait[pending.awaited :]]
-        if None in waits or mask is None:
+        packers = packers_used(pending.producer)
+        waits = [waits_for(stallwait, condition, packers) for condition in row.wait[pending.awaited :]]
+        if (None in waits or mask is None) and (row.wait or row.window is not None):
             return replace(pending, doubt=pending.doubt or UNRESOLVED)
+        mask = mask or 0
         if row.window is not None and not row.pair.counts_sfpu_only:
             pending = replace(pending, held=mask)
         if gained := [*waits, False].index(False):
@@ -156,13 +221,11 @@ class Pairs:
         return is_raw and not self._is_fenced(pending) and pending.row.is_exposed(pending)
 
     def _clear(self, pending: Pending, follower: Effects, drained: bool = False) -> Pending | None:
-        rule, producer = pending.row.name_for(pending.producer), pending.producer
-        if drained or self._is_fenced(pending):
-            self._reporter.cleared(producer, follower, rule, "drained", pending.age)
-        elif follower.mnemonic in _PADDING:
-            self._reporter.cleared(producer, follower, rule, "padded", pending.age)
-        else:
-            self._reporter.cleared(producer, follower, rule, "independent", pending.age)
+        row, producer = pending.row, pending.producer
+        if follower.slots and not (row.primes or row.is_entry):
+            filled: Why = "padded" if follower.mnemonic in _PADDING else "independent"
+            why: Why = "drained" if drained or self._is_fenced(pending) else filled
+            self._reporter.cleared(producer, follower, row.name_for(producer), why, pending.age)
         return None
 
     def after_library_call(self, pending: tuple[Pending, ...]) -> tuple[Pending, ...]:
@@ -183,4 +246,4 @@ class Pairs:
     def lose_sight(self, pending: Pending, cause: Opaque) -> None:
         reach = self.reach(pending)
         if reach.doubtful_at_return if cause.reason_code == "no-caller" else reach.doubtful_at_unseen_code:
-            self._reporter.out_of_sight(pending.producer, pending.row.name_for(pending.producer), cause, pending.age)
+            self._reporter.unfinished(pending, cause)

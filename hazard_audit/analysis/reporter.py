@@ -8,17 +8,30 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.checks.latency import Latency
 from hazard_audit.analysis.checks.macro_schedule import Breach
+from hazard_audit.analysis.conditions import TRUE, Condition
 from hazard_audit.analysis.effects import Effects
-from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Clearance, Cure, Finding, Location, Slot
-from hazard_audit.analysis.rows import Pending, Ruling
+from hazard_audit.analysis.findings import (
+    HAZARD,
+    SAFE,
+    UNCERTAIN,
+    Clearance,
+    Finding,
+    Length,
+    Location,
+    Slot,
+    Wait,
+    Why,
+)
+from hazard_audit.analysis.rows import Pending, Row, Ruling, field_named
 from hazard_audit.analysis.setup import Setup
-from hazard_audit.analysis.stream import Instruction, Opaque
+from hazard_audit.analysis.stream import Fault, Instruction, Opaque
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.catalog import catalog
 from hazard_audit.isa.latency import DELAY_CYCLES
-from hazard_audit.isa.units import BLOCK_NAMES
+from hazard_audit.isa.units import BLOCK_NAMES, BODY_END, COMPILED, CONFIG_STORE
 
 _FIXES_FOR_DOUBT = ("no-caller", "unresolved-call", "unresolved-replay", "unresolved-mop", "sfpi-seam")
+_NAMES = {CONFIG_STORE: "the RISC-V store", COMPILED: "sfpi arithmetic"}
 
 
 def undecided(problem: Opaque, arch: Arch) -> Finding:
@@ -36,12 +49,24 @@ def _unknown_registers(*pair: Effects) -> tuple[str, ...]:
     return (f"for most values of {', '.join(names)}",) if names else ()
 
 
+def _wait(row: Row, held: Effects) -> Wait | None:
+    if not row.wait or row.rule.filler:
+        return None
+    if row.arch == "qsr":
+        return Wait(BLOCK_NAMES[held.unit], (*("NOTHING",) * (3 - len(row.wait)), *row.wait), ", ")
+    return Wait(BLOCK_NAMES[held.unit], row.wait)
+
+
 def _message(pending: Pending, follower: Effects, ruling: Ruling) -> str:
     first, second, row = pending.producer.mnemonic, follower.mnemonic, pending.row
+    first, second = _NAMES.get(first, first), _NAMES.get(second, second)
+    if row.pair.says:
+        return row.pair.says.format(earlier=first, later=second, resource=ruling.resource)
     if ruling.verdict == SAFE:
         reason = "the hardware stalls" if ruling.why_safe == "interlocked" else "the ISA pages allow the follower"
         return f"the compiler would pad {first} before {second}, but {reason}"
-    uses = f"{ruling.verb}s" if ruling.reason_code in (None, "undocumented") else f"may {ruling.verb}"
+    verb = "change" if row.pair.later.fields or row.pair.later.writes else ruling.verb
+    uses = f"{verb}s" if ruling.reason_code in (None, "undocumented") else f"may {verb}"
     if row.window is None:
         return f"no wait between {first} and {second}" + (f", which {uses} {ruling.resource}" * bool(ruling.resource))
     place = "as the next SFPU instruction" if row.pair.counts_sfpu_only else "in the next slot"
@@ -55,6 +80,13 @@ class Missing(Struct, frozen=True):
     """The path used a recording or configuration that it had not made."""
 
     kind: Literal["replay", "mop", "macro"]
+
+
+class Conditional(Struct, frozen=True):
+    """A finding that needs more than the path's condition."""
+
+    finding: Finding
+    only_if: Condition
 
 
 class Stored(Struct, frozen=True):
@@ -83,7 +115,7 @@ class Resolved(Struct, frozen=True):
     token: Hashable
 
 
-Fact = Clearance | Stored | Recorded | Played | Resolved
+Fact = Clearance | Stored | Recorded | Played | Resolved | Effects  # an `Effects` is one end of a lasting rule, issued
 
 
 class Reporter:
@@ -91,7 +123,7 @@ class Reporter:
 
     def __init__(self, latency: Latency) -> None:
         self._latency = latency
-        self.notes: list[Finding | Missing] = []
+        self.notes: list[Finding | Conditional | Missing] = []
         self.facts: set[Fact] = set()
 
     def pair(self, pending: Pending, follower: Effects, ruling: Ruling) -> None:
@@ -100,11 +132,37 @@ class Reporter:
         if verdict == HAZARD and pending.doubt:
             verdict, code = UNCERTAIN, pending.doubt
         ruling = replace(ruling, verdict=verdict, reason_code=code)
-        row, cure = pending.row, None
-        if row.wait and not row.rule.filler:
-            cure = Cure(BLOCK_NAMES[follower.unit], row.wait)
-        present = None if row.gap is None and row.rule.category != "timing" else pending.age
-        self._add(producer, follower, ruling, _message(pending, follower, ruling), present, cure=cure)
+        row = pending.row
+        message, cure = ruling.message or _message(pending, follower, ruling), ruling.cure or _wait(row, follower)
+        if row.is_entry:
+            self._add(follower, None, ruling, message, None, cure=cure)
+        else:
+            present = pending.age if row.is_timing or row.gap else None
+            consumer = None if follower.mnemonic == BODY_END else follower
+            self._add(producer, consumer, ruling, message, present, cure=cure, required=row.gap_of(producer))
+
+    def unfinished(self, pending: Pending, cause: Opaque) -> None:
+        row, producer = pending.row, pending.producer
+        if row.is_timing:
+            ruling = Ruling(UNCERTAIN, row.name_for(producer), "none", reason_code=cause.reason_code)
+            required = row.gap_of(producer)
+            self._add(producer, None, ruling, cause.detail, pending.age, seen_at=cause.location, required=required)
+        else:
+            name = field_named(row.pair.earlier, producer) if row.pair.earlier.fields else row.pair.resource
+            message = (row.pair.says_at_return or row.pair.says or "").format(later=producer.mnemonic, resource=name)
+            ruling = Ruling(UNCERTAIN, row.rule.id, row.rule.basis, name, "unknown-caller")
+            self._add(producer, None, ruling, message, None, cure=_wait(row.primer or row, producer))
+
+    def faults(self, effects: Effects) -> None:
+        for fault in effects.faults:
+            self.fault(effects, fault)
+
+    def fault(self, at: Effects, fault: Fault, other: Effects | None = None, cure: Length | None = None) -> None:
+        verdict = UNCERTAIN if fault.doubt else HAZARD
+        ruling = Ruling(verdict, fault.rule, catalog()[fault.rule].basis, None, fault.doubt)
+        if fault.at:
+            at, other = replace(at, location=fault.at), at
+        self._add(at, other, ruling, fault.detail, None, cure=cure)
 
     def out_of_sight(self, producer: Effects, rule: str, cause: Opaque, age: int | None = None) -> None:
         ruling = Ruling(UNCERTAIN, rule, "none", reason_code=cause.reason_code)
@@ -121,7 +179,7 @@ class Reporter:
         producer: Effects,
         follower: Effects | None,
         rule: str,
-        why: Literal["interlocked", "independent", "drained", "padded", "scheduled"],
+        why: Why,
         present: int | None,
     ) -> None:
         required = 0 if why == "interlocked" else catalog()[rule].gap
@@ -139,13 +197,18 @@ class Reporter:
         present: int | None,
         slots: tuple[Slot, ...] = (),
         seen_at: Location | None = None,
-        cure: Cure | None = None,
+        cure: Wait | Length | None = None,
+        required: int | None = None,
     ) -> None:
         rule = catalog()[ruling.rule]
         delay = self._latency.delay_class(producer)
         sides = {producer.location.provenance, (consumer or producer).location.provenance}
         seam = ruling.reason_code == "sfpi-seam" or len(sides) > 1
-        fix = f"Add `{cure};` before the {consumer.mnemonic}." if cure and consumer else rule.fix
+        fix, required = rule.fix, required or rule.gap
+        if isinstance(cure, Wait):
+            fix = f"Add `{cure};` before the {(consumer or producer).mnemonic}."
+        elif cure:
+            fix = f"Change the length from {cure.written} to {cure.length}, here and wherever it is played whole."
         if ruling.reason_code in _FIXES_FOR_DOUBT and rule.filler and rule.gap:
             fix = f"Add {rule.gap - (present or 0)} {rule.filler} after the producer, to be safe whatever comes next."
         finding = Finding(
@@ -157,21 +220,21 @@ class Reporter:
             producer=producer.location,
             consumer=consumer.location if consumer else seen_at if seen_at != producer.location else None,
             present=present,
-            required=rule.gap,
+            required=required,
             message=message,
             fix="None needed." if ruling.verdict == SAFE else fix,
             reason_code=ruling.reason_code,
             resource=ruling.resource,
             delay_class=delay,
-            latency=max(DELAY_CYCLES.get(delay, 1), (rule.gap or 0) + 1),
+            latency=max(DELAY_CYCLES.get(delay, 1), (required or 0) + 1),
             provenance="mixed" if seam else producer.location.provenance,
             filler=rule.filler,
-            dispute=rule.dispute,
+            dispute=rule.dispute if self._latency.arch in (rule.disputed_on or rule.arches) else None,
             slots=slots,
             cure=cure,
             producer_recording=producer.recording,
             consumer_recording=consumer.recording if consumer else None,
         )
-        if ruling.verdict == HAZARD and consumer:
+        if ruling.verdict == HAZARD and consumer and rule.category == "timing":
             finding = replace(finding, conditions=_unknown_registers(producer, consumer))
-        self.notes.append(finding)
+        self.notes.append(finding if ruling.only_if is TRUE else Conditional(finding, ruling.only_if))

@@ -6,10 +6,12 @@ Sources: each instruction's page in tt-isa-documentation, Wormhole at 3930471.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from hazard_audit.analysis import conditions
+from hazard_audit.analysis.conditions import TRUE, Condition
 from hazard_audit.analysis.effects import Effects, lregs_overlap, overlap
 from hazard_audit.analysis.terms import Integer, Term, add, derive, equal
 from hazard_audit.isa import units
-from hazard_audit.isa.config_words import Users, thcon_base, users_of
+from hazard_audit.isa.config_words import WHOLE_WORD, Users, fields_at, thcon_base, users_of
 from hazard_audit.isa.units import Unit
 
 Shared = tuple[bool | None, str | None]  # None if they only may share it, and its name
@@ -22,6 +24,7 @@ class Resource(NamedTuple):
     read: Callable[[Effects], Sequence[object]]
     shared: Callable[[Effects, Effects], Shared]
     doubt: str
+    only_if: Callable[[Effects, Effects], Condition] = lambda earlier, later: TRUE  # for the path to rule out
 
 
 def aligned_four(index: Integer, wide: Integer | bool = True) -> list[Integer]:
@@ -106,7 +109,7 @@ def config_addresses(writer: Effects) -> list[int | None]:
     elif writer.mnemonic == "REG2FLOP":
         first = add(operand("FlopIndex"), thcon_base(writer.arch))
         addresses = aligned_four(first, _is_zero(operand("SizeSel")))
-    elif writer.arch == "qsr":
+    elif writer.arch == "qsr" and writer.mnemonic != units.CONFIG_STORE:
         # The opcode's lowest bit is the address's ninth.
         addresses = [add(operand("CfgReg"), writer.instruction.word >> 16 & 0x100)]
     else:
@@ -117,6 +120,21 @@ def config_addresses(writer: Effects) -> list[int | None]:
 def config_written(writer: Effects) -> list[Users]:
     words = (users_of(writer.arch, address) for address in config_addresses(writer))
     return [word for word in words if word.certain or word.possible]
+
+
+def fields_written(writer: Effects) -> dict[str, int] | None:
+    """Their masks by name, or None if the address is not known."""
+    is_own = writer.mnemonic == "SETC16"
+    bits = WHOLE_WORD
+    if writer.mnemonic.startswith("RMWCIB"):
+        mask = writer.operand("Mask")
+        bits = (mask if isinstance(mask, int) else 0xFF) << 8 * int(writer.mnemonic[len("RMWCIB")])
+    fields: dict[str, int] = {}
+    for address in [writer.operand("setc16_reg")] if is_own else config_addresses(writer):
+        if not isinstance(address, int):
+            return None
+        fields |= fields_at(writer.arch, address, bits, is_own)
+    return fields
 
 
 def _acts_as(reader: Effects) -> tuple[tuple[str, ...], bool]:
@@ -147,18 +165,23 @@ def _dst_address(effects: Effects) -> list[Integer]:
     return [] if effects.arch == "qsr" and effects.operand("in_srcs") == 1 else [effects.operand("dst")]
 
 
-def _writes_eight_rows(writer: Effects) -> bool:
-    if writer.mnemonic.startswith("MOV"):
-        return writer.operand("instr_mod") in ((2, 3, 6, 7) if writer.mnemonic.endswith("A2D") else (2, 3))
-    return writer.mnemonic.startswith(("MVMUL", "ELW", "DOTPV"))
+def _takes_eight_rows(access: Effects) -> bool:
+    if access.mnemonic.endswith("2D"):
+        return access.operand("instr_mod") in ((2, 3, 6, 7) if access.mnemonic.endswith("A2D") else (2, 3))
+    return access.mnemonic.startswith(("MVMUL", "ELW", "DOTPV"))
 
 
 def _shared_rows(writer: Effects, reader: Effects) -> Shared:
     """Counters are added to both addresses, so different ones prove nothing."""
+    if reader.mnemonic == "ZEROACC" and reader.operand("clear_mode") in units.CLEARS_ALL_ROWS:
+        return True, "Dst"
+    if reader.mnemonic in ("ZEROACC", "UNPACR"):
+        return None, "Dst"
     written, read = writer.operand("dst"), reader.operand("dst")
     if isinstance(written, int) and isinstance(read, int):
         # A load takes four rows. A move may write as few as one, the others write at least four.
-        same = written >> 2 == read >> 2 or (written >> 3 == read >> 3 and _writes_eight_rows(writer))
+        shift = 3 if _takes_eight_rows(writer) or _takes_eight_rows(reader) else 2
+        same = written >> shift == read >> shift
     else:
         same = bool(equal(written, read))
     return (same and writer.operand("addr_mode") in units.STILL_ADDRESS_MODES) or None, f"Dst row {written}"
@@ -170,6 +193,10 @@ def _shared_address(store: Effects, load: Effects) -> Shared:
     return None if same and store.operand("addr_mode") != units.QUASAR_STILL_MODE else same, f"Dst address {address}"
 
 
+def _same_address(store: Effects, load: Effects) -> Condition:
+    return conditions.same(store.operand("dst"), load.operand("dst"))
+
+
 RESOURCES = {
     "lreg": Resource(
         lambda effects: effects.writes,
@@ -179,6 +206,6 @@ RESOURCES = {
     ),
     "gpr": Resource(gprs_written, gprs_read, _shared_gpr, "unresolved-operand"),
     "config": Resource(config_written, lambda reader: _acts_as(reader)[0], _shared_config, "unresolved-resource"),
-    "dst-rows": Resource(_dst_address, _dst_address, _shared_rows, "unresolved-resource"),
-    "dst-address": Resource(_dst_address, _dst_address, _shared_address, "unresolved-resource"),
+    "dst-rows": Resource(lambda _: ["Dst"], lambda _: ["Dst"], _shared_rows, "unresolved-resource"),
+    "dst-address": Resource(_dst_address, _dst_address, _shared_address, "unresolved-resource", _same_address),
 }

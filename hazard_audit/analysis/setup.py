@@ -21,6 +21,11 @@ class Tape(Struct, frozen=True, cache_hash=True):
     bank: int
     start: Integer
     slots: tuple[Effects | None, ...]
+    made_by: Effects | None = None  # the REPLAY, unless the recording's length is not known
+    is_borrowed: bool = False  # not made on this path, but by a routine that is taken to have run before
+
+    def holds(self, index: int) -> bool:
+        return isinstance(self.start, int) and (index - self.start) % REPLAY_SLOTS < len(self.slots)
 
 
 class Setup(Struct, frozen=True, cache_hash=True):
@@ -57,7 +62,7 @@ class Setup(Struct, frozen=True, cache_hash=True):
 
     def over(self, earlier: "Setup") -> "Setup":
         """What is known here, completed by what an earlier routine left behind."""
-        merged = earlier
+        merged = replace(earlier, tapes=tuple(replace(tape, is_borrowed=True) for tape in earlier.tapes))
         for tape in self.tapes:
             merged = merged.with_tape(tape)
         return replace(

@@ -2,12 +2,13 @@
 
 from msgspec.structs import replace
 
-from hazard_audit.analysis.constants import Constants
+from hazard_audit.analysis.constants import without_registers
 from hazard_audit.analysis.effects import lregs_overlap
 from hazard_audit.analysis.machine import Machine
 from hazard_audit.analysis.rows import Pending
 from hazard_audit.analysis.state import State
-from hazard_audit.analysis.stream import Compiled, Handover, Opaque
+from hazard_audit.analysis.stream import Compiled, Handover, Instruction, Opaque
+from hazard_audit.isa.units import COMPILED
 
 
 def before_compiled(machine: Machine, state: State, code: Compiled) -> State:
@@ -16,7 +17,7 @@ def before_compiled(machine: Machine, state: State, code: Compiled) -> State:
     if state.recorder or state.pipeline:
         return machine.lose_sight(state, cause)
     kept = []
-    for pending in state.pending:
+    for pending in machine.pairs.after(state.pending, machine.decode(Instruction(COMPILED, 0, code.location))):
         if pending.producer.location.provenance == "sfpi":
             continue
         forms = pending.producer.forms
@@ -30,7 +31,7 @@ def before_compiled(machine: Machine, state: State, code: Compiled) -> State:
         else:
             # Arithmetic neither loads from Dst nor uses a macro.
             kept.append(replace(pending, doubt=pending.doubt or "sfpi-seam"))
-    return replace(state, pending=tuple(kept), known=Constants(predicated=state.known.predicated))
+    return replace(state, pending=tuple(kept), known=without_registers(state.known))
 
 
 def after_handover(machine: Machine, state: State, handover: Handover) -> State:

@@ -17,8 +17,17 @@ class UnknownField(Struct, frozen=True):
     value: Term
 
 
+class Fault(Struct, frozen=True):
+    """A rule that one instruction breaks by itself. With a `doubt`, which is a reason code, it only may."""
+
+    rule: str
+    detail: str
+    doubt: str | None = None
+    at: Location | None = None  # the instruction, if what carries the fault is the call that passes it a bad operand
+
+
 class Instruction(Struct, frozen=True, cache_hash=True):
-    """One Tensix word. Its `unknown` fields are zero in `word`."""
+    """One Tensix word, or one of `isa.units.EVENTS`. Its `unknown` fields are zero in `word`."""
 
     mnemonic: str
     word: int
@@ -27,6 +36,10 @@ class Instruction(Struct, frozen=True, cache_hash=True):
     pushed: bool = False  # stored to the instruction buffer at run time, not inline in the RISC-V code
     expanded: bool = False  # emitted by the MOP expander, which leaves no bubble before it
     stale: bool = False  # issued in an earlier pass of a loop
+    faults: tuple[Fault, ...] = ()  # those that only its source shows
+    names_minus_one: bool = False  # an operand is written as `LCONST_neg1`
+    has_body: bool = False  # a recording whose end the source marks
+    is_asserted: bool = False  # a recording whose length hangs on arguments that an assertion restricts
 
     def operand(self, arch: Arch, name: str) -> Integer:
         """By its name in `isa/fields.py`."""

@@ -7,7 +7,7 @@ from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition
 from hazard_audit.analysis.constants import Constants
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Location
-from hazard_audit.analysis.reporter import Fact, Missing
+from hazard_audit.analysis.reporter import Conditional, Fact, Missing
 from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.state import State
 
@@ -58,9 +58,11 @@ class Summary(Struct, eq=False):
         """For one that holds whatever the setup."""
         return replace(self, exits={replace(state, setup=setup): where for state, where in self.exits.items()})
 
-    def note(self, note: Finding | Missing, condition: Condition) -> None:
+    def note(self, note: Finding | Conditional | Missing, condition: Condition) -> None:
         if isinstance(note, Missing):
             self.missing[note] = self.missing.get(note, FALSE) | condition
+        elif isinstance(note, Conditional):
+            self.note(note.finding, condition & note.only_if)
         else:
             self._add_way(pair_of(note), note, condition, None)
 

@@ -12,7 +12,9 @@ from hazard_audit.assembly.program import BUFFER_ADDRESS, BUFFER_SYMBOL, Op, Pro
 from hazard_audit.assembly.state import MOST_CASES, points_to_stack
 from hazard_audit.assembly.values import MASK, cases_of, known_bits, masked, wrap
 from hazard_audit.assembly.words import OPCODE_SHIFT, UNNAMED, UndecodableError, decode_word, encodings_by_opcode
+from hazard_audit.isa import units
 from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.config_words import CONFIG_BASE, state_words
 
 Effect = Instruction | Opaque | MopWrite
 Effects = list[tuple[Condition, Effect | None]]
@@ -27,6 +29,10 @@ _MOP_COUNTS = 2  # the words before the instructions
 _QUASAR_SECOND_BANK = range(12, 21)
 # The limits of int32, and the largest float, infinity and NaN, which share their top byte with SFPU opcodes.
 _COMMON_NUMBERS = (0x7FFFFFFF, 0x80000000, 0x80000001, 0x7F7FFFFF, 0x7F800000, 0x7FC00000)
+# Reading these words of the PC buffer makes the core wait for the coprocessor, or polls a semaphore.
+PC_BUFFER = 0xFFE80000
+_WAITS_AT = (4, *range(0x20, 0x40, 4))
+_PC_BUFFER_POINTER = re.compile(r"(_ZN\w*?11)?pc_buf_base(E)?")
 _BUFFER_POINTER = re.compile(r"(_ZN\w*?13)?instrn_buffer(E)?")
 
 
@@ -44,6 +50,7 @@ class Ports:
         self._named_buffer = named if isinstance(named, int) else None
         self._buffers = {BUFFER_ADDRESS, self._named_buffer, _QUASAR_BUFFER if arch == "qsr" else None} - {None}
         self.buffer_pointers = {value for name, value in program.symbols.items() if _BUFFER_POINTER.fullmatch(name)}
+        self.pc_buffer_pointers = {at for name, at in program.symbols.items() if _PC_BUFFER_POINTER.fullmatch(name)}
 
     def problem(self, address: int, reason_code: str, detail: str, mnemonic: str = UNNAMED) -> Opaque:
         problem = Opaque(reason_code, detail, self.program.locate(address, mnemonic))
@@ -150,6 +157,19 @@ class Ports:
         index = (address - _MOP_ADDRESS[self.arch]) // 4
         return index if 0 <= index < _MOP_WORDS or (self.arch == "qsr" and index in _QUASAR_SECOND_BANK) else None
 
+    def _config_word(self, address: int) -> int | None:
+        word = (address - CONFIG_BASE[self.arch]) // 4
+        return word % state_words(self.arch) if 0 <= word < 2 * state_words(self.arch) else None
+
+    def load(self, at: int, source: Integer) -> Instruction | None:
+        """What a load orders, if anything."""
+        addresses = [address for _, address in cases_of(source) or ()]
+        if addresses and all(self._config_word(each) is not None for each in addresses):
+            return Instruction(units.CONFIG_LOAD, 0, self.program.locate(at, "load"), pushed=True)
+        if addresses and all(each - PC_BUFFER in _WAITS_AT for each in addresses):
+            return Instruction(units.CORE_SYNC, 0, self.program.locate(at, "load"), pushed=True)
+        return None
+
     def _store(self, at: int, address: int, value: Integer) -> Effects:
         index = self._mop_index(address)
         whole = self.program.ops[at].kind == "sw"
@@ -157,6 +177,10 @@ class Ports:
             if not whole:
                 return [(TRUE, self.problem(at, "unresolved-word", "only part of a word is pushed"))]
             return [(condition, self._instruction(at, word, pushed=True)) for condition, word in _words(value)]
+        if (word := self._config_word(address)) is not None:
+            store = Instruction(units.CONFIG_STORE, word, self.program.locate(at, "CFG_STORE"), pushed=True)
+            self._instructions.setdefault(store.location, store)
+            return [(TRUE, store)]
         if index is None:
             return [(TRUE, None)]
         location = self.program.locate(at, UNNAMED)

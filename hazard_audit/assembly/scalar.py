@@ -6,7 +6,7 @@ from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, same
 from hazard_audit.analysis.stream import Block, Forget
 from hazard_audit.analysis.stream import Op as StreamOp
 from hazard_audit.analysis.terms import Integer, Term, add, possible_values, term_of
-from hazard_audit.assembly.ports import Ports
+from hazard_audit.assembly.ports import PC_BUFFER, Ports
 from hazard_audit.assembly.program import BUFFER_ADDRESS, FP, GP, SP, Op, is_fixed_address
 from hazard_audit.assembly.riscv import LOAD_SIZES, STORE_SIZES
 from hazard_audit.assembly.riscv_text import REGISTER_NAMES
@@ -86,6 +86,10 @@ class Cursor:
         self.read_fixed_address = is_fixed_address(source)
         if source in self.ports.buffer_pointers:
             return BUFFER_ADDRESS
+        if source in self.ports.pc_buffer_pointers:
+            return PC_BUFFER
+        if op.rd and (event := self.ports.load(address, source)):
+            self.block.ops.append(event)
         if (offset := stack_offset(source)) is not None:
             if (offset, size) not in self.state.slots:
                 self.state.slots[offset, size] = self.fresh(op.rd, address)

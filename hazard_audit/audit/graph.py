@@ -16,6 +16,7 @@ from hazard_audit.source.preprocess.pasting import PastedNames
 from hazard_audit.source.preprocess.text_search import has_word, words_of
 from hazard_audit.source.syntax.declarations import Class, Entity, Function, ParsedFile, TypeAlias, Variable
 
+_ORDERS = re.compile(rb"\bp_stall\b|\[\s*\w+_ADDR32\b")
 _UNTAGGED_SITE = re.compile(rb"TT(?:I_[A-Z]|_SFP)\w*\b(?!\$)")
 
 
@@ -248,7 +249,7 @@ def _is_in_stray_code(file: ParsedFile, name: str) -> bool:
 
 
 def _issues(function: Function) -> bool:
-    return bool(function.sites) or _does_work(function)
+    return bool(function.sites) or _does_work(function) or bool(_ORDERS.search(function.text))
 
 
 def _does_work(function: Function) -> bool:

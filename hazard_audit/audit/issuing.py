@@ -12,6 +12,7 @@ OTHER_WAYS_TO_ISSUE = frozenset(
         *(b"INSTRUCTION_WORD", b"instrn_buffer", b"__instrn_buffer", b"INSTRN_BUF_BASE", b"__issue_inline"),
         *(b"__issue_pushed", b"__macro_over_limit", b"ckernel_template", b"ckernel_unpack_template", b"l_reg"),
         *(b"TENSIX_MOP_CFG_BASE", b"0xFFE40000", b"0xffe40000", b"TTI_", b"TT_", b"TT_OP_"),
+        *(b"cfg_reg_rmw_tensix", b"get_cfg_pointer", b"TENSIX_CFG_BASE", b"0xFFEF0000", b"0x00820000"),
     }
 )
 _LOOKS_LIKE_ONE = re.compile(rb"TT(?:I_[A-Z]|_(?:OP_|IP_)?SFP)")
@@ -28,7 +29,7 @@ def issuing_files(tree: SourceTree) -> list[str]:
     known = set(instruction_words(tree))
     issuing = {path for path in tree.skims if _LOOKS_LIKE_ONE.search(tree.files[path])}
     issuing.update(path for path in tree.mentioning({b"asm", b"__asm__", b"__asm"}) if _has_assembly(tree.files[path]))
-    issuing.update(tree.mentioning(known))
+    issuing.update(tree.mentioning({*known, b"p_stall"}))
     while True:
         definitions = (each for path in issuing if tree.skims[path].macros for each in tree.definitions(path).items())
         fresh = {

@@ -14,6 +14,7 @@ from hazard_audit.audit.footprints import ANYTHING, PLAYS, Footprint, meets
 from hazard_audit.audit.graph import Referrers
 from hazard_audit.audit.runs import Arguments, Entry, Run, Runner, Way
 from hazard_audit.isa.library import is_in_library
+from hazard_audit.isa.units import VECTOR_SET
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.text_search import has_word
 from hazard_audit.source.syntax.declarations import Function
@@ -29,7 +30,7 @@ def _holds_for_any_caller(finding: Finding) -> bool:
 
 def _is_about_library_entry(finding: Finding) -> bool:
     """LLK is judged one call at a time, so what may precede or follow is open where LLK is entered."""
-    return finding.category != "timing" and finding.reason_code == "no-caller" and is_in_library(finding.producer.path)
+    return finding.reason_code == "unknown-caller" and is_in_library(finding.producer.path)
 
 
 def _is_backend_doubt(finding: Finding) -> bool:
@@ -54,17 +55,25 @@ class Plan:
         order = list(dict.fromkeys(map(self.entry, seeds)))
         seen = set(order)
         passed: dict[Function, Footprint] = {}
+        paired: dict[Function, Footprint] = {}
         for entry in order:
             run = self._run(entry)
             further = self._above(entry) if run.cut_short or self._for_callers(entry) else []
             is_own = any(not layout.is_library(site[0]) for site in run.recorded)
             further += self._meeting(entry.function, run.awaits, is_own, passed)
+            further += self._meeting(entry.function, run.other_ends - {VECTOR_SET}, False, paired, in_one_call=True)
+            further += self._holding_vectors(entry.function) if VECTOR_SET in run.other_ends else ()
             order += [each for each in dict.fromkeys(further) if each not in seen]
             seen.update(further)
         return order
 
     def _meeting(
-        self, start: Function, awaits: Footprint, is_own: bool, passed: dict[Function, Footprint]
+        self,
+        start: Function,
+        awaits: Footprint,
+        is_own: bool,
+        passed: dict[Function, Footprint],
+        in_one_call: bool = False,
     ) -> Iterator[Entry]:
         """The nearest functions above that may issue what is awaited. `is_own`: a kernel has recorded its own words."""
         graph, todo = self._graph, [start]
@@ -76,6 +85,8 @@ class Plan:
                 players = (each for each in graph.players(function) if is_own or not graph.is_plain_kernel_code(each))
                 yield from (self._whole(each) for each in players if self._may_miss_setup(each))
             for referrer in () if graph.is_public(function) else graph.referrers(function).functions:
+                if in_one_call and is_in_library(function.file.path) and not is_in_library(referrer.file.path):
+                    continue  # if it has an instruction of its own, it is run for that
                 if is_own or not graph.is_plain_kernel_code(referrer):
                     following = self._footprints.around(referrer, function)
                     if following is not None and meets(following, awaits):
@@ -85,6 +96,15 @@ class Plan:
 
     def _whole(self, function: Function) -> Entry:
         return Entry(function, Way(follows_kernel=True) if self._graph.is_plain_kernel_code(function) else None)
+
+    def _holding_vectors(self, start: Function) -> Iterator[Entry]:
+        """The nearest functions above that have sfpi code. Its vectors do not outlive a call through LLK's API."""
+        for function in (todo := [start]):
+            for referrer in () if self._graph.is_public(function) else self._graph.referrers(function).functions:
+                if referrer.uses_sfpi:
+                    yield self._whole(referrer)
+                elif referrer not in todo and not self._graph.is_plain_kernel_code(referrer):
+                    todo.append(referrer)
 
     def _may_miss_setup(self, function: Function) -> bool:
         """Whether it may use something stored that no function below it is paired with."""

@@ -34,6 +34,7 @@ class Run(Struct, eq=False):
     called: dict[Function, set[Arguments]] = field(default_factory=dict)  # with the arguments that are constant
     escaped: set[str] = field(default_factory=set)
     awaits: Footprint = frozenset()  # what, in a caller, could meet something that it leaves pending or stored
+    other_ends: Footprint = frozenset()  # the same for the rules that hold at any distance
     is_missing_setup: bool = False
     cut_short: str | None = None  # the limit that was reached
 
@@ -102,7 +103,10 @@ class Runner:
         run = Run(
             [each for each in outcome.findings if way is None or way.watches(each.producer)],
             is_missing_setup=outcome.is_missing_setup,
+            other_ends=outcome.other_ends,
         )
+        if any(state.known.to_dst for state in outcome.exits):
+            run.other_ends |= {"UNPACR"}
         run.awaits = frozenset().union(*(self._awaited_in(state, function) for state in outcome.exits))
         followed = [entry]
         for fact in outcome.facts:

@@ -10,7 +10,7 @@ from hazard_audit.analysis.reporter import undecided
 from hazard_audit.audit.results import Site
 from hazard_audit.audit.units import UnitResult
 from hazard_audit.isa.arch import Arch
-from hazard_audit.isa.catalog import REASONS
+from hazard_audit.isa.catalog import REASONS, catalog
 
 _CLOSEST_FIRST = ("interlocked", "independent", "padded", "drained", "scheduled")
 
@@ -30,6 +30,15 @@ def _pair(finding: Finding) -> tuple[object, ...]:
 def _ends(finding: Finding) -> list[Location]:
     """Where sight is lost is no end of a pair."""
     return [finding.producer, finding.consumer] if finding.consumer and finding.basis != "none" else [finding.producer]
+
+
+def _first_in_each_file(findings: list[Finding]) -> list[Finding]:
+    """Leaves one finding per file of each rule that asks for that."""
+    once = sorted(
+        (each for each in findings if catalog()[each.rule].once_per_file), key=lambda each: each.producer.order
+    )
+    first = {(each.rule, each.producer.path): each for each in reversed(once)}
+    return [each for each in findings if first.get((each.rule, each.producer.path), each) is each]
 
 
 def _merged(same: list[Finding]) -> Finding:
@@ -64,7 +73,7 @@ class Verdicts:
                 if is_wanted(clearance.producer.path):
                     self._clearances.setdefault(clearance.producer.site, []).append(clearance)
         merged = sorted(map(_merged, pairs.values()), key=_preference)
-        self.findings = [finding for finding in merged if finding.verdict != SAFE]
+        self.findings = _first_in_each_file([finding for finding in merged if finding.verdict != SAFE])
         self.conflicts = [finding for finding in merged if finding.verdict == SAFE]
 
     def sites(self) -> list[Site]:

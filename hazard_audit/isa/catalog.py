@@ -24,13 +24,22 @@ class Side(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     test: tuple[str, ...] = ()
     reads: str | None = None
     writes: str | None = None
+    fields: str | None = None
     reason: str | None = None
+    says: str | None = None
 
 
 class Pair(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     earlier: Side
     later: Side
     arches: tuple[Arch, ...] = ()
+    after: Side | None = None
+    unless: Side | None = None
+    gap: int | None = None
+    sure_gap: int | None = None
+    says: str | None = None
+    says_at_return: str | None = None
+    basis: Literal["comment"] | None = None
     resource: str | None = None
     wait: tuple[str, ...] = ()
     cleared_by: tuple[Side, ...] = ()
@@ -64,16 +73,24 @@ class Rule(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     gap: int | None = None
     filler: str | None = None
     dispute: str | None = None
+    disputed_on: tuple[Arch, ...] = ()
+    once_per_file: bool = False
     pair: tuple[Pair, ...] = ()
+    forms: tuple[Side, ...] = ()
     check: str | None = None
     readers: tuple[Reader, ...] = ()
     numbers: dict[str, int] = {}
+
+    def reader(self, mnemonic: str, mod: int) -> Reader | None:
+        listed = (each for each in self.readers if is_among(mnemonic, each.among) and mod in values_in(each.mods))
+        return next(listed, None)
 
 
 REASONS = {
     "no-rules": "the pinned compiler's rules could not be had",
     "unknown-rule": "the compiler marks the instruction in a way that the rule reader does not understand",
     "no-caller": "the producer ends a function with no known caller",
+    "unknown-caller": "it depends on what runs before or after an entry point",
     "unresolved-call": "a call whose definition is out of sight follows the producer",
     "unresolved-replay": "the recording behind a replay is out of sight",
     "unresolved-mop": "the configuration behind a MOP is out of sight",
@@ -83,9 +100,13 @@ REASONS = {
     "ambiguous-setup": "several recordings or configurations could apply, and they disagree",
     "never-replayed": "the instruction is recorded, and what follows its replay is out of sight",
     "sfpi-seam": "the compiler decides which of its instructions comes next to the raw one",
+    "compiler-choice": "it depends on the register that the compiler picks for an sfpi vector",
     "macro-config": "the SFPLOADMACRO configuration is out of sight",
     "macro-bubble": "a bubble in the instruction stream would break the SFPLOADMACRO schedule",
     "undocumented": "the hardware's behaviour is undocumented, or rests on source comments alone",
+    "suspicious": "the hardware defines what this does, but it is seldom what was meant",
+    "asserted": "it takes arguments that an assertion in the function may rule out",
+    "left-over": "it counts on what an earlier operation happened to leave behind",
     "unknown-instruction": "the architecture has no such instruction",
     "operand-count": "the instruction has the wrong number of operands for the architecture",
     "unknown-build": "the pair is there only in a build that nothing in sight shows to exist",
@@ -112,5 +133,5 @@ def values_in(values: Values) -> frozenset[int]:
 @cache
 def misjudged_reader(arch: Arch, mnemonic: str, mod: int) -> tuple[str, Reader] | None:
     """The rule that lists this form among its `readers`, and the entry."""
-    listed = ((rule.id, each) for rule in catalog().values() if arch in rule.arches for each in rule.readers)
-    return next((pair for pair in listed if is_among(mnemonic, pair[1].among) and mod in values_in(pair[1].mods)), None)
+    rules = (rule for rule in catalog().values() if arch in rule.arches)
+    return next(((rule.id, reader) for rule in rules if (reader := rule.reader(mnemonic, mod))), None)

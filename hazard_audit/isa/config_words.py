@@ -12,6 +12,8 @@ from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_macros
 
 STATE_ID_ADDRESS = 0
+# TENSIX_CFG_BASE: where the RISC-V cores see the first of the two configuration states.
+CONFIG_BASE: dict[Arch, int] = {"wh": 0xFFEF0000, "bh": 0xFFEF0000, "qsr": 0x00820000}
 
 
 class Users(NamedTuple):
@@ -42,30 +44,53 @@ _FIELDS = (
 _ANYONE = frozenset({"unpacker0", "unpacker1", "packer", "fpu", "sfpu-memory", "mover"})
 
 
+# These lie in each thread's own configuration, which SETC16 writes and which has addresses of its own.
+_THREAD_FIELDS = re.compile(
+    r"THREAD_|CFG_STATE_ID|DEST_TARGET_REG_CFG_MATH|ADDR_MOD_|SRC._SET_|CLR_DVALID|FIDELITY_BASE|UNPACK_MISC_CFG"
+    r"|NOC_OVERLAY|CG_CTRL|PERF_CNT_CMD|ENABLE_ACC_STATS|FPU_BIAS_SEL|FP16A_FORCE|DISABLE_IMPLIED|SFPU_DEST_FMT"
+    r"|(\w+_)?SCBD_BANK|SFPU_STACK|TENSIX_|STREAM"
+)
+WHOLE_WORD = 0xFFFFFFFF
+
+
 @cache
-def _words(arch: Arch) -> dict[int, Users]:
-    words: dict[int, Users] = {}
-    fields = re.compile("|".join(f"(?P<row{index}>{row[0]})" for index, row in enumerate(_FIELDS)))
-    for name, address in builtin_macros(arch).items():
-        if name.endswith("_ADDR32") and (found := fields.match(name)) and found.lastgroup:
-            _, certain, possible = _FIELDS[int(found.lastgroup.removeprefix("row"))]
-            known = words.get(address, Users(name.removesuffix("_ADDR32"), frozenset(), frozenset()))
-            words[address] = Users(
-                known.name, known.certain.union(certain.split()), known.possible.union(possible.split())
-            )
+def _layout(arch: Arch) -> dict[tuple[bool, int], dict[str, int]]:
+    """The mask of each field, by whether the word is a thread's own and by its address."""
+    macros = builtin_macros(arch)
+    words: dict[tuple[bool, int], dict[str, int]] = {}
+    for name in (each.removesuffix("_ADDR32") for each in macros if each.endswith("_ADDR32")):
+        address, mask = macros[f"{name}_ADDR32"], macros.get(f"{name}_MASK", 0)
+        while mask:
+            words.setdefault((bool(_THREAD_FIELDS.match(name)), address), {})[name] = mask & WHOLE_WORD
+            address, mask = address + 1, mask >> 32
     return words
+
+
+def fields_at(arch: Arch, address: int, bits: int = WHOLE_WORD, of_thread: bool = False) -> dict[str, int]:
+    """The fields that have some of these bits, with their masks."""
+    return {name: mask for name, mask in _layout(arch).get((of_thread, address), {}).items() if mask & bits}
 
 
 def seed_address(arch: Arch) -> int:
     return builtin_macros(arch)["PRNG_SEED_Seed_Val_ADDR32"]
 
 
+def state_words(arch: Arch) -> int:
+    return 4 * builtin_macros(arch)["CFG_STATE_SIZE"]
+
+
 def thcon_base(arch: Arch) -> int:
     return builtin_macros(arch)["THCON_CFGREG_BASE_ADDR32"]
 
 
+@cache
 def users_of(arch: Arch, address: int | None) -> Users:
     """Anything may use a word that is unknown or unlisted."""
     if address is None:
         return Users("a configuration word chosen at run time", frozenset(), _ANYONE)
-    return _words(arch).get(address) or Users(f"configuration word {address}", frozenset(), _ANYONE)
+    fields = fields_at(arch, address)
+    rows = {name: row for name in fields if (row := next((row for row in _FIELDS if re.match(row[0], name)), None))}
+    if not rows:
+        return Users(f"configuration word {address}", frozenset(), _ANYONE)
+    certain, possible = (frozenset(" ".join(row[column] for row in rows.values()).split()) for column in (1, 2))
+    return Users(next(iter(rows)), certain, possible)

@@ -9,6 +9,7 @@ from functools import cache
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.isa.builtin import builtin_encodings
 from hazard_audit.isa.encoding import UNUSED, Encoding
+from hazard_audit.isa.units import CONFIG_STORE, Unit, unit_of
 
 OPERAND_BITS = 24
 Layout = dict[str, tuple[int, int]]  # shift and width, by name
@@ -50,12 +51,12 @@ def room_for(encoding: Encoding, shift: int) -> int:
 @cache
 def layout(arch: Arch, mnemonic: str) -> Layout:
     """A checkout may define an instruction that only another architecture's table has."""
-    fields: Layout = {}
+    fields: Layout = {"CfgReg": (0, 16)} if mnemonic == CONFIG_STORE else {}
     encoding = next(filter(None, (builtin_encodings(each).get(mnemonic) for each in (arch, *ARCHES))), None)
     for name, shift in zip(encoding.parameters, encoding.shifts, strict=True) if encoding else ():
         if encoding and shift != UNUSED:
             width = min(room_for(encoding, shift), _WIDEST.get(name, OPERAND_BITS))
             fields[_COMMON_NAMES.get(name, name)] = shift, width
-    if mnemonic.startswith("SFP"):
+    if unit_of(mnemonic) is Unit.SFPU:
         fields |= _LOAD_REGISTERS if mnemonic in _LOAD_LIKE else _REGISTERS
     return fields | _PARTS.get((arch, mnemonic), {})

@@ -19,6 +19,7 @@ EVERY_REGISTER = "01234567"
 # LaneConfig's DISABLE_BACKDOOR_LOAD and ENABLE_DEST_INDEX.
 CAPTURE_OFF, DEST_INDEX = 2, 4
 LANE_CONFIG = 15  # as SFPCONFIG's destination
+ZERO, MINUS_ONE = 9, 11  # the LRegs that hold them
 # These touch nothing but the registers that their operands name, and for loads and stores Dst and its counters.
 PURE = frozenset(
     f"SFP{name}"
@@ -50,8 +51,8 @@ def _shift(arch: Arch, mod: int) -> Roles:
 
 def _shift2(arch: Arch, mod: int) -> Roles:
     data = "D" if arch == "qsr" else "B"
-    by_mod = {0: Roles("123", "0123"), 1: Roles("0123", "0123"), 2: Roles("123C", "0123"), 5: Roles(data + "C")}
-    return by_mod.get(mod, Roles(data if mod == 6 else "C"))
+    by_mod = {0: Roles("123", "0123"), 1: Roles("0123", "0123"), 2: Roles("123C", "0123"), 6: Roles(data)}
+    return by_mod.get(mod, Roles("C" if mod in SHUFFLE_MODS else data + "C"))
 
 
 def _table_reads(arch: Arch, six_entries: bool) -> str:

@@ -11,6 +11,16 @@ from functools import cache
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.operands import MAD_CLASS
 
+# What the rules see beside Tensix instructions. None of it fills a slot, is recorded, or is held back by a wait.
+ENTRY = "ENTRY"  # whatever ran before an entry point
+COMPILED = "SFPI"  # sfpi arithmetic, which may issue nothing
+CONFIG_STORE, CONFIG_LOAD = "RISCV_CFG_STORE", "RISCV_CFG_LOAD"
+CORE_SYNC = "RISCV_SYNC"  # the RISC-V core waits for the coprocessor
+BODY_END = "RISCV_BODY_END"  # the callable of `load_replay_buf` returns
+VECTOR_SET, VECTOR_USE, VECTOR_DEAD = "RISCV_VECTOR_SET", "RISCV_VECTOR_USE", "RISCV_VECTOR_DEAD"
+CALL = "RISCV_CALL"  # only carries the faults of its arguments
+EVENTS = (ENTRY, COMPILED, CONFIG_STORE, CONFIG_LOAD, CORE_SYNC, BODY_END, VECTOR_SET, VECTOR_USE, VECTOR_DEAD, CALL)
+
 EVERY_BLOCK_BIT = 0x1FF
 DEFAULT_BLOCK_MASK = 0x40
 DEFAULT_WAIT_MASK: dict[Arch, int] = {"wh": 0x7F, "bh": 0x0F}
@@ -32,6 +42,7 @@ class Unit(Enum):
 
 
 _MEMBERS = {
+    Unit.NONE: "|".join(("NOP", "REPLAY", "MOP", "MOP_CFG", "RESOURCEDECL", *EVENTS)),
     Unit.SFPU: r"SFP.*",
     Unit.CONFIG: r"WRCFG|RDCFG|SETC16|RMWCIB.*|CFGSHIFTMASK.*|STREAMWRCFG",
     Unit.FPU: r"MVMUL.*|ELW.*|DOTPV|.*POOL.*|.*CONV3.*|MOV.*|ZERO.*|SHIFTX.|TRNSPSRC.|(SET|INC)RWC|CLEARDVALID"
@@ -41,15 +52,17 @@ _MEMBERS = {
     Unit.UNPACK: r"UNPACR.*",
     Unit.PACK: r"PACR.*",
     Unit.SYNC: r"SEM.*|ATGETM|ATRELM|STALLWAIT|STREAMWAIT",
-    Unit.NONE: r"NOP|REPLAY|MOP|MOP_CFG|RESOURCEDECL",
 }
 
 # Conditions by their name in `p_stall`: a mask, but on Quasar an index.
 WAIT_CONDITIONS: dict[Arch, dict[str, int]] = {
-    "wh": {"THCON": 0x1, "MATH": 0x80, "WAIT_SFPU": 0x4000},
-    "bh": {"THCON": 0x1, "MATH": 0x10, "WAIT_SFPU": 0x800, "CFGEXU": 0x1000},
-    "qsr": {"THCON": 1, "MATH": 12, "WAIT_SFPU": 22, "CFGEXU": 23},
+    "wh": {"THCON": 0x1, "UNPACK0": 0x2, "UNPACK1": 0x4, "PACK": 0x78, "MATH": 0x80}
+    | {"SRCA_VLD": 0x400, "SRCB_VLD": 0x800, "TRISC_CFG": 0x2000, "WAIT_SFPU": 0x4000},
+    "bh": {"THCON": 0x1, "UNPACK0": 0x2, "UNPACK1": 0x4, "PACK": 0x8, "MATH": 0x10}
+    | {"SRCA_VLD": 0x80, "SRCB_VLD": 0x100, "TRISC_CFG": 0x400, "WAIT_SFPU": 0x800, "CFGEXU": 0x1000},
+    "qsr": {"THCON": 1, "MATH": 12, "SRCA_VLD": 17, "SRCB_VLD": 18, "WAIT_SFPU": 22, "CFGEXU": 23},
 }
+FIRST_PACKER_BIT = 3  # Wormhole has a condition for each of its four packers
 BLOCK_NAMES = {
     Unit.SFPU: "STALL_SFPU",
     Unit.CONFIG: "STALL_CFG",
@@ -76,10 +89,16 @@ DST_WRITERS = frozenset(
 # LLK's convention: these address modifiers move no counter.
 STILL_ADDRESS_MODES = (3, 7)
 QUASAR_STILL_MODE = 7
+CLEARS_ALL_ROWS = (3, 7)  # ZEROACC's modes
 
 # What a row can name beside mnemonics and, in lower case, units.
 _CLASSES = {
-    "any": r".*",
+    "any": "(?!(" + "|".join(EVENTS) + ")$).*",
+    "multiply-add": "|".join(MAD_CLASS),
+    "fpu-arithmetic": r"ELW.*|MVMUL.*|DOTPV|GAPOOL|GMPOOL",
+    "fpu-move": r"MOV.*",
+    "fpu-dst": "|".join({*DST_WRITERS, "MOVD2A", "MOVD2B", "ZEROACC"}),
+    "config-write": r"WRCFG|RMWCIB.|CFGSHIFTMASK",
     "dst-writer": "|".join(DST_WRITERS),
     "dst-load": r"SFPLOAD|SFPLOADMACRO",
     "scalar-write": "|".join({"SETDMAREG", *SCALAR_ARITHMETIC}),
@@ -125,7 +144,7 @@ def is_among(mnemonic: str, names: str, but: str = "") -> bool:
 def slots_filled(arch: Arch, mnemonic: str) -> int:
     """The fewest cycles for which the instruction holds its thread."""
     held = (slots for slots, members in _HELD_SLOTS.items() if arch != "qsr" and re.fullmatch(members, mnemonic))
-    return next(held, 1)
+    return 0 if mnemonic in EVENTS else next(held, 1)
 
 
 def sub_unit_of(mnemonic: str) -> SubUnit | None:
@@ -136,4 +155,4 @@ def sub_unit_of(mnemonic: str) -> SubUnit | None:
         return SubUnit.Round
     if mnemonic == "SFPSTORE":
         return SubUnit.Store
-    return SubUnit.Simple if mnemonic.startswith("SFP") and not mnemonic.startswith(("SFPLOAD", "SFPNOP")) else None
+    return SubUnit.Simple if unit_of(mnemonic) is Unit.SFPU and not mnemonic.startswith(("SFPLOAD", "SFPNOP")) else None

@@ -48,6 +48,7 @@ def test_verdicts_agree_with_the_issued_stream(tmp_path):
         kernel = Kernel(seed)
         true_hazards, unused = hazards(kernel), kernel.unused_lines()
         sites = worst_sites(audit_text(kernel.text, tmp_path))
+        sites = {key: site for key, site in sites.items() if site.instruction != "REPLAY"}  # these overwrite each other
         assert true_hazards <= sites.keys(), f"seed {seed}"
         for key, site in sites.items():
             # What nothing here plays or calls is judged as if other code did.

@@ -8,8 +8,9 @@ from itertools import product
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hazard_audit.analysis.conditions import FALSE, TRUE, forget, less, same, witness
+from hazard_audit.analysis.conditions import FALSE, TRUE, forget, less, same
 from hazard_audit.analysis.terms import Atom, add, scale, term_of
+from hazard_audit.analysis.witness import witness
 
 ATOMS = (Atom("flag", 0, 1), Atom("n", -3, 4), Atom("size", values=(1, 2, 4, 8)))
 POINTS = list(product(*(atom.values or range(atom.low, atom.high + 1) for atom in ATOMS)))

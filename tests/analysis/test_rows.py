@@ -18,7 +18,11 @@ def _cases(rule):
     for kernel in RULE_KERNELS:
         text = kernel.read_text(encoding="utf-8")
         for (line, arch), (word, detail) in expectations(text).items():
-            if detail == rule.id and word != "conflict":
+            if (
+                detail == rule.id
+                and word != "conflict"
+                and not any(each.gap and arch in each.arches for each in rule.pair)
+            ):
                 yield [f"// arch: {arch}", *text.split("\n")[1:]], line
 
 
@@ -26,17 +30,18 @@ def _cases(rule):
 def test_the_gap_of_a_row_decides(rule, tmp_path, monkeypatch):
     """Padding that is enough for the gap is not enough for a wider one."""
     lines, line = next(_cases(rule))
-    padding = rule.gap + max((pair.margin for pair in rule.pair), default=0)
-    nop = "TTI_SFPNOP(0, 0, 0);" if lines[0].endswith("qsr") else "TTI_SFPNOP;"
-    lines[line - 1] = lines[line - 1].partition("//")[0] + nop * padding
 
     def required():
         findings = audit_text("\n".join(lines), tmp_path).findings
         return {each.required for each in findings if (each.rule, each.producer.line) == (rule.id, line)}
 
+    (slots,) = required()
+    padding = slots + max((pair.margin for pair in rule.pair), default=0)
+    nop = "TTI_SFPNOP(0, 0, 0);" if lines[0].endswith("qsr") else "TTI_SFPNOP;"
+    lines[line - 1] = lines[line - 1].partition("//")[0] + nop * padding
     assert required() == set()
-    monkeypatch.setitem(catalog(), rule.id, replace(rule, gap=2 * padding + 3))
-    assert required() == {2 * padding + 3}
+    monkeypatch.setitem(catalog(), rule.id, replace(rule, gap=rule.gap + padding + 3))
+    assert required() == {slots + padding + 3}
 
 
 SPLIT_PAIRS = {

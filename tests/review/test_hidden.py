@@ -10,7 +10,6 @@ from tests.review.checkout import (
     NOP,
     OLD_HAZARD,
     OTHER_MAD,
-    PADDED,
     PIN,
     STORE,
     UNPADDED,
@@ -43,7 +42,7 @@ def hidden(check):
 )
 def test_what_the_configuration_hides(checkout, hidden, config, key, files):
     kernel = function("padded", MAD, "#ifdef PAD", NOP, "#endif", STORE)
-    checkout.write({KERNEL: kernel, f"{BH}/other.h": PADDED, CONFIG_NAME: config})
+    checkout.write({KERNEL: kernel, f"{BH}/other.h": function("other", MAD, NOP), CONFIG_NAME: config})
     items = hidden()
     assert places(items) == [(name, 3) for name in files]
     assert {(item["by"], item["reason"], item["would_fail"]) for item in items} == {

@@ -29,7 +29,9 @@ class CompilerView:
         return self._delays.get((form.mnemonic, form.mod)) or self._delays.get(("*", form.mod), "none")
 
     def is_erratum(self, follower: Form) -> bool | None:
-        if (follower.mnemonic, follower.mod) in self._errata:
+        # The compiler prints only SFPCONFIG's modifier 0, but every even one reads LReg0 alike.
+        printed = follower.mod & 1 if follower.mnemonic == "SFPCONFIG" else follower.mod
+        if not self._errata.isdisjoint({(follower.mnemonic, follower.mod), (follower.mnemonic, printed)}):
             return True
         doubted = not self._unknown_errata.isdisjoint({(follower.mnemonic, follower.mod), ("*", follower.mod)})
         return None if doubted else False

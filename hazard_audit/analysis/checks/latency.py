@@ -35,6 +35,10 @@ class Latency(Row):
     def opened_by(self, producer: Effects) -> Pending | None:
         return Pending(self, producer) if self.name_for(producer) else None
 
+    def gap_of(self, producer: Effects) -> int | None:
+        """None, since each of its rules has its own."""
+        return None
+
     def window_of(self, producer: Effects) -> int | None:
         return self._windows[catalog()[self.name_for(producer)].check or ""]
 
@@ -91,7 +95,7 @@ class Latency(Row):
         dependent, register = lregs_overlap(writer.writes, reader.reads)
         if isa_view.is_documented(self.arch, producer):
             reading = isa_view.read_pair(self.arch, producer, follower, selector, age)
-            basis: Basis = "both" if pads else "isa"
+            basis: Basis = "both" if pads else catalog()[reading.rule or general].basis
             if reading.hazard:
                 return Ruling(HAZARD, reading.rule, basis, reading.resource, verb=reading.verb)
             newer_than_pages = pads is not False and self._is_newer_than_pages(producer, follower)
@@ -106,6 +110,9 @@ class Latency(Row):
                 basis = "compiler" if pads else "none"
                 return Ruling(SAFE, general, basis, register, why_safe="interlocked" if stalls else "independent")
         elif pads is False:
+            unprinted = catalog()["QSR-MAD-NO-PATTERN"]
+            if general == "QSR-MAD" and dependent is not False and unprinted.reader(follower.mnemonic, follower.mod):
+                return Ruling(UNCERTAIN, unprinted.id, unprinted.basis, register, "undocumented")
             return Ruling(SAFE, general, "none", why_safe="independent" if dependent is False else "interlocked")
         elif general == "QSR-MAD" and (listed := misjudged_reader(self.arch, follower.mnemonic, follower.mod)):
             general = listed[0]

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hazard_audit.analysis.checks.macro_schedule import Breach, Plan, Schedule, Work, run_cycle
+from hazard_audit.analysis.checks.macro_schedule import Around, Breach, Plan, Schedule, Work, run_cycle
 from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.findings import Slot
 from hazard_audit.isa.arch import Arch
@@ -17,6 +17,7 @@ class Pipeline(Struct, frozen=True, cache_hash=True):
     bubbled: frozenset[Schedule] = frozenset()
     history: tuple[_Cycle, ...] = ()
     blocked: int = 0  # block mask of a STALLWAIT that waits for the SFPU
+    after_bubble: bool = False  # one may fall before the next instruction
 
     @property
     def is_idle(self) -> bool:
@@ -44,7 +45,7 @@ def _describe(work: Work) -> str:
     return f"{form.mnemonic} {names(form.reads)}{f' -> {names(form.writes)}' if form.writes else ''}".strip()
 
 
-def allow_bubbles(arch: Arch, pipeline: Pipeline) -> tuple[Pipeline, list[Breach]]:
+def allow_bubbles(arch: Arch, pipeline: Pipeline, selector: int | None) -> tuple[Pipeline, list[Breach]]:
     """Any number of idle cycles may pass here. Delays that count instructions are not moved by them."""
     reached = set(pipeline.bubbled)
     todo = [pipeline.exact, *reached]
@@ -52,12 +53,12 @@ def allow_bubbles(arch: Arch, pipeline: Pipeline) -> tuple[Pipeline, list[Breach
     while todo:
         schedule = todo.pop()
         if schedule.queue and not any(work.counts_instructions for work in schedule.queue):
-            later, _, broken = run_cycle(arch, schedule, None)
+            later, _, broken = run_cycle(arch, schedule, None, None, Around(selector))
             breaches += broken
             if later not in reached:
                 reached.add(later)
                 todo.append(later)
-    return replace(pipeline, bubbled=frozenset(reached)), breaches
+    return replace(pipeline, bubbled=frozenset(reached), after_bubble=True), breaches
 
 
 def breaches_while_waiting(arch: Arch, pipeline: Pipeline, held: Effects) -> list[Breach]:
@@ -74,13 +75,13 @@ def breaches_while_waiting(arch: Arch, pipeline: Pipeline, held: Effects) -> lis
 
 
 def advance(
-    arch: Arch, pipeline: Pipeline, issued: Effects | None, plan: Plan | None
+    arch: Arch, pipeline: Pipeline, issued: Effects | None, plan: Plan | None, selector: int | None
 ) -> tuple[Pipeline, list[Breach], list[Breach]]:
     """One cycle on. Also gives the rules broken without bubbles, and those broken with some."""
-    exact, ran, breaches = run_cycle(arch, pipeline.exact, issued, plan)
+    exact, ran, breaches = run_cycle(arch, pipeline.exact, issued, plan, Around(selector, pipeline.after_bubble))
     bubbled, only_with_bubbles = set(), []
     for schedule in pipeline.bubbled:
-        later, _, broken = run_cycle(arch, schedule, issued, plan)
+        later, _, broken = run_cycle(arch, schedule, issued, plan, Around(selector))
         only_with_bubbles += broken
         if later != exact and not (later.is_idle and exact.is_idle):
             bubbled.add(later)

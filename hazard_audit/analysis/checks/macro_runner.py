@@ -29,6 +29,8 @@ class MacroRunner:
         self._advanced = cache(macro_pipeline.advance)
 
     def run(self, state: State, effects: Effects) -> State:
+        if not effects.slots:
+            return state
         blind_slots = max(state.blind_slots - 1, 0)
         if state.blind_slots and self._latency.name_for(effects):
             self._pairs.doubt(
@@ -44,9 +46,9 @@ class MacroRunner:
         if is_blocked(self._arch, effects.mnemonic, pipeline.blocked):
             pipeline = self._wait_until_idle(pipeline, effects)
         elif state.pipeline and self._stalls(state, effects):
-            pipeline = self._cycle(pipeline, None, None)
+            pipeline = self._cycle(pipeline, None, None, state.known.selector)
         if state.pipeline or plan:
-            pipeline = self._cycle(pipeline, effects, plan)
+            pipeline = self._cycle(pipeline, effects, plan, state.known.selector)
         if effects.mnemonic == "STALLWAIT" and waits_for(effects, "WAIT_SFPU"):
             pipeline = replace(pipeline, blocked=block_mask(effects) or 0)
             if pipeline.blocked & Unit.SFPU.value:
@@ -79,8 +81,8 @@ class MacroRunner:
         rulings = (self._latency.judge(each, follower) for each in state.pending if each.row is self._latency)
         return any(ruling and ruling.verdict == SAFE and ruling.why_safe == "interlocked" for ruling in rulings)
 
-    def _cycle(self, pipeline: Pipeline, issued: Effects | None, plan: Plan | None) -> Pipeline:
-        pipeline, breaches, only_with_bubbles = self._advanced(self._arch, pipeline, issued, plan)
+    def _cycle(self, pipeline: Pipeline, issued: Effects | None, plan: Plan | None, selector: int | None) -> Pipeline:
+        pipeline, breaches, only_with_bubbles = self._advanced(self._arch, pipeline, issued, plan, selector)
         self._report(pipeline, breaches, only_with_bubbles)
         return pipeline
 
@@ -98,7 +100,7 @@ class MacroRunner:
     def allow_bubbles(self, state: State) -> State:
         if not state.pipeline:
             return state
-        pipeline, breaches = macro_pipeline.allow_bubbles(self._arch, state.pipeline)
+        pipeline, breaches = macro_pipeline.allow_bubbles(self._arch, state.pipeline, state.known.selector)
         self._report(pipeline, [], breaches)
         return replace(state, pipeline=pipeline)
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.checks.isa_view import after_wormhole_shuffle
 from hazard_audit.analysis.decode import forms_of, register_fields
-from hazard_audit.analysis.effects import Effects, Form, Registers, lregs_overlap
+from hazard_audit.analysis.effects import Effects, Form, Registers, lregs_overlap, with_selector
 from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.terms import Integer
 from hazard_audit.isa.arch import Arch
@@ -37,6 +37,7 @@ class Work(Struct, frozen=True, cache_hash=True):
     template: int | None = None
     full_delay: int = 0
     ready: Registers = ()  # those of its inputs that scheduled work has filled while it waited
+    after_bubble: bool = False  # a bubble may fall directly before the cycle in which it runs
 
 
 class Plan(Struct, frozen=True, cache_hash=True):
@@ -62,6 +63,16 @@ class Breach(NamedTuple):
     detail: str
     certain: bool = True
     doubt: str = "undocumented"  # the reason code if it is not certain
+
+
+class Around(NamedTuple):
+    """What a cycle depends on beside the schedule."""
+
+    selector: int | None = None  # the value of LReg7
+    after_bubble: bool = False
+
+
+_PLAIN = Around()
 
 
 def plan_macro(arch: Arch, macro: Effects, setup: Setup) -> Plan | None:
@@ -111,10 +122,15 @@ def _scheduled_form(arch: Arch, unit: SubUnit, byte: int, loaded: Integer, setup
 
 
 def run_cycle(
-    arch: Arch, schedule: Schedule, issued: Effects | None, plan: Plan | None = None
+    arch: Arch, schedule: Schedule, issued: Effects | None, plan: Plan | None = None, around: Around = _PLAIN
 ) -> tuple[Schedule, list[Work], list[Breach]]:
     """The schedule after one cycle, the scheduled work that ran in it, and the rules broken. None issues a bubble."""
-    due = [work for work in schedule.queue if not work.delay]
+    stops = around.after_bubble and any(work.counts_instructions and work.delay for work in schedule.queue)
+    due = [
+        replace(work, form=with_selector(work.form, around.selector), after_bubble=stops)
+        for work in schedule.queue
+        if not work.delay
+    ]
     queue = [work for work in schedule.queue if work.delay]
     if (issued and issued.unit is Unit.SFPU) or not any(work.counts_instructions for work in schedule.queue):
         queue = [replace(work, delay=work.delay - 1) for work in queue]
@@ -155,7 +171,7 @@ def _any_form(issued: Effects) -> Form:
     first, *others = issued.forms
     reads = tuple(each for each in first.reads if all(each in form.reads for form in others))
     doubtful = tuple({each: None for form in issued.forms for each in form.reads if each not in reads})
-    return replace(first, reads=reads, doubtful=doubtful)
+    return with_selector(replace(first, reads=reads, doubtful=doubtful), issued.selector)
 
 
 def _takes_two_cycles(work: Work) -> bool:
@@ -188,6 +204,9 @@ def _next_cycle_breach(arch: Arch, earlier: Work, later: Work) -> Breach | None:
         if same is False and not later.scheduled and lregs_overlap(first.writes, second.doubtful)[0] is not False:
             same, register = None, "its result"
         detail = f"{second.mnemonic} reads {register} one cycle after {first.mnemonic} wrote it"
+        if same is False and earlier.after_bubble and STAGING in first.writes and STAGING in second.reads:
+            detail = f"after a bubble, this macro's {first.mnemonic} overwrites the LReg16 that {second.mnemonic} reads"
+            return Breach("LM-BUBBLE", earlier.origin, later.origin, detail, False, "macro-bubble")
         if same is False:
             return None
         return Breach("LM-MAD", earlier.origin, later.origin, detail, bool(same), "unresolved-operand")

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 
 from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.resources import config_addresses, config_written
-from hazard_audit.analysis.terms import equal
+from hazard_audit.analysis.setup import REPLAY_SLOTS
+from hazard_audit.analysis.terms import bounds, equal
 from hazard_audit.isa import units
 from hazard_audit.isa.config_words import seed_address
 from hazard_audit.isa.fields import layout
-from hazard_audit.isa.operands import FIRST_TEMPLATE, STAGING
+from hazard_audit.isa.operands import FIRST_TEMPLATE, MINUS_ONE, STAGING, ZERO
 
 _RANDOM_REGISTER = 9
 
@@ -49,6 +50,36 @@ def _may_move_counters(effects: Effects) -> bool:
     return not has_mode or effects.operand("addr_mode") not in units.STILL_ADDRESS_MODES
 
 
+def _clears_all_rows(effects: Effects) -> bool:
+    return effects.mnemonic == "ZEROACC" and effects.operand("clear_mode") in units.CLEARS_ALL_ROWS
+
+
+def _schedules(mnemonic: str) -> Callable[[Effects], bool | None]:
+    def schedules(macro: Effects) -> bool | None:
+        return None if macro.scheduled is None else any(each.form.mnemonic == mnemonic for each in macro.scheduled)
+
+    return schedules
+
+
+def _expects_minus_one(effects: Effects) -> bool | None:
+    """Where the input no longer shows how an operand was written, the register may be the borrower's own."""
+    if effects.mnemonic == units.COMPILED or effects.instruction.names_minus_one:
+        return True
+    provenance = effects.location.provenance
+    if provenance == "sfpi":
+        return effects.mnemonic == "SFPMAD" or MINUS_ONE in effects.reads
+    return None if provenance == "assembled" and MINUS_ONE in effects.reads else False
+
+
+def _is_outside_the_buffer(replay: Effects) -> bool:
+    return bounds(replay.operand("start_idx"))[0] >= REPLAY_SLOTS or bounds(replay.operand("len"))[0] > REPLAY_SLOTS
+
+
+def _wraps(replay: Effects) -> bool:
+    start, length = replay.operand("start_idx"), replay.operand("len")
+    return isinstance(start, int) and isinstance(length, int) and start + (length or REPLAY_SLOTS) > REPLAY_SLOTS
+
+
 PREDICATES: dict[str, Callable[[Effects], bool | None]] = {
     "captured": lambda effects: effects.template is not None,
     "inline": _is_inline,
@@ -58,4 +89,13 @@ PREDICATES: dict[str, Callable[[Effects], bool | None]] = {
     "seeds": lambda writer: seed_address(writer.arch) in config_addresses(writer),
     "draws-random": _draws_random,
     "may-move-counters": _may_move_counters,
+    "clears-all-rows": _clears_all_rows,
+    "unpacks-to-dst": lambda unpack: unpack.unpacks_to_dst,
+    "schedules-a-store": _schedules("SFPSTORE"),
+    "schedules-a-swap": _schedules("SFPSWAP"),
+    "restores-minus-one": lambda config: config.restores_minus_one,
+    "expects-minus-one": _expects_minus_one,
+    "rotates-zero": lambda rotate: equal(rotate.operand("C"), ZERO),
+    "outside-the-buffer": _is_outside_the_buffer,
+    "wraps": _wraps,
 }

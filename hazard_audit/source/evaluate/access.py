@@ -2,7 +2,8 @@
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.terms import Term
-from hazard_audit.source.evaluate import sfpi
+from hazard_audit.isa.units import CONFIG_LOAD
+from hazard_audit.source.evaluate import core_events, sfpi
 from hazard_audit.source.evaluate.builtin_types import plain
 from hazard_audit.source.evaluate.classes import lineage
 from hazard_audit.source.evaluate.conversions import (
@@ -54,6 +55,9 @@ def _index(frame: Frame, node: nodes.Index) -> Argument:
         )
     if isinstance(index, (Array, Pointer)):
         return dereference(frame, position, value, node.index)
+    if config := core_events.as_config(frame, value, node.index):
+        core_events.note(frame, CONFIG_LOAD, node.line)
+        return dereference(frame, config, index, node.owner)
     may_be_an_object(frame, value, "operator[]", node.line, even_if_named=True)
     return value if type(value) is Vector else dereference(frame, owner, index, node.owner)
 
@@ -137,6 +141,7 @@ def _cast(frame: Frame, node: nodes.Cast) -> Argument:
 
 def cast(frame: Frame, given: Argument, to: TypeName, line: int, written: nodes.Node | None) -> Argument:
     if to.name == "void":
+        core_events.discard_load(frame, line)
         return 0
     if to.reference and type(given) is Place:
         return retyped(frame, given, to) or reinterpreted(frame, given, to)

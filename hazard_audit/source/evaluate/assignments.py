@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from hazard_audit.analysis.decode import instruction_of
 from hazard_audit.analysis.stream import Instruction
 from hazard_audit.analysis.terms import Term
-from hazard_audit.source.evaluate import arithmetic, sfpi, words
+from hazard_audit.source.evaluate import arithmetic, core_events, sfpi, words
 from hazard_audit.source.evaluate.builtin_types import UNSIGNED_SPAN, plain
 from hazard_audit.source.evaluate.classes import has_assignment, may_run_code
 from hazard_audit.source.evaluate.conversions import bind_reference, convert, may_be_an_object, runs_unseen
@@ -58,6 +58,8 @@ def _assign(frame: Frame, node: nodes.Assign) -> Argument:
         words.configure_mop(frame, _MOP_REGISTERS.index(written.name.parts[-1]), value, line)
         return value
     target = frame.locate(written)
+    if type(written) is nodes.Index and not node.operator:
+        core_events.discard_load(frame, line)
     old = frame.value_of(target)
     symbol = node.operator * 2 if node.is_step and node.operator else f"{node.operator or ''}="
     if (
@@ -174,6 +176,8 @@ def _store_at(frame: Frame, pointer: Value, index: Value, value: Value, of_type:
         pointer, index = device, 0
     if type(pointer) is Device and pointer.kind == "mop_cfg":
         return words.configure_mop(frame, frame.or_unknown(arithmetic.binary("+", pointer.offset, index)), value, line)
+    if type(pointer) is Device and pointer.kind == "config":
+        return core_events.store_config(frame, frame.or_unknown(arithmetic.binary("+", pointer.offset, index)), line)
     if type(pointer) is Device:
         return words.issue(frame, value, line, pushed=True) if pointer.kind == "instrn_buffer" else 0
     if type(pointer) is Choice or (type(pointer) is int and not is_near_the_port(frame, pointer)):

@@ -108,6 +108,7 @@ class Frame(Variables):
         self.temporaries: list[Callable[[], object]] = []
         self.unordered: set[nodes.Node] = set()  # expressions whose operands issue in an order that C++ leaves open
         self.constants: set[str] = set()  # the names of its `constexpr` variables
+        self.is_predicated = False  # within a `v_if`
         self.first_local = self.own_steps = self.forks = self.general_loops = 0
         self._paths_overlap = False  # a path's condition has been given up, so it no longer tells it from the others
         self._stand_ins: dict[Condition, Condition] = {}

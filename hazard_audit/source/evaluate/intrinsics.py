@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE
 from hazard_audit.analysis.terms import Term, derive
-from hazard_audit.source.evaluate import arithmetic, sfpi, words
+from hazard_audit.isa import units
+from hazard_audit.source.evaluate import arithmetic, core_events, sfpi, words
 from hazard_audit.source.evaluate.builtin_types import BOOL, INT, plain, vector_named
 from hazard_audit.source.evaluate.conversions import convert
 from hazard_audit.source.evaluate.frame import Frame
@@ -32,6 +33,7 @@ from hazard_audit.source.evaluate.values import (
     Vector,
     choose,
     parts_of,
+    symbols_in,
 )
 from hazard_audit.source.preprocess.integers import parse_literal
 from hazard_audit.source.syntax import nodes
@@ -84,6 +86,15 @@ def _replay_insn(use: Use) -> Value:
     return _replay_word(use, start, length)
 
 
+def _is_asserted(frame: Frame, value: Value) -> bool:
+    """Whether an assertion in the function names one of the unknowns. The dialect compiles assertions out."""
+    names = {symbol.text for symbol in symbols_in([value])}
+    first, last = frame.entity.lines
+    lines = frame.program.tree.content(frame.entity.file.path).split(b"\n")[first - 1 : last] if names else []
+    asserted = b" ".join(re.findall(rb'ASSERT\s*\([^;"]*', b"\n".join(lines)))
+    return not names.isdisjoint(re.findall(r"\w+", asserted.decode("latin-1")))
+
+
 def _load_replay_buf(use: Use) -> Value:
     """Its forms differ in whether start, length, execute, mutex and last are template or function arguments."""
     values = use.values
@@ -97,8 +108,10 @@ def _load_replay_buf(use: Use) -> Value:
         settings = [use.frame.unknown(), use.frame.unknown()]
     start, length, executes, _, last, *_ = (*settings, 0, 0, 0)
     if position or length != 0:
-        _issue_replay(use, _replay_word(use, start, length, executes, 1, last))
+        word = _replay_word(use, start, length, executes, 1, last)
+        _issue_replay(use, words.marked(word, has_body=True, is_asserted=_is_asserted(use.frame, length)))
         use.call(values[position], use.arguments.values[position + 1 :])
+        core_events.note(use.frame, units.BODY_END, use.line)
     return 0
 
 
@@ -202,8 +215,32 @@ def _bits_of(use: Use) -> Value:
     )
 
 
+def _wait_for_coprocessor(use: Use) -> Value:
+    use.frame.memory_may_change()
+    return core_events.note(use.frame, units.CORE_SYNC, use.line)
+
+
+def _read_semaphore(use: Use) -> Value:
+    """Only a loop on it makes the core wait, so in a function with no loop it counts for nothing."""
+    if re.search(rb"\b(?:while|for|goto)\b", use.frame.entity.tree.text or b""):
+        core_events.note(use.frame, units.CORE_SYNC, use.line)
+    return use.frame.unknown("semaphore_read()", 0, 15)
+
+
+def _modify_field(use: Use) -> Value:
+    return core_events.modify_field(use.frame, tuple(use.templates), use.values[0] if use.values else 0, use.line)
+
+
+_CORE: dict[str, Callable[[Use], Value]] = {
+    "get_cfg_pointer": lambda use: Device("config"),
+    "cfg_reg_rmw_tensix": _modify_field,
+    "tensix_sync": _wait_for_coprocessor,
+    "semaphore_read": _read_semaphore,
+}
+
 # These win over the tree's definitions, so that a recording is located where it is written.
 OVERRIDES: dict[tuple[str, ...], Callable[[Use], Argument]] = {
+    **{(*scope, name): run for name, run in _CORE.items() for scope in ((), ("ckernel",))},
     ("lltt", "record"): _record,
     ("ExecBool",): lambda use: use.values[0] if use.values else 0,
     ("lltt", "replay"): lambda use: _issue_replay(use, _replay_insn(use)),

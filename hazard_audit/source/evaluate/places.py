@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, less
 from hazard_audit.analysis.terms import Term, derive
+from hazard_audit.isa.config_words import CONFIG_BASE, state_words
 from hazard_audit.source.evaluate import arithmetic
 from hazard_audit.source.evaluate.builtin_types import plain
 from hazard_audit.source.evaluate.classes import as_class, field_type
@@ -41,6 +42,9 @@ def device_at(frame: Frame, address: int) -> Device | None:
     if address == PORT or (address == _QUASAR_PORT and frame.program.arch == "qsr"):
         return Device("instrn_buffer")
     word, rest = divmod(address - MOP_CONFIGURATION, 4)
+    arch = frame.program.arch
+    if 0 <= address - CONFIG_BASE[arch] < 8 * state_words(arch):
+        return Device("config", (address - CONFIG_BASE[arch]) // 4)
     return Device("mop_cfg", word) if 0 <= word < _MOP_WORDS and not rest else None
 
 
@@ -107,9 +111,11 @@ def in_memory(frame: Frame, pointer: Value, index: Value, of_type: TypeName) -> 
     read = partial(
         unknown_of, frame, of_type, text, frame.vague if type(pointer) is Spelled else None, depth=DEEPEST_MEMBER
     )
-    value = 0 if type(pointer) is Device else frame.read_memory((pointer, index, plain(of_type)), read)
     if type(pointer) is Device:
+        value = read() if pointer.kind == "config" else 0
         of_type = replace(of_type, volatile=True)
+    else:
+        value = frame.read_memory((pointer, index, plain(of_type)), read)
     return Place(Outside(text, replace(of_type, reference=0), value, ANYWHERE, (pointer, index)))
 
 

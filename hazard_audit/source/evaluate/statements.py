@@ -5,7 +5,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
-from hazard_audit.source.evaluate import arithmetic
+from hazard_audit.source.evaluate import arithmetic, vector_lifetimes
 from hazard_audit.source.evaluate.builtin_types import INT, constant, plain
 from hazard_audit.source.evaluate.classes import has_copy_constructor, may_run_code
 from hazard_audit.source.evaluate.conversions import bind_reference, convert, holds, runs_unseen
@@ -36,13 +36,16 @@ def _compound(frame: Frame, node: nodes.Compound) -> Value:
         frame.locals = Locals(outer)
     value: Value = 0
     steps = 0
+    lifetimes = vector_lifetimes.of(frame, node)
     for statement in node.statements:
         if not frame.flow.frontier:
             break
         steps += 1
-        value = frame.evaluate(statement)
+        value = lifetimes.evaluate(statement) if lifetimes else frame.evaluate(statement)
         if frame.temporaries:
             frame.end_expression()
+    if lifetimes:
+        lifetimes.end()
     frame.count_steps(steps)
     while node.scoped and len(frame.cleanups) > open_cleanups:
         frame.cleanups.pop()()

@@ -5,13 +5,17 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from hazard_audit.analysis.checks.encoding import overflows, unset_mode
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
 from hazard_audit.analysis.decode import instruction_of, operand_matters, representative_format
 from hazard_audit.analysis.findings import Location, SourceLine
-from hazard_audit.analysis.stream import Instruction, MopWrite, Opaque, UnknownField
+from hazard_audit.analysis.stream import Fault, Instruction, MopWrite, Opaque, UnknownField
 from hazard_audit.analysis.terms import Integer, Term, bounds
 from hazard_audit.isa.arch import ARCH_NAMES
 from hazard_audit.isa.encoding import UNUSED, Encoding
+from hazard_audit.isa.fields import room_for
+from hazard_audit.isa.operands import MINUS_ONE
+from hazard_audit.source.evaluate import spellings
 from hazard_audit.source.evaluate.arithmetic import as_integer, options_of, unwrapped
 from hazard_audit.source.evaluate.builtin_types import UNSIGNED
 from hazard_audit.source.evaluate.conversions import convert
@@ -55,9 +59,8 @@ def _constant_word(frame: Frame, node: nodes.Word) -> Instruction | None:
     encoding = frame.program.encodings.get(node.site.mnemonic)
     if encoding is None or len(node.operands or ()) != len(encoding.shifts) or any(node.has_effects):
         return None
-    for operand, shift in zip(node.operands or (), encoding.shifts, strict=True):
-        if operand_matters(encoding.mnemonic, shift) and not _is_constant(frame, operand):
-            return None
+    if not all(_is_constant(frame, operand) for operand in node.operands or ()):
+        return None
     word = _evaluate_word(frame, node, issues=False)
     return word if isinstance(word, Instruction) and not word.unknown else None
 
@@ -80,11 +83,18 @@ def _evaluate_word(frame: Frame, node: nodes.Word, issues: bool) -> Value:
         if problem and site.kind != "TT_OP":
             frame.flow.emit(problem)
         return frame.unknown()
-    values = [
-        _operand(frame, operand, node.line) if effects or operand_matters(site.mnemonic, shift) else 0
-        for operand, shift, effects in zip(operands, encoding.shifts, node.has_effects, strict=True)
-    ]
+    values = [_operand(frame, operand, node.line) for operand in operands]
+    for at, shift in enumerate(encoding.shifts):
+        if type(values[at]) is not int and not operand_matters(site.mnemonic, shift):
+            values[at] = _worst_fit(frame.settled(values[at]))
     word = encode(frame, encoding, values, site_location(site, frame.entity, node.line), site.kind == "TT")
+    if site.mnemonic in spellings.WAITS and (faults := spellings.wait_faults(frame.program, frame.entity, node, {})):
+        word = marked(word, faults=tuple(faults))
+    for operand, value in zip(operands, values, strict=True) if MINUS_ONE in values else ():
+        if value == MINUS_ONE and spellings.MINUS_ONE in spellings.names_in(
+            frame.program, frame.entity, operand, node.line, {}
+        ):
+            word = marked(word, names_minus_one=True)
     if not issues:
         return word
     issue(frame, word, node.line, pushed=site.kind == "TT")
@@ -95,6 +105,18 @@ def _operand(frame: Frame, node: nodes.Node, line: int) -> Value:
     given = frame.locate(node)
     value = frame.load(given) if type(given) is Place else given
     return frame.value_of(convert(frame, given, UNSIGNED, line)) if type(value) is Record else value
+
+
+def _worst_fit(value: Value) -> int:
+    """Stands in for an operand of which only the size matters."""
+    options = (each for _, each in value.options) if isinstance(value, Choice) else (value,)
+    return max((each for each in options if isinstance(each, int)), key=lambda each: (each < 0, each), default=0)
+
+
+def marked(word: Value, faults: tuple[Fault, ...] = (), **marks: bool) -> Value:
+    if isinstance(word, Choice):
+        return Choice(tuple((when, marked(each, faults, **marks)) for when, each in word.options))
+    return replace(word, faults=word.faults + faults, **marks) if isinstance(word, Instruction) else word
 
 
 def misfit(program: Program, location: Location, operands: int) -> Opaque | None:
@@ -157,18 +179,23 @@ def _assemble(frame: Frame, encoding: Encoding, operands: Sequence[Integer], loc
             if shift != UNUSED and isinstance(operand, int):
                 word += operand << shift
             elif shift != UNUSED and isinstance(operand, Term):
-                width = _width(encoding, shift)
+                width = room_for(encoding, shift)
                 unknown.append(UnknownField(shift, min(width, 4) if name.startswith("lreg") else width, operand))
         word &= 0xFFFFFFFF
-        # An operand that is too large spills over. Quasar's configuration writes do that on purpose.
-        if word >> _OPERAND_BITS != encoding.opcode and not encoding.mnemonic.startswith("CFGSHIFTMASK"):
-            return frame.unknown()
-        frame.program.instructions[key] = Instruction(encoding.mnemonic, word, location, tuple(unknown), pushed)
+        faults = tuple(overflows(frame.program.arch, encoding, operands))
+        if faults and word >> _OPERAND_BITS != encoding.opcode:
+            # The fault says that it is another instruction. Its neighbours are judged by the one that was meant.
+            word = encoding.opcode << _OPERAND_BITS | encoding.fixed_bits
+            for operand, shift in zip(operands, encoding.shifts, strict=True):
+                if shift != UNUSED and isinstance(operand, int):
+                    word |= operand % (1 << room_for(encoding, shift)) << shift
+        instruction = Instruction(encoding.mnemonic, word, location, tuple(unknown), pushed)
+        if encoding.mnemonic in _MEMORY_ACCESS:
+            arch, path = frame.program.arch, location.path
+            programmed = spellings.programmed_modes(path, frame.program.tree.content(path))
+            faults += tuple(unset_mode(arch, encoding.mnemonic, instruction.operand(arch, "addr_mode"), programmed))
+        frame.program.instructions[key] = replace(instruction, faults=faults) if faults else instruction
     return frame.program.instructions[key]
-
-
-def _width(encoding: Encoding, shift: int) -> int:
-    return min((each for each in encoding.shifts if each > shift), default=_OPERAND_BITS) - shift
 
 
 def with_bits(frame: Frame, word: Instruction, symbol: str, extra: Value) -> Value | None:
@@ -196,11 +223,11 @@ def with_bits(frame: Frame, word: Instruction, symbol: str, extra: Value) -> Val
         exact = (
             shift not in unknown
             and not spills
-            and (symbol == "+" or not bits >> shift & ((1 << _width(encoding, shift)) - 1))
+            and (symbol == "+" or not bits >> shift & ((1 << room_for(encoding, shift)) - 1))
         )
         for each in (shift, *spills):
             value = Term(((atom, factor >> shift),)) if exact else frame.unknown()
-            unknown[each] = UnknownField(each, _width(encoding, each), value)
+            unknown[each] = UnknownField(each, room_for(encoding, each), value)
     return replace(word, word=bits, unknown=tuple(unknown.values()))
 
 

@@ -24,13 +24,13 @@ inline void unpacker()
     TTI_WRCFG(4, 0, THCON_SEC1_REG3_Base_address_ADDR32); // expect: wh=hazard bh=hazard
     TTI_UNPACR(SrcB, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1);
     TTI_WRCFG(4, 0, THCON_SEC0_REG7_Offset_address_ADDR32); // expect: wh=uncertain:unresolved-resource bh=uncertain:unresolved-resource
-    TTI_UNPACR(SrcA, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1);
+    TTI_UNPACR(SrcA, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1); // expect: wh=uncertain:CFG-BUSY bh=uncertain:CFG-BUSY
     TTI_NOP;
     TTI_WRCFG(4, 0, UNP0_ADDR_CTRL_ZW_REG_1_Zstride_ADDR32); // expect: wh=hazard:CFG-WRCFG bh=hazard:CFG-WRCFG
-    TTI_UNPACR(SrcA, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1);
+    TTI_UNPACR(SrcA, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1); // expect: wh=uncertain:CFG-BUSY bh=uncertain:CFG-BUSY
     TTI_WRCFG(4, 0, UNP0_ADDR_CTRL_ZW_REG_1_Zstride_ADDR32); // expect: wh=safe bh=safe
     TTI_NOP;
-    TTI_UNPACR(SrcA, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1);
+    TTI_UNPACR(SrcA, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1); // expect: wh=uncertain:CFG-BUSY bh=uncertain:CFG-BUSY
     TTI_WRCFG(4, 1, THCON_SEC0_REG0_TileDescriptor_ADDR32); // expect: wh=hazard bh=hazard
     TTI_UNPACR(SrcA, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1);
 }

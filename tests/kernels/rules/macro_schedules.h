@@ -87,7 +87,7 @@ inline void pipelined_loop(int rows)
     TTI_SFPMAD(p_sfpu::LREG4, 0, p_sfpu::LREG5, 12, 0);
     configure(0, STAGED + AS_VB + TEMPLATE0, 0, STAGED + after(2) + STORE);
     for (int row = 0; row < rows; row++) {
-        TTI_SFPLOADMACRO(1, 0, ADDR_MOD_3, 0); // expect: wh=safe bh=safe
+        TTI_SFPLOADMACRO(1, 0, ADDR_MOD_3, 0); // expect: wh=uncertain:LM-BUBBLE bh=uncertain:LM-BUBBLE
     }
     drain();
 }
@@ -108,7 +108,7 @@ inline void pipelined_across_macros()
     TTI_SFPLOADMACRO(1, 0, ADDR_MOD_3, 0);
     TTI_SFPLOADMACRO(4 + 2, 0, ADDR_MOD_3, 2);
     TTI_SFPNOP;
-    TTI_SFPLOADMACRO(8 + 3, 0, ADDR_MOD_3, 4); // expect: wh=safe bh=safe
+    TTI_SFPLOADMACRO(8 + 3, 0, ADDR_MOD_3, 4); // expect: wh=uncertain:LM-BUBBLE bh=uncertain:LM-BUBBLE
     drain();
 }
 

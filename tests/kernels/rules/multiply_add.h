@@ -26,12 +26,12 @@ inline void missed_by_the_scoreboard()
     TTI_SFPIADD(0, p_sfpu::LREG3, p_sfpu::LREG3, 4);
     TTI_SFPMUL(p_sfpu::LREG0, p_sfpu::LREG1, p_sfpu::LCONST_0, p_sfpu::LREG3, 0); // expect: wh=hazard bh=hazard:BH-MAD-SHFT
     TTI_SFPSHFT(0, p_sfpu::LREG4, p_sfpu::LREG3, 0);
-    TTI_SFPMUL(p_sfpu::LREG0, p_sfpu::LREG1, p_sfpu::LCONST_0, p_sfpu::LREG3, 0); // expect: wh=hazard bh=uncertain:undocumented
+    TTI_SFPMUL(p_sfpu::LREG0, p_sfpu::LREG1, p_sfpu::LCONST_0, p_sfpu::LREG3, 0); // expect: wh=hazard bh=safe
     TTI_SFPSHFT(2, p_sfpu::LREG3, p_sfpu::LREG3, 1);
     TTI_SFPMUL(p_sfpu::LREG0, p_sfpu::LREG1, p_sfpu::LCONST_0, p_sfpu::LREG3, 0); // expect: wh=safe bh=hazard:BH-MAD-ANDOR
-    TTI_SFPAND(p_sfpu::LREG3, p_sfpu::LREG4, p_sfpu::LREG5, 1);
+    TTI_SFPAND(p_sfpu::LREG3, p_sfpu::LREG4, p_sfpu::LREG5, 1); // expect: wh=hazard:ENC-MOD
     TTI_SFPMUL(p_sfpu::LREG0, p_sfpu::LREG1, p_sfpu::LCONST_0, p_sfpu::LREG0, 0); // expect: wh=hazard bh=hazard:BH-MAD-CONFIG
-    TTI_SFPCONFIG(0, 11, 0);
+    TTI_SFPCONFIG(0, 12, 0);
     TTI_SFPMUL(p_sfpu::LREG0, p_sfpu::LREG1, p_sfpu::LCONST_0, p_sfpu::LREG3, 0); // expect: wh=hazard bh=hazard:BH-MAD-SWAP
     TTI_SFPSWAP(0, p_sfpu::LREG3, p_sfpu::LREG4, 1);
     TTI_SFPMUL(p_sfpu::LREG0, p_sfpu::LREG1, p_sfpu::LCONST_0, p_sfpu::LREG3, 0); // expect: wh=hazard bh=hazard:BH-MAD-SHUFFLE

@@ -27,7 +27,7 @@ inline void field_added_to_a_word()
 inline void oversized_operand_spills()
 {
     TTI_SFPMUL(p_sfpu::LREG0, p_sfpu::LREG1, p_sfpu::LCONST_0, p_sfpu::LREG3, 0); // expect: wh=hazard bh=hazard
-    TTI_SFPIADD(0, p_sfpu::LREG4, p_sfpu::LREG2, 16 + 4);
+    TTI_SFPIADD(0, p_sfpu::LREG4, p_sfpu::LREG2, 16 + 4); // expect: wh=hazard:ENC-FIELD bh=hazard:ENC-FIELD
 }
 
 inline void table()

@@ -3,6 +3,7 @@
 
 inline void configuration_read()
 {
+    TTI_STALLWAIT(p_stall::STALL_CFG, p_stall::PACK);
     TTI_RDCFG(8, 0); // expect: wh=safe bh=hazard:GPR-RDCFG
     TTI_WRCFG(8, 0, PCK_EDGE_OFFSET_SEC0_mask_ADDR32);
     TTI_RDCFG(8, 0); // expect: wh=safe bh=hazard:GPR-RDCFG

@@ -13,6 +13,8 @@ inline void followers()
     TTI_SFPLOADI(p_sfpu::LREG1, 0, 0);
     TTI_SFPSHFT2(0, p_sfpu::LREG4, p_sfpu::LREG5, 2); // expect: wh=conflict bh=conflict
     TTI_SFPLOADI(p_sfpu::LREG0, 0, 0);
+    TTI_SFPSHFT2(0, p_sfpu::LCONST_0, p_sfpu::LCONST_0, 3);
+    TTI_SFPNOP;
     TTI_SFPSHFT2(0, p_sfpu::LREG4, p_sfpu::LREG5, 4); // expect: wh=conflict bh=conflict
     TTI_SFPLOADI(p_sfpu::LREG5, 0, 0);
     TTI_SFPSHFT2(0, p_sfpu::LREG4, p_sfpu::LREG5, 4); // expect: wh=hazard:WH-SHFT2-NEXT bh=conflict

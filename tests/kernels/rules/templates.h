@@ -57,7 +57,7 @@ inline void sequence_then_macro()
     TTI_SFPCONFIG(0, 4, 1); // expect: wh=safe bh=safe
     TTI_SFPNOP;
     TTI_SFPLOADMACRO(0, 0, ADDR_MOD_3, 0);
-    TTI_SFPCONFIG(0, 11, 0); // expect: wh=safe bh=safe
+    TTI_SFPCONFIG(0, 12, 0); // expect: wh=safe bh=safe
     TTI_SFPLOADMACRO(0, 0, ADDR_MOD_3, 0);
 }
 

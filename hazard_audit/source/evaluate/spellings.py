@@ -1,0 +1,128 @@
+"""Rules for which it matters how an operand is written, and not only what it comes to."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from hazard_audit.analysis.checks.encoding import misplaced_names
+from hazard_audit.analysis.findings import Location
+from hazard_audit.analysis.stream import Fault
+from hazard_audit.source.evaluate.program import Program
+from hazard_audit.source.syntax import nodes
+from hazard_audit.source.syntax.declarations import Entity, Function, Variable
+
+WAITS = ("STALLWAIT", "SEMWAIT")
+MINUS_ONE = "LCONST_neg1"
+_DEEPEST = 6
+_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_PROGRAMS_MODE = re.compile(rb"(?:\.|->)\s*set\s*\(\s*(?:(?:\w+::)*(?:ADDR_MOD_)?(\d)\s*\))?")
+_SFPU_FOLDER = re.compile(r"(?:^|/)(?:llk_)?sfpu/")
+
+Names = frozenset[str]
+Passed = Mapping[str, Names]
+
+
+def _locals(function: Function) -> dict[str, list[tuple[int | None, nodes.Node | None]]]:
+    """For each parameter and variable, what it is given, with the line if that declares it."""
+    listed = (*function.template_parameters, *function.parameters)
+    given: dict[str, list[tuple[int | None, nodes.Node | None]]] = {each.name: [(0, each.default)] for each in listed}
+    for node in nodes.walk(function.body):
+        if isinstance(node, nodes.Declare):
+            given.setdefault(node.name, []).append((node.line, node.value))
+        elif isinstance(node, nodes.Assign) and isinstance(node.target, nodes.Name):
+            given.get(node.target.parts[-1], []).append((None, node.value))
+    return given
+
+
+def _definitions(program: Program, function: Function, name: str, line: int) -> list[nodes.Node] | None:
+    """What the local variable or parameter in scope at that line may hold. None if there is none of that name."""
+    values: list[nodes.Node | None] | None = None
+    for declared_at, value in program.memo.get((function, "locals"), lambda: _locals(function)).get(name, ()):
+        if declared_at is not None and declared_at > line:
+            break
+        values = [value] if declared_at is not None else [*(values or ()), value]
+    return None if values is None else [each for each in values if each]
+
+
+def names_in(program: Program, user: Entity, node: nodes.Node, line: int, passed: Passed, depth: int = 0) -> Names:
+    """The members of `p_stall`, and `LCONST_neg1`, from which the expression's value is put together."""
+    parts: Sequence[tuple[Entity, nodes.Node]] = ()
+    if isinstance(node, nodes.Name):
+        if node.parts[-2:-1] == ("p_stall",) or node.parts[-1] == MINUS_ONE:
+            return frozenset(node.parts[-1:])
+        if node.parts[-1] in passed:
+            return passed[node.parts[-1]]
+        local = (
+            _definitions(program, user, node.parts[0], line)
+            if isinstance(user, Function) and len(node.parts) == 1
+            else None
+        )
+        found = program.names.find(user.file.path, user.scope, node.parts) if local is None else ()
+        constants = (each for each in found if isinstance(each, Variable)) if isinstance(found, tuple) else ()
+        parts = [(user, each) for each in local or ()]
+        parts += [(each, each.declaration.value) for each in constants if each.declaration.value]
+        depth += 1
+    elif isinstance(node, nodes.Binary) and node.operator in ("|", "+"):
+        parts = [(user, node.left), (user, node.right)]
+    elif isinstance(node, nodes.Ternary):
+        parts = [(user, each) for each in (node.if_true, node.if_false) if each]
+    elif isinstance(node, nodes.Cast):
+        parts = [(user, node.operand)]
+    elif isinstance(node, nodes.Braces):
+        parts = [(user, each) for each in node.items]
+    if depth > _DEEPEST:
+        return frozenset()
+    return frozenset().union(
+        *(names_in(program, *part, line, passed if part[0] is user else {}, depth) for part in parts)
+    )
+
+
+def wait_faults(program: Program, user: Entity, wait: nodes.Word, passed: Passed) -> list[Fault]:
+    encoding = program.encodings.get(wait.site.mnemonic)
+    faults: list[Fault] = []
+    for operand, parameter in zip(wait.operands or (), encoding.parameters if encoding else (), strict=False):
+        names = names_in(program, user, operand, wait.line, passed) - {MINUS_ONE}
+        faults += misplaced_names(wait.site.mnemonic, parameter, sorted(names))
+    return faults
+
+
+def faults_at(program: Program, user: Entity, call: nodes.Invoke) -> tuple[Fault, ...]:
+    if b"p_stall" not in program.tree.words(user.file.path):
+        return ()
+    return program.memo.get((call, "waits"), lambda: tuple(call_faults(program, user, call, {})))
+
+
+def call_faults(program: Program, user: Entity, call: nodes.Invoke, passed: Passed, depth: int = 0) -> list[Fault]:
+    """Those of the waits, at any depth, that get a wrong name from the call's arguments."""
+    if not isinstance(call.callee, nodes.Name) or depth > _DEEPEST:
+        return []
+    lists = [
+        [names_in(program, user, each, call.line, passed) for each in written]
+        for written in (call.callee.template_arguments or (), call.arguments)
+    ]
+    found = program.names.find(user.file.path, user.scope, call.callee.parts) if any(map(any, lists)) else ()
+    faults = []
+    for callee in (each for each in found if isinstance(each, Function)) if isinstance(found, tuple) else ():
+        listed = (
+            *zip(callee.template_parameters, lists[0], strict=False),
+            *zip(callee.parameters, lists[1], strict=False),
+        )
+        given = {parameter.name: names for parameter, names in listed}
+        for node in nodes.walk(callee.body) if callee.is_defined else ():
+            if isinstance(node, nodes.Invoke):
+                own = call_faults(program, callee, node, {}, depth + 1)
+                faults += [each for each in call_faults(program, callee, node, given, depth + 1) if each not in own]
+            elif isinstance(node, nodes.Word) and node.site.mnemonic in WAITS:
+                site, own = node.site, wait_faults(program, callee, node, {})
+                at = Location(site.path, site.line, site.mnemonic, callee.name, site.column)
+                passed_on = (each for each in wait_faults(program, callee, node, given) if each not in own)
+                faults += [Fault(each.rule, each.detail, at=at) for each in passed_on]
+    return list(dict.fromkeys(faults))
+
+
+@cache
+def programmed_modes(path: str, text: bytes) -> frozenset[int] | None:
+    """The address modes that a file sets. None if that may be any, or if the file is none that has to."""
+    code = _COMMENT.sub(b"", text)
+    modes = _PROGRAMS_MODE.findall(code) if b"addr_mod_t" in code else []
+    return frozenset(map(int, modes)) if all(modes) and (modes or _SFPU_FOLDER.search(path)) else None

@@ -1,0 +1,69 @@
+// arch: wh bh qsr
+// Lengths are judged for each instantiation, on every architecture.
+
+inline void body(int words) { for (int word = 0; word < words; word++) { TTI_NOP; } }
+
+template <bool WIDE>
+inline void forgets_the_wide_case()
+{
+    load_replay_buf(0, 2, [] { body(WIDE ? 4 : 2); }); // expect: wh=hazard:REPLAY-SHORT bh=hazard:REPLAY-SHORT qsr=hazard:REPLAY-SHORT
+}
+
+template <bool WIDE>
+inline void forgets_the_narrow_case()
+{
+    load_replay_buf(0, 4, [] { body(WIDE ? 4 : 2); }); // expect: wh=hazard:REPLAY-LONG bh=hazard:REPLAY-LONG qsr=hazard:REPLAY-LONG
+}
+
+template <bool WIDE>
+inline void counts_both()
+{
+    load_replay_buf(0, WIDE ? 4 : 2, [] { body(WIDE ? 4 : 2); }); // expect: wh=safe bh=safe qsr=safe
+}
+
+inline void refuses_the_narrow_case(bool wide)
+{
+    LLK_ASSERT(wide, "only wide tiles");
+    load_replay_buf(0, wide ? 4 : 2, [wide] { body(4); }); // expect: wh=uncertain:asserted bh=uncertain:asserted qsr=uncertain:asserted
+}
+
+inline void returns_while_recording()
+{
+    lltt::record(0, 3); // expect: wh=uncertain:REPLAY-LONG bh=uncertain:REPLAY-LONG qsr=uncertain:REPLAY-LONG
+    body(2);
+}
+
+inline void compiled_code_is_not_counted()
+{
+    load_replay_buf(0, 3, [] { sfpi::dst_reg[0] = sfpi::dst_reg[1]; }); // expect: wh=safe bh=safe qsr=safe
+}
+
+inline void ranges()
+{
+    lltt::record(32, 1); // expect: qsr=hazard:REPLAY-RANGE wh=hazard bh=hazard
+    body(1);
+    lltt::record(31, 2); // expect: qsr=uncertain:REPLAY-WRAP wh=uncertain bh=uncertain
+    body(2);
+    lltt::record(30, 2); // expect: wh=safe bh=safe qsr=safe
+    body(2);
+}
+
+inline void plays()
+{
+    lltt::record(8, 2); // expect: qsr=hazard:REPLAY-UNRECORDED wh=hazard bh=hazard
+    body(2);
+    lltt::replay(9, 2);
+    lltt::record(12, 2); // expect: wh=safe bh=safe qsr=safe
+    body(2);
+    lltt::record(14, 2);
+    body(2);
+    lltt::replay(12, 4);
+    lltt::record(13, 2); // expect: qsr=hazard:REPLAY-CLOBBER wh=hazard bh=hazard
+    body(2);
+    lltt::replay(12, 2);
+    lltt::record(15, 1); // expect: wh=safe bh=safe qsr=safe
+    body(1);
+    lltt::record(14, 2);
+    body(2);
+    lltt::replay(14, 2);
+}
