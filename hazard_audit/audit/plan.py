@@ -89,6 +89,8 @@ class Plan:
                     continue  # if it has an instruction of its own, it is run for that
                 if is_own or not graph.is_plain_kernel_code(referrer):
                     following = self._footprints.around(referrer, function)
+                    if in_one_call and following is not None:
+                        following = self._footprints.of(referrer)  # the other end may come first
                     if following is not None and meets(following, awaits):
                         yield self._whole(referrer)
                     elif following is not None:

@@ -72,6 +72,17 @@ def test_a_pair_split_across_files(rule, tmp_path):
     assert _hazards(check(tmp_path, files)) == [(rule, "ordering", "caller.h", "callee.h")]
 
 
+@pytest.mark.parametrize("rule", SPLIT_PAIRS)
+def test_a_pair_that_only_a_third_file_brings_together(rule, tmp_path):
+    folder, earlier, later = SPLIT_PAIRS[rule]
+    files = {
+        f"{folder}first.h": function(earlier, name="start"),
+        f"{folder}second.h": function(later, name="finish"),
+        f"{folder}caller.h": '#include "first.h"\n#include "second.h"\n' + function("start();", "finish();"),
+    }
+    assert _hazards(check(tmp_path, files)) == [(rule, "ordering", "first.h", "second.h")]
+
+
 def test_a_missing_wait_is_worded_as_one_and_carries_its_cure(tmp_path):
     folder, earlier, later = SPLIT_PAIRS["GPR-SCALAR"]
     (finding,) = check(tmp_path, {f"{folder}a.h": function(earlier, later)}).findings
