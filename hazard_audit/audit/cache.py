@@ -17,11 +17,13 @@ from msgspec import Struct
 
 from hazard_audit import __version__
 from hazard_audit.audit.changes import Changes, Manifest
-from hazard_audit.audit.issuing import issuing_files
+from hazard_audit.audit.issuing import borrowers, issuing_files
 from hazard_audit.audit.units import Dependencies, Settings, Unit, UnitResult
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import write_atomically
 from hazard_audit.common.locations import shipped_data, user_cache
+from hazard_audit.isa.arch import Arch
+from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.tree import SourceTree
 
 _Stored = TypeVar("_Stored")
@@ -39,6 +41,7 @@ class Entry(Struct, array_like=True):
 class _Overview(Struct):
     issuing: list[bytes]
     lookalikes: list[str]
+    lent: list[tuple[bytes, Arch]]  # files in one architecture's folder that another includes
 
 
 def _digest(*parts: bytes) -> bytes:
@@ -100,13 +103,19 @@ class ResultCache:
         name = f"overview-{_digest(self._tree_id.encode(), _own_digest()).hex()}"
         overview = self._store.read(name, _Overview)
         if overview is None:
-            overview = _Overview(list(map(os.fsencode, issuing_files(self._tree))), self._tree.lookalike_macros())
+            issuing = issuing_files(self._tree)
+            lent = [(os.fsencode(path), arch) for path in issuing for arch in borrowers(self._tree, path)]
+            overview = _Overview(list(map(os.fsencode, issuing)), self._tree.lookalike_macros(), lent)
             self._store.write(name, overview)
         return overview
 
     @property
     def issuing(self) -> list[str]:
         return list(map(os.fsdecode, self._overview.issuing))
+
+    def issuing_on(self, arch: Arch) -> list[str]:
+        lent = {os.fsdecode(path) for path, borrower in self._overview.lent if borrower == arch}
+        return [path for path in self.issuing if path in lent or layout.is_visible_on(path, arch)]
 
     def prepare_to_store(self) -> None:
         self._store.write(f"tree-{self._tree_id}", Changes.manifest_of(self._tree, self._digests, self.issuing))

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from hazard_audit.audit.cache import Entry, ResultCache, Store
 from hazard_audit.audit.discovery import Workspace, discover
+from hazard_audit.audit.folders import given_paths
 from hazard_audit.audit.gather import gather
 from hazard_audit.audit.options import AuditOptions, rules_for
 from hazard_audit.audit.results import Audit
@@ -18,7 +19,6 @@ from hazard_audit.audit.units import Unit, UnitResult, settings_for
 from hazard_audit.common.errors import NoVerdictError, UserError
 from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.isa.arch import ARCHES, Arch
-from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.tree import SourceTree, skim
 
 Progress = Callable[[int, int], None]
@@ -60,6 +60,11 @@ class IncrementalAudit:
             was = self.workspace.files.get(key)
             may_add_files |= text is None or was is None or skim(was).includes != skim(files[key]).includes
         self.workspace = discover(self.options, self._edits) if may_add_files else replace(self.workspace, files=files)
+        for location in self._edits if may_add_files else ():
+            if (key := self.key_of(location)) not in self.workspace.files:  # it has not been saved yet
+                self.workspace.files[key] = files[key]
+                if any(location.is_relative_to(path) for path in given_paths(self.options)):
+                    self.workspace.requested.add(key)
         self.tree, self._cache = SourceTree(self.workspace.files, self.tree), None
 
     def key_of(self, path: Path | str) -> str:
@@ -101,7 +106,7 @@ class IncrementalAudit:
         return result
 
     def _units(self, workspace: Workspace, arch: Arch) -> list[Unit]:
-        visible = [path for path in self.issuing if layout.is_visible_on(path, arch)] if workspace.requested else []
+        visible = self._results().issuing_on(arch) if workspace.requested else []
         own = [path for path in visible if path in workspace.requested]
         if self.options.prunes and (own == visible or len(own) > max(_SMALL_SHARE * len(visible), _FEW_FILES)):
             return [Unit(arch, path) for path in visible]

@@ -2,6 +2,8 @@
 
 import re
 
+from hazard_audit.isa.arch import Arch
+from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.text_search import words_of
 from hazard_audit.source.preprocess.tree import SourceTree
 
@@ -41,6 +43,15 @@ def issuing_files(tree: SourceTree) -> list[str]:
             return sorted(issuing)
         known |= fresh
         issuing.update(tree.mentioning(fresh))
+
+
+def borrowers(tree: SourceTree, path: str) -> list[Arch]:
+    """The architectures whose own files include it, although its folder is named for another."""
+    found: set[Arch] = set()
+    for includer, written in tree.may_include(path):
+        arches = (arch for arch in layout.folder_arches(includer) or () if not layout.is_visible_on(path, arch))
+        found.update(arch for arch in arches if tree.find_include(written, includer, arch) == path)
+    return sorted(found)
 
 
 def _has_assembly(text: bytes) -> bool:

@@ -224,3 +224,38 @@ def test_bad_revisions_and_no_repository(checkout, refused):
     assert "there is no revision --all" in refused("--base=--all")
     shutil.rmtree(checkout.root / ".git")
     assert "one git repository" in refused("--base", "main")
+
+
+def _padded_unless(test, parameter="MODE"):
+    return f"template <int {parameter}> " + function("modal", MAD, f"if constexpr (!({test})) {{ {NOP} }}", STORE)
+
+
+def _calls(*modes):
+    return "".join(function(f"use_{index}", f"modal<{mode}>();") for index, mode in enumerate(modes))
+
+
+def _under(test):
+    return function("switched", MAD, f"#if !({test})", NOP, "#endif", STORE)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_new"),
+    [
+        (_padded_unless("MODE == 7"), _padded_unless("MODE >= 7"), True),
+        (_padded_unless("MODE == 7"), _padded_unless("MODE == 6"), True),
+        (_padded_unless("MODE >= 7"), _padded_unless("MODE == 7"), False),
+        (_padded_unless("MODE == 7"), _padded_unless("KIND == 7", "KIND"), False),
+        (_padded_unless("MODE > 2") + _calls(0), _padded_unless("MODE > 2") + _calls(3), True),
+        (_padded_unless("MODE > 2") + _calls(3), _padded_unless("MODE > 2") + _calls(0), False),
+        (_padded_unless("MODE > 2") + _calls(3), _padded_unless("MODE > 2") + _calls(3, 4), True),
+        (_padded_unless("MODE > 2") + _calls(3), _padded_unless("MODE > 2") + _calls(3, 3, 0), False),
+        (_padded_unless("MODE > 2"), _padded_unless("MODE > 2") + _calls(3), False),
+        (_under("A && B"), _under("A"), True),
+        (_under("A"), _under("A && B"), False),
+    ],
+)
+def test_a_hazard_is_new_where_it_occurs_in_a_new_case(checkout, check, before, after, is_new):
+    checkout.write({KERNEL: before})
+    checkout.commit()
+    checkout.write({KERNEL: after})
+    assert len(check("--base", "HEAD", code=int(is_new))["findings"]) == is_new

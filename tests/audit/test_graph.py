@@ -1,0 +1,109 @@
+"""Every way to refer to a function brings its user into the audit, and every consumer is a finding."""
+
+import pytest
+
+from tests.source.checkout import KERNELS, NOP, READ, WH, WRITE, check, function, producers
+
+API = "tt_metal/hw/inc/api/compute/"
+SCALE = function(WRITE, name="op_scale") + function("op_scale();", NOP, name="padded")
+OBJECT = f"struct Op {{ Op() {{\n{WRITE}\n}} }};\n" + function("Op op;", NOP, name="padded")
+METHOD = f"struct Op {{ void go() {{\n{WRITE}\n}} }};\n" + function("Op op; op.go();", NOP, name="padded")
+# The definition with a caller that pads, a file that gives it another name, and the use that does not pad.
+WAYS = {
+    "a macro": (SCALE, "#define RUN op_scale()\n", "RUN;"),
+    "a pasted name": (SCALE, "#define RUN(name) op_##name()\n", "RUN(scale);"),
+    "a name pasted from macros": (
+        SCALE,
+        "#define JOIN(a, b) a##b\n#define BOTH(a, b) JOIN(a, b)\n#define KIND scale\n#define RUN BOTH(op_, KIND)()\n",
+        "RUN;",
+    ),
+    "a pointer": (SCALE, "constexpr auto step = &op_scale;\n", "step();"),
+    "a default argument": (SCALE, "inline void run(void (*step)() = op_scale) { step(); }\n", "run();"),
+    "a returned pointer": (SCALE, "inline auto chosen() { return op_scale; }\n", "chosen()();"),
+    "an alias": (OBJECT, "using Step = Op;\n", "Step step;"),
+    "a derived class": (OBJECT, "struct Step : Op {};\n", "Step step;"),
+    "a member": (OBJECT, "struct Step { Op op; };\n", "Step step;"),
+    "a global object": (METHOD, "inline Op shared;\n", "shared.go();"),
+    "a returned object": (METHOD, "inline Op made() { return {}; }\n", "made().go();"),
+    "a template": (METHOD, "template <class T> void run() { T t; t.go(); }\n", "run<Op>();"),
+}
+
+
+@pytest.mark.parametrize(("follower", "verdict"), [(READ, "HAZARD"), (NOP, "SAFE")])
+@pytest.mark.parametrize("way", WAYS)
+def test_a_caller_under_another_name(tmp_path, way, follower, verdict):
+    definition, naming, use = WAYS[way]
+    files = {
+        f"{WH}op.h": definition,
+        f"{WH}naming.h": '#include "op.h"\n' + naming,
+        f"{KERNELS}kernel.cpp": '#include "naming.h"\n' + function(use, follower),
+    }
+    # Where the function's address is handed on, a use out of sight cannot be ruled out.
+    is_open = verdict == "SAFE" and way in ("a default argument", "a returned pointer")
+    assert producers(check(tmp_path, files)) == ["no-caller" if is_open else verdict]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "extern void (*hook)();\n" + function("op_scale();", NOP, "hook = op_scale;"),
+        function("on_interrupt(op_scale);"),
+        "void (*hooks[])() = {op_scale};\n" + function("hooks[which()]();", READ),
+    ],
+)
+def test_an_address_that_escapes_leaves_a_doubt(tmp_path, use):
+    assert producers(check(tmp_path, {f"{WH}op.h": SCALE, f"{WH}use.h": use})) != ["SAFE"]
+
+
+def test_a_recursion_that_nothing_enters_is_an_entry_point(tmp_path):
+    text = (
+        "void odd(int n);\nvoid even(int n) { if (n) odd(n - 1);\n"
+        + WRITE
+        + "\n}\nvoid odd(int n) { even(n);\n"
+        + NOP
+        + "}"
+    )
+    assert producers(check(tmp_path, {f"{WH}op.h": text})) != ["SAFE"]
+
+
+def test_every_consumer_is_a_finding_and_is_reported_with_either_end(tmp_path):
+    files = {f"{WH}op.h": SCALE} | {f"{WH}{name}.h": function("op_scale();", READ, name=name) for name in "abc"}
+
+    def consumers(*paths):
+        found = check(tmp_path, files, **({"paths": paths} if paths else {})).findings
+        return sorted(each.consumer.function for each in found)
+
+    assert consumers() == consumers(tmp_path / WH / "op.h") == ["a", "b", "c"]
+    assert consumers(tmp_path / WH / "b.h") == ["b"]
+
+
+@pytest.mark.parametrize(("follower", "verdict"), [(READ, "HAZARD"), (NOP, "SAFE")])
+@pytest.mark.parametrize("folder", [WH, KERNELS])
+def test_a_recording_is_followed_through_helpers_in_other_files(tmp_path, folder, follower, verdict):
+    files = {
+        f"{API}api.h": function(NOP, name="api"),
+        f"{folder}record.h": function("lltt::record(0, 1);", WRITE, name="prepare")
+        + function("lltt::replay(0, 1);", NOP, name="own"),
+        f"{folder}wrap.h": '#include "record.h"\n' + function("prepare();", name="wrapped"),
+        f"{folder}play.h": function("lltt::replay(0, 1);", follower, name="play"),
+        f"{folder}top.cpp": '#include "api.h"\n#include "wrap.h"\n#include "play.h"\n'
+        + function("wrapped();", "api();", "play();"),
+    }
+    assert producers(check(tmp_path, files)) == [verdict]
+
+
+def test_a_kernels_own_instruction_meets_the_end_of_an_api_call(tmp_path):
+    files = {
+        f"{API}api.h": function(WRITE, name="scale_tile"),
+        f"{KERNELS}kernel.cpp": '#include "api.h"\n' + function("scale_tile();", READ),
+    }
+    assert producers(check(tmp_path, files)) == ["HAZARD"]
+    assert producers(check(tmp_path, files, paths=(tmp_path / API / "api.h",))) == ["HAZARD"]
+
+
+def test_a_finding_in_a_shared_header_of_one_architectures_folder(tmp_path):
+    files = {
+        "kernels/blackhole/scale.h": function(WRITE, READ),
+        f"{WH}user.h": '#include "../../../kernels/blackhole/scale.h"\n',
+    }
+    assert producers(check(tmp_path, files)) == ["HAZARD"]
