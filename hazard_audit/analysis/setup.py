@@ -40,7 +40,11 @@ class Setup(Struct, frozen=True, cache_hash=True):
 
     def with_tape(self, tape: Tape) -> "Setup":
         kept = tuple(old for old in self.tapes if not _covers(tape, old))
-        return replace(self, tapes=(*kept, tape))
+        # Where the order of two makes no difference it is that of their slots, so that equal buffers are equal.
+        at = len(kept)
+        while at and _lies_before(tape, kept[at - 1]):
+            at -= 1
+        return replace(self, tapes=(*kept[:at], tape, *kept[at:]))
 
     def play(self, start: Integer, length: int) -> list[Effects | None]:
         newest = self.tapes[-1] if self.tapes else None
@@ -73,6 +77,12 @@ class Setup(Struct, frozen=True, cache_hash=True):
             misc=earlier.misc if self.misc is None else self.misc,
             lane_config=self.lane_config,
         )
+
+
+def _lies_before(first: Tape, second: Tape) -> bool:
+    if not (isinstance(first.start, int) and isinstance(second.start, int)):
+        return False
+    return first.start + len(first.slots) <= second.start <= REPLAY_SLOTS - len(second.slots)
 
 
 def _covers(new: Tape, old: Tape) -> bool:
