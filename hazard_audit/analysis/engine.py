@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Hashable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from msgspec import Struct, field
@@ -18,7 +18,7 @@ from hazard_audit.analysis.findings import Clearance, Finding, Location
 from hazard_audit.analysis.machine import AFTER_STORED, NOWHERE, Machine
 from hazard_audit.analysis.pairing import with_preparations
 from hazard_audit.analysis.pairs import spans_library_calls
-from hazard_audit.analysis.reporter import Fact, Missing, Resolved, Stored
+from hazard_audit.analysis.reporter import Fact, Missing, Resolved, Stored, undecided
 from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import (
     Call,
@@ -74,6 +74,7 @@ class Analysis:
         self._summaries: dict[Hashable, Summary] = {}
         self._remember = remember or self._remember_here
         self._expansions: dict[tuple[object, ...], Routine | None] = {}
+        self._records_by_turns = cache(self._has_many_recordings)
         self._ageing = Ageing(machine.decoder)
         self._steps = self._depth = 0
         self._passes_over: PassesOver | None = None
@@ -111,15 +112,19 @@ class Analysis:
         outcome = self._outcome(code, end, {start: given}, builds)
         ends = [fact for fact in outcome.facts if type(fact) is Effects]
         findings = list(outcome.findings)
-        try:
-            for rule in pairs.lasting_rules(ends):
-                pairs.watch(rule)
+        for rule, first in pairs.lasting_rules(ends).items():
+            pairs.watch(rule)
+            try:
                 entry = pairs.at_entry() if end is not AFTER_STORED else ()
                 own = self._outcome(code, end, {replace(start, pending=entry): given}, builds)
+            except limits.LimitExceededError as error:
+                detail = f"following this rule through the function takes {error}"
+                findings.append(undecided(Opaque("limit", detail, first.location), self.machine.arch, rule))
+            else:
                 findings += [each for each in own.findings if each.rule == rule]
                 outcome.facts.update(each for each in own.clearances if each.rule == rule)
-        finally:
-            pairs.watch(None)
+            finally:
+                pairs.watch(None)
         findings = [each for each in findings if not spans_library_calls(each)]
         return replace(outcome, findings=findings, other_ends=pairs.other_ends(ends))
 
@@ -129,7 +134,8 @@ class Analysis:
         self.machine.reporter.notes.clear()
         summary = Summary()
         exits = self._through([code], states, summary)
-        self._through([end], exits, summary)
+        for state, condition in exits.items():
+            self._apply(end, {state: condition}, summary)
         findings = (concluded(ways, builds) for ways in summary.findings.values())
         return Outcome(
             [replace(each, consumer=None) if each.consumer is NOWHERE else each for each in findings if each],
@@ -176,6 +182,9 @@ class Analysis:
         if len(blocks) == 1 and not blocks[0].edges:
             summary.exits = self._through(blocks[0].ops, {entry: given}, summary)
             return summary
+        if len(blocks) > limits.REPLAY_BLOCKS and self._records_by_turns(routine):
+            self.machine.setup_uses += 1
+            entry = replace(entry, setup=entry.setup.thinned())
         reached: dict[int, States] = {0: {entry: given}}
         waiting: dict[int, States] = {0: {entry: given}}
         order = [0]
@@ -202,6 +211,18 @@ class Analysis:
                             heapq.heappush(order, target)
                         join(waiting.setdefault(target, {}), state, news)
         return summary
+
+    def _has_many_recordings(self, routine: Routine) -> bool:
+        def records(op: Op) -> bool:
+            if type(op) is Call:
+                return any(
+                    records(each) for block in op.routine.blocks for each in block.ops if type(each) is Instruction
+                )
+            return (
+                type(op) is Instruction and op.mnemonic == "REPLAY" and op.operand(self.machine.arch, "load_mode") == 1
+            )
+
+        return sum(any(map(records, block.ops)) for block in routine.blocks) > limits.REPLAY_BLOCKS
 
     def _through(self, ops: list[Op], states: States, summary: Summary) -> States:
         reporter, push = self.machine.reporter, self._handlers[Instruction]

@@ -9,6 +9,7 @@ EVALUATION_STEPS = 400_000
 CONSTANT_STEPS = 2000
 CONSTANT_FORKS = 48
 PATHS = 512
+REPLAY_BLOCKS = 16  # that record, in one function with its loops unrolled; past that, inert recordings are not kept
 ANALYSIS_STEPS = 3_000_000
 CONDITION_SIZE = 400
 CONDITION_STEPS = 200_000

@@ -39,6 +39,7 @@ class Machine:
         self.replay_checks = ReplayChecks(self.arch, self.reporter)
         self.decoder = Decoder(self.arch)
         self.decode = self.decoder.decode
+        self._nature_of = cache(self._nature)
         self._constants_after = cache(constants.after_instruction)
         self._expanded: dict[Instruction, Instruction] = {}
 
@@ -80,7 +81,7 @@ class Machine:
         return after
 
     def _is_producer(self, effects: Effects) -> bool:
-        return effects.mnemonic == "SFPLOADMACRO" or bool(self.pairs.opened_by(effects))
+        return effects.mnemonic == "SFPLOADMACRO" or any(each.row.is_timing for each in self.pairs.opened_by(effects))
 
     def _execute(self, state: State, effects: Effects) -> State:
         setup, known = state.setup, state.known
@@ -131,7 +132,7 @@ class Machine:
         is_explained = length and self.replay_checks.played(state.setup, replay, length)
         for effects in slots:
             if effects is None:
-                if not is_explained:
+                if not (is_explained or state.setup.is_thin):
                     self.reporter.notes.append(Missing("replay"))
                 cause = Opaque(
                     "unresolved-replay", "the recording that is replayed next is out of sight", replay.location
@@ -161,14 +162,24 @@ class Machine:
             return state
         return self.replay_checks.filled(self._finish_recording(state, recorder), recorder)
 
+    def _nature(self, slots: tuple[Effects | None, ...]) -> tuple[bool, bool]:
+        """Whether a recording is inert, and whether it could break a rule if it were played by itself."""
+        words = [each for each in slots if each]
+        rows = [row for each in words for row in self.pairs.rows_opened_by(each.mnemonic) if row.opened_by(each)]
+        sets_up = any(each.template is not None or each.mnemonic in ("SFPCONFIG", "SFPLOADMACRO") for each in words)
+        is_inert = not (sets_up or any(row.is_timing for row in rows))
+        mnemonics = {each.mnemonic for each in words}
+        return is_inert, not is_inert or any(not row.consumers.isdisjoint(mnemonics) for row in rows)
+
     def _finish_recording(self, state: State, recorder: Recorder) -> State:
         replay, setup = recorder.replay, state.setup
         lost = (None,) * ((recorder.length or 0) - len(recorder.slots))
-        tape = Tape(setup.write_bank, replay.operand("start_idx"), recorder.slots + lost, replay)
-        if any(each and self._is_producer(each) for each in tape.slots):
+        is_inert, needs_judging = self._nature_of(recorder.slots)
+        tape = Tape(setup.write_bank, replay.operand("start_idx"), recorder.slots + lost, replay, False, is_inert)
+        if needs_judging and self.pairs.rule is None:
             words = tuple(effects.instruction for effects in recorder.slots if effects)
             playback = Instruction("REPLAY", len(tape.slots) << 4, replay.location)
-            alone = replace(setup, tapes=(Tape(0, 0, tape.slots),), read_bank=0)
+            alone = replace(setup, tapes=(Tape(0, 0, tape.slots),), read_bank=0, mop=Setup().mop, is_thin=False)
             self.reporter.facts.add(Stored(words, alone, playback))
         setup = setup.with_tape(tape)
         if self.arch == "qsr" and replay.operand("last") == 1:

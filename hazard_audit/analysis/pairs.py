@@ -88,8 +88,8 @@ class Pairs:
         opened = [(row, each) for row in lasting if (each := row.opened_by(effects))]
         return (*opened, *((row, None) for row in lasting if row.may_consume(effects)))
 
-    def lasting_rules(self, issued: Iterable[Effects]) -> list[str]:
-        """Those that some order of these instructions could break."""
+    def lasting_rules(self, issued: Iterable[Effects]) -> dict[str, Effects]:
+        """Those that some order of these instructions could break, each with the first that it would blame."""
         pendings: dict[Row, list[Pending]] = defaultdict(list)
         consumers: dict[Row, list[Effects]] = defaultdict(list)
         for effects in (self._entry, *issued):
@@ -98,12 +98,12 @@ class Pairs:
                     pendings[row].append(pending)
                 else:
                     consumers[row].append(effects)
-        rows = (
-            row
-            for row, opened in pendings.items()
-            if row.at_return != "safe" or any(row.may_meet(*pair) for pair in product(opened, consumers[row]))
-        )
-        return sorted({row.rule.id for row in rows})
+        blamed: dict[str, list[Effects]] = defaultdict(list)
+        for row, opened in pendings.items():
+            pairs = (pair for pair in product(opened, consumers[row]) if row.may_meet(*pair))
+            if row.at_return != "safe" or next(pairs, None):
+                blamed[row.rule.id] += consumers[row] if row.is_entry else [each.producer for each in opened]
+        return {rule: min(blamed[rule], key=lambda each: each.location.order) for rule in sorted(blamed)}
 
     def other_ends(self, issued: Iterable[Effects]) -> frozenset[str]:
         """A pair is looked for from its rarer end only: these are the mnemonics of the other."""
@@ -117,7 +117,10 @@ class Pairs:
             changers |= {each for each in self._mnemonics if is_blocked(self._arch, each, pending.blocked)}
             changers |= set(units.REPLACES_A_WAIT[self._arch])
         exposed = self._is_exposed(pending)
-        return Reach(row.consumers, changers, exposed, exposed and row.is_timing, pending.left_library)
+        is_trusted = row.at_return == "safe-in-llk" and is_in_library(pending.producer.location.path)
+        return Reach(
+            row.consumers, changers, exposed and not is_trusted, exposed and row.is_timing, pending.left_library
+        )
 
     def separation(self, earlier: Effects, later: Effects) -> int | None:
         """The slots that must lie between the two for no rule to object or doubt. None if only a wait will do."""

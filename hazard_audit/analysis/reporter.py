@@ -34,11 +34,11 @@ _FIXES_FOR_DOUBT = ("no-caller", "unresolved-call", "unresolved-replay", "unreso
 _NAMES = {CONFIG_STORE: "the RISC-V store", COMPILED: "sfpi arithmetic"}
 
 
-def undecided(problem: Opaque, arch: Arch) -> Finding:
-    """For a site that cannot be judged at all."""
-    location, fix = problem.location, catalog()["UNDECIDED"].fix
-    finding = Finding("UNDECIDED", arch, UNCERTAIN, "none", location, None, None, None, problem.detail, fix)
-    return replace(finding, reason_code=problem.reason_code, provenance=location.provenance)
+def undecided(problem: Opaque, arch: Arch, rule: str = "UNDECIDED") -> Finding:
+    """For a site that cannot be judged at all, or by that rule."""
+    location, row = problem.location, catalog()[rule]
+    finding = Finding(rule, arch, UNCERTAIN, "none", location, None, None, None, problem.detail, row.fix)
+    return replace(finding, reason_code=problem.reason_code, provenance=location.provenance, category=row.category)
 
 
 def _unknown_registers(*pair: Effects) -> tuple[str, ...]:

@@ -169,7 +169,7 @@ class Row:
 
     def is_exposed(self, pending: Pending) -> bool:
         """Whether a follower that is out of sight leaves it in doubt."""
-        return self.at_return == "uncertain" or (self.at_return != "safe" and pending.doubt != UNRESOLVED)
+        return self.at_return != "safe" and (self.at_return != "uncertain-if-sure" or pending.doubt != UNRESOLVED)
 
     def is_replaced_by(self, pending: Pending, follower: Effects) -> bool:
         """Whether the follower is a producer too, and any wait that cures it cures the pending one."""

@@ -23,6 +23,7 @@ class Tape(Struct, frozen=True, cache_hash=True):
     slots: tuple[Effects | None, ...]
     made_by: Effects | None = None  # the REPLAY, unless the recording's length is not known
     is_borrowed: bool = False  # not made on this path, but by a routine that is taken to have run before
+    is_inert: bool = False  # it holds no producer of a timing rule, and changes no setup
 
     def holds(self, index: int) -> bool:
         return isinstance(self.start, int) and (index - self.start) % REPLAY_SLOTS < len(self.slots)
@@ -37,6 +38,7 @@ class Setup(Struct, frozen=True, cache_hash=True):
     sequences: tuple[int | None, ...] = (None,) * 4
     misc: int | None = None
     lane_config: int | None = None
+    is_thin: bool = False  # from here on it keeps only the recordings that `thinned` leaves
 
     def with_tape(self, tape: Tape) -> "Setup":
         kept = tuple(old for old in self.tapes if not _covers(tape, old))
@@ -44,7 +46,21 @@ class Setup(Struct, frozen=True, cache_hash=True):
         at = len(kept)
         while at and _lies_before(tape, kept[at - 1]):
             at -= 1
-        return replace(self, tapes=(*kept[:at], tape, *kept[at:]))
+        grown = replace(self, tapes=(*kept[:at], tape, *kept[at:]))
+        return grown.thinned() if self.is_thin else grown
+
+    def thinned(self) -> "Setup":
+        """Without the inert recordings and what is left of overwritten ones: their slots become unknown.
+
+        A loop that records anew by turns would else tell every history apart.
+        """
+        kept = tuple(
+            old
+            for at, old in enumerate(self.tapes)
+            if not any(_overlaps(new, old) for new in self.tapes[at + 1 :])
+            and not (old.is_inert and isinstance(old.start, int))
+        )
+        return replace(self, tapes=kept, is_thin=True)
 
     def play(self, start: Integer, length: int) -> list[Effects | None]:
         newest = self.tapes[-1] if self.tapes else None
@@ -66,7 +82,8 @@ class Setup(Struct, frozen=True, cache_hash=True):
 
     def over(self, earlier: "Setup") -> "Setup":
         """What is known here, completed by what an earlier routine left behind."""
-        merged = replace(earlier, tapes=tuple(replace(tape, is_borrowed=True) for tape in earlier.tapes))
+        borrowed = () if self.is_thin else tuple(replace(tape, is_borrowed=True) for tape in earlier.tapes)
+        merged = replace(earlier, tapes=borrowed)
         for tape in self.tapes:
             merged = merged.with_tape(tape)
         return replace(
@@ -76,7 +93,15 @@ class Setup(Struct, frozen=True, cache_hash=True):
             sequences=_completed(self.sequences, earlier.sequences),
             misc=earlier.misc if self.misc is None else self.misc,
             lane_config=self.lane_config,
+            is_thin=self.is_thin,
         )
+
+
+def _overlaps(new: Tape, old: Tape) -> bool:
+    """Only where that is certain."""
+    if new.bank != old.bank or not (isinstance(new.start, int) and isinstance(old.start, int)):
+        return False
+    return old.holds(new.start) or new.holds(old.start)
 
 
 def _lies_before(first: Tape, second: Tape) -> bool:

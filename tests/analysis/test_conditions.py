@@ -82,3 +82,13 @@ def test_a_witness_is_enough_to_make_the_condition_hold(formula):
         test = " and ".join(witness(condition)).replace("!flag", "not flag") or "True"
         chosen = {point for point in POINTS if eval(test, dict(zip(("flag", "n", "size"), point, strict=True)))}
         assert chosen and chosen <= expected
+
+
+def test_a_witness_never_contradicts_itself():
+    passes, count = term_of(Atom("pass", 0, 99)), term_of(Atom("count"))
+    another_pass = less(add(passes, 1), count)
+    assert witness(another_pass & same(count, 1)) is None
+    assert "count == 3" in witness(another_pass & (same(count, 1) | same(count, 3)))
+    rows = add(scale(count, 64), scale(passes, 2))
+    assert witness(same(rows, 2) & same(passes, 0)) is None
+    assert witness(same(rows, 2) & same(passes, 1)) is not None

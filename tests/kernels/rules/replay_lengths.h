@@ -67,3 +67,15 @@ inline void plays()
     body(2);
     lltt::replay(14, 2);
 }
+
+// Too many recordings to tell every history of the buffer apart. Those with a producer are still followed.
+inline void records_by_turns(int phase)
+{
+    lltt::record(20, 1);
+    TTI_SFPMULI(0x4000, 0, 0); // expect: wh=hazard:WH-MAD bh=hazard qsr=hazard
+#define TURN(slot) if (phase >> slot & 1) { lltt::record(slot, 1); TTI_NOP; }
+    TURN(0) TURN(1) TURN(2) TURN(3) TURN(4) TURN(5) TURN(6) TURN(7) TURN(8) TURN(9)
+    TURN(10) TURN(11) TURN(12) TURN(13) TURN(14) TURN(15) TURN(16) TURN(17)
+    lltt::replay(20, 1);
+    TTI_SFPIADD(0, 1, 0, 4);
+}
