@@ -35,6 +35,7 @@ from hazard_audit.analysis.stream import (
 from hazard_audit.analysis.summary import States, Summary, join, thinned
 from hazard_audit.compiler.table import ArchRules
 from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.library import is_in_library
 
 _FEW_STATES = 8
 
@@ -95,24 +96,27 @@ class Analysis:
         given: Condition = TRUE,
         builds: FindBuild = any_build,
         passes_over: PassesOver | None = None,
+        is_above_library: bool = False,
     ) -> Outcome:
         """Judges an entry point. Raises `LimitExceededError` if that is too much work."""
         self._passes_over = passes_over
         end = Opaque("no-caller", f"{name} returns too soon after it, to code that is out of sight", NOWHERE)
-        return self._judged(Call(routine), end, State(), given, builds)
+        return self._judged(Call(routine), end, State(), given, builds, is_above_library)
 
     def run_stored(self, stored: Stored, builds: FindBuild = any_build) -> Outcome:
         """Judges a recording or MOP configuration that nothing in sight issues."""
         self._passes_over = None
         return self._judged(stored.trigger, AFTER_STORED, State(setup=stored.setup), TRUE, builds)
 
-    def _judged(self, code: Op, end: Opaque, start: State, given: Condition, builds: FindBuild) -> Outcome:
+    def _judged(
+        self, code: Op, end: Opaque, start: State, given: Condition, builds: FindBuild, is_above_library: bool = False
+    ) -> Outcome:
         """One walk for all that passes with time, and one for each lasting rule of which that walk met both ends."""
         pairs = self.machine.pairs
         outcome = self._outcome(code, end, {start: given}, builds)
         ends = [fact for fact in outcome.facts if type(fact) is Effects]
         findings = list(outcome.findings)
-        for rule, first in pairs.lasting_rules(ends).items():
+        for rule, first in pairs.lasting_rules(ends, is_above_library).items():
             pairs.watch(rule)
             try:
                 entry = pairs.at_entry() if end is not AFTER_STORED else ()
@@ -126,7 +130,8 @@ class Analysis:
             finally:
                 pairs.watch(None)
         findings = [each for each in findings if not spans_library_calls(each)]
-        return replace(outcome, findings=findings, other_ends=pairs.other_ends(ends))
+        own_ends = (each for each in ends if not (is_above_library and is_in_library(each.location.path)))
+        return replace(outcome, findings=findings, other_ends=pairs.other_ends(own_ends))
 
     def _outcome(self, code: Op, end: Opaque, states: States, builds: FindBuild) -> Outcome:
         self._steps = self._depth = 0

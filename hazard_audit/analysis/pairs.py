@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, partial
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -88,8 +88,15 @@ class Pairs:
         opened = [(row, each) for row in lasting if (each := row.opened_by(effects))]
         return (*opened, *((row, None) for row in lasting if row.may_consume(effects)))
 
-    def lasting_rules(self, issued: Iterable[Effects]) -> dict[str, Effects]:
-        """Those that some order of these instructions could break, each with the first that it would blame."""
+    def lasting_rules(self, issued: Iterable[Effects], is_above_library: bool) -> dict[str, Effects]:
+        """Those that some order of these instructions could break, each with the first that it would blame.
+
+        Above LLK, a pair within it does not count: the LLK function that holds it is judged by itself.
+        """
+
+        def counts(end: Effects) -> bool:
+            return not is_above_library or not (end is self._entry or is_in_library(end.location.path))
+
         pendings: dict[Row, list[Pending]] = defaultdict(list)
         consumers: dict[Row, list[Effects]] = defaultdict(list)
         for effects in (self._entry, *issued):
@@ -100,8 +107,9 @@ class Pairs:
                     consumers[row].append(effects)
         blamed: dict[str, list[Effects]] = defaultdict(list)
         for row, opened in pendings.items():
-            pairs = (pair for pair in product(opened, consumers[row]) if row.may_meet(*pair))
-            if row.at_return != "safe" or next(pairs, None):
+            own = [each for each in opened if counts(each.producer)]
+            pairs = chain(product(own, consumers[row]), product(opened, filter(counts, consumers[row])))
+            if (own and row.at_return != "safe") or any(row.may_meet(*pair) for pair in pairs):
                 blamed[row.rule.id] += consumers[row] if row.is_entry else [each.producer for each in opened]
         return {rule: min(blamed[rule], key=lambda each: each.location.order) for rule in sorted(blamed)}
 

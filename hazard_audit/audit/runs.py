@@ -15,6 +15,7 @@ from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import Deferred
 from hazard_audit.audit.footprints import ANYTHING, CAPTURED, PLAYS, STORES, Footprint, Footprints, meets
 from hazard_audit.audit.graph import Graph
+from hazard_audit.isa.library import is_in_library
 from hazard_audit.source.evaluate.evaluator import evaluate_entry
 from hazard_audit.source.evaluate.program import Instance, Program
 from hazard_audit.source.preprocess import layout
@@ -88,13 +89,16 @@ class Runner:
 
     def _run(self, function: Function, way: Way | None) -> Run:
         renew_budget()
+        is_above = not is_in_library(function.file.path)
         off = _OffTheWay(way, self.footprints) if way else None
         given = function.condition & function.file.preprocessed.compiles
         builds = partial(self.program.preprocessor.builds.example, function.file.path)
         try:
             entry = evaluate_entry(self.program, function)
             outcome = (
-                self.analysis.run(entry.routine, function.name, given, builds, off) if entry.routine else Outcome()
+                self.analysis.run(entry.routine, function.name, given, builds, off, is_above)
+                if entry.routine
+                else Outcome()
             )
         except limits.LimitExceededError as error:
             return Run(cut_short=str(error))
