@@ -49,6 +49,10 @@ def is_constant(cell: Cell) -> bool:
     return not any(each and each.may_change_when_const for each in classes)
 
 
+def _has_a_number(value: Value | None) -> bool:
+    return type(value) is int or (type(value) is Record and any(map(_has_a_number, value.items)))
+
+
 def _may_overlap(reach: int, written: Cell | None, other: Cell) -> bool:
     if max(reach, other.reach) < ANYWHERE and min(reach, other.reach) < GLOBAL:
         return False
@@ -98,7 +102,8 @@ class Variables:
 
     @property
     def shares_variables(self) -> bool:
-        return bool(self._memory.shared)
+        """Whether something is known that a call would put in doubt, unless it is looked into."""
+        return any(cell.reach != GLOBAL or _has_a_number(self.store.get(cell)) for cell in self._memory.shared)
 
     def end_variables(self, first_local: int) -> None:
         shared = self._memory.shared
