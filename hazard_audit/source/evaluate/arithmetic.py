@@ -188,8 +188,16 @@ def _symbolic(symbol: str, left: Integer, right: Integer) -> Value | None:
         return add(left, right)
     if len(str(left)) + len(str(right)) > _LONGEST_TEXT or symbol not in BINARY:
         return None
-    never_negative = bounds(left)[0] >= 0 and bounds(right)[0] >= 0
-    return derive(f"{{}} {symbol} {{}}", [left, right], 0 if never_negative else LOWEST, HIGHEST)
+    return derive(f"{{}} {symbol} {{}}", [left, right], *_bounds_of(symbol, bounds(left), bounds(right)))
+
+
+def _bounds_of(symbol: str, left: tuple[int, int], right: tuple[int, int]) -> tuple[int, int]:
+    if left[0] < 0 or (right[0] < 0 and symbol not in ("<<", ">>", "%", "&")):
+        return LOWEST, HIGHEST
+    if symbol in ("|", "^"):
+        return 0, min((1 << max(left[1], right[1]).bit_length()) - 1, HIGHEST)
+    is_small_product = symbol == "*" and left[1] * right[1] < 1 << 31
+    return 0, left[1] * right[1] if is_small_product else HIGHEST if symbol in ("*", "<<") else min(left[1], HIGHEST)
 
 
 def _with_constant(symbol: str, value: Term, constant: int) -> Integer | None:

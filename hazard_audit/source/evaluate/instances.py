@@ -14,7 +14,9 @@ from hazard_audit.source.evaluate.scopes import resolve
 from hazard_audit.source.evaluate.templates import bind_class, bind_templates
 from hazard_audit.source.evaluate.values import (
     Argument,
+    Cell,
     Place,
+    Record,
     TypeName,
     Value,
     is_self_contained,
@@ -43,6 +45,7 @@ class Request(Struct, frozen=True):
     values: tuple[Argument, ...]
     types: tuple[TypeName, ...] = ()
     build: frozenset[str] | None = None  # that of the code which instantiates it, for a template
+    this: Record | None = None  # the object of a method that only reads it
 
 
 class Members(nodes.Node):
@@ -76,6 +79,8 @@ def evaluate_function(
     """With a `caller`, the function may change that one's variables."""
     function = signature.function
     frame = Frame(program, function, Instance(function), caller)
+    if request.this:
+        this = Place(Cell("this", request.this.layout.type, request.this), const=True)
     frame.owner, frame.this = signature.owner, this and frame.refer_to(this)
     frame.build = program.names.build_of(function.file.path) if request.build is None else request.build
     program.enter(function)
@@ -87,6 +92,7 @@ def evaluate_function(
         if this and signature.owner and function.name == signature.owner.name:
             frame.evaluate(Members(function))
         instance = run_body(frame, function.body, caller, function.return_type)
+        instance.changes_this = bool(this and (request.this and (this.cell.reach or this.cell in frame.store)))
         instance.constants = tuple([each for each in bound.items() if type(each[1]) is int])  # type: ignore[misc]
         if instance.routine:
             instance.routine.preparations = partial(_preparations, program, function, bound)

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from hazard_audit.analysis.conditions import TRUE, same
 from hazard_audit.analysis.stream import Call, Deferred, Instruction, Routine
 from hazard_audit.analysis.terms import Term
 from hazard_audit.source.evaluate.builtin_types import UNSIGNED_SPAN, built_in, constant
 from hazard_audit.source.evaluate.candidates import Candidate, parameter_types
 from hazard_audit.source.evaluate.classes import (
+    enclosing_objects,
     has_copy_constructor,
     has_destructor,
     may_run_code,
@@ -25,7 +28,7 @@ from hazard_audit.source.evaluate.instances import (
 )
 from hazard_audit.source.evaluate.parameters import bind, unknown_argument
 from hazard_audit.source.evaluate.places import in_memory
-from hazard_audit.source.evaluate.program import Instance, Program
+from hazard_audit.source.evaluate.program import Instance
 from hazard_audit.source.evaluate.scopes import resolve
 from hazard_audit.source.evaluate.static_types import argument_type, exact
 from hazard_audit.source.evaluate.templates import bind_templates
@@ -138,11 +141,7 @@ def invoke(
     if not function.is_defined:
         return invoke_unseen(frame, function.name, arguments, this, declared=candidate)
     passed = _passed(frame, candidate.parameters, arguments, templates)
-    if (
-        _is_too_deep(program, function, (*templates, *map(frame.value_of, passed)), frame.condition is not TRUE)
-        if function in program.active
-        else program.runs_away(function)
-    ):
+    if _is_too_deep(frame, function, (*templates, *passed)):
         frame.instance.reusable = False
         frame.lose_sight("limit", f"calls of {function.name} nest deeper than can be followed", line, function.name)
         frame.forget_reachable(*passed, *filter(None, [this]))
@@ -156,25 +155,25 @@ def invoke(
         for part in parts_of(value)
     ]
     request = Request(templates, passed, types, _build_for(frame, candidate, parts))
-    if this is not None or any(isinstance(part, (Place, Pointer, Closure)) for part in parts):
-        return splice(
-            frame, evaluate_function(program, candidate, request, this, frame), function.name, line, shares=True
-        )
+    is_alone = not any(isinstance(part, (Place, Pointer, Closure)) for part in parts)
+    if this and is_alone:
+        request = replace(request, this=_only_read(frame, this))
     if (
-        not arguments.may_defer
+        this
+        or not is_alone
+        or not arguments.may_defer
         or function.affects_its_caller
         or function.may_default_to_a_function
-        or frame.shares_variables
         or function.may_return_an_object
-        or (parts and any(isinstance(part, (Instruction, Vector)) for part in parts))
+        or frame.shares_variables
+        or any(isinstance(part, (Instruction, Vector)) for part in parts)
     ):
-        instance = instance_for(program, candidate, request)
-        may_change_them = instance.writes_memory == GLOBAL and frame.shares_variables
-        if not may_change_them and (instance.result is None or is_self_contained(instance.result)):
-            return splice(frame, instance, function.name, line)
-        return splice(
-            frame, evaluate_function(program, candidate, request, None, frame), function.name, line, shares=True
-        )
+        if is_alone and (request.this or not this):
+            instance = instance_for(program, candidate, request)
+            if not _needs_its_caller(frame, instance):
+                return splice(frame, instance, function.name, line)
+        instance = evaluate_function(program, candidate, replace(request, this=None), this, frame)
+        return splice(frame, instance, function.name, line, shares=True)
 
     def resolve_call() -> tuple[Routine | None, Instance]:
         instance = instance_for(program, candidate, request)
@@ -187,6 +186,21 @@ def invoke(
     )
     frame.memory_may_change()
     return 0
+
+
+def _only_read(frame: Frame, this: Place) -> Record | None:
+    """The object of a `const` method, if its value is all that the method can tell of it."""
+    value = frame.load(this) if this.const and not this.cell.reach else None
+    if type(value) is not Record or not is_self_contained(value) or len(list(enclosing_objects(frame, this))) > 1:
+        return None
+    return value
+
+
+def _needs_its_caller(frame: Frame, instance: Instance) -> bool:
+    """Whether it has turned out to reach variables that outlive it."""
+    if instance.changes_this or (instance.writes_memory == GLOBAL and frame.shares_variables):
+        return True
+    return instance.result is not None and not is_self_contained(instance.result)
 
 
 def types_of(frame: Frame, arguments: Arguments) -> tuple[TypeName, ...]:
@@ -258,13 +272,14 @@ def _is_shared(
     return is_reference or frame.program.names.may_name_a_reference(written.name.parts[-1])
 
 
-def _is_too_deep(program: Program, function: Function, values: Sequence[Value], is_conditional: bool) -> bool:
+def _is_too_deep(frame: Frame, function: Function, given: Sequence[Argument]) -> bool:
+    program = frame.program
     if program.active.count(function) < _UNKNOWN_RECURSION or not any(
-        isinstance(each, (Term, Choice)) for each in values
+        isinstance(frame.value_of(each), (Term, Choice)) for each in given
     ):
         return program.runs_away(function)
     # A call that no unknown decides on is counting down to a base case of its own.
-    return is_conditional or program.runs_away(function, _KNOWN_RECURSION)
+    return frame.condition is not TRUE or program.runs_away(function, _KNOWN_RECURSION)
 
 
 def splice(frame: Frame, instance: Instance, name: str, line: int, shares: bool = False) -> Argument:

@@ -34,6 +34,7 @@ class Instance(Struct, eq=False):
     writes_memory: int = 0  # the widest reach of what it writes outside itself
     result_type: TypeName = ANY_TYPE
     issuing_calls: int = 0  # those that may lead to an instruction
+    changes_this: bool = False  # or lets its address out
     reusable: bool = True
 
     def with_callees(self) -> Iterator["Instance"]:
