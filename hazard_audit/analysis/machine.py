@@ -187,7 +187,7 @@ class Machine:
         return replace(state, setup=setup, recorder=None)
 
     def lose_sight(self, state: State, cause: Opaque) -> State:
-        """Anything may be issued here. Recordings and configuration are taken to survive it."""
+        """Anything may be issued here. Recordings and configuration are taken to survive what is out of sight."""
         if cause.is_site:
             self.reporter.notes.append(undecided(cause, self.arch))
         for pending in state.pending:
@@ -197,6 +197,9 @@ class Machine:
             if cause.reason_code == "no-caller":
                 self.replay_checks.still_open(state.recorder, None)
             state = self._finish_recording(state, state.recorder)
+        if cause.may_prepare:
+            self.setup_uses += 1
+            return State(recorder=state.recorder)
         return State(setup=state.setup, recorder=state.recorder)
 
     def after_call(self, state: State, call: Location) -> State:

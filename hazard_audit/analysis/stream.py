@@ -63,6 +63,7 @@ class Opaque(Struct, frozen=True):
     detail: str
     location: Location
     is_site: bool = False  # it is itself an instruction, of unknown kind
+    may_prepare: bool = False  # it stands for code in the checkout, which may record or configure
 
 
 class Compiled(Struct, frozen=True):

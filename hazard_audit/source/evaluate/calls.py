@@ -15,7 +15,7 @@ from hazard_audit.source.evaluate.dispatch import either, invoke_overloads
 from hazard_audit.source.evaluate.entities import declared_value, local_named
 from hazard_audit.source.evaluate.expressions import in_any_order
 from hazard_audit.source.evaluate.frame import Frame, evaluates
-from hazard_audit.source.evaluate.invocation import invoke_closure, invoke_unseen
+from hazard_audit.source.evaluate.invocation import OUT_OF_SIGHT, invoke_closure, invoke_unseen
 from hazard_audit.source.evaluate.objects import arguments_of, construct
 from hazard_audit.source.evaluate.operators import apply_operator, returned
 from hazard_audit.source.evaluate.overloads import associated_types
@@ -116,7 +116,7 @@ def _with_associated(frame: Frame, name: nodes.Name, found: Callee | None, argum
     known = found.overloads if found else ()
     if any(each.name and not each.is_known for each in types) and names.is_overloaded_for_types(last, known):
         frame.lose_sight(
-            "unresolved-call", f"the call of {last} follows, which depends on a type", arguments.line, last
+            "unresolved-call", f"the call of {last} follows, which depends on a type", arguments.line, last, True
         )
     spaces = {each.namespace for each in associated_types(frame, types)}
     added = tuple(
@@ -167,7 +167,9 @@ def call_value(frame: Frame, given: Argument, arguments: Arguments) -> Argument:
         operands = Arguments([given, *arguments.values], arguments.line, [None, *arguments.written])
         called = apply_operator(frame, "()", operands)
         return invoke_unseen(frame, "operator()", operands, why="is not looked into") if called is None else called
-    return invoke_unseen(frame, str(target)[:60] if type(target) is Term else "a pointer", arguments)
+    return invoke_unseen(
+        frame, str(target)[:60] if type(target) is Term else "a pointer", arguments, why="may lead anywhere"
+    )
 
 
 def _method(frame: Frame, member: nodes.Member, holder: Argument, arguments: Arguments) -> Argument:
@@ -184,7 +186,10 @@ def _method(frame: Frame, member: nodes.Member, holder: Argument, arguments: Arg
     if type(owner) is Array:
         return _array_method(frame, place, owner, name, arguments)
     if type(owner) is not Record:
-        return invoke_unseen(frame, name, arguments, place)
+        of_type = frame.program.objects.get(owner) if type(owner) is Term else None
+        return invoke_unseen(
+            frame, name, arguments, place, "depends on a type" if of_type and not of_type.is_known else OUT_OF_SIGHT
+        )
     if callee := methods(frame, class_named(frame, owner, member.name), name, templates):
         return invoke_overloads(frame, callee, arguments, place, is_qualified=len(member.name.parts) > 1)
     field = member_of(frame, place, member.name)

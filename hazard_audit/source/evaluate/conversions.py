@@ -42,8 +42,8 @@ class Construction(nodes.Node):
     written: nodes.Node | None
 
 
-def runs_unseen(frame: Frame, what: str, line: int) -> None:
-    frame.lose_sight("unresolved-call", f"{what} follows, which is not looked into", line, what)
+def runs_unseen(frame: Frame, what: str, line: int, in_sight: bool = True) -> None:
+    frame.lose_sight("unresolved-call", f"{what} follows, which is not looked into", line, what, in_sight)
     frame.memory_may_change()
 
 
@@ -51,7 +51,13 @@ def may_be_an_object(frame: Frame, value: Value, what: str, line: int, even_if_n
     """A type that is out of sight is taken for a number's, unless the use shows otherwise."""
     of_type = frame.program.objects.get(value) if type(value) is Term else None
     if of_type and (even_if_named or not of_type.is_known):
-        frame.lose_sight("unresolved-call", f"{what} of {of_type.name} follows, which is out of sight", line, what)
+        frame.lose_sight(
+            "unresolved-call",
+            f"{what} of {of_type.name} follows, which is out of sight",
+            line,
+            what,
+            not of_type.is_known,
+        )
 
 
 def holds(frame: Frame, node: nodes.Node) -> Condition:

@@ -106,7 +106,7 @@ def _owned(frame: Frame, place: Place, line: int, is_built: bool = False) -> Pla
     if needs_destroying(frame, of_type):
         frame.cleanups.append(partial(destroy, frame, place, of_type, line))
     elif is_built and is_foreign_class(of_type):
-        frame.cleanups.append(partial(runs_unseen, frame, f"the destructor of {of_type.name}", line))
+        frame.cleanups.append(partial(runs_unseen, frame, f"the destructor of {of_type.name}", line, in_sight=False))
     return place
 
 

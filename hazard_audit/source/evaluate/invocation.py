@@ -62,6 +62,7 @@ from hazard_audit.source.syntax.nodes import Parameter
 # Recursion on unknown arguments never reaches its base case; a few levels show every pair of neighbours.
 _UNKNOWN_RECURSION = 3
 _KNOWN_RECURSION = 64
+OUT_OF_SIGHT = "is out of sight"
 
 
 def invoke_unseen(
@@ -69,11 +70,11 @@ def invoke_unseen(
     name: str,
     arguments: Arguments,
     this: Place | None = None,
-    why: str = "is out of sight",
+    why: str = OUT_OF_SIGHT,
     declared: Signature | None = None,
 ) -> Argument:
     values, line = [frame.value_of(each) for each in arguments.values], arguments.line
-    frame.lose_sight("unresolved-call", f"the call of {name} follows, which {why}", line, name)
+    frame.lose_sight("unresolved-call", f"the call of {name} follows, which {why}", line, name, why != OUT_OF_SIGHT)
     frame.instance.escaped.add(name)
     hand_over(frame, values, line)
     wanted = parameter_types(frame, declared) if declared else []
@@ -143,7 +144,9 @@ def invoke(
     passed = _passed(frame, candidate.parameters, arguments, templates)
     if _is_too_deep(frame, function, (*templates, *passed)):
         frame.instance.reusable = False
-        frame.lose_sight("limit", f"calls of {function.name} nest deeper than can be followed", line, function.name)
+        frame.lose_sight(
+            "limit", f"calls of {function.name} nest deeper than can be followed", line, function.name, in_sight=True
+        )
         frame.forget_reachable(*passed, *filter(None, [this]))
         frame.memory_may_change()
         return frame.vague()
@@ -303,7 +306,7 @@ def invoke_closure(frame: Frame, closure: Closure, arguments: Arguments) -> Argu
     program, node, line = frame.program, closure.node, arguments.line
     passed = _passed(frame, node.parameters, arguments)
     if program.runs_away(node) or (program.active.count(node) >= _UNKNOWN_RECURSION and frame.condition is not TRUE):
-        frame.lose_sight("limit", "calls of a lambda nest deeper than can be followed", line, "lambda")
+        frame.lose_sight("limit", "calls of a lambda nest deeper than can be followed", line, "lambda", in_sight=True)
         frame.expose(closure, *passed)
         frame.memory_may_change()
         return frame.vague()

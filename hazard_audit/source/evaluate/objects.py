@@ -391,7 +391,7 @@ def _without_class(frame: Frame, of_type: TypeName, arguments: Arguments, zeroed
         or may_run_code(frame, of_type, has_initialising_code)
     ):
         frame.expose(*values)
-        runs_unseen(frame, f"the constructor of {name}", line)
+        runs_unseen(frame, f"the constructor of {name}", line, not is_foreign_class(of_type))
     items = tuple(map(frame.value_of, values))
     if name in STANDARD_TYPES:
         return _standard_object(frame, of_type, arguments, items)

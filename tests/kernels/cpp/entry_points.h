@@ -97,3 +97,14 @@ inline void the_linker_may_replace_them() {
     TTI_SFPMULI(0x4000, 0, 0); // expect: wh=safe
     strong();
 }
+
+inline void what_is_not_followed_may_record(void (*step)()) {
+    lltt::record(0, 1);
+    TTI_SFPNOP;
+    out_of_sight();
+    TTI_SFPMULI(0x4000, 0, 0); // expect: wh=safe
+    lltt::replay(0, 1);
+    step();
+    TTI_SFPMULI(0x4000, 0, 0); // expect: wh=uncertain:unresolved-replay
+    lltt::replay(0, 1);
+}
