@@ -11,7 +11,8 @@ from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN
 from tests.analysis.random_kernels import Kernel
 from tests.kernels.expectations import audit_text, worst_sites
 
-SEEDS = range(int(os.environ.get("KERNEL_SEEDS", "80")))
+# In 1690, the first pass of a loop sets a flag for all the others.
+SEEDS = [*range(int(os.environ.get("KERNEL_SEEDS", "80"))), 1690]
 
 
 def reads(kind, first=None, second=None):
