@@ -21,8 +21,10 @@ from hazard_audit.source.evaluate.operators import apply_operator
 from hazard_audit.source.evaluate.places import field_of, view
 from hazard_audit.source.evaluate.scopes import members, resolve, resolve_name
 from hazard_audit.source.evaluate.static_types import type_of
+from hazard_audit.source.evaluate.unknowns import unknown_of
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
+    UNRESOLVED,
     Argument,
     Arguments,
     Array,
@@ -58,7 +60,8 @@ def _index(frame: Frame, node: nodes.Index) -> Argument:
     if config := core_events.as_config(frame, value, node.index):
         core_events.note(frame, CONFIG_LOAD, node.line)
         return dereference(frame, config, index, node.owner)
-    may_be_an_object(frame, value, "operator[]", node.line, even_if_named=True)
+    if may_be_an_object(frame, value, "operator[]", node.line, even_if_named=True):
+        return unknown_of(frame, UNRESOLVED, "an element", frame.vague)
     return value if type(value) is Vector else dereference(frame, owner, index, node.owner)
 
 

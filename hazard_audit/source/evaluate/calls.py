@@ -15,12 +15,11 @@ from hazard_audit.source.evaluate.dispatch import either, invoke_overloads
 from hazard_audit.source.evaluate.entities import declared_value, local_named
 from hazard_audit.source.evaluate.expressions import in_any_order
 from hazard_audit.source.evaluate.frame import Frame, evaluates
-from hazard_audit.source.evaluate.invocation import OUT_OF_SIGHT, invoke_closure, invoke_unseen
+from hazard_audit.source.evaluate.invocation import OUT_OF_SIGHT, invoke_closure, invoke_unseen, types_of
 from hazard_audit.source.evaluate.objects import arguments_of, construct
 from hazard_audit.source.evaluate.operators import apply_operator, returned
 from hazard_audit.source.evaluate.overloads import associated_types
 from hazard_audit.source.evaluate.places import address_of, as_place, element
-from hazard_audit.source.evaluate.static_types import argument_type
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
     Argument,
@@ -79,12 +78,13 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
             _forget_outputs(frame, arguments)
         return result
     target = None if last.startswith("__builtin") else declared_value(frame, name)
-    if (
-        (len(name.parts) == 1 or name.is_imported)
-        and arguments.values
-        and (target is None or (type(target) is Callee and not target.owners))
-    ):
-        target = _with_associated(frame, name, target, arguments)
+    is_open = (len(name.parts) == 1 or name.is_imported) and not name.is_global and arguments.values
+    if is_open and (target is None or (type(target) is Callee and not target.owners)):
+        types = _types_that_bring_functions(frame, last, target, arguments)
+        known_ones = target.overloads if target else ()
+        if any(map(_is_open, types)) and frame.program.names.is_overloaded_for_types(last, known_ones):
+            return invoke_unseen(frame, last, arguments, why="depends on a type")
+        target = _with_associated(frame, name, target, types)
     if target is None:
         known = intrinsics.library_call(_use(frame, name, arguments), name.parts)
         return invoke_unseen(frame, last, arguments) if known is None else known
@@ -99,31 +99,31 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
     return call_value(frame, target, arguments)
 
 
-def _with_associated(frame: Frame, name: nodes.Name, found: Callee | None, arguments: Arguments) -> Callee | None:
-    """Argument-dependent look-up: adds the functions that stand beside the arguments' types."""
-    names, last, values = frame.program.names, name.parts[-1], list(map(frame.value_of, arguments.values))
-    if name.is_global or (found is None and any(type(each) is Vector for each in values)):
-        return found
+def _types_that_bring_functions(
+    frame: Frame, name: str, found: Callee | None, arguments: Arguments
+) -> Sequence[TypeName]:
+    """The arguments' types, unless they cannot add to what the name means where it stands."""
+    kinds = [type(frame.value_of(each)) for each in arguments.values]
+    if found is None:
+        return () if Vector in kinds else types_of(frame, arguments)
     is_generic = frame.entity.has_type_parameters or (frame.owner is not None and frame.owner.is_generic)
-    if (
-        found
-        and not is_generic
-        and Record not in map(type, values)
-        and not names.has_namesakes(frame.entity.file.path, last)
-    ):
-        return found
-    types = [argument_type(frame, arguments, index) for index in range(len(values))]
-    known = found.overloads if found else ()
-    if any(each.name and not each.is_known for each in types) and names.is_overloaded_for_types(last, known):
-        frame.lose_sight(
-            "unresolved-call", f"the call of {last} follows, which depends on a type", arguments.line, last, True
-        )
-    spaces = {each.namespace for each in associated_types(frame, types)}
-    added = tuple(
-        each
-        for each in (names.anywhere(last) if spaces else ())
-        if each.scope in spaces and not each.owner and each not in known
-    )
+    if is_generic or Record in kinds or frame.program.names.has_namesakes(frame.entity.file.path, name):
+        return types_of(frame, arguments)
+    return ()
+
+
+def _is_open(of_type: Value) -> bool:
+    if type(of_type) is not TypeName:
+        return False
+    return bool(of_type.name and not of_type.is_known) or any(map(_is_open, (of_type.target or 0, *of_type.arguments)))
+
+
+def _with_associated(frame: Frame, name: nodes.Name, found: Callee | None, types: Sequence[TypeName]) -> Callee | None:
+    """Argument-dependent look-up: adds the functions that stand beside the types."""
+    last, known = name.parts[-1], found.overloads if found else ()
+    spaces = {each.namespace for each in associated_types(frame, types)} if types else ()
+    others = frame.program.names.anywhere(last) if spaces else ()
+    added = tuple(each for each in others if each.scope in spaces and not each.owner and each not in known)
     if not added:
         return found
     return (

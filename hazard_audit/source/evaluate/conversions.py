@@ -47,17 +47,13 @@ def runs_unseen(frame: Frame, what: str, line: int, in_sight: bool = True) -> No
     frame.memory_may_change()
 
 
-def may_be_an_object(frame: Frame, value: Value, what: str, line: int, even_if_named: bool = False) -> None:
-    """A type that is out of sight is taken for a number's, unless the use shows otherwise."""
+def may_be_an_object(frame: Frame, value: Value, what: str, line: int, even_if_named: bool = False) -> bool:
+    """If so, sight is lost. A type that is out of sight is taken for a number's, unless the use shows otherwise."""
     of_type = frame.program.objects.get(value) if type(value) is Term else None
-    if of_type and (even_if_named or not of_type.is_known):
-        frame.lose_sight(
-            "unresolved-call",
-            f"{what} of {of_type.name} follows, which is out of sight",
-            line,
-            what,
-            not of_type.is_known,
-        )
+    if of_type is None or (of_type.is_known and not even_if_named):
+        return False
+    runs_unseen(frame, f"{what} of {of_type.name}", line, in_sight=not of_type.is_known)
+    return True
 
 
 def holds(frame: Frame, node: nodes.Node) -> Condition:
@@ -70,8 +66,8 @@ def as_test(frame: Frame, given: Argument, node: nodes.Node) -> Value:
     value = frame.load(given) if type(given) is Place else given
     if type(value) is Record:
         return frame.evaluate(Construction(given, BOOL, frame.entity.lines[0], node))
-    if type(value) is Term:
-        may_be_an_object(frame, value, "a conversion", frame.entity.lines[0])
+    if type(value) is Term and may_be_an_object(frame, value, "a conversion", frame.entity.lines[0]):
+        return frame.vague()
     return exact(frame, value, node)
 
 
@@ -128,7 +124,8 @@ def _as_integer(
     frame: Frame, value: Value, to: TypeName, span: tuple[int, int], line: int, written: nodes.Node | None
 ) -> Value:
     if type(value) is Term:
-        may_be_an_object(frame, value, "a conversion", line)
+        if may_be_an_object(frame, value, "a conversion", line):
+            return frame.vague("a converted value", *span)
     elif type(value) is Instruction:
         if span[1] >= INT_SPAN[1]:
             return value

@@ -21,8 +21,10 @@ from hazard_audit.source.evaluate.numbers import operate
 from hazard_audit.source.evaluate.operators import apply_operator, converted, has_enumeration
 from hazard_audit.source.evaluate.places import address_of, element, pointer_to_start, view
 from hazard_audit.source.evaluate.static_types import target_of, type_of, wrapped
+from hazard_audit.source.evaluate.unknowns import unknown_of
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
+    UNRESOLVED,
     Argument,
     Arguments,
     Array,
@@ -156,7 +158,8 @@ def _unary(frame: Frame, node: nodes.Unary) -> Argument:
             if isinstance(value, (Callee, Closure, Device))
             else address_of(frame, constant_place(frame, value, written))
         )
-    may_be_an_object(frame, value, f"operator{symbol}", line, even_if_named=symbol == "*")
+    if may_be_an_object(frame, value, f"operator{symbol}", line, even_if_named=symbol == "*"):
+        return unknown_of(frame, UNRESOLVED, "a result", frame.vague)
     if symbol == "*":
         return value if isinstance(value, (Callee, Closure)) else dereference(frame, given, 0, written)
     if symbol == "+":

@@ -12,7 +12,9 @@ from hazard_audit.source.evaluate.conversions import (
 from hazard_audit.source.evaluate.frame import Frame, evaluates
 from hazard_audit.source.evaluate.places import moved
 from hazard_audit.source.evaluate.static_types import exact, operation_type, type_of, wrapped
+from hazard_audit.source.evaluate.unknowns import unknown_of
 from hazard_audit.source.evaluate.values import (
+    UNRESOLVED,
     Array,
     Callee,
     Closure,
@@ -52,9 +54,11 @@ def operate(frame: Frame, left: Value, right: Value, node: nodes.Binary) -> Valu
         return int(symbol == "!=") if symbol in ("==", "!=") and right == 0 else frame.vague()
     if symbol in ("+", "|", "^") and (word := _adjusted_word(frame, symbol, left, right)) is not None:
         return word
-    if frame.program.objects:
-        for each in (left, right):
-            may_be_an_object(frame, each, f"operator{symbol}", node.line, even_if_named=symbol == "<<" and each is left)
+    if frame.program.objects and (
+        may_be_an_object(frame, left, f"operator{symbol}", node.line, even_if_named=symbol == "<<")
+        or may_be_an_object(frame, right, f"operator{symbol}", node.line)
+    ):
+        return unknown_of(frame, UNRESOLVED, "a result", frame.vague)
     if symbol in _SIGN_MATTERS and not (
         arithmetic.is_within(left, 0, UNSIGNED_SPAN[1]) and arithmetic.is_within(right, 0, UNSIGNED_SPAN[1])
     ):

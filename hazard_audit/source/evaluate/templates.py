@@ -62,7 +62,9 @@ def is_same(frame: Frame, one: Value, other: Value) -> Condition:
     """For two template arguments."""
     if type(one) is TypeName and type(other) is TypeName:
         return is_same_type(frame, one, other)
-    if one == other:
+    if one == other or any(
+        type(a) is TypeName and not a.is_known and a.name == str(b) for a, b in ((one, other), (other, one))
+    ):
         return TRUE
     equal = arithmetic.binary("==", one, other)
     return frame.perhaps() if equal is None else frame.truth(equal)

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from hazard_audit.source.preprocess.text_search import find_word, words_of
+from hazard_audit.source.preprocess.text_search import find_word, has_word, words_of
 from hazard_audit.source.preprocess.tree import SourceTree
 
 _EXPLICIT = re.compile(rb"template\s*<\s*>([^;{(=]*)")
@@ -19,7 +19,15 @@ _TYPE_PARAMETER = re.compile(rb"(?:class|typename)\s+(\w+)\s*[,>=]")
 _ENUMERATION = re.compile(rb"enum\s+(?:class\s+|struct\s+)?(\w+)")
 _REFERENCE_ALIAS = (re.compile(rb"using\s+(\w+)\s*=[^;&]*&"), re.compile(rb"typedef[^;&]*&\s*(\w+)"))
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_DEFINITION = re.compile(rb"^#[ \t]*define[ \t]+(\w+)(?:[^\n\\]|\\.)*\Z", re.DOTALL | re.MULTILINE)
 _LONGEST_HEAD = 300
+
+
+def _declares_a_template(text: bytes, name: bytes) -> bool:
+    start = find_word(text, name)
+    return (
+        start >= 0 and b"template" in text[max(text.rfind(each, 0, start) for each in (b";", b"{", b"}")) + 1 : start]
+    )
 
 
 class Scattered:
@@ -47,9 +55,11 @@ class Scattered:
         if text.find(b"{", 0, max(last_include, 0)) >= 0:
             added.update((found[1], 0) for found in _DEFINED.finditer(text, 0, last_include))
         for name, start in added.items():
-            self.additions.setdefault(name.decode(), []).append(path)
-            if find_word(_COMMENT.sub(b"", text[:start]), name) < 0:
-                self.adders.add(path)
+            line = _DEFINITION.search(text, text.rfind(b"\n#", 0, start) + 1, start) if b"define" in text else None
+            users = [each for each, other in self._files.items() if has_word(other, line[1])] if line else [path]
+            self.additions.setdefault(name.decode(), []).extend(users)
+            if line or not _declares_a_template(_COMMENT.sub(b"", text[:start]), name):
+                self.adders.update(users)
         for found in _OPERATOR.finditer(text) if b"operator" in text else ():
             words, head = words_of(found[2]), text[max(found.start() - _LONGEST_HEAD, 0) : found.start()]
             head = head[max(head.rfind(b";"), head.rfind(b"}")) + 1 :]

@@ -16,7 +16,7 @@ from hazard_audit.source.preprocess.preprocessor import Preprocessed
 from hazard_audit.source.preprocess.text_search import AnyOf, has_word
 from hazard_audit.source.preprocess.tree import SourceTree
 from hazard_audit.source.syntax import nodes
-from hazard_audit.source.syntax.lower_expressions import line_of, name_of, text_of
+from hazard_audit.source.syntax.lower_expressions import line_of, name_of, nameless, text_of
 from hazard_audit.source.syntax.lower_statements import StatementLowering, condition_of
 from hazard_audit.source.syntax.nodes import Node, Parameter, Type
 from hazard_audit.source.syntax.usings import Usings, usings_in
@@ -515,7 +515,11 @@ class ParsedFile:
                 case "function_definition" | "declaration" | "field_declaration":
                     if (written := field("type")) and written.child_by_field_name("body"):
                         self._index_type(written, scope, owner, None, depth)
-                        if owner and written.type in _CLASSES and not written.child_by_field_name("name"):
+                        if (
+                            owner
+                            and written.type in _CLASSES
+                            and not (written.child_by_field_name("name") or field("declarator"))
+                        ):
                             owner.has_overlays = True
                     self._index_declarators(tree, scope, owner, template)
                 case "template_declaration":
@@ -566,7 +570,9 @@ class ParsedFile:
     ) -> None:
         body, written = tree.child_by_field_name("body"), tree.child_by_field_name("name")
         qualified = name_of(written) if written else None
-        name = alias or (qualified.parts[-1] if qualified and qualified.parts else "")
+        name = alias or (
+            qualified.parts[-1] if qualified and qualified.parts else nameless(tree) * (tree.type in _CLASSES)
+        )
         if body is None:
             return
         scope += qualified.parts[:-1] if qualified else ()

@@ -51,6 +51,11 @@ def line_of(tree: Tree) -> int:
     return tree.start_point[0]
 
 
+def nameless(specifier: Tree) -> str:
+    """What a class without a name goes by."""
+    return f"the class at {specifier.start_byte}"
+
+
 def name_of(tree: Tree) -> Name | None:
     """Without template arguments."""
     if tree.type not in _NAMES:
@@ -230,7 +235,9 @@ class ExpressionLowering:
         if kind in _PLAIN_NAMES:
             return _plain_name(text_of(tree))
         if kind in ("struct_specifier", "class_specifier", "enum_specifier", "union_specifier"):
-            return self._written_name(tree.child_by_field_name("name"))
+            return self._written_name(tree.child_by_field_name("name")) or (
+                None if kind == "enum_specifier" else Name((nameless(tree),))
+            )
         if kind not in _NAMES:
             return None
         text = text_of(tree)

@@ -12,7 +12,7 @@ from hazard_audit.source.preprocess.integers import parse_literal
 from hazard_audit.source.preprocess.lexing import Lexer
 from hazard_audit.source.preprocess.preprocessor import Preprocessed
 from hazard_audit.source.syntax import nodes
-from hazard_audit.source.syntax.lower_expressions import ExpressionLowering, line_of, text_of
+from hazard_audit.source.syntax.lower_expressions import ExpressionLowering, line_of, nameless, text_of
 from hazard_audit.source.syntax.nodes import Compound, Declare, Node, Type
 from hazard_audit.source.syntax.usings import usings_in
 
@@ -118,7 +118,7 @@ class StatementLowering(ExpressionLowering):
         first = (
             self.enumeration(defined)
             if defined.type == "enum_specifier"
-            else nodes.Alias(text_of(name) if name else "", None)
+            else nodes.Alias(text_of(name) if name else nameless(defined), None)
         )
         rest = self._type_definitions if statement.type == "type_definition" else self.declarations
         return Compound((first, *rest(statement)), scoped=False)
