@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from msgspec import Struct
 
 from hazard_audit.audit.units import Dependencies
+from hazard_audit.source.names.scattered import operators_in
 from hazard_audit.source.preprocess.pasting import PastedNames, is_made_of
 from hazard_audit.source.preprocess.text_search import may_declare
 from hazard_audit.source.preprocess.tree import SourceTree
@@ -42,6 +43,7 @@ class Changes:
         self._words = {word.decode() for path in self._present for word in tree.words(path)}
         self._macros = {name for path in self._present for name in tree.skims[path].macros}
         self._tested = {name for path in self._present for name in tree.skims[path].tested}
+        self._defines_operators = any(operators_in(tree.files[path]) for path in self._present)
         self._is_declared = cache(self._may_declare)
         self._has_changed_macro = cache(lambda path: any(name.encode() in tree.words(path) for name in self._macros))
 
@@ -67,6 +69,7 @@ class Changes:
             any(not plainly[kind].isdisjoint(keys) for kind, keys in used.items() if kind in plainly)
             or not self._included_differently.isdisjoint(map(posixpath.basename, used.get("includers", ())))
             or any(posixpath.basename(path) in self._reached_differently for path in used.get("roots", ()))
+            or ("operators" in used and self._defines_operators)
             or any(map(self._is_declared, self._words.intersection(used.get("declaration", ()))))
             or bool(self._macros and any(map(self._has_changed_macro, used.get("text", ()))))
             or any(is_made_of(name.encode(), pieces) for pieces in self._pieces for name in used.get("pasted", ()))

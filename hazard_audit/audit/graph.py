@@ -14,7 +14,8 @@ from hazard_audit.source.names.partners import partners_of
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.pasting import PastedNames
 from hazard_audit.source.preprocess.text_search import has_word, words_of
-from hazard_audit.source.syntax.declarations import Class, Entity, Function, ParsedFile, TypeAlias, Variable
+from hazard_audit.source.syntax.declarations import Class, Entity, Function, TypeAlias, Variable
+from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 _ORDERS = re.compile(rb"\bp_stall\b|\[\s*\w+_ADDR32\b")
 _UNTAGGED_SITE = re.compile(rb"TT(?:I_[A-Z]|_SFP)\w*\b(?!\$)")

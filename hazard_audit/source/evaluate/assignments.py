@@ -65,7 +65,7 @@ def _assign(frame: Frame, node: nodes.Assign) -> Argument:
     if (
         type(old) is Record
         or (node.operator and type(value) is Record)
-        or (symbol in frame.program.enumeration_operators and node not in frame.entity.without_enumerations)
+        or (symbol in frame.program.additions.enumeration_operators and node not in frame.entity.without_enumerations)
     ):
         operands = Arguments([target, given], line, [written, node.value])
         if node.is_step:

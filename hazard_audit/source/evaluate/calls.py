@@ -82,7 +82,7 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
     if is_open and (target is None or (type(target) is Callee and not target.owners)):
         types = _types_that_bring_functions(frame, last, target, arguments)
         known_ones = target.overloads if target else ()
-        if any(map(_is_open, types)) and frame.program.names.is_overloaded_for_types(last, known_ones):
+        if any(map(_is_open, types)) and frame.program.additions.is_overloaded_for_types(last, known_ones):
             return invoke_unseen(frame, last, arguments, why="depends on a type")
         target = _with_associated(frame, name, target, types)
     if target is None:
@@ -122,7 +122,7 @@ def _with_associated(frame: Frame, name: nodes.Name, found: Callee | None, types
     """Argument-dependent look-up: adds the functions that stand beside the types."""
     last, known = name.parts[-1], found.overloads if found else ()
     spaces = {each.namespace for each in associated_types(frame, types)} if types else ()
-    others = frame.program.names.anywhere(last) if spaces else ()
+    others = frame.program.additions.anywhere(last) if spaces else ()
     added = tuple(each for each in others if each.scope in spaces and not each.owner and each not in known)
     if not added:
         return found

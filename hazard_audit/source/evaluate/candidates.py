@@ -39,7 +39,7 @@ def _candidates(frame: Frame, callee: Callee) -> list[Candidate]:
     owners = callee.owners or (None,) * len(callee.overloads)
     listed = [_Overload(*each) for each in zip(callee.overloads, owners, strict=True)]
     if listed and not callee.owners:
-        added = (*callee.added, *frame.program.names.additions_to(callee.overloads))
+        added = (*callee.added, *frame.program.additions.additions_to(callee.overloads))
         listed += [_Overload(each, None) for each in dict.fromkeys(added) if isinstance(each, Function)]
     elif not listed:
         listed = [_Overload(each, None) for each in callee.added]

@@ -121,7 +121,9 @@ def _dispatch(frame: Frame, chosen: Chosen, arguments: Arguments, this: Place | 
 def _replacements(frame: Frame, general: Candidate, templates: tuple[Value, ...]) -> list[tuple[Condition, Candidate]]:
     function, found = general.function, []
     if general.is_weak:
-        others = (each for each in frame.program.names.anywhere(function.name) if each.is_defined and not each.is_weak)
+        others = (
+            each for each in frame.program.additions.anywhere(function.name) if each.is_defined and not each.is_weak
+        )
         rivals = [
             replace(general, function=each, parameters=_with_defaults(each, general))
             for each in others

@@ -249,7 +249,7 @@ def _constant(
 
     def compute() -> tuple[Argument, TypeName] | None:
         frame = Frame(program, variable, Instance(None))
-        frame.owner, frame.build = owner, user.build if varies else program.names.build_of(variable.file.path)
+        frame.owner, frame.build = owner, user.build if varies else program.additions.build_of(variable.file.path)
         program.active.append(variable)
         steps, program.steps = program.steps, limits.EVALUATION_STEPS - limits.CONSTANT_STEPS
         forks_left, program.forks_left = program.forks_left, limits.CONSTANT_FORKS

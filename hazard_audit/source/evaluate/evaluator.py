@@ -34,6 +34,7 @@ def evaluate_entry(program: Program, function: Function) -> Instance:
 
 def _evaluate_entry(program: Program, function: Function) -> Instance:
     program.steps = 0
+    program.memo.use("operators", "")
     scratch = Frame(program, function, Instance(None))
     of = function.friend_of or program.names.class_of(function)
     owner = scratch.owner = _any_instantiation(scratch, of) if of else None
@@ -42,7 +43,7 @@ def _evaluate_entry(program: Program, function: Function) -> Instance:
     templates = _unknown_templates(scratch, function)
     values = tuple(unknown_argument(scratch, each) for each in function.parameters)
     is_template = function.is_template or (owner is not None and owner.is_generic)
-    build = program.names.build_of(function.file.path, is_whole=False) if is_template else None
+    build = program.additions.build_of(function.file.path, is_whole=False) if is_template else None
     request, this = Request(templates, values, (), build), None
     if owner and not function.friend_of and b"static" not in function.specifiers:
         this = given_place("this", owner, unknown_value(scratch, owner, "", of))

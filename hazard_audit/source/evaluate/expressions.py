@@ -133,7 +133,7 @@ def _unary(frame: Frame, node: nodes.Unary) -> Argument:
     if type(value) is Vector and symbol != "&":
         return sfpi.compute(frame, [value], line)
     if type(value) is Record or (
-        symbol in frame.program.enumeration_operators and node not in frame.entity.without_enumerations
+        symbol in frame.program.additions.enumeration_operators and node not in frame.entity.without_enumerations
     ):
         operands = Arguments([given], line, [written])
         if type(value) is Record and symbol not in "&!":
@@ -200,7 +200,7 @@ def _binary(frame: Frame, node: nodes.Binary) -> Argument:
     if (
         type(left) is Record
         or type(right) is Record
-        or (symbol in frame.program.enumeration_operators and node not in frame.entity.without_enumerations)
+        or (symbol in frame.program.additions.enumeration_operators and node not in frame.entity.without_enumerations)
     ):
         operands = Arguments([first, second], node.line, [node.left, node.right])
         if symbol != "," and (type(left) is Record or type(right) is Record):
@@ -231,7 +231,7 @@ def _logical(frame: Frame, node: nodes.Binary) -> Argument:
     left = frame.value_of(first)
     if type(left) is Vector:
         return operate(frame, left, frame.evaluate(node.right), node)
-    if type(left) is Record and frame.program.names.defines_operator(f"operator{node.operator}"):
+    if type(left) is Record and frame.program.additions.defines_operator(f"operator{node.operator}"):
         operands = Arguments([first, frame.locate(node.right)], node.line, [node.left, node.right])
         result = apply_operator(frame, node.operator, operands, node)
         return (

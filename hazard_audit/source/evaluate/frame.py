@@ -100,7 +100,7 @@ class Frame(Variables):
         self.owner: TypeName | None = None  # the class whose code this is
         self.this: Place | None = None
         self.instantiation: object = None  # tells a template's static variables from those of its other instances
-        self.build: frozenset[str] = _NO_FILES  # see `Names.build_of`
+        self.build: frozenset[str] = _NO_FILES  # see `Additions.build_of`
         self.returns = self.result_type = ANY_TYPE  # of this function, and of the last call that it made
         self.types: dict[nodes.Node, TypeName] = {}  # of the calls and the overloaded operators that it has evaluated
         self.targets: dict[str, Target] = {"return": Target(0)}

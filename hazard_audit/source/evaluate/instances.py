@@ -82,7 +82,7 @@ def evaluate_function(
     if request.this:
         this = Place(Cell("this", request.this.layout.type, request.this), const=True)
     frame.owner, frame.this = signature.owner, this and frame.refer_to(this)
-    frame.build = program.names.build_of(function.file.path) if request.build is None else request.build
+    frame.build = program.additions.build_of(function.file.path) if request.build is None else request.build
     program.enter(function)
     try:
         frame.first_local = next_serial()

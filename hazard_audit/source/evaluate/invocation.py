@@ -1,6 +1,7 @@
 """Carries out a call: picks the callee, passes the arguments, and splices the result into the caller."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -141,7 +142,7 @@ def invoke(
     program, function, line = frame.program, candidate.function, arguments.line
     if not function.is_defined:
         return invoke_unseen(frame, function.name, arguments, this, declared=candidate)
-    passed = _passed(frame, candidate.parameters, arguments, templates)
+    passed = _passed(frame, candidate.parameters, arguments, partial(parameter_types, frame, candidate, templates))
     if _is_too_deep(frame, function, (*templates, *passed)):
         frame.instance.reusable = False
         frame.lose_sight(
@@ -215,64 +216,57 @@ def _build_for(frame: Frame, candidate: Candidate, parts: list[Value]) -> frozen
     if not (candidate.templates or candidate.needs_types or (candidate.owner and candidate.owner.is_generic)):
         return None
     if any(type(part) is TypeName and part.entity for part in parts):
-        return frame.program.names.with_reach(frame.build, frame.entity.file.path)
+        return frame.program.additions.with_reach(frame.build, frame.entity.file.path)
     return frame.build
 
 
 def _passed(
-    frame: Frame, parameters: Sequence[Parameter], arguments: Arguments, templates: tuple[Value, ...] = ()
+    frame: Frame, parameters: Sequence[Parameter], arguments: Arguments, resolved: Callable[[], list[TypeName]] | None
 ) -> tuple[Argument, ...]:
-    """Places only where the callee can tell them from their values."""
-    passed = []
-    for index, argument in enumerate(arguments.values):
-        written = parameters[min(index, len(parameters) - 1)].type if parameters else nodes.Type()
-        value = frame.value_of(argument)
-        number = built_in(written.name.parts[-1]) if written.name and not written.extents else None
+    """Places only where the callee can tell them from their values. `resolved` gives the parameters' types."""
+    passed: list[Argument] = []
+    for index, given in enumerate(arguments.values):
+        if type(given) is int:
+            passed.append(given)
+            continue
+        at = min(index, len(parameters) - 1)
+        written, value = parameters[at].type if parameters else nodes.Type(), frame.value_of(given)
         source = arguments.written[index] if index < len(arguments.written) else None
-        if type(value) is Record and any(
-            may_run_code(frame, value.layout.type, each) for each in (has_copy_constructor, has_destructor)
-        ):
-            is_named = isinstance(source, (nodes.Name, nodes.Member, nodes.Index))
-            value = (
-                argument
-                if type(argument) is Place or not is_named
-                else Place(Cell("", constant(value.layout.type), value))
+        number = built_in(written.name.parts[-1]) if written.name and not written.extents else None
+        if type(value) is Record and _has_copying_code(frame, value):
+            if type(given) is not Place and isinstance(source, (nodes.Name, nodes.Member, nodes.Index)):
+                given = Place(Cell("", constant(value.layout.type), value))
+            value = given
+        elif type(value) is Closure:
+            value = value if written.reference or type(given) is not Place else copy_of_closure(frame, value)
+        elif (
+            type(given) is Place
+            and _may_change(frame, given, value, written)
+            and (
+                written.reference
+                or (type(value) is Record and number)
+                or type(value) is Array
+                or (written.pointer and frame.type_at(given).name == "[]")
+                or (not number and written.name and (resolved is None or resolved()[at].reference))
             )
-        elif type(value) is Closure and value.node.is_mutable:
-            value = value if written.reference or type(argument) is not Place else copy_of_closure(frame, value)
-        elif type(argument) is Place and _is_shared(frame, argument, value, written, number, templates):
-            value = argument
-        elif source and type(value) in (Term, Choice) and not (number and number.span == UNSIGNED_SPAN) and number:
+        ):
+            value = given
+        elif source and number and number.span != UNSIGNED_SPAN:
             value = exact(frame, value, source)
         passed.append(value)
     return tuple(passed)
 
 
-def _is_shared(
-    frame: Frame, place: Place, value: Value, written: nodes.Type, number: TypeName | None, templates: tuple[Value, ...]
-) -> bool:
+def _has_copying_code(frame: Frame, record: Record) -> bool:
+    return any(may_run_code(frame, record.layout.type, test) for test in (has_copy_constructor, has_destructor))
+
+
+def _may_change(frame: Frame, place: Place, value: Value, written: nodes.Type) -> bool:
     cell = place.cell
-    if number and not (written.reference or written.pointer) and type(value) is not Record:
-        return False
     if type(cell) is Temporary and cell.is_temporary:
-        listed = cell.listed.values if cell.listed else ()
-        return any(
-            type(each) is Place and _is_shared(frame, each, frame.load(each), nodes.Type(reference=1), None, ())
-            for each in listed
-        )
-    if is_constant(cell) or isinstance(value, (Closure, Callee)) or (type(value) is Vector and written.const):
-        return False
-    if (
-        written.reference
-        or type(value) is Array
-        or (type(value) is Record and number)
-        or frame.type_at(place).name == "[]"
-    ):
-        return True
-    if written.name is None or written.pointer:
-        return False
-    is_reference = any(type(each) is TypeName and each.reference for each in templates)
-    return is_reference or frame.program.names.may_name_a_reference(written.name.parts[-1])
+        listed = (each for each in (cell.listed.values if cell.listed else ()) if type(each) is Place)
+        return any(_may_change(frame, each, frame.load(each), written) for each in listed)
+    return not (is_constant(cell) or type(value) is Callee or (type(value) is Vector and written.const))
 
 
 def _is_too_deep(frame: Frame, function: Function, given: Sequence[Argument]) -> bool:
@@ -304,7 +298,7 @@ def splice(frame: Frame, instance: Instance, name: str, line: int, shares: bool 
 
 def invoke_closure(frame: Frame, closure: Closure, arguments: Arguments) -> Argument:
     program, node, line = frame.program, closure.node, arguments.line
-    passed = _passed(frame, node.parameters, arguments)
+    passed = _passed(frame, node.parameters, arguments, None)
     if program.runs_away(node) or (program.active.count(node) >= _UNKNOWN_RECURSION and frame.condition is not TRUE):
         frame.lose_sight("limit", "calls of a lambda nest deeper than can be followed", line, "lambda", in_sight=True)
         frame.expose(closure, *passed)

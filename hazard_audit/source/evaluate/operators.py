@@ -40,7 +40,7 @@ def apply_operator(frame: Frame, symbol: str, operands: Arguments, node: nodes.N
     if symbol not in _ONLY_MEMBERS:
         types = [argument_type(frame, operands, index) for index in range(len(operands.values))]
         if named := associated_types(frame, types):
-            free = frame.program.names.operators_for(name, named, frame.entity.file.path, frame.build)
+            free = frame.program.additions.operators_for(name, named, frame.entity.file.path, frame.build)
             candidates = candidates_of(frame, Callee(name, (), added=free))
             if options := select(frame, candidates, (), operands, None, must_fit=True):
                 is_sure = any(each.of for each in types) or all(

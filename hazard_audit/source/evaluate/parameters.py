@@ -123,7 +123,7 @@ def _enumerated(frame: Frame, owner: object, of_type: TypeName, name: str) -> Va
     if (
         isinstance(owner, Function)
         or (of_type.span == (0, 1) and len(numbers) == 2)
-        or not program.names.may_get_other_values(frame.entity, enumeration)
+        or not program.additions.may_get_other_values(frame.entity, enumeration)
     ):
         return listed
     return program.enumerated(name, of_type.span or (min(numbers[0], 0), max(numbers[-1], INT_SPAN[1])), numbers, owner)

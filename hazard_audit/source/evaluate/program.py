@@ -12,6 +12,7 @@ from hazard_audit.analysis.stream import Instruction, Routine
 from hazard_audit.analysis.terms import Atom, Term, term_of
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.evaluate.values import ANY_TYPE, Enumerated, TypeName, Value
+from hazard_audit.source.names.additions import Additions
 from hazard_audit.source.names.lookup import Names
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
@@ -58,7 +59,7 @@ class Program:
         self.active: list[object] = []  # what is being evaluated, outermost first
         self._runaways: set[object] = set()
         self.objects: dict[Term, TypeName] = {}  # unknowns of a type that may be a class
-        self.enumeration_operators = self.names.scattered.enumeration_operators
+        self.additions = Additions(tree, arch, self.memo, self.names)
 
         self.steps = 0
         self.forks_left = math.inf

@@ -30,7 +30,7 @@ from hazard_audit.source.evaluate.templates import (
     specificity,
 )
 from hazard_audit.source.evaluate.values import UNRESOLVED, Pack, TypeName, Value
-from hazard_audit.source.names.lookup import WHOLE_PROGRAM
+from hazard_audit.source.names.additions import WHOLE_PROGRAM
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function, TypeAlias, Variable
 
@@ -106,7 +106,11 @@ def is_in_build(frame: Frame, entity: Entity, beside: Entity) -> Condition:
         or path in names.in_reach(beside.file.path)
     ):
         return entity.condition
-    return FALSE if WHOLE_PROGRAM in frame.build and names.adds_to_others(path) else entity.condition & frame.perhaps()
+    return (
+        FALSE
+        if WHOLE_PROGRAM in frame.build and frame.program.additions.adds_to_others(path)
+        else entity.condition & frame.perhaps()
+    )
 
 
 def specialisations(
@@ -118,7 +122,7 @@ def specialisations(
             bind_class(frame, outer)
         given = bind_templates(frame, general.template_parameters, given)
     fitting = []
-    for special in frame.program.names.specialisations_of(general, frame.entity.file.path):
+    for special in frame.program.additions.specialisations_of(general):
         patterns, present = special.specialised_for or (), is_in_build(frame, special, general)
         with frame.inside(special, outer):
             matcher = Matcher(frame, special.template_parameters)
@@ -224,7 +228,7 @@ def _own_members(frame: Frame, version: TypeName, of: Class, name: str) -> Optio
     if not declared or (is_complete and not of.is_template and not any(each.is_template for each in declared)):
         return [(TRUE, found)]
     options, left = [], TRUE
-    for outside in frame.program.names.defined_outside(of, name):
+    for outside in frame.program.additions.defined_outside(of, name):
         patterns = outside.class_pattern
         if patterns is None:
             found += ((outside, version),)

@@ -1,42 +1,27 @@
 """Finds what a name refers to: in its own file, then in what that includes, then anywhere on the architecture."""
 
 import contextlib
-import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, any_of
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_constants, builtin_macros
-from hazard_audit.source.names.scattered import Scattered
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
 from hazard_audit.source.preprocess.switches import Variants, gathered
-from hazard_audit.source.preprocess.text_search import find_word, has_word, may_declare
+from hazard_audit.source.preprocess.text_search import has_word, may_declare
 from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
-from hazard_audit.source.syntax.declarations import (
-    Class,
-    Entity,
-    Enumeration,
-    Function,
-    ParsedFile,
-    Scope,
-    TypeAlias,
-    Variable,
-)
+from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function, Scope, TypeAlias, Variable
+from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 _OPEN_NAMESPACES = ("ckernel", "sfpi", "sfpu")
 _OUTSIDE_NAMESPACES = ("std", "sfpi", "lltt")
 _MOST_FILES_SEARCHED = 12
-WHOLE_PROGRAM = "<nothing else>"  # in a build: it starts from a source file, which no other file adds to
-_CONVERSION = rb"NAME\s*(?:>\s*\(|\)\s*[\w(~-]|\(|\{[^}=,]+\}[;),]|;)"
-_NUMBER = re.compile(r"bool|float|double|void|u?int\w*|size_t|(?:un)?signed.*|char|short|long.*|v(?:Float|U?Int)\w*")
-_SCATTERED: WeakKeyDictionary[SourceTree, Scattered] = WeakKeyDictionary()
 _NOTHING: frozenset[Entity] = frozenset()
 _Opened = tuple[Scope, ...]
 _Entity = TypeVar("_Entity", bound=Entity)
@@ -54,18 +39,9 @@ def _builtins(arch: Arch) -> dict[tuple[str, ...], int]:
     return values
 
 
-def _scattered(tree: SourceTree) -> Scattered:
-    if tree not in _SCATTERED:
-        _SCATTERED[tree] = Scattered(tree)
-    return _SCATTERED[tree]
-
-
 class Names:
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, preprocessor: Preprocessor) -> None:
         self._tree, self._arch, self._memo, self._preprocessor = tree, arch, memo, preprocessor
-        self.scattered = _scattered(tree)
-        self._builds: dict[tuple[str, bool], frozenset[str]] = {}
-        self._interned: dict[frozenset[str], frozenset[str]] = {}
         self._namesakes: set[tuple[str, str]] = set()
         self._declares: dict[tuple[str, ...], dict[str, bool]] = {}
         self._rings_around: dict[str, list[frozenset[str]]] = {}
@@ -112,25 +88,6 @@ class Names:
         """The file and all that it may include."""
         return self._preprocessor.includes.closure(path)
 
-    def build_of(self, path: str, is_whole: bool = True) -> frozenset[str]:
-        """The files that add to others' declarations and are certain to be built with this one."""
-        adders = self.scattered.adders
-        if not adders or path == FALLBACK:
-            return frozenset()
-        reach = self.in_reach(path)
-        if (path, is_whole) not in self._builds:
-            build = (reach & adders) | ({WHOLE_PROGRAM} if is_whole and not layout.is_header(path) else set())
-            self._builds[path, is_whole] = self._interned.setdefault(build, build)
-        return self._builds[path, is_whole]
-
-    def with_reach(self, build: frozenset[str], path: str) -> frozenset[str]:
-        if path not in build and path != FALLBACK:
-            build = build | self.in_reach(path)
-        return self._interned.setdefault(build, build)
-
-    def adds_to_others(self, path: str) -> bool:
-        return path in self.scattered.adders
-
     def find(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened = ()) -> tuple[Entity, ...] | int:
         """The declarations, or the value of a constant that only the built-in tables give."""
         return self._memo.get(("name", path, scope, parts, opened), lambda: self._find(path, scope, parts, opened))
@@ -143,7 +100,7 @@ class Names:
             return found
         earlier = [each for each in found if not _comes_after(each, user)]
         if not earlier:
-            others = [each for each in self._named(self._near(path, parts), parts[-1]) if not _comes_after(each, user)]
+            others = [each for each in self.named(self._near(path, parts), parts[-1]) if not _comes_after(each, user)]
             earlier = list(self._nearest(others, path, scope, parts, opened))
         declared = {
             (each.scope, len(each.parameters)) for each in earlier if isinstance(each, Function) and not each.is_defined
@@ -156,13 +113,13 @@ class Names:
 
     def _near(self, path: str, parts: tuple[str, ...]) -> list[str]:
         users = self._tree.may_mention(parts[-1].lstrip("~"))
-        return [path, *self._declarers((self.in_reach(path) & users) - {path}, parts)] if path != FALLBACK else [path]
+        return [path, *self.declarers((self.in_reach(path) & users) - {path}, parts)] if path != FALLBACK else [path]
 
     def _find(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...] | int:
         if parts[0] == "std":
             return ()
         name = parts[-1]
-        own = self._nearest(self._named([path], name), path, scope, parts, opened)
+        own = self._nearest(self.named([path], name), path, scope, parts, opened)
         if (
             own
             and not isinstance(own[0], Function)
@@ -171,83 +128,31 @@ class Names:
         ):
             return own
         self._memo.use("declaration", name.lstrip("~"))
-        in_reach = self._named(self._near(path, parts), name)
+        in_reach = self.named(self._near(path, parts), name)
         near = self._nearest(in_reach, path, scope, parts, opened)
         if len(in_reach) > len(near):
             self._namesakes.add((path, name))
         if _is_always_defined(near):
             return near
         is_outside = parts[0] in _OUTSIDE_NAMESPACES and parts in _builtins(self._arch)
-        if not is_outside and (far := self._find_far(path, scope, parts, opened)):
+        if not is_outside and (far := self.find_far(path, scope, parts, opened)):
             return far + near
         if any(map(_is_definition, near)):
             return near
         if len(parts) > 1 and (found := self._through_alias(path, scope, parts)) != ():
             return found
-        if renamed := self._nearest(self._named(self._renamers(name), name), path, scope, parts, opened):
+        if renamed := self._nearest(self.named(self._renamers(name), name), path, scope, parts, opened):
             return renamed
         value = _builtins(self._arch).get(parts[1:] if parts[:2] == ("ckernel", "sfpi") else parts)
         return (
             value
             if value is not None
-            else self._nearest(self._named([FALLBACK], name), path, scope, parts, opened) or near
+            else self._nearest(self.named([FALLBACK], name), path, scope, parts, opened) or near
         )
 
     def has_namesakes(self, path: str, name: str) -> bool:
         """Whether a look-up from the file has passed over other declarations of the name."""
         return (path, name) in self._namesakes
-
-    def anywhere(self, name: str) -> tuple[Function, ...]:
-        """Every function of that name on the architecture."""
-
-        def search() -> tuple[Function, ...]:
-            self._memo.use("declaration", name)
-            paths = self._usable(self._declarers(self._tree.may_mention(name), (name,)))
-            return tuple(each for each in self._named(paths, name) if isinstance(each, Function))
-
-        return self._memo.get(("name", name), search)
-
-    def is_overloaded_for_types(self, name: str, known: Collection[Function]) -> bool:
-        """Whether other functions of that name may be found through an argument's type."""
-        others = (each for each in self.anywhere(name) if each not in known and not each.owner)
-        return any(_takes_a_declared_type(each) for each in others)
-
-    def additions_to(self, found: Sequence[Entity]) -> list[Entity]:
-        """Specialisations of these, and overloads that a file declares before it includes them."""
-        first = found[0]
-        self._memo.use("declaration", first.name)
-        paths = self._usable(self.scattered.additions.get(first.name, ()))
-        own = {each.file.path for each in found}
-        added = []
-        for path in (each for each in paths if each not in own):
-            named = [each for each in self._named([path], first.name) if _is_beside(each, first)]
-            starts_its_own = any(each.is_template and not each.is_specialisation for each in named)
-            if not own.isdisjoint(self.in_reach(path)) or not starts_its_own:
-                last_include = (
-                    max(named[0].file.include_lines, default=0)
-                    if named and not own.isdisjoint(self.in_reach(path))
-                    else 0
-                )
-                added += [
-                    each for each in named if each.is_specialisation or each.file.line(each.lines[0]) < last_include
-                ]
-        return added
-
-    def specialisations_of(self, general: _Entity, user: str) -> list[_Entity]:
-        own = general.owner.members[general.name] if general.owner else general.file.entities[general.name]
-        beside = [each for each in own if each.scope == general.scope] + self.additions_to([general])
-        return [each for each in beside if isinstance(each, type(general)) and each.specialised_for is not None]
-
-    def defined_outside(self, of: Class, name: str) -> list[Entity]:
-        """The members of that name that are written `Class::name`."""
-        found = self.find(of.file.path, of.scope, (of.name, name))
-        inside = of.members[name]
-        listed = (*(found if isinstance(found, tuple) else ()), *self.additions_to(inside))
-        if not any(each.owner is None for each in listed) and any(
-            isinstance(each, Function) and not each.is_defined and not each.is_defaulted for each in inside
-        ):
-            listed += self._find_far(of.file.path, of.scope, (of.name, name), ())
-        return [each for each in dict.fromkeys(listed) if each.owner is None and _is_beside(each, inside[0])]
 
     def class_of(self, function: Function) -> Class | None:
         if function.owner or not function.is_qualified:
@@ -255,54 +160,6 @@ class Names:
         found = self.find(function.file.path, function.scope[:-1], function.scope[-1:])
         classes = [each for each in found if isinstance(each, Class)] if isinstance(found, tuple) else []
         return next((each for each in classes if function.name in each.members), None)
-
-    def defines_operator(self, name: str) -> bool:
-        return name in self.scattered.operators
-
-    def operators_for(
-        self, name: str, types: Collection[Entity], path: str, build: frozenset[str]
-    ) -> tuple[Function, ...]:
-        """Those that are no members, and may take one of the types."""
-        self._memo.use("name", "operator")
-        words, reach = {each.name.encode() for each in types}, self.in_reach(path) if path != FALLBACK else ()
-        declared = self.scattered.operators.get(name, ())
-        paths = (
-            each
-            for each, taken in declared
-            if (each in reach or each in build if taken is None else not words.isdisjoint(taken))
-        )
-        found = self._named(self._usable(list(dict.fromkeys(paths))), name)
-        return tuple(
-            each for each in found if isinstance(each, Function) and not each.owner and not self.class_of(each)
-        )
-
-    def may_name_a_reference(self, name: str) -> bool:
-        return name in self.scattered.references
-
-    def may_get_other_values(self, user: Entity, enumeration: Enumeration) -> bool:
-        """Whether it may be handed a value that is no enumerator: some code makes one from a number, or calls it."""
-
-        def is_made() -> bool:
-            self._memo.use("name", enumeration.name)
-            made = re.compile(_CONVERSION.replace(b"NAME", re.escape(enumeration.name.encode())))
-            return any(
-                made.search(self._tree.files[path]) for path in self._usable(self._tree.mentions(enumeration.name))
-            )
-
-        if not enumeration.name or not user.name.isidentifier() or self._memo.get(("name", enumeration), is_made):
-            return True
-        self._memo.use("name", user.name)
-        text, word = self._tree.content(user.file.path), user.name.encode()
-        return (
-            find_word(text, word, find_word(text, word) + 1) >= 0
-            or len(self._usable(self._tree.mentions(user.name))) > 1
-        )
-
-    def _usable(self, paths: Iterable[str]) -> list[str]:
-        usable = [path for path in paths if layout.is_visible_on(path, self._arch)]
-        for path in usable:
-            self._memo.use("file", path)
-        return usable
 
     def _renamers(self, name: str) -> list[str]:
         """The files with a macro that puts the name into other files' code."""
@@ -323,20 +180,20 @@ class Names:
             self._rings_around[folder] = [frozenset(by_depth[depth]) for depth in sorted(by_depth, reverse=True)]
         return self._rings_around[folder]
 
-    def _find_far(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...]:
+    def find_far(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...]:
         closure, users = self.in_reach(path), self._tree.may_mention(parts[-1].lstrip("~"))
         for ring in self._rings(path):
-            declarers = self._declarers((ring & users) - closure, parts)
+            declarers = self.declarers((ring & users) - closure, parts)
             for each in declarers:
                 self._memo.use("file", each)
             if len(declarers) > _MOST_FILES_SEARCHED:
                 break
-            found = self._nearest(self._named(declarers, parts[-1]), path, scope, parts, opened)
+            found = self._nearest(self.named(declarers, parts[-1]), path, scope, parts, opened)
             if any(map(_is_definition, found)):
                 return found
         return ()
 
-    def _declarers(self, paths: Collection[str], parts: tuple[str, ...]) -> list[str]:
+    def declarers(self, paths: Collection[str], parts: tuple[str, ...]) -> list[str]:
         known = self._declares.setdefault(parts[-2:], {})
         *qualifier, name = (part.lstrip("~").encode() for part in parts[-2:])
         for path in paths:
@@ -347,7 +204,7 @@ class Names:
                 )
         return sorted([path for path in paths if known[path]])
 
-    def _named(self, paths: Iterable[str], name: str) -> list[Entity]:
+    def named(self, paths: Iterable[str], name: str) -> list[Entity]:
         named: list[Entity] = []
         for path in paths:
             with contextlib.suppress(UserError):
@@ -444,13 +301,3 @@ def _comes_after(entity: Entity, user: Entity) -> bool:
         and entity.tree.start_byte > user.tree.end_byte
         and not entity.is_specialisation
     )
-
-
-def _is_beside(entity: Entity, other: Entity) -> bool:
-    """A `using namespace` lets a definition leave out the outer parts of its scope."""
-    return other.scope[len(other.scope) - len(entity.scope) :] == entity.scope if entity.scope else not other.scope
-
-
-def _takes_a_declared_type(function: Function) -> bool:
-    names = (each.type.name for each in function.parameters)
-    return any(name is None or not _NUMBER.fullmatch(name.parts[-1]) for name in names)

@@ -2,7 +2,8 @@
 
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.text_search import AnyOf, words_of
-from hazard_audit.source.syntax.declarations import Function, ParsedFile
+from hazard_audit.source.syntax.declarations import Function
+from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 _PREPARES = AnyOf(
     rb"SFPCONFIG", rb"REPLAY", rb"\brecord\b", rb"load_replay_buf", rb"\bprogram\w*\s*\(", rb"mop_c(?:fg|onfig)"

@@ -18,6 +18,7 @@ Kind = Literal[
     "pasted",  # which files may make this word by token pasting
     "issues",  # whether a file issues instructions
     "declaration",  # which files may declare it
+    "operators",  # which files define any
 ]
 _ONE = re.compile("1")
 _Result = TypeVar("_Result")

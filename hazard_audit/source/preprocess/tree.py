@@ -91,9 +91,9 @@ class SourceTree:
 
     @cached_property
     def _read(self) -> dict[str, tuple[bytes, Skim]]:
-        return {path: self._of_content(_read, data) for path, data in sorted(self.stored.items())}
+        return {path: self.of_content(_read, data) for path, data in sorted(self.stored.items())}
 
-    def _of_content(self, compute: Callable[..., _Result], *contents: bytes) -> _Result:
+    def of_content(self, compute: Callable[..., _Result], *contents: bytes) -> _Result:
         key = compute.__name__.encode(), *contents
         if key not in self._known:
             self._known[key] = compute(*contents)
@@ -106,7 +106,7 @@ class SourceTree:
 
     def definitions(self, path: str) -> dict[bytes, bytes]:
         """The text of each macro that the file defines, whichever `#if` arm that is in."""
-        return self._of_content(_definitions, self.files[path]) if self.skims[path].macros else {}
+        return self.of_content(_definitions, self.files[path]) if self.skims[path].macros else {}
 
     def outline(self, path: str) -> Outline:
         if path not in self._outlines:
@@ -140,7 +140,7 @@ class SourceTree:
                     room = _KERNEL_SHELF_BYTES if layout.is_operation(path) else _LIBRARY_SHELF_BYTES
                 groups[-1].append(path)
                 room -= len(data)
-        return [(group, self._of_content(_shelved_words, *map(self.files.__getitem__, group))) for group in groups]
+        return [(group, self.of_content(_shelved_words, *map(self.files.__getitem__, group))) for group in groups]
 
     def build_indexes(self) -> None:
         """Before forking, so that the workers share them."""

@@ -1,60 +1,33 @@
-"""Parses a preprocessed file and lists what it declares. Bodies are lowered only when they are first needed."""
+"""What a file declares. Types, initialisers and bodies are lowered only when they are first needed."""
 
 import re
-from functools import cache, cached_property
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-import tree_sitter
-import tree_sitter_cpp
 from tree_sitter import Node as Tree
 
 from hazard_audit.analysis import limits
-from hazard_audit.analysis.conditions import TRUE, Condition
+from hazard_audit.analysis.conditions import Condition
 from hazard_audit.source.preprocess.expansion import OVER_LIMIT
 from hazard_audit.source.preprocess.lexing import SiteMark
-from hazard_audit.source.preprocess.preprocessor import Preprocessed
 from hazard_audit.source.preprocess.text_search import AnyOf, has_word
-from hazard_audit.source.preprocess.tree import SourceTree
 from hazard_audit.source.syntax import nodes
-from hazard_audit.source.syntax.lower_expressions import line_of, name_of, nameless, text_of
-from hazard_audit.source.syntax.lower_statements import StatementLowering, condition_of
+from hazard_audit.source.syntax.lower_expressions import line_of, text_of
 from hazard_audit.source.syntax.nodes import Node, Parameter, Type
 from hazard_audit.source.syntax.usings import Usings, usings_in
+
+if TYPE_CHECKING:
+    from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 Scope = tuple[str, ...]
 CONVERSION = "operator of conversion"  # the name of every `operator T()`
 _Lowered = tuple[Node, list[nodes.Broken], list[SiteMark]]
-_CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 _SITE_TAG = re.compile(rb"\$(\d+)")
-# The grammar takes `(base) + i * 2` for a cast of `+i`, times 2. With a second pair of brackets it cannot.
-_CAST_LOOKALIKE = re.compile(
-    rb"\( ?(?!(?:u?int|unsigned|signed|long|short|char|bool|float|double|void)\b)(?:\w+ ?:: ?)*"
-    rb"(?:[a-z_]\w*|[A-Z][A-Z0-9_]+)(?<!_t) ?\)(?=\s*[-+*&])"
-)
-# It takes `n < 1 && m >= 0` for the template `n<1 && m>`. A number, as in `n + 0 < 1`, is no template.
-_TEMPLATE_LOOKALIKE = re.compile(
-    rb"<(?<!<<)(?![<=])(?=[^<>;{}]{0,200}?(?:&&|\|\|)[^<>;{}]{0,200}(?:>=| > [-+]| > \(\w))"
-)
-# It takes `void (*hook)();` for a call. After a qualifier it cannot.
-_CALL_LOOKALIKE = re.compile(rb"(?<=[;{}\n])(?=[ \t]*(?:void|bool|int|u?int\d+_t) ?\( ?\*[\w \[\]]+\) ?[(\[])")
-# It takes `std::get<0>(pair) = 0;` for a pure virtual function.
-_PURE_LOOKALIKE = re.compile(rb"(?<=[;{}] |  )[\w:]+(?:<[^;<>]*>)?\([\w, ]*\)(?= = 0;)")
-_ATTRIBUTE = re.compile(
-    rb"__attribute(?:__)?\s*\(\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*\)|\[\[\s*gnu\s*::[^\]]*\]\]"
-)
 _SUBSTITUTED = re.compile(rb"\bdecltype\b|\bvoid_t\b|\btypename\s+\w+\s*::|\brequires\s*[({][^;]*;")
-_WEAK = re.compile(rb"\b_*(?:weak|weakref|alias|ifunc)_*\b")
-_CLEANUP = re.compile(rb"\b_*cleanup_*\b")
-_NOT_A_LINE_END = re.compile(rb"[^\n]")
 _OUTLIVES_CALL = AnyOf(rb"\brecord\b", rb"_REPLAY\$", rb"\bl_reg\b")
 _USES_SFPI = AnyOf(
     rb"\bvFloat", rb"\bvInt", rb"\bvUInt", rb"\bvConst", rb"\bdst_reg\b", rb"\bl_reg\b", rb"\b__sfpi_predicate\b"
 )
-
-
-@cache
-def _parser() -> tree_sitter.Parser:
-    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
 
 
 class Entity:
@@ -425,192 +398,7 @@ def name_in(declarator: str) -> str:
     return declarator.rpartition("::")[2].strip()
 
 
-def _unambiguous(text: bytes) -> bytes:
-    if b"(*" in text or b"( *" in text:
-        text = _CALL_LOOKALIKE.sub(b"restrict ", text)
-    if b") = 0;" in text:
-        text = _PURE_LOOKALIKE.sub(rb"(\g<0>)", text)
-    return _TEMPLATE_LOOKALIKE.sub(b"+ 0 <", _CAST_LOOKALIKE.sub(rb"(\g<0>)", text))
-
-
-def _innermost(declarator: Tree) -> tuple[Tree, Tree | None]:
-    """The name in a declarator, and the part with the parameters if that is a function's name."""
-    function = None
-    while (kind := declarator.type).endswith("_declarator") and declarator.named_children:
-        if kind == "function_declarator":
-            function = declarator
-        elif kind in ("pointer_declarator", "reference_declarator", "array_declarator"):
-            function = None
-        declarator = declarator.child_by_field_name("declarator") or declarator.named_children[-1]
-    if kind == "operator_cast":
-        function = declarator
-        while function is not None and function.type != "abstract_function_declarator":
-            function = function.named_children[-1] if function.named_children else None
-    return declarator, function
-
-
-def _is_never_reassigned(declaration: Tree) -> bool:
-    """For a variable that holds a lambda: whether it has the lambda's own type, and is no pointer to a function."""
-    written = declaration.child_by_field_name("type")
-    return written is not None and written.text == b"auto"
-
-
 def _error_line(tree: Tree) -> int:
     while broken := next((child for child in tree.children if child.has_error), None):
         tree = broken
     return line_of(tree)
-
-
-class ParsedFile:
-    def __init__(self, tree: SourceTree, path: str, preprocessed: Preprocessed) -> None:
-        self.tree, self.path, self.preprocessed, self.fault = tree, path, preprocessed, preprocessed.fault
-        self.current = TRUE  # the condition of the declarations that are being listed
-        self.notes: dict[object, Any] = {}  # what others have worked out about it
-        self.entities: dict[str, list[Entity]] = {}
-        self.functions: list[Function] = []
-        self.instantiated: set[str] = set()  # the names in its explicit instantiations
-        self.stray: list[Tree] = []  # code that does not parse, outside any function
-        self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
-        self.imported: dict[str, list[tuple[Scope, Scope]]] = {}  # likewise for `using space::name;`, by the name
-        self.weak_at: list[int] = []
-        self.cleanup_at: list[int] = []
-        source = _unambiguous(preprocessed.text.encode(errors="replace"))
-        if b"__attribute" in source or b"gnu::" in source:
-            source = _ATTRIBUTE.sub(self._without_attribute, source)
-        self._syntax_tree = _parser().parse(source)
-        self._index(self._syntax_tree.root_node, (), None, None, 0)
-
-    def _without_attribute(self, found: re.Match[bytes]) -> bytes:
-        """The grammar takes attributes in fewer places than GCC does."""
-        for pattern, offsets in ((_WEAK, self.weak_at), (_CLEANUP, self.cleanup_at)):
-            if pattern.search(found[0]):
-                offsets.append(found.start())
-        return _NOT_A_LINE_END.sub(b" ", found[0])
-
-    @cached_property
-    def weak_names(self) -> list[str]:
-        pragmas = (piece.text.split() for piece in self.tree.lexed(self.path).pieces if piece.keyword == "pragma")
-        return [words[1] for words in pragmas if words[:1] == ["weak"] and len(words) > 1]
-
-    @cached_property
-    def include_lines(self) -> list[int]:
-        return [piece.line for piece in self.tree.lexed(self.path).pieces if piece.keyword == "include"]
-
-    def line(self, row: int) -> int:
-        return self.preprocessed.line(row)
-
-    def lowering(self) -> StatementLowering:
-        return StatementLowering(self.path, self.tree.lexer, self.tree.mnemonics, self.preprocessed)
-
-    def _add(self, entity: Entity, owner: Class | None) -> None:
-        entity.owner = owner
-        self.entities.setdefault(entity.name, []).append(entity)
-        if owner and entity.scope[-1:] == (owner.name,):
-            owner.members.setdefault(entity.name, []).append(entity)
-
-    def _index(self, parent: Tree, scope: Scope, owner: Class | None, template: Tree | None, depth: int) -> None:
-        for tree in parent.named_children if depth < limits.NESTING else ():
-            field = tree.child_by_field_name
-            match tree.type:
-                case "function_definition" | "declaration" | "field_declaration":
-                    if (written := field("type")) and written.child_by_field_name("body"):
-                        self._index_type(written, scope, owner, None, depth)
-                        if (
-                            owner
-                            and written.type in _CLASSES
-                            and not (written.child_by_field_name("name") or field("declarator"))
-                        ):
-                            owner.has_overlays = True
-                    self._index_declarators(tree, scope, owner, template)
-                case "template_declaration":
-                    self._index(tree, scope, owner, field("parameters"), depth + 1)
-                case "namespace_definition":
-                    inner = tuple(re.findall(r"\w+", text_of(name))) if (name := field("name")) else ()
-                    if tree.children[0].type == "inline":
-                        inner = ()
-                    self._index(field("body") or tree, scope + inner, None, None, depth + 1)
-                case "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier":
-                    self._index_type(tree, scope, owner, template, depth)
-                case "alias_declaration" | "namespace_alias_definition" | "type_definition":
-                    name, written = field("name") or field("declarator"), field("type")
-                    if name and written and written.child_by_field_name("body"):
-                        self._index_type(written, scope, owner, None, depth, text_of(name))
-                    elif name:
-                        for each in tree.children_by_field_name("declarator") or [name]:
-                            self._add(TypeAlias(self, scope, text_of(_innermost(each)[0]), tree, template), owner)
-                case "preproc_if" | "preproc_elif":
-                    outer, self.current = self.current, condition_of(tree, self.preprocessed)
-                    self._index(tree, scope, owner, None, depth + (tree.type == "preproc_if"))
-                    self.current = outer
-                case "expression_statement" | "compound_statement":
-                    self.stray.append(tree)
-                case "template_instantiation":
-                    self.instantiated.update(re.findall(r"\w+", text_of(tree).partition("(")[0]))
-                case "using_declaration":
-                    self._index_using(usings_in(tree.text or b""), scope, owner)
-                case "friend_declaration" if owner:
-                    first = len(self.functions)
-                    self._index(tree, owner.scope, None, template, depth + 1)
-                    for friend in self.functions[first:]:
-                        friend.friend_of = owner
-                case "linkage_specification" | "declaration_list" | "ERROR":
-                    self.stray += [tree] * (tree.type == "ERROR")
-                    self._index(tree, scope, owner, template, depth + 1)
-
-    def _index_using(self, usings: Usings, scope: Scope, owner: Class | None) -> None:
-        self.opened += [(scope, namespace) for namespace in usings.namespaces]
-        for name, parts in usings.short_names.items():
-            if owner:
-                owner.inherited.setdefault(name, set()).update(name_in(each) for each in parts[-2:-1])
-            else:
-                self.imported.setdefault(name, []).append((scope, parts[:-1]))
-
-    def _index_type(
-        self, tree: Tree, scope: Scope, owner: Class | None, template: Tree | None, depth: int, alias: str = ""
-    ) -> None:
-        body, written = tree.child_by_field_name("body"), tree.child_by_field_name("name")
-        qualified = name_of(written) if written else None
-        name = alias or (
-            qualified.parts[-1] if qualified and qualified.parts else nameless(tree) * (tree.type in _CLASSES)
-        )
-        if body is None:
-            return
-        scope += qualified.parts[:-1] if qualified else ()
-        if tree.type in _CLASSES:
-            declared = Class(self, scope, name, tree, template)
-            self._add(declared, owner)
-            self._index(body, (*scope, name), declared, None, depth + 1)
-            return
-        enumeration = Enumeration(self, scope, name, tree, None)
-        self._add(enumeration, owner)
-        scoped = any(child.type in ("class", "struct") for child in tree.children)
-        labels = [label for member in body.named_children if (label := member.child_by_field_name("name"))]
-        for index, label in enumerate(labels):
-            for where in [(*scope, name)] * bool(name) + [scope] * (not scoped):
-                member = Enumerator(self, where, text_of(label), label, None)
-                member.enumeration, member.index = enumeration, index
-                self._add(member, owner)
-
-    def _index_declarators(self, tree: Tree, scope: Scope, owner: Class | None, template: Tree | None) -> None:
-        for declarator in tree.children_by_field_name("declarator"):
-            value = declarator.child_by_field_name("value")
-            inner, function = _innermost(declarator)
-            name = name_of(inner) or nodes.Name((text_of(inner).partition("(")[0].strip(),))
-            where, label = scope + name.parts[:-1], name.parts[-1] if name.parts else ""
-            if label.startswith("operator ") and not label[9:10].isalpha():
-                label = label.replace(" ", "")
-            elif label.startswith("operator "):
-                label = CONVERSION
-            entity: Entity
-            if value is not None and value.type == "lambda_expression" and _is_never_reassigned(tree):
-                listed = value.child_by_field_name("template_parameters")
-                entity = Function(self, where, label, value, listed, value.child_by_field_name("declarator"))
-            elif (function and value is None) or tree.type == "function_definition":
-                entity = Function(self, where, label, tree, template, function)
-            else:
-                entity = Variable(self, where, label, tree, template)
-                if owner:
-                    owner.variables.append(entity)
-            self._add(entity, owner)
-            if isinstance(entity, Function) and entity.is_defined:
-                self.functions.append(entity)

@@ -1,0 +1,167 @@
+"""What other files add to a name: specialisations, overloads, operators, and definitions of members."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from hazard_audit.isa.arch import Arch
+from hazard_audit.source.names.lookup import Names
+from hazard_audit.source.names.scattered import Scattered
+from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.memo import Memo
+from hazard_audit.source.preprocess.text_search import find_word
+from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
+from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function
+
+WHOLE_PROGRAM = "<nothing else>"  # in a build: it starts from a source file, which no other file adds to
+_CONVERSION = rb"NAME\s*(?:>\s*\(|\)\s*[\w(~-]|\(|\{[^}=,]+\}[;),]|;)"
+_NUMBER = re.compile(r"bool|float|double|void|u?int\w*|size_t|(?:un)?signed.*|char|short|long.*|v(?:Float|U?Int)\w*")
+_Entity = TypeVar("_Entity", bound=Entity)
+_SCATTERED: WeakKeyDictionary[SourceTree, Scattered] = WeakKeyDictionary()
+
+
+def _is_beside(entity: Entity, other: Entity) -> bool:
+    """A `using namespace` lets a definition leave out the outer parts of its scope."""
+    return other.scope[len(other.scope) - len(entity.scope) :] == entity.scope if entity.scope else not other.scope
+
+
+def _takes_a_declared_type(function: Function) -> bool:
+    names = (each.type.name for each in function.parameters)
+    return any(name is None or not _NUMBER.fullmatch(name.parts[-1]) for name in names)
+
+
+class Additions:
+    def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, names: Names) -> None:
+        self._tree, self._arch, self._memo, self._names = tree, arch, memo, names
+        self._builds: dict[tuple[str, bool], frozenset[str]] = {}
+        self._interned: dict[frozenset[str], frozenset[str]] = {}
+
+    @cached_property
+    def _scattered(self) -> Scattered:
+        if self._tree not in _SCATTERED:
+            _SCATTERED[self._tree] = Scattered(self._tree)
+        return _SCATTERED[self._tree]
+
+    @cached_property
+    def enumeration_operators(self) -> frozenset[str]:
+        return self._scattered.enumeration_operators
+
+    def build_of(self, path: str, is_whole: bool = True) -> frozenset[str]:
+        """The files that add to others' declarations and are certain to be built with this one."""
+        adders = self._scattered.adders
+        if not adders or path == FALLBACK:
+            return frozenset()
+        reach = self._names.in_reach(path)
+        if (path, is_whole) not in self._builds:
+            build = (reach & adders) | ({WHOLE_PROGRAM} if is_whole and not layout.is_header(path) else set())
+            self._builds[path, is_whole] = self._interned.setdefault(build, build)
+        return self._builds[path, is_whole]
+
+    def with_reach(self, build: frozenset[str], path: str) -> frozenset[str]:
+        if path not in build and path != FALLBACK:
+            build = build | self._names.in_reach(path)
+        return self._interned.setdefault(build, build)
+
+    def adds_to_others(self, path: str) -> bool:
+        return path in self._scattered.adders
+
+    def anywhere(self, name: str) -> tuple[Function, ...]:
+        """Every function of that name on the architecture."""
+
+        def search() -> tuple[Function, ...]:
+            self._memo.use("declaration", name)
+            paths = self._usable(self._names.declarers(self._tree.may_mention(name), (name,)))
+            return tuple(each for each in self._names.named(paths, name) if isinstance(each, Function))
+
+        return self._memo.get(("name", name), search)
+
+    def is_overloaded_for_types(self, name: str, known: Collection[Function]) -> bool:
+        """Whether other functions of that name may be found through an argument's type."""
+        others = (each for each in self.anywhere(name) if each not in known and not each.owner)
+        return any(_takes_a_declared_type(each) for each in others)
+
+    def additions_to(self, found: Sequence[Entity]) -> list[Entity]:
+        """Specialisations of these, and overloads that a file declares before it includes them."""
+        first = found[0]
+        self._memo.use("declaration", first.name)
+        for macro in self._scattered.macros.get(first.name, ()):
+            self._memo.use("name", macro)
+        paths = self._usable(self._scattered.additions.get(first.name, ()))
+        own = {each.file.path for each in found}
+        added = []
+        for path in (each for each in paths if each not in own):
+            named = [each for each in self._names.named([path], first.name) if _is_beside(each, first)]
+            starts_its_own = any(each.is_template and not each.is_specialisation for each in named)
+            if not own.isdisjoint(self._names.in_reach(path)) or not starts_its_own:
+                last_include = (
+                    max(named[0].file.include_lines, default=0)
+                    if named and not own.isdisjoint(self._names.in_reach(path))
+                    else 0
+                )
+                added += [
+                    each for each in named if each.is_specialisation or each.file.line(each.lines[0]) < last_include
+                ]
+        return added
+
+    def specialisations_of(self, general: _Entity) -> list[_Entity]:
+        own = general.owner.members[general.name] if general.owner else general.file.entities[general.name]
+        beside = [each for each in own if each.scope == general.scope] + self.additions_to([general])
+        return [each for each in beside if isinstance(each, type(general)) and each.specialised_for is not None]
+
+    def defined_outside(self, of: Class, name: str) -> list[Entity]:
+        """The members of that name that are written `Class::name`."""
+        found = self._names.find(of.file.path, of.scope, (of.name, name))
+        inside = of.members[name]
+        listed = (*(found if isinstance(found, tuple) else ()), *self.additions_to(inside))
+        if not any(each.owner is None for each in listed) and any(
+            isinstance(each, Function) and not each.is_defined and not each.is_defaulted for each in inside
+        ):
+            listed += self._names.find_far(of.file.path, of.scope, (of.name, name), ())
+        return [each for each in dict.fromkeys(listed) if each.owner is None and _is_beside(each, inside[0])]
+
+    def defines_operator(self, name: str) -> bool:
+        return name in self._scattered.operators
+
+    def operators_for(
+        self, name: str, types: Collection[Entity], path: str, build: frozenset[str]
+    ) -> tuple[Function, ...]:
+        """Those that are no members, and may take one of the types."""
+
+        words, reach = {each.name.encode() for each in types}, self._names.in_reach(path) if path != FALLBACK else ()
+        declared = self._scattered.operators.get(name, ())
+        paths = (
+            each
+            for each, taken in declared
+            if (each in reach or each in build if taken is None else not words.isdisjoint(taken))
+        )
+        found = self._names.named(self._usable(list(dict.fromkeys(paths))), name)
+        return tuple(
+            each for each in found if isinstance(each, Function) and not each.owner and not self._names.class_of(each)
+        )
+
+    def may_get_other_values(self, user: Entity, enumeration: Enumeration) -> bool:
+        """Whether it may be handed a value that is no enumerator: some code makes one from a number, or calls it."""
+
+        def is_made() -> bool:
+            self._memo.use("name", enumeration.name)
+            made = re.compile(_CONVERSION.replace(b"NAME", re.escape(enumeration.name.encode())))
+            return any(
+                made.search(self._tree.files[path]) for path in self._usable(self._tree.mentions(enumeration.name))
+            )
+
+        if not enumeration.name or not user.name.isidentifier() or self._memo.get(("name", enumeration), is_made):
+            return True
+        self._memo.use("name", user.name)
+        text, word = self._tree.content(user.file.path), user.name.encode()
+        return (
+            find_word(text, word, find_word(text, word) + 1) >= 0
+            or len(self._usable(self._tree.mentions(user.name))) > 1
+        )
+
+    def _usable(self, paths: Iterable[str]) -> list[str]:
+        usable = [path for path in paths if layout.is_visible_on(path, self._arch)]
+        for path in usable:
+            self._memo.use("file", path)
+        return usable
