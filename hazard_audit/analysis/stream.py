@@ -1,6 +1,7 @@
 """The instruction stream that every front end produces: routines of blocks, with conditions on the edges."""
 
 from collections.abc import Callable, Hashable, Sequence
+from typing import Literal
 
 from msgspec import Struct, field
 
@@ -95,6 +96,13 @@ class Forget(Struct, frozen=True):
     counter: Atom | None = None
 
 
+class LoopMark(Struct, frozen=True):
+    """Only in a stream that is made for counting. An `any` pass stands for all the rest, however many they are."""
+
+    kind: Literal["pass", "any", "end", "repeated"]  # `repeated` opens a routine that a call runs several times
+    location: Location
+
+
 class Call(Struct, frozen=True):
     routine: "Routine"
     location: Location | None = None  # None for a loop body
@@ -110,7 +118,7 @@ class Deferred(Struct, eq=False):
     functions: frozenset[Hashable]  # the callee, and those passed to it
 
 
-Op = Instruction | Opaque | Compiled | Handover | MopWrite | Forget | Call | Deferred
+Op = Instruction | Opaque | Compiled | Handover | MopWrite | Forget | LoopMark | Call | Deferred
 
 
 class Block(Struct, eq=False):

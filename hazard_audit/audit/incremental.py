@@ -98,7 +98,7 @@ class IncrementalAudit:
             compiled = [key for key in workspace.compiled if key in keys]
             workspace = replace(workspace, requested=keys.difference(compiled), compiled=compiled)
         wanted = tuple(arches or self.options.arches)
-        with nullcontext() if workspace.compiled else _without_garbage_collection():
+        with nullcontext() if workspace.compiled else without_garbage_collection():
             units = [unit for arch in ARCHES if arch in (wanted or ARCHES) for unit in self._units(workspace, arch)]
             result = gather(workspace, self.tree, self._run(units, progress), self.rules, self.settings, wanted)
         if not result.sites:
@@ -158,7 +158,7 @@ def _nothing_to_audit(
 
 
 @contextmanager
-def _without_garbage_collection() -> Iterator[None]:
+def without_garbage_collection() -> Iterator[None]:
     """Nearly everything that an audit of C++ allocates is kept, or freed by its reference count."""
     collecting = gc.isenabled()
     gc.disable()

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.cli.audit_options import audit_options, finish, run_review
@@ -42,7 +43,8 @@ def command(
     """Audit a checkout, folders or files for latency hazards. PATH defaults to the current folder."""
     chosen = destinations(formats, outputs, FORMATS, LINE_FORMATS)
     show = _LISTS if "all" in show else show
-    report = run_review(options, request)
+    has_summary = any(each.format == "github" for each in chosen)
+    report = run_review(options, replace(request, counts_cycles=has_summary))
     if removable:
         from hazard_audit.review.config import configure
         from hazard_audit.rewrite.removable import advise

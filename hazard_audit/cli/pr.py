@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.cli.audit_options import announce_rules, audit_options, finish, print_warnings, progress_display
@@ -47,6 +48,7 @@ def command(
     client = PullClient(reference)
     if posts and not client.has_token:
         raise UserError("--post needs a GITHUB_TOKEN that may write to pull requests")
+    request = replace(request, counts_cycles=posts or any(each.format == "github" for each in chosen))
     with progress_display() as progress:
         audited = audit_pull(client, find_clone(client.reference, clone), options, request, progress, announce_rules)
     print_warnings(audited.report.audit)

@@ -8,6 +8,7 @@ from hazard_audit.analysis.findings import Location
 from hazard_audit.common.escape import fenced, markdown, terminal
 from hazard_audit.common.text import counted, to_markdown
 from hazard_audit.report.concise import finding_line
+from hazard_audit.report.cycle_changes import change_blocks
 from hazard_audit.report.excerpt import Sources
 from hazard_audit.report.model import Report
 from hazard_audit.report.repository import RepositoryPaths
@@ -27,6 +28,7 @@ from hazard_audit.report.wording import (
 )
 
 MAX_ANNOTATIONS = 10  # of each level, in one step
+MAX_CYCLE_CHANGES = 100
 MAX_MESSAGE = 4_096
 MAX_SUMMARY_BYTES = 1 << 20  # GitHub drops a larger summary whole
 
@@ -81,7 +83,8 @@ def render_job_summary(report: Report, show: Collection[str] = (), limit: int = 
     opening = f"# hazard-audit\n\n**{markdown(outcome(report))}**\n\n{header}\n\n"
     if audit.rules.problem:
         opening += fenced("\n".join(map(terminal, audit.rules.problem.split("\n"))), "text") + "\n\n"
-    closing = to_markdown([*review_blocks(report, show), *closing_blocks(report, show)])
+    cycles = change_blocks(report.cycle_changes, MAX_CYCLE_CHANGES)
+    closing = to_markdown([*review_blocks(report, show), *closing_blocks(report, show), *cycles])
     closing = _cut(closing, limit // 2)
     room = limit - _size(opening + closing)
     return _cut(opening + "".join(_finding_sections(report, show, room)) + closing, limit)

@@ -56,6 +56,10 @@ def json_document(report: Report, **body: Any) -> str:
         "coverage": audit.coverage,
         "warnings": audit.warnings,
     }
+    return json_members(document)
+
+
+def json_members(document: dict[str, Any]) -> str:
     members = []
     for key, value in document.items():
         is_long = isinstance(value, list) and value and key != "arches"

@@ -79,6 +79,19 @@ class Advice(Struct, frozen=True):
     cycles_saved: int  # per pass
 
 
+class CycleChange(Struct, frozen=True):
+    """`before` and `after` are figures in words, and None where the function is absent."""
+
+    path: str
+    line: int
+    function: str
+    arch: Arch
+    part: str | None  # `loop pass` or `replay`; None for the whole function
+    before: str | None
+    after: str | None
+    change: int | None  # of what is counted on the longest path
+
+
 class Report(Struct):
     """Paths are relative to the same folder as the audit's, and lists keep the audit's order."""
 
@@ -89,6 +102,7 @@ class Report(Struct):
     base: Base | None = None
     hidden: list[Hidden] = field(default_factory=list)
     advice: list[Advice] | None = None  # None: not asked for
+    cycle_changes: list[CycleChange] = field(default_factory=list)
 
     @classmethod
     def plain(cls, audit: Audit) -> "Report":

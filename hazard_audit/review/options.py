@@ -18,3 +18,4 @@ class ReviewOptions(Struct, frozen=True):
     use_suppressions: bool = True  # both comments and the baseline
     fail_on: tuple[Verdict, ...] | None = None  # None: the configuration's
     suggest: bool | None = None  # an edit for each reported hazard, which costs further audits; None: with a base
+    counts_cycles: bool = False  # with a base, how the cycles of the changed files' functions differ

@@ -64,6 +64,10 @@ def review_configured(
             with open_base(result) as tree:
                 comparison = compare(code, options, tree, progress)
                 report.hidden = Change(code, settings, request, tree).hidden(accepted, comparison, progress)
+                if request.counts_cycles:
+                    from hazard_audit.review.cycles import changes_in_changed_files  # it loads the parser
+
+                    report.cycle_changes = changes_in_changed_files(options, rules, tree)
             old = set(comparison.pairs)
             report.base = Base(tree.revision, tree.commit, comparison.fixed, unchanged=len(old - accepted.keys()))
 

@@ -1,5 +1,6 @@
 """Writes the review: line comments where the diff allows them, and the other findings in the body."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,6 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct
 
 from hazard_audit.common.escape import fenced, markdown
+from hazard_audit.common.text import to_markdown
+from hazard_audit.report.cycle_changes import change_blocks
 from hazard_audit.report.model import Edit, Hidden, Report, Reported
 from hazard_audit.report.summary import outcome
 from hazard_audit.report.wording import headline, hidden_line, listed_hidden, one_line, place, primary, worst_first
@@ -14,6 +17,7 @@ from hazard_audit.report.wording import headline, hidden_line, listed_hidden, on
 MAX_COMMENTS = 30
 MAX_BODY_BYTES = 60_000  # GitHub takes 65,536 characters
 _MAX_SECTION_BYTES = 8_000
+_MAX_CYCLE_CHANGES = 20
 _MAX_SENTENCE = 600
 _HUNK = re.compile(r"^@@ -\d+(?:,\d+)? \+(\d{1,9})(?:,(\d{1,9}))? @@", re.MULTILINE)
 _MARKER = re.compile(r"^<!-- hazard-audit:(\w+) -->\r?$", re.MULTILINE)
@@ -38,8 +42,24 @@ def not_yet_posted(report: Report, posted: Iterable[str]) -> tuple[list[Reported
     return findings, [item for item in listed_hidden(report) if f"hidden_{item.fingerprint}" not in known]
 
 
+def cycles_not_yet_posted(report: Report, posted: Iterable[str]) -> str:
+    """A section for the review's body. Lines that have only shifted are no news."""
+    figures = [(each.path, each.function, each.arch, each.before, each.after) for each in report.cycle_changes]
+    marker = f"cycles_{hashlib.sha256(ascii(figures).encode()).hexdigest()[:16]}"
+    # A function that is only added or removed is not worth a review by itself.
+    has_changed = any(each.before and each.after for each in report.cycle_changes)
+    if not has_changed or any(marker in _MARKER.findall(text) for text in posted):
+        return ""
+    table = to_markdown(change_blocks(report.cycle_changes, _MAX_CYCLE_CHANGES)).rstrip()
+    return f"<!-- hazard-audit:{marker} -->\n{table}" if _size(table) <= 2 * _MAX_SECTION_BYTES else ""
+
+
 def write_review(
-    report: Report, findings: list[Reported], patches: Mapping[str, str | None], hidden: Sequence[Hidden] = ()
+    report: Report,
+    findings: list[Reported],
+    patches: Mapping[str, str | None],
+    hidden: Sequence[Hidden] = (),
+    cycles: str = "",
 ) -> Review:
     """One comment outside the diff would make GitHub refuse the whole review, so each is checked against the hunks."""
     hunks = {path: _hunks(patch) for path, patch in patches.items() if patch}
@@ -50,7 +70,7 @@ def write_review(
 
     comments: list[LineComment] = []
     sections: list[str] = []
-    room, told = MAX_BODY_BYTES - 1_000, 0
+    room, told = MAX_BODY_BYTES - 1_000 - _size(cycles), 0
     for group in groups.values():
         if len(comments) < MAX_COMMENTS and (comment := _line_comment(group, hunks)):
             comments.append(comment)
@@ -74,7 +94,7 @@ def write_review(
             told += 1
     if left_out := len(findings) + len(hidden) - told:
         sections.append(f"{left_out:,} more did not fit. `hazard-audit pr` prints them all.")
-    return Review("\n\n".join([*parts, *sections]), comments, told)
+    return Review("\n\n".join([*parts, *sections, *filter(None, [cycles])]), comments, told)
 
 
 def _hunks(patch: str) -> list[range]:

@@ -20,7 +20,7 @@ from hazard_audit.review.config import Settings, config_places, configure
 from hazard_audit.review.git import GitError, Repository
 from hazard_audit.review.options import ReviewOptions
 from hazard_audit.review.pull.client import PullClient, RefusedError
-from hazard_audit.review.pull.comments import LineComment, Review, not_yet_posted, write_review
+from hazard_audit.review.pull.comments import LineComment, Review, cycles_not_yet_posted, not_yet_posted, write_review
 from hazard_audit.review.pull.reference import PullReference, repository_of
 from hazard_audit.review.pull.trees import PullTrees
 from hazard_audit.review.run import OnRules, review_configured
@@ -104,18 +104,19 @@ def _settings(options: AuditOptions, request: ReviewOptions, snapshot: Snapshot)
 def post(client: PullClient, audited: AuditedPull) -> str:
     """Leaves one review, unless all of it has been said before. Returns what was done."""
     report, trees = audited.report, audited.trees
-    has_news = bool(report.findings or listed_hidden(report))
+    has_news = bool(report.findings or listed_hidden(report) or cycles_not_yet_posted(report, ()))
     posted = client.posted_texts() if has_news else []
     findings, hidden = not_yet_posted(report, posted)
-    if not (findings or hidden):
+    cycles = cycles_not_yet_posted(report, posted)
+    if not (findings or hidden or cycles):
         return "no review posted: " + ("every finding is on the pull request already" if has_news else "nothing new")
-    review = write_review(report, findings, {file.path: file.patch for file in trees.changed_files}, hidden)
+    review = write_review(report, findings, {file.path: file.patch for file in trees.changed_files}, hidden, cycles)
     try:
         _send(client, trees.pull.head, review)
     except RefusedError as error:
         if error.status != 422 or not review.comments:
             raise
-        review = write_review(report, findings, {}, hidden)
+        review = write_review(report, findings, {}, hidden, cycles)
         _send(client, trees.pull.head, review)
     return f"posted a review on {client.reference}; findings: {review.findings}, line comments: {len(review.comments)}"
 

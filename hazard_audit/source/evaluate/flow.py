@@ -42,9 +42,13 @@ class Flow:
         return block.ops[-1] if block and block.ops else None
 
     def emit(self, op: Op) -> None:
+        self.emitted += bool(self.frontier)
+        self.note(op)
+
+    def note(self, op: Op) -> None:
+        """For an op that by itself does not make the code one that issues something."""
         if self.frontier:
             (self._open_block() or self.blocks[self.start_block()]).ops.append(op)
-            self.emitted += 1
 
     def start_block(self) -> int:
         self.blocks.append(Block())

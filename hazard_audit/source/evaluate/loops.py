@@ -1,9 +1,11 @@
 """Evaluates loops: unrolled while their length is known and short, and otherwise once for any pass."""
 
+from typing import Literal
+
 from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE, same
-from hazard_audit.analysis.stream import Call, Forget
+from hazard_audit.analysis.stream import Call, Forget, LoopMark
 from hazard_audit.analysis.terms import Term, add, scale, subtract
 from hazard_audit.source.evaluate import arithmetic
 from hazard_audit.source.evaluate.builtin_types import INT_SPAN
@@ -61,6 +63,11 @@ class _LoopRun:
             type(each) is nodes.Name and type(frame.evaluate(each)) is Record for each in _operands(node.condition)
         )
 
+    def mark(self, kind: Literal["pass", "any", "end", "repeated"]) -> None:
+        frame, test = self.frame, self.node.condition
+        if frame.program.marks_loops and not (type(test) is nodes.Number and test.value == 0):
+            frame.flow.note(LoopMark(kind, frame.location(self.node.line or frame.entity.lines[0], "loop")))
+
     def test(self) -> bool:
         """Lets the paths on which the condition fails leave. True if the number of passes is still within reach."""
         frame, condition = self.frame, self.node.condition
@@ -87,7 +94,8 @@ class _LoopRun:
             isinstance(each, int) or (type(each) is Term and type(each.parts[0][0]) is Enumerated) for each in options
         )
 
-    def one_pass(self) -> bool:
+    def one_pass(self, kind: Literal["pass", "any"] = "pass") -> bool:
+        self.mark(kind)
         frame, outer = self.frame, self.frame.targets
         next_pass = Target(len(frame.cleanups))
         frame.targets = outer | {"break": self.end, "continue": next_pass}
@@ -127,7 +135,8 @@ class _LoopRun:
             unrolls = self.one_pass() and unrolls
             passes += 1
             changed = self.changes(before)
-            most = _MOST_UNROLLED if frame.flow.emitted > emitted else _MOST_UNROLLED_SILENTLY
+            is_costly = frame.flow.emitted > emitted and not frame.program.marks_loops
+            most = _MOST_UNROLLED if is_costly else _MOST_UNROLLED_SILENTLY
             if frame.forks > forks:
                 most = _MOST_UNROLLED_AROUND_LOOPS if frame.general_loops > general_loops else _MOST_UNROLLED_WITH_FORKS
             if frame.is_alive and not (
@@ -166,7 +175,7 @@ class _LoopRun:
             entered = self._enter(steps, count, period)
             for _ in range(period):
                 if frame.is_alive:
-                    self.one_pass()
+                    self.one_pass("any")
             actual = self.changes(entered) if frame.is_alive else {}
             wrong = [
                 cell
@@ -247,6 +256,7 @@ class _LoopRun:
         place, times, final = counted
         outer, start, first_symbol = frame.flow, frame.here(), len(frame.symbols)
         frame.flow, frame.store = Flow(), dict(start.store)
+        self.mark("repeated")
         frame.next_pass()
         frame.evaluate(node.body)
         frame.end_expression()
@@ -288,6 +298,7 @@ def _loop(frame: Frame, node: nodes.Loop) -> Value:
     run = _LoopRun(frame, node)
     if not run.repeat():
         run.run()
+        run.mark("end")
     return 0
 
 
@@ -316,13 +327,14 @@ def _range_loop(frame: Frame, node: nodes.RangeLoop) -> Value:
             runs_unseen(frame, "an iterator", line)
             test = nodes.Unknown((nodes.Broken("unsupported", "an iterator follows, which is not looked into", line),))
         body = nodes.Compound((replace(variable, value=_AnyElement(given, node.values)), node.body))
-        return frame.evaluate(nodes.Loop(test, None, body, True, None, 1))
+        return frame.evaluate(nodes.Loop(test, None, body, True, None, 1, node.line))
     body = nodes.Compound((replace(variable, value=nodes.Name((_ELEMENT,))), node.body))
-    run, outer = _LoopRun(frame, nodes.Loop(None, None, body, True, None, 1)), frame.locals
+    run, outer = _LoopRun(frame, nodes.Loop(None, None, body, True, None, 1, node.line)), frame.locals
     for index, item in enumerate(values.items):
         if frame.is_alive:
             frame.locals = Locals(outer, {_ELEMENT: place.part(index) if place else item})
             run.one_pass()
     frame.locals = outer
     frame.merge([*run.end.arrivals, frame.here()], run.first_local)
+    run.mark("end")
     return 0

@@ -52,6 +52,7 @@ class Program:
     def __init__(self, tree: SourceTree, arch: Arch, defines: Mapping[str, str | None]) -> None:
         self.tree, self.arch = tree, arch
         self.memo = Memo()
+        self.marks_loops = False  # for counting: passes are marked, and more of them are unrolled
         self.preprocessor = Preprocessor(tree, arch, self.memo, defines)
         self.names = Names(tree, arch, self.memo, self.preprocessor)
         self.encodings = tree.encodings(arch)

@@ -85,7 +85,9 @@ class StatementLowering(ExpressionLowering):
             case "for_range_loop":
                 name, of_type = self.declared(tree, field("declarator"))
                 variable = _variable(name or tree, of_type, None)
-                loop = nodes.RangeLoop(variable, self.expression(field("right")), self.statement(field("body")))
+                loop = nodes.RangeLoop(
+                    variable, self.expression(field("right")), self.statement(field("body")), line_of(tree)
+                )
                 return Compound((self.statement(field("initializer")), loop))
             case "switch_statement":
                 return self._switch(tree)
@@ -283,7 +285,13 @@ class StatementLowering(ExpressionLowering):
             # A lambda or a method may see a counter that was declared outside the loop.
             counter = None if is_seen or (not is_own and _CALL.search(text)) else counter
         loop = nodes.Loop(
-            condition, step, self._substatement(body), tree.type != "do_statement", counter, _period(text)
+            condition,
+            step,
+            self._substatement(body),
+            tree.type != "do_statement",
+            counter,
+            _period(text),
+            line_of(tree),
         )
         return Compound((self.statement(start), loop)) if start else loop
 

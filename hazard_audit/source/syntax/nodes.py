@@ -252,12 +252,14 @@ class Loop(Node):
     tests_first: bool
     counter: str | None
     period: int  # how many passes it takes the body's `i & 1` or `i % 4` to repeat
+    line: int = 0  # 0 for one that is not written as a loop
 
 
 class RangeLoop(Node):
     variable: "Declare | Unpack"  # its value is left to each pass
     values: Node
     body: Node
+    line: int
 
 
 class Switch(Node):
