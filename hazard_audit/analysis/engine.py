@@ -60,6 +60,11 @@ Remember = Callable[[Hashable, Callable[[], Summary]], Summary]
 PassesOver = Callable[[Deferred, State], bool]
 
 
+def _loop_heads(routine: Routine) -> set[int]:
+    """Every cycle passes one, so only they have to remember what has reached them."""
+    return {target for index, block in enumerate(routine.blocks) for _, target in block.edges if target <= index}
+
+
 class Analysis:
     """For one architecture. Keeps what it learns of each routine, so it pays to use one for many entry points."""
 
@@ -76,6 +81,7 @@ class Analysis:
         self._remember = remember or self._remember_here
         self._expansions: dict[tuple[object, ...], Routine | None] = {}
         self._records_by_turns = cache(self._has_many_recordings)
+        self._loop_heads = cache(_loop_heads)
         self._ageing = Ageing(machine.decoder)
         self._steps = self._depth = 0
         self._passes_over: PassesOver | None = None
@@ -192,7 +198,7 @@ class Analysis:
             entry = replace(entry, setup=entry.setup.thinned())
         reached: dict[int, States] = {0: {entry: given}}
         waiting: dict[int, States] = {0: {entry: given}}
-        order = [0]
+        order, heads = [0], self._loop_heads(routine)
         while order:
             index = heapq.heappop(order)
             states = waiting.pop(index)
@@ -206,15 +212,19 @@ class Analysis:
                     news = condition if guard is TRUE else condition & guard
                     if news is FALSE:
                         continue
-                    known = reached.setdefault(target, {})
-                    old = known.get(state, FALSE)
-                    if news.size > limits.CONDITION_SIZE or (grown := old | news).size > limits.CONDITION_SIZE:
-                        news, grown = VAGUE, old | VAGUE
-                    if grown is not old:
+                    if news.size > limits.CONDITION_SIZE:
+                        news = VAGUE
+                    if target in heads:
+                        known = reached.setdefault(target, {})
+                        old = known.get(state, FALSE)
+                        if (grown := old | news).size > limits.CONDITION_SIZE:
+                            news, grown = VAGUE, old | VAGUE
+                        if grown is old:
+                            continue
                         known[state] = grown
-                        if target not in waiting:
-                            heapq.heappush(order, target)
-                        join(waiting.setdefault(target, {}), state, news)
+                    if target not in waiting:
+                        heapq.heappush(order, target)
+                    join(waiting.setdefault(target, {}), state, news)
         return summary
 
     def _has_many_recordings(self, routine: Routine) -> bool:

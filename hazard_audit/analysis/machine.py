@@ -13,10 +13,11 @@ from hazard_audit.analysis.decoder import Decoder
 from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.pairs import Pairs
-from hazard_audit.analysis.reporter import Missing, Played, Recorded, Reporter, Stored, undecided
+from hazard_audit.analysis.reporter import Missing, Note, Played, Recorded, Reporter, Stored, undecided
 from hazard_audit.analysis.setup import MOP_MASK_HIGH, MOP_WORDS, REPLAY_SLOTS, Setup, Tape, updated
 from hazard_audit.analysis.state import Recorder, State
 from hazard_audit.analysis.stream import Instruction, MopWrite, Opaque
+from hazard_audit.analysis.terms import Integer
 from hazard_audit.isa.library import is_in_library
 from hazard_audit.isa.units import BODY_END, Unit
 
@@ -26,6 +27,13 @@ _LEAVE_STATE = (Unit.SFPU, Unit.CONFIG)
 _DOUBLE_LOOP = 1 << 23
 NOWHERE = Location("", None, "")
 AFTER_STORED = Opaque("never-replayed", "it is stored for later, and what follows it then is out of sight", NOWHERE)
+
+
+def _modes_of(replay: Effects) -> tuple[int | None, Integer, Integer]:
+    """Its length if that is known, whether it loads, and whether it executes meanwhile."""
+    count = replay.operand("len")
+    length = (count or REPLAY_SLOTS) if isinstance(count, int) and count <= REPLAY_SLOTS else None
+    return length, replay.operand("load_mode"), replay.operand("execute_while_loading")
 
 
 class Machine:
@@ -39,6 +47,7 @@ class Machine:
         self.replay_checks = ReplayChecks(self.arch, self.reporter)
         self.decoder = Decoder(self.arch)
         self.decode = self.decoder.decode
+        self._played, self._modes = cache(self._play), cache(_modes_of)
         self._nature_of = cache(self._nature)
         self._constants_after = cache(constants.after_instruction)
         self._expanded: dict[Instruction, Instruction] = {}
@@ -108,14 +117,14 @@ class Machine:
             setup = constants.after_config(setup, known, effects)
         if effects.forms or effects.unit is Unit.CONFIG:
             known = self._constants_after(known, effects)
+            if setup.is_thin and not known.predicated:
+                known = replace(known, predicated=True)  # one more difference that would multiply the states
         if pending == state.pending and known == state.known and setup is state.setup:
             return state
         return State(pending, setup, known, state.recorder, state.pipeline, state.blind_slots)
 
     def _replay(self, state: State, replay: Effects) -> State:
-        start, count = replay.operand("start_idx"), replay.operand("len")
-        loads, executes = replay.operand("load_mode"), replay.operand("execute_while_loading")
-        length = (count or REPLAY_SLOTS) if isinstance(count, int) and count <= REPLAY_SLOTS else None
+        length, loads, executes = self._modes(replay)
         if loads == 1 and length and isinstance(executes, int):
             return replace(state, recorder=Recorder.started_by(replay, length, bool(executes)))
         if loads != 0:
@@ -128,22 +137,39 @@ class Machine:
                 setup=state.setup.with_tape(lost),
                 recorder=Recorder.started_by(replay, None, True),
             )
-        slots = state.setup.play(start, length) if length else [None]
-        is_explained = length and self.replay_checks.played(state.setup, replay, length)
-        for effects in slots:
+        setup = state.setup
+        slots, breaches, is_missing = self._played(setup.tapes, setup.read_bank, setup.is_thin, replay, length)
+        self.reporter.notes += breaches
+        if is_missing:
+            self.reporter.notes.append(Missing("replay"))
+        for effects, played in slots:
             if effects is None:
-                if not (is_explained or state.setup.is_thin):
-                    self.reporter.notes.append(Missing("replay"))
-                cause = Opaque(
-                    "unresolved-replay", "the recording that is replayed next is out of sight", replay.location
+                state = self.lose_sight(
+                    state,
+                    Opaque("unresolved-replay", "the recording that is replayed next is out of sight", replay.location),
                 )
-                state = self.lose_sight(state, cause)
             else:
-                self.reporter.facts.add(Played(effects.location))
+                self.reporter.facts.add(played)
                 state = self._execute(state, effects)
         if self.arch == "qsr" and replay.operand("last") == 1:
             state = replace(state, setup=replace(state.setup, read_bank=state.setup.read_bank ^ 1))
         return state
+
+    def _play(
+        self, tapes: tuple[Tape, ...], bank: int, is_thin: bool, replay: Effects, length: int | None
+    ) -> tuple[list[tuple[Effects | None, Played]], list[Note], bool]:
+        """What it issues, with one None for each unknown stretch; its faults; and whether it lacks a recording."""
+        setup, notes = Setup(tapes, read_bank=bank, is_thin=is_thin), self.reporter.notes
+        slots = setup.play(replay.operand("start_idx"), length) if length else [None]
+        before = len(notes)
+        is_explained = is_thin or (length and self.replay_checks.played(setup, replay, length))
+        faults, notes[before:] = notes[before:], []
+        issued = [each for at, each in enumerate(slots) if each or not at or slots[at - 1]]
+        return (
+            [(each, Played((each or replay).location)) for each in issued],
+            faults,
+            None in slots and not is_explained,
+        )
 
     def _record(self, state: State, recorder: Recorder, effects: Effects) -> State:
         if effects.mnemonic == "REPLAY":

@@ -14,7 +14,7 @@ from hazard_audit.analysis.checks.live_vectors import LiveVector
 from hazard_audit.analysis.decode import event
 from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.findings import SAFE, Finding, Why
-from hazard_audit.analysis.reporter import Reporter
+from hazard_audit.analysis.reporter import Fact, Note, Reporter
 from hazard_audit.analysis.rows import UNRESOLVED, Pending, Row, matches
 from hazard_audit.analysis.stream import Opaque
 from hazard_audit.analysis.waits import block_mask, is_blocked, packers_used, waits_for
@@ -23,6 +23,7 @@ from hazard_audit.isa.builtin import builtin_encodings
 from hazard_audit.isa.catalog import catalog
 from hazard_audit.isa.library import is_in_library
 
+_Pendings = tuple[Pending, ...]
 _PADDING = ("SFPNOP", "NOP", "DMANOP")
 _ROW_TYPES: dict[str | None, type[Row]] = {"late-store": LateStore, "live-vectors": LiveVector}
 
@@ -58,9 +59,10 @@ class Pairs:
         self.rows_opened_by = cache(self._rows_opened_by)
         self._openers = cache(lambda rule: cache(partial(self._opened_by, rule)))
         self.watch(None)
+        self._lasting_rows_after = cache(lambda name: [row for row in self.rows if row.lasts and name in row.changers])
         self.is_an_end = cache(self._is_an_end)
         self.reach = cache(self._reach)
-        self._judge = cache(lambda pending, follower: pending.row.judge(pending, follower))
+        self._steps: dict[tuple[_Pendings, Effects], tuple[_Pendings, list[Note], set[Fact]]] = {}
 
     def _rows_opened_by(self, mnemonic: str) -> tuple[Row, ...]:
         return tuple(row for row in self.rows if row.may_open(mnemonic))
@@ -75,7 +77,9 @@ class Pairs:
         self.opened_by: Callable[[Effects], tuple[Pending, ...]] = self._openers(rule)
 
     def _opened_by(self, rule: str | None, producer: Effects) -> tuple[Pending, ...]:
-        rows = (row for row in self.rows_opened_by(producer.mnemonic) if (row.rule.id if row.lasts else None) == rule)
+        rows = (
+            row for row in self.rows_opened_by(producer.mnemonic) if (row.rule.id if row.has_own_walk else None) == rule
+        )
         return tuple(filter(None, (row.opened_by(producer) for row in rows)))
 
     def at_entry(self) -> tuple[Pending, ...]:
@@ -84,9 +88,11 @@ class Pairs:
 
     def _is_an_end(self, effects: Effects) -> tuple[tuple[Row, Pending | None], ...]:
         """The lasting rows that it bears on: with what it opens, or with None as a possible consumer."""
-        lasting = [row for row in self.rows if row.lasts]
-        opened = [(row, each) for row in lasting if (each := row.opened_by(effects))]
-        return (*opened, *((row, None) for row in lasting if row.may_consume(effects)))
+        mnemonic = effects.mnemonic
+        opened = [
+            (row, each) for row in self.rows_opened_by(mnemonic) if row.lasts and (each := row.opened_by(effects))
+        ]
+        return (*opened, *((row, None) for row in self._lasting_rows_after(mnemonic) if row.may_consume(effects)))
 
     def lasting_rules(self, issued: Iterable[Effects], is_above_library: bool) -> dict[str, Effects]:
         """Those that some order of these instructions could break, each with the first that it would blame.
@@ -106,7 +112,7 @@ class Pairs:
                 else:
                     consumers[row].append(effects)
         blamed: dict[str, list[Effects]] = defaultdict(list)
-        for row, opened in pendings.items():
+        for row, opened in (each for each in pendings.items() if each[0].has_own_walk):
             own = [each for each in opened if counts(each.producer)]
             pairs = chain(product(own, consumers[row]), product(opened, filter(counts, consumers[row])))
             if (own and row.at_return != "safe") or any(row.may_meet(*pair) for pair in pairs):
@@ -147,6 +153,20 @@ class Pairs:
 
     def after(self, pending: tuple[Pending, ...], follower: Effects) -> tuple[Pending, ...]:
         """What is left of these once the follower has been issued."""
+        reporter = self._reporter
+        step = self._steps.get((pending, follower))
+        if step is None:
+            notes, facts = reporter.notes, reporter.facts
+            reporter.notes, reporter.facts = [], set()
+            try:
+                step = self._steps[pending, follower] = self._after(pending, follower), reporter.notes, reporter.facts
+            finally:
+                reporter.notes, reporter.facts = notes, facts
+        reporter.notes += step[1]
+        reporter.facts |= step[2]
+        return step[0]
+
+    def _after(self, pending: _Pendings, follower: Effects) -> _Pendings:
         mnemonic = follower.mnemonic
         left: list[Pending] = []
         for each in pending:
@@ -192,7 +212,7 @@ class Pairs:
 
     def _is_met(self, pending: Pending, follower: Effects, opened: list[Pending]) -> bool:
         """Reports the pair, if it is one. True if that settles the producer."""
-        ruling = self._judge(pending, follower)
+        ruling = pending.row.judge(pending, follower)
         if ruling is None:
             return False
         if primed := pending.row.primes:

@@ -115,6 +115,7 @@ class Resolved(Struct, frozen=True):
     token: Hashable
 
 
+Note = Finding | Conditional | Missing
 Fact = Clearance | Stored | Recorded | Played | Resolved | Effects  # an `Effects` is one end of a lasting rule, issued
 
 
@@ -123,7 +124,7 @@ class Reporter:
 
     def __init__(self, latency: Latency) -> None:
         self._latency = latency
-        self.notes: list[Finding | Conditional | Missing] = []
+        self.notes: list[Note] = []
         self.facts: set[Fact] = set()
 
     def pair(self, pending: Pending, follower: Effects, ruling: Ruling) -> None:

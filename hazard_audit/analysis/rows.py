@@ -1,6 +1,7 @@
 """The pair rules of `isa/rules.toml`, made ready for one architecture, and a producer that one of them still covers."""
 
 import re
+from functools import cache
 from typing import Literal
 
 from msgspec import Struct
@@ -88,6 +89,11 @@ def _accesses(side: Side, effects: Effects) -> tuple[object, ...]:
     return tuple(RESOURCES[side.reads].read(effects)) if side.reads else ()
 
 
+@cache
+def _among(arch: Arch, names: str, but: str) -> frozenset[str]:
+    return frozenset(each for each in (*builtin_encodings(arch), *units.EVENTS) if units.is_among(each, names, but))
+
+
 class Row:
     """`window` is the number of slots after which nothing is left of a producer, and None if no count is enough.
 
@@ -106,13 +112,14 @@ class Row:
         self.wait = pair.wait if all(each in units.WAIT_CONDITIONS[arch] for each in pair.wait) else ()
         self.at_return = pair.at_return or ("uncertain" if self.is_timing else "safe")
         self.is_per_call = not self.is_timing
-        self.lasts = self.window is None and not self.is_timing
+        self.lasts = self.has_own_walk = self.window is None and not self.is_timing
         self.keeps_last = self.lasts and pair.later is not NOTHING
         self.consumers = self._mnemonics(pair.later)
+        self._producers = self._mnemonics(pair.earlier) - {units.ENTRY}
         self.consumer_bits = {units.block_bits(each) for each in self.consumers}
         self.changers = self._mnemonics(pair.later, *pair.cleared_by, *pair.doubted_by)
         self.changers |= {"STALLWAIT"} if self.wait else set()
-        self.changers |= self._mnemonics(pair.earlier) if self.keeps_last else set()
+        self.changers |= self._producers if self.keeps_last else set()
 
     @classmethod
     def of(cls, arch: Arch, rule: Rule, pair: Pair) -> "Row":
@@ -126,8 +133,7 @@ class Row:
         return cls(arch, rule, pair)
 
     def _mnemonics(self, *sides: Side) -> frozenset[str]:
-        known = (*builtin_encodings(self.arch), *units.EVENTS)
-        return frozenset(each for each in known for side in sides if units.is_among(each, side.among, side.but))
+        return frozenset().union(*(_among(self.arch, side.among, side.but) for side in sides))
 
     def may_open(self, mnemonic: str) -> bool:
         return units.is_among(mnemonic, self.pair.earlier.among, self.pair.earlier.but)
@@ -142,7 +148,7 @@ class Row:
 
     def other_end(self, of_consumer: bool) -> frozenset[str]:
         """Empty unless the given end is the rarer one."""
-        producers = self._mnemonics(self.pair.earlier) - {units.ENTRY}
+        producers = self._producers
         consumer_is_rarer = bool(self.pair.later.fields) or len(self.consumers) < len(producers)
         return frozenset() if of_consumer != consumer_is_rarer else producers if of_consumer else self.consumers
 

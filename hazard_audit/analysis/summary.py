@@ -7,7 +7,7 @@ from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition
 from hazard_audit.analysis.constants import Constants
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Location
-from hazard_audit.analysis.reporter import Conditional, Fact, Missing
+from hazard_audit.analysis.reporter import Conditional, Fact, Missing, Note
 from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.state import State
 
@@ -58,7 +58,7 @@ class Summary(Struct, eq=False):
         """For one that holds whatever the setup."""
         return replace(self, exits={replace(state, setup=setup): where for state, where in self.exits.items()})
 
-    def note(self, note: Finding | Conditional | Missing, condition: Condition) -> None:
+    def note(self, note: Note, condition: Condition) -> None:
         if isinstance(note, Missing):
             self.missing[note] = self.missing.get(note, FALSE) | condition
         elif isinstance(note, Conditional):
@@ -88,7 +88,8 @@ class Summary(Struct, eq=False):
             self.note(missing, condition & where)
         for pair, ways in callee.findings.items():
             for finding, where in ways.items():
-                self._add_way(pair, finding, condition & where, call)
+                if finding.verdict != UNCERTAIN or VAGUE not in self.findings.get(pair, {}).values():
+                    self._add_way(pair, finding, condition & where, call)
 
     def all_facts(self) -> set[Fact]:
         facts: set[Fact] = set()

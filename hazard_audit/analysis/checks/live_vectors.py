@@ -26,7 +26,7 @@ class LiveVector(Row):
     def __init__(self, arch: Arch, rule: Rule, pair: Pair, primes: Row | None = None) -> None:
         super().__init__(arch, rule, pair, primes)
         self.changers |= self._mnemonics(Side(f"sfpu {VECTOR_DEAD}"))
-        self.keeps_last = False
+        self.keeps_last = self.has_own_walk = False  # its pendings end with their function
 
     def opened_by(self, producer: Effects) -> Pending | None:
         declared = {each for each in _REGISTERS if producer.instruction.word >> each & 1}
@@ -38,9 +38,6 @@ class LiveVector(Row):
 
     def other_end(self, of_consumer: bool) -> frozenset[str]:
         return frozenset({VECTOR_SET} if of_consumer else ())  # a variable ends with its function
-
-    def may_meet(self, pending: Pending, consumer: Effects) -> bool:
-        return True
 
     def observe(self, pending: Pending, follower: Effects) -> Pending | None:
         if follower.mnemonic in (VECTOR_SET, VECTOR_DEAD):

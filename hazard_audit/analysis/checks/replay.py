@@ -81,7 +81,7 @@ class ReplayChecks:
     def played(self, setup: Setup, replay: Effects, length: int) -> bool:
         """Whether the replay is known to be at fault, so that no other recording need be looked for."""
         start = replay.operand("start_idx")
-        if not isinstance(start, int) or setup.is_thin:
+        if not isinstance(start, int):
             return False
         tapes = [tape for tape in setup.tapes if tape.bank == setup.read_bank]
         if not all(isinstance(tape.start, int) and tape.made_by for tape in tapes):
