@@ -58,12 +58,15 @@ def local_named(frame: Frame, name: nodes.Name) -> Argument | None:
     parts = name.parts
     if name.is_global:
         return None
-    return frame.locals.find(parts[0] if len(parts) == 1 else f"{parts[-2]}::{parts[-1]}")
+    if len(parts) == 1:
+        return frame.locals.find(parts[0])
+    return frame.locals.find(f"{parts[-2]}::{parts[-1]}") if frame.locals.find(parts[-2]) is not None else None
 
 
 @evaluates(nodes.Name)
 def _name(frame: Frame, name: nodes.Name) -> Argument:
-    bound = local_named(frame, name)
+    parts = name.parts
+    bound = frame.locals.find(parts[0]) if len(parts) == 1 and not name.is_global else local_named(frame, name)
     if bound is None:
         value = declared_value(frame, name)
         return undeclared(frame, name) if value is None else value

@@ -45,11 +45,6 @@ from hazard_audit.source.syntax import nodes
 _Result = TypeVar("_Result")
 
 
-@evaluates(nodes.Number)
-def _number(frame: Frame, node: nodes.Number) -> Value:
-    return node.value
-
-
 @evaluates(nodes.Text)
 def _text(frame: Frame, node: nodes.Text) -> Value:
     return Spelled(node.text)

@@ -114,12 +114,14 @@ class Frame(Variables):
         self._stand_ins: dict[Condition, Condition] = {}
 
     def evaluate(self, node: nodes.Node) -> Value:
+        if type(node) is nodes.Number:
+            return node.value
         value = _EVALUATORS[type(node)](self, node)
         return self.load(value) if type(value) is Place else value
 
     def locate(self, node: nodes.Node) -> Argument:
         """Evaluates it, but gives its place if it has one."""
-        return _EVALUATORS[type(node)](self, node)
+        return node.value if type(node) is nodes.Number else _EVALUATORS[type(node)](self, node)
 
     def value_of(self, argument: Argument) -> Value:
         value = self.load(argument) if type(argument) is Place else argument

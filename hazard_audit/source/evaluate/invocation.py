@@ -172,7 +172,7 @@ def invoke(
         or frame.shares_variables
         or any(isinstance(part, (Instruction, Vector)) for part in parts)
     ):
-        if is_alone and (request.this or not this):
+        if is_alone and (request.this or not this) and not function.return_type.reference:
             instance = instance_for(program, candidate, request)
             if not _needs_its_caller(frame, instance):
                 return splice(frame, instance, function.name, line)

@@ -38,9 +38,9 @@ def operate(frame: Frame, left: Value, right: Value, node: nodes.Binary) -> Valu
     """On values that are no objects. The node tells their types."""
     symbol = node.operator
     if type(left) is int and type(right) is int:
-        result = arithmetic.binary(symbol, left, right)
-        if type(result) is int and 0 <= result <= _LARGEST_INT and left >= 0 and right >= 0:
-            return result
+        is_plain = left >= 0 and (right > 0 or (right == 0 and symbol not in "/%")) and symbol in BINARY
+        if is_plain and 0 <= (number := BINARY[symbol](left, right)) <= _LARGEST_INT:
+            return number
         return _typed(frame, left, right, node)
     if type(left) is Vector or type(right) is Vector:
         return sfpi.arithmetic(frame, symbol, left, right, node.line)

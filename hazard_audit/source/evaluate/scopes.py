@@ -39,6 +39,7 @@ Found = tuple[tuple[Entity, TypeName | None], ...]
 Options = list[tuple[Condition, Found]]
 _Entity = TypeVar("_Entity", bound=Entity)
 _SFPI_TYPE = re.compile(r"s(2v)?Float\w*|__\w+")
+_LIBRARIES = ("std", "sfpi", "lltt", "ckernel")
 _DEEPEST_TYPE = 24
 _TYPES = (Class, Enumeration, TypeAlias)
 _WITHOUT_QUALIFIERS = ("remove_cv_t", "remove_const_t", "remove_reference_t", "remove_cvref_t", "decay_t")
@@ -64,7 +65,11 @@ def look_up(frame: Frame, name: nodes.Name) -> Options | int:
     found = frame.program.names.find_from(entity, () if name.is_global else entity.scope, parts)
     if isinstance(found, int):
         return found
-    if len(parts) > 1 and (not found or any(each.owner or each.class_pattern is not None for each in found)):
+    if (
+        len(parts) > 1
+        and parts[-2] not in _LIBRARIES
+        and (not found or any(each.owner or each.class_pattern is not None for each in found))
+    ):
         owner = plain_class(found[0].owner) if found and found[0].owner else None
         if owner is None or owner.name != parts[-2] or not all(each.owner is owner.entity for each in found):
             return _qualified(frame, name) or _as_options(frame, found)
@@ -254,6 +259,9 @@ def _is_another_overload(declared: Entity, special: Entity) -> bool:
 
 
 def resolve(frame: Frame, written: nodes.Type) -> TypeName:
+    is_plain = not (written.pointer or written.reference or written.volatile or written.extents or written.bits)
+    if is_plain and written.name and (number := built_in(written.name.parts[-1])):
+        return constant(number) if written.const else number
     if written.name:
         of_type = resolve_name(frame, written.name)
     elif written.of:

@@ -304,6 +304,8 @@ def is_self_contained(value: Value) -> bool:
     """Whether it gives no access to anyone's variables."""
     if isinstance(value, (int, Term)):
         return True
+    if isinstance(value, (Spelled, Instruction, Vector)):
+        return True
     if isinstance(value, Choice):
         return all(is_self_contained(option) for _, option in value.options if type(option) is not int)
     return not any(isinstance(part, (Place, Pointer, Closure)) for part in parts_of(value))

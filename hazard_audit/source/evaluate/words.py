@@ -70,7 +70,12 @@ def _is_constant(frame: Frame, node: nodes.Node) -> bool:
         return _is_constant(frame, node.left) and _is_constant(frame, node.right)
     if type(node) is nodes.Name:
         is_plain = node.template_arguments is None and node.prefix is None
-        return is_plain and frame.locals.find(node.parts[0]) is None and type(frame.locate(node)) is int
+        return (
+            is_plain
+            and node.parts[0] not in frame.entity.local_in_some_builds
+            and frame.locals.find(node.parts[0]) is None
+            and type(frame.locate(node)) is int
+        )
     return isinstance(node, nodes.Number)
 
 

@@ -21,6 +21,7 @@ from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 _OPEN_NAMESPACES = ("ckernel", "sfpi", "sfpu")
 _OUTSIDE_NAMESPACES = ("std", "sfpi", "lltt")
+_NAMESPACES = frozenset({*_OPEN_NAMESPACES, *_OUTSIDE_NAMESPACES})
 _MOST_FILES_SEARCHED = 12
 _NOTHING: frozenset[Entity] = frozenset()
 _Opened = tuple[Scope, ...]
@@ -139,7 +140,7 @@ class Names:
             return far + near
         if any(map(_is_definition, near)):
             return near
-        if len(parts) > 1 and (found := self._through_alias(path, scope, parts)) != ():
+        if len(parts) > 1 and parts[-2] not in _NAMESPACES and (found := self._through_alias(path, scope, parts)) != ():
             return found
         if renamed := self._nearest(self.named(self._renamers(name), name), path, scope, parts, opened):
             return renamed

@@ -1,6 +1,7 @@
 """What a file declares. Types, initialisers and bodies are lowered only when they are first needed."""
 
 import re
+from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ Scope = tuple[str, ...]
 CONVERSION = "operator of conversion"  # the name of every `operator T()`
 _Lowered = tuple[Node, list[nodes.Broken], list[SiteMark]]
 _SITE_TAG = re.compile(rb"\$(\d+)")
+_DECLARED = re.compile(rb"[\w>*&]\s+(\w+)\s*[=;{(]")
 _SUBSTITUTED = re.compile(rb"\bdecltype\b|\bvoid_t\b|\btypename\s+\w+\s*::|\brequires\s*[({][^;]*;")
 _OUTLIVES_CALL = AnyOf(rb"\brecord\b", rb"_REPLAY\$", rb"\bl_reg\b")
 _USES_SFPI = AnyOf(
@@ -42,6 +44,10 @@ class Entity:
     def without_enumerations(self) -> set[Node]:
         """Its operators that have turned out to work on no enum."""
         return set()
+
+    @property
+    def local_in_some_builds(self) -> Collection[str]:
+        return ()
 
     @cached_property
     def lines(self) -> tuple[int, int]:
@@ -272,6 +278,11 @@ class Function(Entity):
         start = before.prev_sibling.end_byte if before.prev_sibling else 0
         end = self._body.start_byte if self._body else self.tree.end_byte
         return self.name in file.weak_names or any(start <= each < end for each in file.weak_at)
+
+    @cached_property
+    def local_in_some_builds(self) -> Collection[str]:
+        """The code after an `#if` is shared by its arms, so a name there may be local in one and not in another."""
+        return set(map(bytes.decode, _DECLARED.findall(self.body_text))) if b"#if" in self.text else ()
 
     @cached_property
     def takes_any_more(self) -> bool:

@@ -1,6 +1,7 @@
 """Tree-sitter's expressions, types and declarators as `syntax` nodes."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -66,7 +67,7 @@ def name_of(tree: Tree) -> Name | None:
     return Name(tuple(" ".join(part.split()) for part in text.removeprefix("typename").split("::") if part.strip()))
 
 
-class ExpressionLowering:
+class ExpressionLowering(ABC):
     """`lowered` gathers the sites that made it into the result."""
 
     def __init__(
@@ -74,14 +75,16 @@ class ExpressionLowering:
         path: str,
         lexer: Lexer,
         mnemonics: frozenset[str],
-        lower_body: Callable[[Tree], Node],
         source_line: Callable[[int], int],
     ) -> None:
         self._source_line = source_line
-        self._path, self._lexer, self._mnemonics, self._lower_body = path, lexer, mnemonics, lower_body
+        self._path, self._lexer, self._mnemonics = path, lexer, mnemonics
         self.lowered: list[SiteMark] = []
         self.depth = 0
         self.short_names: dict[str, tuple[str, ...]] = {}  # from the `using` declarations of the blocks around
+
+    @abstractmethod
+    def statement(self, tree: Tree | None) -> Node: ...
 
     def expression(self, tree: Tree | None) -> Node:
         if tree is None:
@@ -156,7 +159,7 @@ class ExpressionLowering:
             case "sizeof_expression":
                 return nodes.SizeOf(lower(field("value") or field("type")), "..." in text_of(tree))
             case "compound_statement":
-                return self._lower_body(tree)
+                return self.statement(tree)
             case "ERROR":
                 return nodes.Broken("parse-error", "code that does not parse follows", line)
             case "new_expression" | "delete_expression":
@@ -384,7 +387,7 @@ class ExpressionLowering:
             tuple(captures),
             None if copies_all else tuple(copied),
             tuple(shared),
-            self._lower_body(body) if body else nodes.Compound(()),
+            self.statement(body) if body else nodes.Compound(()),
             line,
             self.returned(tree, declarator),
             declarator is not None and any(child.text == b"mutable" for child in declarator.children),

@@ -30,7 +30,7 @@ class StatementLowering(ExpressionLowering):
     """`faults` gathers what makes the function's control flow doubtful."""
 
     def __init__(self, path: str, lexer: Lexer, mnemonics: frozenset[str], text: Preprocessed) -> None:
-        super().__init__(path, lexer, mnemonics, self.statement, text.line)
+        super().__init__(path, lexer, mnemonics, text.line)
         self._text = text
         self.faults: list[nodes.Broken] = []
         self._labels: list[str] = []  # those that a `goto` can be followed to from here
@@ -77,7 +77,8 @@ class StatementLowering(ExpressionLowering):
             case "goto_statement" if (label := _label(tree)) in self._labels:
                 return nodes.Jump(label)
             case "declaration":
-                return Compound((*_leading_macro(tree), *self.declarations(tree)), scoped=False)
+                declared = (*_leading_macro(tree), *self.declarations(tree))
+                return declared[0] if len(declared) == 1 else Compound(declared, scoped=False)
             case "if_statement":
                 return self._if(tree)
             case "for_statement" | "while_statement" | "do_statement":

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from hazard_audit.analysis.conditions import Condition
 from hazard_audit.source.preprocess.lexing import SiteMark
@@ -286,12 +287,13 @@ class Require(Node):
 
 
 def walk(node: object) -> Iterator[Node]:
-    """The node and all those inside it."""
-    if isinstance(node, Node):
-        yield node
-    if type(node) is tuple:
-        for each in node:
-            yield from walk(each)
-    elif isinstance(node, (Node, Type, Parameter)) and type(node) is not Known:
-        for name in node.__struct_fields__:
-            yield from walk(getattr(node, name))
+    """The node and all those inside it, in the order in which they are written."""
+    todo = [node]
+    while todo:
+        part = todo.pop()
+        if isinstance(part, Node):
+            yield part
+        if type(part) is tuple:
+            todo += part[::-1]
+        elif isinstance(part, (Node, Type, Parameter)) and type(part) is not Known:
+            todo += [each for each in astuple(part)[::-1] if isinstance(each, (Struct, tuple))]

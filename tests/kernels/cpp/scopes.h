@@ -130,3 +130,15 @@ inline void destructor() {
     }
     TTI_SFPSTORE(0, 0, ADDR_MOD_3, 0);
 }
+
+constexpr int STORED = 1;
+
+inline void local_in_one_build() {
+#ifdef SHARED_REGISTER
+    TTI_NOP;
+#else
+    constexpr int STORED = 0;
+#endif
+    TTI_SFPMULI(0x4000, 0, 0); // expect: wh=hazard
+    TTI_SFPSTORE(STORED, 0, ADDR_MOD_3, 0);
+}
