@@ -40,6 +40,7 @@ def gather(
         audit.findings += [each for each in verdicts.findings if rules.table or each.category != "timing"]
         if rules.table:
             audit.conflicts += verdicts.conflicts
+            audit.repeats += verdicts.repeats
     coverage.account(audit, workspace, tree, results, wanted)
     _publish(audit, workspace)
     return audit
@@ -96,6 +97,7 @@ def _publish(audit: Audit, workspace: Workspace) -> None:
     audit.sites = sorted(sites, key=lambda site: _place(site, site.arch))
     audit.findings = sorted(map(finding, audit.findings), key=lambda each: _place(each.producer, each.arch))
     audit.conflicts = sorted(map(finding, audit.conflicts), key=lambda each: _place(each.producer, each.arch))
+    audit.repeats = list(map(finding, audit.repeats))
     for key in used & workspace.files.keys():
         with contextlib.suppress(UserError):
             audit.texts[workspace.shown(key)] = decode_text(workspace.files[key], key)

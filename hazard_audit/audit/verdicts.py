@@ -46,6 +46,14 @@ def _merged(same: list[Finding]) -> Finding:
     return replace(min(same, key=_preference), cases=((),) if () in cases else tuple(sorted(cases)))
 
 
+def _at_other_uses(same: list[Finding]) -> list[Finding]:
+    """One hazard for each use of a macro but that which `_merged` keeps."""
+    by_use: dict[object, Finding] = {}
+    for each in sorted(same, key=_preference) if len(same) > 1 and same[0].verdict == HAZARD else ():
+        by_use.setdefault(tuple(end.expanded_at for end in _ends(each)), each)
+    return list(by_use.values())[1:]
+
+
 class Verdicts:
     """For one architecture: the sites in the files that `is_wanted` accepts, and the findings with an end there."""
 
@@ -74,6 +82,7 @@ class Verdicts:
                     self._clearances.setdefault(clearance.producer.site, []).append(clearance)
         merged = sorted(map(_merged, pairs.values()), key=_preference)
         self.findings = _first_in_each_file([finding for finding in merged if finding.verdict != SAFE])
+        self.repeats = [each for same in pairs.values() for each in _at_other_uses(same)]
         self.conflicts = [finding for finding in merged if finding.verdict == SAFE]
 
     def sites(self) -> list[Site]:

@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterator
 from functools import cached_property
 
 from msgspec import Struct
@@ -19,10 +20,12 @@ _DIRECTIVE = re.compile(
     re.MULTILINE,
 )
 _NAME = re.compile(r"[A-Za-z_][\w:]*")
+_WORD = re.compile(r"\w+")
 _SPACE = re.compile(r"\s*")
 _INDENT = re.compile(r"[ \t]*")
 _BRACKET = re.compile(r"[()\[\]{}]")
 _LABEL = re.compile(r"\s*(?:(?:case\b[^?]*|\w+\s*):\s*)+")
+_MAY_FOLLOW_A_STATEMENT = re.compile(r"[\w#{})]|\Z")
 _THREADS = ("MATH", "PACK", "UNPACK")
 _ISSUERS = ("TTI_INSN", "TT_INSN", "INSTRUCTION_WORD")
 _ASSEMBLY = re.compile(r"(?:__)?asm(?:__)?(?:\s+(?:__)?volatile(?:__)?)?")
@@ -113,6 +116,22 @@ class Code:
         return self.bare[start : last + 1]
 
     @cached_property
+    def names(self) -> set[str]:
+        return set(_WORD.findall(self.bare))
+
+    @cached_property
+    def definitions(self) -> dict[str, list[Directive]]:
+        definitions = defaultdict(list)
+        for directive in self.directives:
+            if directive.keyword == "define":
+                definitions[directive.name].append(directive)
+        return dict(definitions)
+
+    @cached_property
+    def puts_braces_alone(self) -> bool:
+        return len(re.findall(r"\n[ \t]*\{", self.plain)) > len(re.findall(r"\)[ \t]*\{", self.plain))
+
+    @cached_property
     def partners(self) -> dict[int, int]:
         """Each bracket's other half. Where `#if` arms unbalance the braces, parentheses still match."""
         partners = {}
@@ -129,19 +148,45 @@ class Code:
                     partners[opening], partners[found.start()] = found.start(), opening
         return partners
 
+    @cached_property
+    def _nesting(self) -> tuple[list[int], list[tuple[int, ...]]]:
+        """Each bracket, and those that are open behind it."""
+        brackets, stacks = [-1, *sorted(self.partners)], [tuple[int, ...]()]
+        for at in brackets[1:]:
+            still_open = tuple(each for each in stacks[-1] if self.partners[each] > at)
+            stacks.append((at, *still_open) if self.partners[at] > at else still_open)
+        return brackets, stacks
+
+    def brackets_around(self, offset: int) -> list[int]:
+        """The opening ones, innermost first. For the body of a macro, only its own."""
+        brackets, stacks = self._nesting
+        macro = self.directive_at(offset)
+        return [at for at in stacks[bisect_right(brackets, offset - 1) - 1] if not macro or at >= macro.body]
+
+    def outermost_macro(self, offset: int, macros: Container[str]) -> int | None:
+        """The start of the use of a macro that has this among its arguments. A name in capitals is taken for one."""
+        for opening in reversed(self.brackets_around(offset)):
+            name = self.word_ending(last := self.previous(opening))
+            if self.bare[opening] == "(" and name not in (*_THREADS, *_ISSUERS) and (name.isupper() or name in macros):
+                return last + 1 - len(name)
+        return None
+
     def _head(self, last: int) -> str:
         """The word that ends at `last`, or that stands before the parentheses which end there."""
         if self.bare[last] == ")" and last in self.partners:
             last = self.previous(self.partners[last])
         return self.word_ending(last)
 
-    def statements(self, line: int, column: int | None) -> list[Statement]:
-        """The one that holds the name at `column`, or without a column all that start on the line."""
+    def names_at(self, line: int, column: int | None) -> list[int]:
+        """The start of the name at `column`, or without a column of each on the line."""
         start = self.offset(line, column)
-        names = [start] if column else [name.start() for name in _NAME.finditer(self.bare, start, self.line_end(start))]
-        return list(dict.fromkeys(filter(None, map(self._statement, names))))
+        return [start] if column else [name.start() for name in _NAME.finditer(self.bare, start, self.line_end(start))]
 
-    def _statement(self, start: int) -> Statement | None:
+    def statements(self, line: int, column: int | None) -> list[Statement]:
+        return list(dict.fromkeys(filter(None, map(self.statement, self.names_at(line, column)))))
+
+    def statement(self, start: int) -> Statement | None:
+        """The one that is the call or the use of the name at `start`."""
         name = _ASSEMBLY.match(self.bare, start) or _NAME.match(self.bare, start)
         macro = self.directive_at(start)
         if not name or name[0] in _KEYWORDS or (macro and (macro.keyword != "define" or start < macro.body)):
@@ -157,18 +202,32 @@ class Code:
         if None in bodies.values() or end > (macro.end if macro else len(self.bare)):
             return None
         owner = max((last for last, is_body in bodies.items() if is_body), default=None)
-        if not is_ended and (owner is not None or not name[0].isupper()):
+        may_lack_its_end = owner is None and name[0].isupper() and _MAY_FOLLOW_A_STATEMENT.match(self.bare, after)
+        around = self.brackets_around(start)[:1]
+        in_expression = (
+            around and self.bare[around[0]] != "{" and self.word_ending(self.previous(around[0])) not in _THREADS
+        )
+        if in_expression or not (is_ended or may_lack_its_end):
             return None
         # A macro of one statement may be the body of an `if`, so nothing is put at either end of a macro.
-        open_before = not macro or self.previous(start) >= 0
+        open_before = self.previous(start) >= 0 if macro else not self._follows_a_pragma(start)
         open_after = (is_ended and self.skip_space(end) < macro.end) if macro else self.bare[after : after + 1] != ")"
+        follower = _WORD.match(self.bare, self.skip_space(end))
+        open_after &= owner is not None or not (follower and follower[0] == "else")  # a macro may hold the `if`
         return Statement(self.path, start, end, owner, open_before, open_after, macro, wrapper)
+
+    def _follows_a_pragma(self, offset: int) -> bool:
+        index = bisect_right(self.directives, offset, key=lambda each: each.end) - 1
+        directive = self.directives[index] if index >= 0 else None
+        return bool(directive and directive.keyword == "pragma" and directive.start > self.previous(offset))
 
     def _with_wrappers(self, start: int, end: int) -> tuple[int, int, str]:
         wrapper, depth = "{}", 0
         while self.partners.get(opening := self.previous(start)) == self.skip_space(end) and self.bare[opening] == "(":
+            head = self.word_ending(last := self.previous(opening))
+            if head and head not in (*_THREADS, *_ISSUERS, "else", "do"):
+                break  # these are the parentheses of a call
             start, end, depth = opening, self.skip_space(end) + 1, depth + 1
-            head = self.word_ending(last := self.previous(start))
             if head in _THREADS or head in _ISSUERS:
                 if head in _THREADS:
                     wrapper = f"{head}{'(' * depth}{wrapper}{')' * depth}"
@@ -195,9 +254,8 @@ class Code:
     def _earlier_arms(self, index: int) -> Iterator[Directive]:
         """For an `#else`, `#elif` or `#endif`: the directives of its group, back to the `#if`."""
         depth = 0
-        for directive in reversed(
-            self.directives[:index] if self.directives[index].keyword[:2] in ("el", "en") else []
-        ):
+        for at in reversed(range(index if self.directives[index].keyword[:2] in ("el", "en") else 0)):
+            directive = self.directives[at]
             if depth == 0 and directive.keyword[:2] in ("if", "el"):
                 yield directive
             depth += (directive.keyword == "endif") - directive.keyword.startswith("if")
@@ -221,7 +279,7 @@ class Code:
 
     def frequency(self, statement: Statement) -> float:
         """A guess at how often it runs, from the loops and branches around it."""
-        blocks = [at for at, end in self.partners.items() if self.bare[at] == "{" and at < statement.start < end]
+        blocks = [at for at in self.brackets_around(statement.start) if self.bare[at] == "{"]
         frequency = 1.0
         for start in [*blocks, statement.start] if statement.is_body else blocks:
             head = self._head(last) if (last := self.previous(start)) >= 0 else ""

@@ -1,6 +1,8 @@
 """What a patch does to the verdicts."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 
 from hazard_audit.analysis.findings import HAZARD, SAFE, SEVERITY, Finding, Location
 from hazard_audit.audit.results import Audit, Site
@@ -32,26 +34,39 @@ def _is_beyond_padding(finding: Finding) -> bool:
     return finding.verdict == HAZARD and finding.filler is None
 
 
+def _hazards_of(audit: Audit) -> list[Finding]:
+    return [each for each in (*audit.findings, *audit.repeats) if each.verdict == HAZARD]
+
+
 class Comparison:
     """`before` and `after` are audits of the same files."""
 
     def __init__(self, before: Audit, patch: Patch, after: Audit) -> None:
         self.before, self.patch, self.after = before, patch, after
         self._sites = {site_key(site): site for site in after.sites}
-        self._findings = {pair_key(finding, by_use=True) for finding in after.findings}
+        self._old = {(each.rule, pair_key(each, patch.moved, by_use=True)) for each in _hazards_of(before)}
+        self._new = {(each.rule, pair_key(each, by_use=True)): each for each in _hazards_of(after)}
 
     def now(self, site: Site) -> Site | None:
         return self._sites.get(site_key(site, self.patch.moved))
 
     def cures(self, finding: Finding) -> bool:
-        return pair_key(finding, self.patch.moved, by_use=True) not in self._findings
+        key = finding.rule, pair_key(finding, self.patch.moved, by_use=True)
+        return key in self._old and key not in self._new
 
-    def uncovered(self, finding: Finding) -> list[Finding]:
-        """The hazards of the finding's producer that show only now."""
-        old = {pair_key(each, self.patch.moved) for each in self.before.findings if each.verdict == HAZARD}
-        producer = pair_key(finding, self.patch.moved)[:2]
-        own = (each for each in self.after.findings if each.verdict == HAZARD and pair_key(each)[:2] == producer)
-        return [each for each in own if pair_key(each) not in old]
+    def successors(self, finding: Finding) -> list[Finding]:
+        """The hazard as it stands now, if it is not cured, and those of its producer that show only now."""
+        pair = pair_key(finding, self.patch.moved, by_use=True)
+        same = self._new.get((finding.rule, pair))
+        return ([same] if same else []) + self._uncovered.get(pair[:2], [])
+
+    @cached_property
+    def _uncovered(self) -> dict[object, list[Finding]]:
+        by_producer: dict[object, list[Finding]] = defaultdict(list)
+        for (rule, pair), finding in self._new.items():
+            if (rule, pair) not in self._old:
+                by_producer[pair[:2]].append(finding)
+        return by_producer
 
     def is_in_conflict(self, site: Site) -> bool:
         """Whether the compiler would now pad the site, though it is safe."""

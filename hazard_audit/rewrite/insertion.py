@@ -9,6 +9,7 @@ from hazard_audit.rewrite.patch import Splice
 
 Lines = tuple[str, ...]
 ByArch = Mapping[Arch, Lines]
+_NAMED = re.compile(r"(?:TTI_|p_stall::)(\w+)")
 
 
 def conditional(by_arch: ByArch, built_for: Collection[Arch], otherwise: Lines = ()) -> list[str]:
@@ -55,10 +56,11 @@ def _has_directive(lines: Sequence[str]) -> bool:
 
 def _as_helper_macro(code: Code, macro: Directive, statements: ByArch) -> tuple[list[str], Splice]:
     """A macro's body can hold no `#if`, so it uses another macro that is empty on the other architectures."""
-    words = [f"{arch}_{re.findall(r'TTI_([A-Z]+)', own[0])[0]}_{len(own)}" for arch, own in sorted(statements.items())]
+    kinds = {arch: "_".join(dict.fromkeys(_NAMED.findall(" ".join(own)))) for arch, own in statements.items()}
+    words = [f"{arch}_{kinds[arch]}_{len(own)}" for arch, own in sorted(statements.items())]
     name = "_".join([macro.name, *(word.removesuffix("_1") for word in words)]).upper()
     bodies = {arch: (f"#define {name} {' '.join(own).removesuffix(';')}",) for arch, own in statements.items()}
-    lines = [] if f"#define {name}\n" in code.text else conditional(bodies, ARCHES, (f"#define {name}",))
+    lines = [] if name in code.definitions else conditional(bodies, ARCHES, (f"#define {name}",))
     start = _above_comments(code, macro.start)
     return [f"{name};"], Splice(code.path, start, start, "".join(f"{line}\n" for line in lines))
 
@@ -110,8 +112,7 @@ class _Writer:
         if self._stays_inline:
             return self._insert(start, "{ ")
         last = self._statement.owner or 0
-        own_lines = len(re.findall(r"\n[ \t]*\{", code.plain)) > len(re.findall(r"\)[ \t]*\{", code.plain))
-        if own_lines or code.bare[last + 1 : start].strip():
+        if code.puts_braces_alone or code.bare[last + 1 : start].strip():
             return self._insert(_above_comments(code, start), f"{self._owner_indent()}{{\n")
         return self._insert(last + 1, " {")
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import product
 
 from hazard_audit.analysis.effects import Effects
+from hazard_audit.rewrite.issued import Issued
 from hazard_audit.rewrite.stretches import Step, Stretch
-from hazard_audit.rewrite.watch import Observed
 
 _FARTHEST = 8
 _SIDE_EFFECT = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)|\w\s*\(")
 
 
-def movable(stretch: Stretch, seen: Observed, nop: Step) -> Iterator[Step]:
+def movable(stretch: Stretch, seen: Issued, nop: Step) -> Iterator[Step]:
     """Nearest first, from the straight-line code on either side of the NOP."""
     index = stretch.steps.index(nop)
     earlier, later = (list(_straight_line(stretch, seen, index, direction)) for direction in (-1, 1))
@@ -31,7 +31,7 @@ def movable(stretch: Stretch, seen: Observed, nop: Step) -> Iterator[Step]:
                     yield step
 
 
-def _straight_line(stretch: Stretch, seen: Observed, index: int, direction: int) -> Iterator[tuple[Step, set[Effects]]]:
+def _straight_line(stretch: Stretch, seen: Issued, index: int, direction: int) -> Iterator[tuple[Step, set[Effects]]]:
     last = stretch.steps[index]
     for step in (stretch.steps[index + 1 :] if direction > 0 else stretch.steps[:index][::-1])[:_FARTHEST]:
         if not (step and last) or step.statement.is_body or not seen.is_plainly_issued(step.location):
@@ -45,13 +45,13 @@ def _straight_line(stretch: Stretch, seen: Observed, index: int, direction: int)
         last = step
 
 
-def _effects(stretch: Stretch, seen: Observed, step: Step) -> set[Effects] | None:
+def _effects(stretch: Stretch, seen: Issued, step: Step) -> set[Effects] | None:
     """On every path. None if the instruction does, or may do, more than read and write known registers."""
     arguments = stretch.code.bare[step.statement.start : step.statement.end].partition("(")[2]
     effects = seen.decoded[step.location.site]
     return effects if all(each.is_pure for each in effects) and not _SIDE_EFFECT.search(arguments) else None
 
 
-def _may_be_adjacent(seen: Observed, earlier: set[Effects], later: set[Effects]) -> bool:
+def _may_be_adjacent(seen: Issued, earlier: set[Effects], later: set[Effects]) -> bool:
     """With no hazard and no stall."""
     return not any(one.feeds(other) or seen.separation(one, other) != 0 for one, other in product(earlier, later))

@@ -1,8 +1,10 @@
 """Changes to text, and where they move what they leave alone."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 from msgspec import Struct
@@ -39,6 +41,7 @@ class Offsets:
     def __init__(self, splices: Iterable[Splice]) -> None:
         self._splices = sorted(splices, key=lambda each: (each.start, each.end))
         self._gains = [0, *accumulate(len(each.text) - (each.end - each.start) for each in self._splices)]
+        self._starts = [each.start + gain for each, gain in zip(self._splices, self._gains, strict=False)]
 
     def _passed(self, offset: int) -> int:
         return bisect_right(self._splices, offset, key=lambda each: each.end)
@@ -48,6 +51,16 @@ class Offsets:
 
     def is_replaced(self, offset: int) -> bool:
         return (index := self._passed(offset)) < len(self._splices) and self._splices[index].start <= offset
+
+    def is_new(self, offset: int) -> bool:
+        """For an offset in the result."""
+        index = bisect_right(self._starts, offset) - 1
+        return index >= 0 and offset < self._starts[index] + len(self._splices[index].text)
+
+
+def collisions(splices: Iterable[Splice]) -> Iterator[tuple[Splice, Splice]]:
+    ordered = sorted(splices, key=lambda each: (each.path, each.start, each.end))
+    return ((one, other) for one, other in pairwise(ordered) if one.path == other.path and one.end > other.start)
 
 
 def as_edit(code: Code, splices: list[Splice]) -> Edit:
@@ -64,12 +77,20 @@ class Patch:
         self.splices: dict[str, list[Splice]] = defaultdict(list)
         for splice in sorted(dict.fromkeys(splices), key=lambda each: (each.path, each.start, each.end)):
             self.splices[splice.path].append(splice)
-        for path, own in self.splices.items():
-            for first, second in pairwise(own):
-                if first.end > second.start:
-                    raise CannotEditError(f"two edits meet on line {original(path).line(second.start)}")
+        for _, second in collisions(each for own in self.splices.values() for each in own):
+            raise CannotEditError(f"two edits meet on line {original(second.path).line(second.start)}")
         self.results = {path: Code(path, spliced(original(path).text, own)) for path, own in self.splices.items()}
         self._offsets = {path: Offsets(own) for path, own in self.splices.items()}
+
+    def is_replaced(self, path: str, offset: int) -> bool:
+        return self._offsets[path].is_replaced(offset)
+
+    def is_new(self, path: str, offset: int) -> bool:
+        return self._offsets[path].is_new(offset)
+
+    @cached_property
+    def added_names(self) -> set[str]:
+        return {name for own in self.splices.values() for each in own for name in re.findall(r"\w+", each.text)}
 
     def moved(self, path: str, line: int | None, column: int | None = None) -> Position | None:
         """None for text that was replaced."""

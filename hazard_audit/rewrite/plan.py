@@ -1,80 +1,97 @@
-"""Chooses a pad for each hazard. All are tried in one audit, and tried apart only if that goes wrong."""
+"""Chooses a pad for each hazard. All are tried together, and only those that draw an objection are tried apart."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct, field
 
-from hazard_audit.analysis.findings import HAZARD, Finding
+from hazard_audit.analysis.findings import HAZARD, Finding, Length
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.audit.results import Audit
 from hazard_audit.report.model import Edit
+from hazard_audit.rewrite.code import Statement
 from hazard_audit.rewrite.comparison import Comparison
-from hazard_audit.rewrite.draft import Draft, Drafter
-from hazard_audit.rewrite.pads import Pad, choices
-from hazard_audit.rewrite.patch import CannotEditError, Splice, as_edit
+from hazard_audit.rewrite.draft import Change, Drafter
+from hazard_audit.rewrite.pads import Objection, Pad, choices
+from hazard_audit.rewrite.patch import as_edit
 from hazard_audit.rewrite.sources import Sources
 
 _Batch = dict[Finding, Pad]
 
 
+class Obstacle(Struct, frozen=True):
+    why: str
+    spare: int = 0  # the slots that the length of the producer's recording has beyond its body
+
+
 class Plan(Struct):
-    """`draft` and `comparison` are those of all the pads together, and None without any."""
+    """`changes` and `comparison` are those of all the pads together."""
 
     pads: dict[Finding, Pad] = field(default_factory=dict)
-    obstacles: dict[Finding, str] = field(default_factory=dict)  # for the hazards that are not cured
-    draft: Draft | None = None
+    obstacles: dict[Finding, Obstacle] = field(default_factory=dict)  # for the hazards that are not cured
+    changes: list[Change] = field(default_factory=list)
     comparison: Comparison | None = None
 
 
 def suggest(options: AuditOptions, audit: Audit, findings: Sequence[Finding]) -> dict[Finding, Edit]:
     """The edit that cures each hazard, where one stretch of one file does. Edits are equal, or share no line."""
-    hazards = [finding for finding in findings if finding.verdict == HAZARD and finding.filler]
+    hazards = [finding for finding in findings if finding.verdict == HAZARD and (finding.filler or finding.cure)]
     if not hazards:
         return {}
     sources = Sources(options, audit.rules)
     plan = make_plan(sources, hazards)
-    stretches: list[tuple[Edit, list[Pad], list[Splice]]] = []
-    for change in sorted(plan.draft.changes if plan.draft else (), key=lambda change: min(change.splices)):
-        pads, splices = change.pads, change.splices
-        if len({splice.path for splice in splices}) == 1:
-            code = sources.code(splices[0].path)
-            last = stretches[-1][0] if stretches else None
-            if last and last.path == code.path and last.end_line >= as_edit(code, splices).start_line:
-                _, earlier_pads, earlier_splices = stretches.pop()
-                pads, splices = earlier_pads + pads, list(dict.fromkeys(earlier_splices + splices))
-            stretches.append((as_edit(code, splices), pads, splices))
-    edits = {pad: edit for edit, pads, _ in stretches for pad in pads}
-    return {finding: edits[pad] for finding, pad in plan.pads.items() if pad in edits}
+    stretches: list[Change] = []
+    end = ("", 0)
+    for change in sorted((each for each in plan.changes if each.splices), key=lambda change: min(change.splices)):
+        if len({splice.path for splice in change.splices}) == 1:
+            edit = as_edit(sources.code(change.splices[0].path), change.splices)
+            if (edit.path, edit.start_line) > end:
+                stretches.append(Change(set(), []))
+            stretches[-1].statements |= change.statements
+            stretches[-1].splices += change.splices
+            end = max(end, (edit.path, edit.end_line))
+    edits: dict[Statement, Edit] = {}
+    for each in stretches:
+        edit = as_edit(sources.code(each.splices[0].path), list(dict.fromkeys(each.splices)))
+        edits |= dict.fromkeys(each.statements, edit)
+    return {finding: edits[pad.statement] for finding, pad in plan.pads.items() if pad.statement in edits}
 
 
 def make_plan(sources: Sources, hazards: Sequence[Finding]) -> Plan:
+    """A length is corrected only once nothing can be padded, because a NOP may be what the recording lacks."""
     plan = Plan()
     siblings = defaultdict(list)
     for finding in hazards:
-        siblings[finding.arch, finding.producer.site].append(finding)
-    untried = {}
-    for finding in hazards:
         if finding.producer.path not in sources.keys:
-            plan.obstacles[finding] = "this is compiled code, so change its source"
-        elif finding.filler is None:
-            plan.obstacles[finding] = "no number of NOPs is sure to help"
-        elif pads := choices(sources, finding, siblings[finding.arch, finding.producer.site]):
-            untried[finding] = pads
+            plan.obstacles[finding] = Obstacle("this is compiled code, so change its source")
+        elif finding.filler is None and finding.cure is None:
+            plan.obstacles[finding] = Obstacle("no single edit is sure to help")
         else:
-            plan.obstacles[finding] = "neither instruction is a statement of its own in the files to fix"
-    if not untried:
+            siblings[finding.arch, finding.producer.site, finding.producer.expanded_at].append(finding)
+    options = {finding: pads for own in siblings.values() for finding, pads in choices(sources, own).items()}
+    for finding in [each for each, pads in options.items() if not pads]:
+        plan.obstacles[finding] = Obstacle("the edit has no place beside a statement of the files to fix")
+        del options[finding]
+    if not options:
         return plan
-    _share_pads(untried)
-    drafter = Drafter(sources, untried)
-    cured: set[Finding] = set()
-    while untried:
-        _admit(drafter, plan, {finding: pads.pop(0) for finding, pads in untried.items()})
-        # Some are cured by another hazard's pad.
-        cured.update(finding for finding in untried if plan.comparison and plan.comparison.cures(finding))
-        untried = {finding: pads for finding, pads in untried.items() if pads and finding not in cured}
-    plan.obstacles = {finding: why for finding, why in plan.obstacles.items() if finding not in cured}
+    _share_pads(options)
+    drafter = Drafter(sources, options)
+    for lengths in (False, True):
+        untried = {each: pads for each, pads in options.items() if isinstance(each.cure, Length) == lengths}
+        while untried := {each: pads for each, pads in untried.items() if pads and not _is_cured(plan, each)}:
+            _admit(drafter, plan, {finding: pads.pop(0) for finding, pads in untried.items()})
+        if plan.pads:
+            break
+    for finding in options:
+        why = plan.obstacles.get(finding, Obstacle("it is left to the next pass")).why
+        plan.obstacles[finding] = Obstacle(why, drafter.recordings(finding.arch).spare_around(finding.producer))
+    plan.obstacles = {finding: why for finding, why in plan.obstacles.items() if not _is_cured(plan, finding)}
     return plan
+
+
+def _is_cured(plan: Plan, finding: Finding) -> bool:
+    """Perhaps by another hazard's pad."""
+    return plan.comparison is not None and plan.comparison.cures(finding)
 
 
 def _share_pads(untried: dict[Finding, list[Pad]]) -> None:
@@ -86,44 +103,41 @@ def _share_pads(untried: dict[Finding, list[Pad]]) -> None:
 
 def _admit(drafter: Drafter, plan: Plan, batch: _Batch) -> None:
     """Adds to the plan those pads of the batch that cure their hazards and harm nothing."""
-    while batch := _writable(drafter, plan, batch, list(plan.pads.values())):
-        draft = drafter.draft([*plan.pads.values(), *batch.values()])
-        try:
-            comparison = drafter.verify(draft)
-        except CannotEditError as error:
-            for half in _halves(plan, batch, str(error)):
-                _admit(drafter, plan, half)
-            return
-        useless = [finding for finding in batch if not comparison.cures(finding)]
-        if not useless:
+    later: _Batch = {}
+    while batch or later:
+        if not batch:
+            batch, later = later, {}
+        draft = drafter.attempt([*plan.pads.values(), *batch.values()])
+        if draft.objections or draft.comparison is None:
+            later |= _set_aside(plan, batch, draft.objections)
+        elif useless := [finding for finding in batch if not draft.comparison.cures(finding)]:
+            for finding in useless:
+                plan.obstacles.setdefault(finding, Obstacle("the edit does not cure it on every path"))
+                del batch[finding]
+        else:
             plan.pads |= batch
-            plan.draft, plan.comparison = draft, comparison
-            return
-        for finding in useless:
-            plan.obstacles.setdefault(finding, "padding beside either instruction does not cure it")
-        batch = {finding: pad for finding, pad in batch.items() if finding not in useless}
+            plan.changes, plan.comparison, batch = draft.changes, draft.comparison, {}
 
 
-def _writable(drafter: Drafter, plan: Plan, batch: _Batch, settled: list[Pad]) -> _Batch:
-    """The pads that can be written together with the settled ones. Finding that out takes no audit."""
-    try:
-        drafter.draft([*settled, *batch.values()])
-    except CannotEditError as error:
-        kept: _Batch = {}
-        for half in _halves(plan, batch, str(error)):
-            kept |= _writable(drafter, plan, half, [*settled, *kept.values()])
-        return kept
-    return batch
-
-
-def _halves(plan: Plan, batch: _Batch, obstacle: str) -> list[_Batch]:
-    """A single pad has none, and takes the blame. One statement's pads part last, so that they can share an edit."""
-    statements = list(dict.fromkeys(pad.statement for pad in batch.values()))
-    if len(statements) > 1:
-        first = [finding for finding, pad in batch.items() if pad.statement in statements[: len(statements) // 2]]
-    elif len(batch) > 1:
-        first = list(batch)[: len(batch) // 2]
-    else:
-        plan.obstacles.setdefault(next(iter(batch)), obstacle)
-        return []
-    return [{finding: batch[finding] for finding in batch if (finding in first) == side} for side in (True, False)]
+def _set_aside(plan: Plan, batch: _Batch, objections: list[Objection]) -> _Batch:
+    """Takes a lone suspect out of the batch for good, and half of several for later."""
+    at: dict[Statement, list[Finding]] = defaultdict(list)
+    for finding, pad in batch.items():
+        at[pad.statement].append(finding)
+    later: _Batch = {}
+    handled: set[Statement] = set()
+    distinct = {id(each.suspects): each for each in reversed(objections)}
+    named = [each for each in reversed(distinct.values()) if not each.suspects.isdisjoint(at.keys())]
+    for objection in named or [Objection(objections[0].why, set(at))]:
+        if not handled.isdisjoint(objection.suspects):
+            continue
+        suspects = sorted(at.keys() & objection.suspects, key=lambda each: (each.path, each.start))
+        handled.update(suspects)
+        # One statement's pads part last, so that they can share an edit.
+        groups = [at[each] for each in suspects] if len(suspects) > 1 else [[each] for each in at[suspects[0]]]
+        if len(groups) == 1:
+            plan.obstacles.setdefault(groups[0][0], Obstacle(objection.why))
+            del batch[groups[0][0]]
+        else:
+            later |= {finding: batch.pop(finding) for group in groups[len(groups) // 2 :] for finding in group}
+    return later

@@ -2,26 +2,26 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import groupby
 
 from msgspec import Struct
 
 from hazard_audit.audit.results import Site
-from hazard_audit.isa.arch import Arch
-from hazard_audit.rewrite.operands import operand_splices
+from hazard_audit.rewrite.issued import Issued
+from hazard_audit.rewrite.operands import rewritten
 from hazard_audit.rewrite.pads import Pad
 from hazard_audit.rewrite.patch import CannotEditError, Patch, Splice
+from hazard_audit.rewrite.proof import Proof
+from hazard_audit.rewrite.recordings import Layout, uses
 from hazard_audit.rewrite.sources import Sources
 from hazard_audit.rewrite.stretches import Step, Stretch
-from hazard_audit.rewrite.watch import Observed, replaying_files, watch
 
 
 class Proposal(Struct, frozen=True, eq=False):
     """To delete `nop`, and to put `moved`, if any, in its place."""
 
     stretch: Stretch
-    seen: Observed
+    seen: Issued
     producer: Step
     nop: Step
     moved: Step | None = None
@@ -48,10 +48,6 @@ class Proposal(Struct, frozen=True, eq=False):
         return [step.site for step in steps[max(min(indices) - reach, 0) : max(indices) + reach + 1] if step]
 
 
-def watch_around(sources: Sources, arch: Arch, path: str) -> Observed:
-    return watch(sources, arch, {path} | replaying_files(sources, [path], arch))
-
-
 def patch_of(sources: Sources, proposals: Sequence[Proposal]) -> Patch:
     """Raises `CannotEditError` if a recording cannot be shortened."""
     splices = [splice for each in proposals for splice in each.splices]
@@ -60,7 +56,10 @@ def patch_of(sources: Sources, proposals: Sequence[Proposal]) -> Patch:
         pads = [
             Pad(each.nop.statement, "after", each.nop.location, arch, each.nop.site.instruction, -1) for each in own
         ]
-        splices += operand_splices(sources, {arch: own[0].seen}, pads)
+        layout = Layout(replays := own[0].seen.replays, pads)
+        for objection in layout.objections:
+            raise CannotEditError(objection.why)
+        splices += rewritten(sources, {arch: layout.shifts}, {arch: uses(replays)})
     return Patch(sources.code, splices)
 
 
@@ -79,9 +78,7 @@ def with_sound_replays(sources: Sources, proposals: list[Proposal]) -> list[Prop
     return [each for each in proposals if each in kept]
 
 
-def spoiling_replays(sources: Sources, proposals: Sequence[Proposal], patch: Patch) -> Iterator[Proposal]:
-    patched = cache(lambda: sources.patched(patch))
+def spoiling_replays(sources: Sources, proposals: Sequence[Proposal]) -> Iterator[Proposal]:
     for own in _recorded_by_file(proposals):
-        site = own[0].nop.site
-        if watch_around(patched(), site.arch, site.path).contents != own[0].seen.contents:
+        if Proof(sources, patch_of(sources, own), ()).differences(own[0].nop.site.arch, [own[0].seen.replays]):
             yield from own

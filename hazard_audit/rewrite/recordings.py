@@ -1,14 +1,21 @@
 """How the windows of the replay buffer must change when recordings gain or lose padding."""
 
-from collections.abc import Collection, Sequence
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from hazard_audit.analysis.findings import Location, Recording
+from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.setup import REPLAY_SLOTS
+from hazard_audit.common.text import counted
 from hazard_audit.report.wording import place
-from hazard_audit.rewrite.pads import Pad
-from hazard_audit.rewrite.patch import CannotEditError
-from hazard_audit.rewrite.watch import Observed, Play
+from hazard_audit.rewrite.buffer import Play, Tape
+from hazard_audit.rewrite.code import Statement
+from hazard_audit.rewrite.pads import Objection, Pad
+from hazard_audit.rewrite.watch import Observed, records_nothing
+
+# LLK keeps the upper half of the math thread's replay buffer for the FPU, and names the boundary so.
+_FPU_SLOTS_NAME, _FIRST_FPU_SLOT = "replay_buf_offset", 16
 
 
 class Use(NamedTuple):
@@ -29,90 +36,155 @@ def use_of(location: Location, records: bool) -> Use:
 
 
 def uses(seen: Observed) -> set[Use]:
-    recorders = [*(each.location for each in seen.recordings), *seen.unbounded.values()]
-    return {use_of(at, True) for at in recorders} | {use_of(play.location, False) for play in seen.plays}
+    recorders = {use_of(tape.recording.location, True) for tape in (*seen.tapes, *seen.unfinished)}
+    return recorders | {use_of(play.location, False) for play in seen.plays}
 
 
 def is_recorded(seen: Observed, pad: Pad) -> bool:
-    """Raises `CannotEditError` if it is not known whether a recording holds the pad."""
-    if doubt := seen.doubt_about(pad.instruction):
-        raise CannotEditError(doubt)
-    return any(pad.is_beside(at) for slots in seen.recordings.values() for held in slots.values() for at in held)
+    return pad.is_length or any(pad.is_beside(at) for _, at in seen.recorded.get(pad.instruction.site, ()))
 
 
-def shifts(seen: Observed, pads: Sequence[Pad], boundaries: Collection[int]) -> dict[Use, Shift]:
-    """For each use that changes. No recording may grow across one of `boundaries`."""
-    layout = _Layout(seen, pads)
-    changed = [each for each in seen.recordings if layout.shift(each) != (0, 0)]
-    played = {recording for play in seen.plays for recording, _ in play.slots or ()}
-    for recording in changed:
-        where = f"the recording at {place(recording.location)}"
-        if recording.start < 0:
-            raise CannotEditError(f"the start of {where} is not a known constant")
-        if recording in seen.interrupted:
-            raise CannotEditError(f"{where} holds code of unknown length")
-        if recording not in played:
-            raise CannotEditError(f"no replay of {where} is in sight")
-        for boundary in boundaries:
-            if layout.end(recording) > boundary >= min(recording.start + recording.length, REPLAY_SLOTS):
-                raise CannotEditError(f"{where} would grow past the {boundary} slots that it can use")
-    _require_every_replay_known(seen, changed, layout)
+class Layout:
+    """The buffer after padding: `shifts` for each use that changes, with its `causes`; or else `objections`.
 
-    needed: dict[Use, set[Shift]] = {}
-    for recording in seen.recordings:
-        needed.setdefault(use_of(recording.location, True), set()).add(layout.shift(recording))
-    for play in seen.plays:
-        if play.slots:
-            needed.setdefault(use_of(play.location, False), set()).add(layout.shift_of_play(play))
-    for use, options in sorted(needed.items()):
-        if len(options) > 1:
-            raise CannotEditError(f"{use.path}:{use.line} serves several recordings, which would differ in length")
-    return {use: shift for use, (shift,) in needed.items() if shift != (0, 0)}
-
-
-def _require_every_replay_known(seen: Observed, changed: Sequence[Recording], layout: "_Layout") -> None:
-    slots = {slot for recording in changed for slot in range(recording.start, layout.end(recording))}
-    resolved = {(play.location, play.window) for play in seen.plays if play.slots}
-    doubts = [
-        play.location
-        for play in seen.plays
-        if play.window is None or ((play.location, play.window) not in resolved and not slots.isdisjoint(play.window))
-    ]
-    if changed and (doubts := doubts + seen.unfollowed):
-        raise CannotEditError(f"the replay at {min(map(place, doubts))} may or may not play the same slots")
-
-
-class _Layout:
-    """The buffer after padding. A recording moves up only if one below it would otherwise run into it."""
+    A recording moves up only if one below it, in its file or in the buffer with it, would otherwise run into it.
+    """
 
     def __init__(self, seen: Observed, pads: Sequence[Pad]) -> None:
-        self._widths = {each: self._padded_widths(each, slots, pads) for each, slots in seen.recordings.items()}
-        self._starts: dict[Recording, int] = {}
-        for recording in sorted(seen.recordings, key=lambda each: each.start):
-            below = (each for each in self._starts if each.start >= 0 and each.start + each.length <= recording.start)
-            self._starts[recording] = max([recording.start, *map(self.end, below)])
+        self._seen = seen
+        self._pads = defaultdict(list)
+        for pad in pads:
+            self._pads[pad.instruction.site].append(pad)
+        self._widths: dict[Tape, list[int]] = {}  # of each word with its padding, in the tapes that are edited
+        self._causes: dict[Tape, set[Statement]] = defaultdict(set)
+        for tape in seen.tapes:
+            beside = [self._beside(word.location) for word in tape.words]
+            lengths = [pad for pad in self._pads[tape.recording.location.site] if pad.is_length and tape.spare]
+            if own := {pad.statement for near in (*beside, lengths) for pad in near}:
+                self._causes[tape] = own
+                self._widths[tape] = [1 + sum(pad.count for pad in near) for near in beside]
+        self._starts = self._placed()
+        self.shifts: dict[Use, Shift] = {}
+        self.causes: dict[Use, set[Statement]] = defaultdict(set)
+        changed = [tape for tape in seen.tapes if self._shift(tape) != (0, 0)]
+        self.objections = [*self._unfit_tapes(), *self._doubtful_replays(changed), *self._shift_uses()]
+        self.moves_windows = bool(changed or self.shifts)
 
-    @staticmethod
-    def _padded_widths(recording: Recording, slots: dict[int, set[Location]], pads: Sequence[Pad]) -> list[int]:
-        widths = []
-        for index in range(recording.length):
-            counts = {sum(pad.count for pad in pads if pad.is_beside(location)) for location in slots.get(index, ())}
-            if len(counts) > 1:
-                raise CannotEditError(f"the recording at {place(recording.location)} would grow on some paths only")
-            widths.append(1 + sum(counts))
-        return widths
+    def _beside(self, location: Location) -> list[Pad]:
+        return [pad for pad in self._pads.get(location.site, ()) if pad.is_beside(location) and not pad.is_length]
 
-    def end(self, recording: Recording) -> int:
-        return self._starts[recording] + sum(self._widths[recording])
+    def _length(self, tape: Tape) -> int:
+        if tape not in self._widths:
+            return tape.recording.length
+        return tape.recording.length - tape.spare + sum(self._widths[tape]) - len(tape.words)
 
-    def shift(self, recording: Recording) -> Shift:
-        return Shift(self._starts[recording] - recording.start, sum(self._widths[recording]) - recording.length)
+    def _placed(self) -> dict[Tape, int]:
+        groups: dict[Tape, set[object]] = {tape: {tape.recording.location.path} for tape in self._seen.tapes}
+        for buffer in {play.buffer for play in self._seen.plays if len(play.buffer) > 1}:
+            for tape in buffer:
+                groups[tape].add(buffer)
+        starts: dict[Tape, int] = {}
+        grown: dict[object, dict[int, tuple[int, Tape]]] = defaultdict(dict)  # by old end: the new end, and whose
+        for tape in sorted(groups, key=lambda each: each.recording.start):
+            start = starts[tape] = tape.recording.start
+            below = (new for group in groups[tape] for old, new in grown[group].items() if old <= start < new[0])
+            if pusher := max(below, key=lambda new: new[0], default=None):
+                starts[tape] = pusher[0]
+                self._causes[tape] = self._causes[tape] | self._causes[pusher[1]]
+            old_end, end = start + tape.recording.length, starts[tape] + self._length(tape)
+            for group in groups[tape] if start >= 0 else ():
+                if end > grown[group].get(old_end, (old_end,))[0]:
+                    grown[group][old_end] = end, tape
+        return starts
 
-    def shift_of_play(self, play: Play) -> Shift:
-        slots = play.slots or ()
-        starts = [self._starts[recording] + sum(self._widths[recording][:index]) for recording, index in slots]
-        widths = [self._widths[recording][index] for recording, index in slots]
-        moves = [start - recording.start - index for start, (recording, index) in zip(starts, slots, strict=True)]
-        if not any(widths) or any(move != moves[0] + sum(widths[:at]) - at for at, move in enumerate(moves)):
-            raise CannotEditError(f"the slots of the replay at {place(play.location)} would no longer be one range")
-        return Shift(moves[0], sum(widths) - len(widths))
+    def _shift(self, tape: Tape) -> Shift:
+        return Shift(self._starts[tape] - tape.recording.start, self._length(tape) - tape.recording.length)
+
+    def _unfit_tapes(self) -> Iterator[Objection]:
+        seen = self._seen
+        played = {slot[0].recording for play in seen.plays for slot in play.slots if slot}
+        limits = [REPLAY_SLOTS, *([_FIRST_FPU_SLOT] if seen.sources.tree.mentions(_FPU_SLOTS_NAME) else [])]
+        for tape, causes in list(self._causes.items()):
+            if causes and (why := self._fault(tape, tape.recording in played, limits)):
+                yield Objection(f"the recording at {place(tape.recording.location)} {why}", causes)
+        for tape in seen.unfinished:
+            pads = [pad for word in tape.words for pad in self._beside(word.location)]
+            if sum(pad.count for pad in pads) == tape.spare:
+                why = "is still open when its function returns, so its length may or may not count the padding already"
+                yield Objection(
+                    f"the recording at {place(tape.recording.location)} {why}", {pad.statement for pad in pads}
+                )
+
+    def _fault(self, tape: Tape, is_played: bool, limits: Collection[int]) -> str | None:
+        recording, shift = tape.recording, self._shift(tape)
+        is_corrected = any(pad.is_length for pad in self._pads.get(recording.location.site, ()))
+        if tape.doubt:
+            return tape.doubt
+        if tape in self._widths and tape.spare and not is_corrected and (tape.spare < 0 or shift.length < 0):
+            return f"has the length {recording.length}, but a body of {counted(len(tape.words), 'instruction')}"
+        if shift != (0, 0) and not is_played and not is_corrected:
+            return "has no replay in sight"
+        end, old_end = self._starts[tape] + self._length(tape), min(recording.start + recording.length, REPLAY_SLOTS)
+        crossed = [limit for limit in limits if shift != (0, 0) and end > limit >= old_end]
+        return f"would grow past the {min(crossed)} slots that it can use" if crossed else None
+
+    def _doubtful_replays(self, changed: Iterable[Tape]) -> Iterator[Objection]:
+        """A replay of unknown code is taken to be a neighbour's if it lies in the same folder, or records nothing."""
+        seen, changed = self._seen, set(changed)
+        near: dict[tuple[object, int | None], set[Statement]] = defaultdict(set)
+        for tape in changed:
+            path, recording = tape.recording.location.path, tape.recording
+            near[path, None] |= self._causes[tape]
+            end = max(self._starts[tape] + self._length(tape), recording.start + recording.length)
+            for slot in range(recording.start, end):
+                for scope in (posixpath.dirname(path), None):
+                    near[scope, slot] |= self._causes[tape]
+        for play in seen.orphans if changed else ():
+            path = play.location.path
+            scope = None if records_nothing(seen.sources, path) else posixpath.dirname(path)
+            keys = [(scope, slot) for slot in play.window] if play.window else [(path, None)]
+            held = [tape for tape in play.buffer if tape in changed and not play.window]
+            if causes := set().union(*(near.get(key, ()) for key in keys), *(self._causes[tape] for tape in held)):
+                yield Objection(f"the replay at {place(play.location)} may or may not play the same slots", causes)
+        everything = {each for tape in changed for each in self._causes[tape]}
+        for at in seen.unfollowed[:1] if changed else ():
+            yield Objection(f"{at.function} at {place(at)} may replay it, and is too involved to follow", everything)
+        for path in seen.sources.unreadable[:1] if changed else ():
+            yield Objection(f"{path} may replay it, and cannot be read", everything)
+
+    def _shift_uses(self) -> Iterator[Objection]:
+        needed: dict[Use, set[Shift | None]] = defaultdict(set)
+        for tape in self._seen.tapes:
+            needed[use := use_of(tape.recording.location, True)].add(self._shift(tape))
+            self.causes[use] |= self._causes[tape]
+        for play in self._seen.plays:
+            if play.is_resolved:
+                needed[use := use_of(play.location, False)].add(self._shift_of_play(play))
+                self.causes[use].update(*(self._causes[slot[0]] for slot in play.slots if slot))
+        for use, (shift, *others) in sorted(needed.items()):
+            where = f"{use.path}:{use.line}"
+            if shift is None or None in others:
+                yield Objection(f"it is not known which slots the replay at {where} should play then", self.causes[use])
+            elif others:
+                why = (
+                    "would grow on some paths only" if use.records else "serves several recordings, which would differ"
+                )
+                yield Objection(f"the {'recording' if use.records else 'replay'} at {where} {why}", self.causes[use])
+            elif shift != (0, 0):
+                self.shifts[use] = shift
+
+    def _shift_of_play(self, play: Play) -> Shift | None:
+        """None if its slots would no longer be one range, or are only a part of a recording that does not fit."""
+        window, slots = play.window or range(0), [slot for slot in play.slots if slot]
+        if misfit := next((tape for tape, _ in slots if tape.spare), None):
+            if slots == [(misfit, index) for index in range(len(misfit.words))]:
+                length = self._length(misfit) if misfit in self._widths else len(window)
+                return Shift(self._shift(misfit).start, length - len(window))
+            if any(tape.spare and tape in self._widths for tape, _ in slots):
+                return None
+        moves, gain = set(), 0
+        for tape, index in slots:
+            widths = self._widths.get(tape, [])
+            moves.add(self._shift(tape).start + sum(widths[:index]) - len(widths[:index]) - gain)
+            gain += sum(widths[index : index + 1]) - len(widths[index : index + 1])
+        return Shift(moves.pop(), gain) if len(moves) == 1 and gain > -len(window) else None

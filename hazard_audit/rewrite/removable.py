@@ -10,8 +10,9 @@ from hazard_audit.audit.results import Audit, Site
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.report.model import Advice
 from hazard_audit.rewrite.comparison import Comparison
+from hazard_audit.rewrite.issued import Issued
 from hazard_audit.rewrite.moves import movable
-from hazard_audit.rewrite.proposals import Proposal, patch_of, spoiling_replays, watch_around, with_sound_replays
+from hazard_audit.rewrite.proposals import Proposal, patch_of, spoiling_replays, with_sound_replays
 from hazard_audit.rewrite.sources import Sources
 from hazard_audit.rewrite.stretches import REACH, stretches
 from hazard_audit.rewrite.watch import FILLERS
@@ -41,7 +42,7 @@ def _is_same_change(one: Advice, other: Advice) -> bool:
 
 
 def _advise_on(sources: Sources, audit: Audit, arch: Arch) -> list[Advice]:
-    watched = cache(lambda path: watch_around(sources, arch, path))
+    watched = cache(lambda path: Issued(sources, arch, path))
     proposals = [
         Proposal(stretch, watched(stretch.code.path), producer, nop)
         for stretch in stretches(sources, audit, arch)
@@ -88,7 +89,7 @@ def _harmless(
         guilty = {each for site in harmed for each in _suspects(proposals, site, result)}
         for site in result.unsafe_additions():
             guilty.update([each for each in proposals if _lands_on(each, site, result)] or proposals)
-        if not (guilty := guilty or set(spoiling_replays(sources, proposals, result.patch))):
+        if not (guilty := guilty or set(spoiling_replays(sources, proposals))):
             return proposals, result
         proposals = with_sound_replays(sources, [each for each in proposals if each not in guilty])
     return [], None

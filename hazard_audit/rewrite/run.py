@@ -10,7 +10,7 @@ from hazard_audit.audit.results import Audit
 from hazard_audit.rewrite.comparison import pair_key
 from hazard_audit.rewrite.files import StoredFile
 from hazard_audit.rewrite.pads import Pad
-from hazard_audit.rewrite.plan import make_plan
+from hazard_audit.rewrite.plan import Obstacle, make_plan
 from hazard_audit.rewrite.sources import Sources
 
 
@@ -19,14 +19,15 @@ class Repair(Struct):
 
     files: list[StoredFile] = field(default_factory=list)
     fixed: dict[Finding, Pad | None] = field(default_factory=dict)  # None: the pad of another hazard cured it
-    left: dict[Finding, tuple[Finding, str]] = field(default_factory=dict)
+    left: dict[Finding, tuple[Finding, Obstacle]] = field(default_factory=dict)
 
 
 def repair(options: AuditOptions, audit: Audit, findings: Sequence[Finding]) -> Repair:
-    """Writes nothing. A finding stands for every use of its macro, and one pass pads one of them."""
+    """Writes nothing. A finding stands for every use of its macro."""
     result = Repair()
-    hazards = [finding for finding in findings if finding.verdict == HAZARD]
-    originals = {finding: finding for finding in hazards}
+    hazards = {(each.rule, pair_key(each)): each for each in findings if each.verdict == HAZARD}
+    repeats = {each: original for each in audit.repeats if (original := hazards.get((each.rule, pair_key(each))))}
+    originals = {finding: finding for finding in hazards.values()} | repeats
     if not originals:
         return result
     sources = Sources(options, audit.rules)
@@ -44,16 +45,14 @@ def repair(options: AuditOptions, audit: Audit, findings: Sequence[Finding]) -> 
                 files[path] = StoredFile(path, location, sources.code(path).text)
             files[path].apply(splices)
         pads = {originals[now]: pad for now, pad in plan.pads.items()} | pads
-        remaining = {pair_key(each): each for each in plan.comparison.after.findings if each.verdict == HAZARD}
         followed: dict[Finding, Finding] = {}
         for now, original in originals.items():
-            followed.update(dict.fromkeys(plan.comparison.uncovered(now), original))
-            if later := remaining.get(pair_key(now, patch.moved)):
-                followed[later] = original
-            elif now in plan.obstacles:  # in a file that was not audited again
+            remaining = plan.comparison.successors(now)
+            followed.update(dict.fromkeys(remaining, original))
+            if now in plan.obstacles and not remaining:  # in a file that was not audited again
                 result.left[original] = (now, plan.obstacles[now])
         originals = followed
         sources = sources.patched(patch) if originals else sources
     result.files = [files[path] for path in sorted(files)]
-    result.fixed = {finding: pads.get(finding) for finding in hazards if finding not in result.left}
+    result.fixed = {finding: pads.get(finding) for finding in hazards.values() if finding not in result.left}
     return result

@@ -72,10 +72,9 @@ def test_a_shared_macro_gets_a_helper_that_is_empty_elsewhere(fixes):
     fixes(f"«{helper}»#define BOTH \\\n  MUL; \\\n«  {name}; \\\n»  USE\nvoid f() {{\n  BOTH;\n}}\n", "wh bh")
 
 
-def test_what_no_nop_cures_is_left_with_advice(refuses):
-    said = refuses("void f() {\n  TTI_RDCFG(4, 10);\n  TTI_ADDDMAREG(0, 5, 4, 4);\n}\n", "bh")
-    assert "k.h:2: not fixed: GPR-RDCFG on bh" in said
-    assert "STALLWAIT" in said
+def test_what_no_nop_cures_gets_its_wait(fixes):
+    wait = "TTI_STALLWAIT(p_stall::STALL_THCON, p_stall::CFGEXU);"
+    fixes(f"void f() {{\n  TTI_RDCFG(4, 10);\n«  {wait}\n»  TTI_ADDDMAREG(0, 5, 4, 4);\n}}\n", "bh")
 
 
 def test_producers_share_a_pad_before_their_consumer(fixes):
@@ -90,3 +89,36 @@ def test_a_pad_that_would_upset_a_macro_is_not_written(run, write):
     result = run("fix", "k.h", *RULES, "--arch=wh")
     assert (result.exit_code, path.read_text()) == (1, before)
     assert "would make the verdict at k.h:6 worse" in result.stdout
+
+
+TWICE = "#define TWICE(x) do { x; x; } while (0)\n"
+
+
+def test_an_argument_of_a_macro_is_padded_outside_it(fixes):
+    fixes(f"{TWICE}void f() {{\n  TWICE(MUL);\n«  PAD;\n»  USE;\n}}\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{TWICE}void f() {{\n  TWICE(TTI_SFPMAD(3, 1, 2, 3, 0));\n  PAD;\n}}\n",
+        "#define quoted(x) do { log(#x); x; } while (0)\nvoid f() {\n  quoted({ MUL; USE; });\n}\n",
+        "void f(int a) {\n  for (MUL; a--; USE) {}\n}\n",
+    ],
+)
+def test_nothing_is_put_among_arguments_or_in_the_head_of_a_loop(refuses, text):
+    assert "by hand: Put 1 SFPNOP" in refuses(text)
+
+
+def test_a_pad_never_takes_the_place_of_a_hidden_body(fixes):
+    fixes("#define IF_A if (a)\nvoid f(int a) {\n  a ? MUL : OTHER;\n  OTHER;\n  MUL;\n«  PAD;\n»  IF_A USE;\n}\n")
+
+
+def test_a_pad_that_would_free_a_statement_from_its_condition_is_not_written(refuses):
+    said = refuses("#define IF_A if (a)\nvoid f(int a, int b) {\n  b ? MUL : OTHER;\n  IF_A USE;\n}\n")
+    assert "f would issue other instructions on wh, or under other conditions" in said
+
+
+def test_each_use_of_a_pair_of_macros_is_padded(fixes):
+    uses = "  SCALE();\n«  PAD;\n»  STORE();\n" * 3
+    fixes(f"#define SCALE() MUL\n#define STORE() USE\nvoid f() {{\n{uses}}}\n")

@@ -131,3 +131,40 @@ def test_a_recording_in_another_file_changes_with_the_helper_or_not_at_all(run, 
     assert "NOP" not in helper.read_text()
     assert run("fix", "--offline").exit_code == 0
     assert (helper.read_text().count("NOP"), user.read_text().count("(0, 3)")) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("init", "later"),
+    [
+        (f"TTI_REPLAY(0, 3, 1, 1);\n{PAIR}for (int i = 1; i < 8; i++) {{ TTI_REPLAY(0, 3, 0, 0); }}\n", ""),
+        (f"lltt::record(0, 3);\n{PAIR}", "lltt::replay(0, 3);\n"),
+        (f"load_replay_buf(0, 3, [] {{\n{PAIR}}});\nOTHER;\n", "lltt::replay(0, 3);\n"),
+        (f"lltt::record(0, «5→6»);\n{PAIR}{PAIR}", "lltt::replay(0, «5→6»);\n"),
+    ],
+)
+def test_a_length_that_counts_the_missing_nop_is_kept(fixes, init, later):
+    fixes(kernel(init, later))
+
+
+def test_a_nop_that_only_some_instances_lack_is_put_back(fixes):
+    body = f"if constexpr (SCALE) {{\n{PAIR}}}\nOTHER;\nfor (int i = 1; i < N; i++) {{ lltt::replay(0, LEN); }}\n"
+    start = "constexpr int LEN = 1 + (SCALE ? 3 : 0);\nlltt::record<lltt::Exec>(0, LEN);\n"
+    fixes(f"template <bool SCALE, int N> void f() {{\n{start}{body}}}\n")
+
+
+def test_advice_never_lengthens_a_recording_that_has_room(refuses):
+    said = refuses(kernel(f"lltt::record(0, 3);\n{UNPADDED}lltt::replay(0, 3);\nlltt::replay(1, 2);\n", ""))
+    assert "has the length 3 and a body of 2, so its length is then right" in said
+    assert "Lengthen" not in said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lltt::record(0, «3→2»);\nOTHER;\nUSE;\nlltt::replay(0, «3→2»);\n",
+        "load_replay_buf(0, «1→2», [] {\nOTHER;\nUSE;\n});\nlltt::replay(0, «1→2»);\n",
+        "load_replay_buf(0, «1→2», [] {\nOTHER;\nUSE;\n});\nlltt::replay(0, 2);\n",
+    ],
+)
+def test_a_length_that_does_not_fit_its_body_is_corrected(fixes, text):
+    fixes(kernel(text, ""))
