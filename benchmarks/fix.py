@@ -24,14 +24,18 @@ def recorded(start: int) -> str:
     return f"    lltt::record({start}, 2);\n{PAIR}    lltt::replay({start}, 2);\n"
 
 
-# For a number of hazards, the files that hold them. A recording at slot 30 has no room, so `fix` declines it.
+def mixed(number: int) -> str:
+    """A recording at slot 30 has no room, so `fix` declines it."""
+    return (PAIR, recorded(0), recorded(30))[number % 3]
+
+
+# For a number of hazards, the files that hold them.
 SHAPES: dict[str, Callable[[int], list[str]]] = {
     "one-function": lambda count: [function(0, PAIR * count)],
     "macro-uses": lambda count: [MACROS + function(0, "    SCALE();\n    STORE();\n" * count)],
-    "functions": lambda count: [
-        "".join(function(each, (PAIR, recorded(0), recorded(30))[each % 3]) for each in range(count))
-    ],
-    "files": lambda count: [function(each, (PAIR, recorded(0), recorded(30))[each % 3]) for each in range(count)],
+    "recordings": lambda count: [function(0, "".join(map(mixed, range(count))))],
+    "functions": lambda count: ["".join(function(each, PAIR) for each in range(count))],
+    "files": lambda count: [function(each, mixed(each)) for each in range(count)],
 }
 
 

@@ -198,7 +198,7 @@ class Graph:
 
 class _Index(Struct):
     in_bodies: dict[bytes, list[Function]]
-    in_heads: list[tuple[Entity, bytes]]
+    in_heads: dict[bytes, list[tuple[Entity, bytes]]]  # by each word of the head, and by the name of its owner
 
 
 def _index(file: ParsedFile) -> _Index:
@@ -207,8 +207,11 @@ def _index(file: ParsedFile) -> _Index:
         for function in file.functions:
             for word in words_of(function.body_text):
                 in_bodies.setdefault(word, []).append(function)
-        heads = ((each, _head(each)) for named in file.entities.values() for each in named)
-        file.notes["index"] = _Index(in_bodies, [head for head in heads if head[1]])
+        in_heads: dict[bytes, list[tuple[Entity, bytes]]] = {}
+        for entity in (each for named in file.entities.values() for each in named):
+            for word in words_of(head) | {_owner_name(entity).encode()} if (head := _head(entity)) else ():
+                in_heads.setdefault(word, []).append((entity, head))
+        file.notes["index"] = _Index(in_bodies, in_heads)
     index: _Index = file.notes["index"]
     return index
 
@@ -221,12 +224,15 @@ def _head(entity: Entity) -> bytes:
     return entity.template_text + (text.partition(b"{")[0] if isinstance(entity, Class) else text)
 
 
+def _owner_name(entity: Entity) -> str:
+    return entity.owner.name if entity.owner else entity.scope[-1] if entity.scope else ""
+
+
 def _holders(file: ParsedFile, name: str, may_be_type: bool) -> Iterator[Entity]:
     """The declarations that have the name in a type, an initialiser or a default argument."""
     word = name.encode()
-    for entity, head in _index(file).in_heads:
-        owner = entity.owner.name if entity.owner else entity.scope[-1] if entity.scope else ""
-        if may_be_type and owner == name and isinstance(entity, Function):
+    for entity, head in _index(file).in_heads.get(word, ()):
+        if may_be_type and _owner_name(entity) == name and isinstance(entity, Function):
             yield entity
         elif entity.name != name and has_word(head, word):
             if not isinstance(entity, Function):

@@ -63,17 +63,26 @@ def partners_of(function: Function) -> list[tuple[int, Function]]:
     """Ranked: 0 for an init function named for this one, 1 for other init functions, 2 for any that records."""
     if not function.is_defined or not is_outermost(function):
         return []
-    preparing = reaching(function.file, _PREPARES)
     ranked = [
-        (2 if not _is_init(each) else 0 if _is_named_for(each, function) else 1, each)
-        for each in function.file.functions
-        if (each in preparing or _is_init(each)) and each is not function and each.owner is None and is_outermost(each)
+        (2 if not is_init else 0 if _is_named_for(each, function) else 1, each)
+        for each, is_init in _candidates(function.file)
+        if each is not function
     ]
     # Other init functions belong to other operations if this one has its own, and always in the public API.
     if layout.is_public_api(function.file.path):
         return [each for each in ranked if each[0] == 0]
     has_own = any(rank == 0 for rank, _ in ranked)
     return [each for each in ranked if each[0] != 1 or not has_own]
+
+
+def _candidates(file: ParsedFile) -> list[tuple[Function, bool]]:
+    """The functions that may prepare for others, and whether each is named like one."""
+    if "candidates" not in file.notes:
+        preparing = set(reaching(file, _PREPARES))
+        outermost = (each for each in file.functions if each.owner is None and is_outermost(each))
+        file.notes["candidates"] = [(each, _is_init(each)) for each in outermost if each in preparing or _is_init(each)]
+    found: list[tuple[Function, bool]] = file.notes["candidates"]
+    return found
 
 
 def _is_init(function: Function) -> bool:
