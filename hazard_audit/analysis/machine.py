@@ -225,7 +225,9 @@ class Machine:
             state = self._finish_recording(state, state.recorder)
         if cause.may_prepare:
             self.setup_uses += 1
-            return State(recorder=state.recorder)
+            # Code in sight is no unseen call, so it ends no pair of a lasting rule. It only may hold the wait.
+            kept = (replace(each, doubt=each.doubt or cause.reason_code) for each in state.pending if each.row.lasts)
+            return State(tuple(dict.fromkeys(kept)), recorder=state.recorder)
         return State(setup=state.setup, recorder=state.recorder)
 
     def after_call(self, state: State, call: Location) -> State:

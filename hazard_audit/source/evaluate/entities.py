@@ -48,6 +48,8 @@ _DEVICES: dict[str, Value] = {
     "l_reg": Device("l_reg"),
     "instrn_buffer": Device("instrn_buffer"),
     "__instrn_buffer": Device("instrn_buffer"),
+    "regfile": Device("registers"),
+    "pc_buf_base": Device("registers"),
     "INSTRN_BUF_BASE": PORT,
     "TENSIX_MOP_CFG_BASE": MOP_CONFIGURATION,
 }

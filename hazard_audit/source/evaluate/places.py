@@ -112,7 +112,7 @@ def in_memory(frame: Frame, pointer: Value, index: Value, of_type: TypeName) -> 
         unknown_of, frame, of_type, text, frame.vague if type(pointer) is Spelled else None, depth=DEEPEST_MEMBER
     )
     if type(pointer) is Device:
-        value = read() if pointer.kind == "config" else 0
+        value = read() if pointer.kind in ("config", "registers") else 0
         of_type = replace(of_type, volatile=True)
     else:
         value = frame.read_memory((pointer, index, plain(of_type)), read)

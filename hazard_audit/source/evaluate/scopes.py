@@ -12,6 +12,7 @@ from hazard_audit.source.evaluate.builtin_types import (
     AUTO,
     INT,
     STANDARD_TYPES,
+    UNSIGNED,
     built_in,
     constant,
     decayed,
@@ -395,8 +396,8 @@ def _standard_type(frame: Frame, name: nodes.Name) -> TypeName:
             return decayed(first) if last == "decay_t" else plain(first)
         if last in _WITHOUT_QUALIFIERS:
             return replace(first, reference=0) if "reference" in last else replace(first, const=False)
-        if last == "underlying_type_t" and first.target:
-            return first.target
+        if last == "underlying_type_t":
+            return first.target or UNSIGNED  # tt-llk's own repository lacks the header that has DataFormat
         if last == "array":
             return TypeName(last, arguments=tuple(others), target=first)
     is_trait = last.endswith("_t") and arguments and name.parts[0] == "std"

@@ -114,7 +114,7 @@ class Vector(Struct, frozen=True):
 
 
 class Device(Struct, frozen=True):
-    kind: Literal["dst_reg", "l_reg", "instrn_buffer", "mop_cfg", "config"]
+    kind: Literal["dst_reg", "l_reg", "instrn_buffer", "mop_cfg", "config", "registers"]
     offset: Integer = 0
 
 

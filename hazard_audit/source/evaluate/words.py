@@ -146,9 +146,11 @@ def encode(
     forms: list[tuple[Condition, tuple[Integer, ...]]] = [(TRUE, ())]
     for value, shift in zip(values, encoding.shifts, strict=True):
         splits = operand_matters(encoding.mnemonic, shift) and not (encoding.mnemonic in _MEMORY_ACCESS and shift < 20)
-        options = options_of(
-            _simplified(frame, encoding, shift, unwrapped(frame.settled(value))), _MOST_SPLIT_VALUES if splits else 0
-        )
+        options = [
+            (when & also, part)
+            for when, option in options_of(_simplified(frame, encoding, shift, unwrapped(frame.settled(value))))
+            for also, part in options_of(unwrapped(option), _MOST_SPLIT_VALUES if splits else 0)
+        ]
         grown = [
             (both, (*operands, frame.unknown() if (number := as_integer(option)) is None else number))
             for when, operands in forms

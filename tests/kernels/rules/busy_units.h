@@ -60,3 +60,14 @@ inline void only_recorded(int length)
     load_replay_buf(0, length, [] { TTI_PACR(ADDR_MOD_0, 0, 0x1, 0, 0, 0, 1); }); // expect: wh=safe
     cfg_reg_rmw_tensix<THCON_SEC0_REG1_Pack_L1_Acc_RMW>(0);
 }
+
+// As in tt-llk's own repository, where DataFormat is out of sight. The GPR's value looks like a MOP word.
+using DataFormatType = std::underlying_type_t<DataFormat>;
+extern volatile std::uint32_t *regfile;
+
+inline void reconfigure_for(std::uint32_t format)
+{
+    regfile[4] = 256 | (256 << 16);
+    bool wide = format == static_cast<DataFormatType>(DataFormat::Int32);
+    cfg_reg_rmw_tensix<PCK_DEST_RD_CTRL_Read_32b_data_RMW>(wide); // expect: wh=uncertain:CFG-BUSY
+}

@@ -27,6 +27,15 @@ inline void refuses_the_narrow_case(bool wide)
     load_replay_buf(0, wide ? 4 : 2, [wide] { body(4); }); // expect: wh=uncertain:asserted bh=uncertain:asserted qsr=uncertain:asserted
 }
 
+enum class Fidelity : std::uint8_t { Low = 0, High = 2, Highest = 4 };
+
+template <Fidelity FIDELITY, bool MAXIMUM>
+inline void counts_phases_that_a_maximum_skips()
+{
+    constexpr std::uint32_t PHASES = FIDELITY == Fidelity::Low ? 0 : to_underlying(FIDELITY) - 1;
+    load_replay_buf(0, 1 + PHASES, [] { body(1); if (!MAXIMUM) { body(PHASES); } }); // expect: wh=hazard:REPLAY-LONG bh=hazard qsr=hazard
+}
+
 inline void returns_while_recording()
 {
     lltt::record(0, 3); // expect: wh=uncertain:REPLAY-LONG bh=uncertain:REPLAY-LONG qsr=uncertain:REPLAY-LONG
