@@ -391,13 +391,14 @@ def _standard_type(frame: Frame, name: nodes.Name) -> TypeName:
         choices = [*others, named("void")] if last == "enable_if_t" and first else others
         chosen = choices[not first] if type(first) is int and len(choices) > (not first) else None
         return chosen if type(chosen) is TypeName else UNRESOLVED
+    if last == "underlying_type_t":
+        # tt-llk's own repository lacks the header that has DataFormat.
+        return (first.target if type(first) is TypeName else None) or UNSIGNED
     if type(first) is TypeName:
         if last in _WITHOUT_QUALIFIERS[3:]:
             return decayed(first) if last == "decay_t" else plain(first)
         if last in _WITHOUT_QUALIFIERS:
             return replace(first, reference=0) if "reference" in last else replace(first, const=False)
-        if last == "underlying_type_t":
-            return first.target or UNSIGNED  # tt-llk's own repository lacks the header that has DataFormat
         if last == "array":
             return TypeName(last, arguments=tuple(others), target=first)
     is_trait = last.endswith("_t") and arguments and name.parts[0] == "std"

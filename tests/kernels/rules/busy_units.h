@@ -69,5 +69,6 @@ inline void reconfigure_for(std::uint32_t format)
 {
     regfile[4] = 256 | (256 << 16);
     bool wide = format == static_cast<DataFormatType>(DataFormat::Int32);
+    wide |= format == static_cast<std::underlying_type_t<DataFormat>>(DataFormat::Float32);
     cfg_reg_rmw_tensix<PCK_DEST_RD_CTRL_Read_32b_data_RMW>(wide); // expect: wh=uncertain:CFG-BUSY
 }
