@@ -26,9 +26,10 @@ from hazard_audit.rewrite.write import write_all
 @click.option("--diff", is_flag=True, help="Print the patch, and change no file.")
 @click.option("--no-suppressions", is_flag=True, help="Also fix what suppression comments and the baseline accept.")
 def command(options: AuditOptions, request: ReviewOptions, diff: bool) -> None:
-    """Insert the NOPs that hazards lack. PATH defaults to the current folder.
+    """Insert the NOPs and waits that hazards lack, and correct replay lengths. PATH defaults to the current folder.
 
-    Every edit is audited before it is written. The exit code is 1 if the files still hold a hazard afterwards.
+    Every edit is proved and audited first, and all are written or none.
+    The exit code is 1 if the files still hold a hazard afterwards.
     """
     settings = configure(options, request)
     with progress_display() as progress:

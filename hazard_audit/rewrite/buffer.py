@@ -19,6 +19,7 @@ from hazard_audit.rewrite.streams import Streams, operations
 from hazard_audit.source.syntax.declarations import Function
 
 _NOT_RECORDED = frozenset({*EVENTS, "MOP_CFG", "RESOURCEDECL"})
+_ONE_WORD_IN_SFPI = ("INCRWC", "SFPNOP")
 _UNKNOWN_CODE = "holds code of unknown length"
 
 
@@ -216,7 +217,8 @@ class Follower:
         if not tape.recording.length:
             self._trace.unbounded.setdefault(word.location, tape.recording.location)
             return replace(state, room=state.room - 1) if state.room > 1 else self._close(state, where)
-        is_several = word.mnemonic == "MOP" or (word.location.provenance == "sfpi" and not word.location.column)
+        is_compiled = word.location.provenance == "sfpi" and word.mnemonic not in _ONE_WORD_IN_SFPI
+        is_several = is_compiled or word.mnemonic == "MOP"
         tape = replace(tape, words=(*tape.words, word), doubt=tape.doubt or (_UNKNOWN_CODE if is_several else None))
         is_full = len(tape.words) == (2 * REPLAY_SLOTS if tape.has_body else tape.recording.length)
         state = replace(state, open=tape)

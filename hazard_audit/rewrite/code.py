@@ -20,6 +20,7 @@ _DIRECTIVE = re.compile(
     re.MULTILINE,
 )
 _NAME = re.compile(r"[A-Za-z_][\w:]*")
+_TEMPLATE_ARGUMENTS = re.compile(r"\s*<[^;{}]*?>(?=\s*\()")
 _WORD = re.compile(r"\w+")
 _SPACE = re.compile(r"\s*")
 _INDENT = re.compile(r"[ \t]*")
@@ -191,7 +192,7 @@ class Code:
         macro = self.directive_at(start)
         if not name or name[0] in _KEYWORDS or (macro and (macro.keyword != "define" or start < macro.body)):
             return None
-        end = name.end()
+        end = (_TEMPLATE_ARGUMENTS.match(self.bare, name.end()) or name).end()
         if self.bare.startswith("(", opening := self.skip_space(end)):
             end = self.partners.get(opening, len(self.bare)) + 1
         start, end, wrapper = self._with_wrappers(start, end)

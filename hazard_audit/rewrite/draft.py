@@ -85,7 +85,7 @@ class Drafter:
             return draft
         patch = Patch(self._sources.code, (splice for change in draft.changes for splice in change.splices))
         suspects = _Suspects(pads, self._recordings.values())
-        if objections := list(self._differences(pads, patch, suspects)):
+        if objections := [*self._through_links(patch, suspects), *self._differences(pads, patch, suspects)]:
             return Draft([], objections)
         result = Comparison(self.before, patch, self._sources.audit(self._scope, self._sources.arches, patch))
         return Draft(draft.changes, list(_harm(result, suspects)), result)
@@ -170,6 +170,20 @@ class Drafter:
             except CannotEditError as error:
                 objections.append(Objection(str(error), causes[path]))
         return Draft(list(changes.values()), objections)
+
+    def _through_links(self, patch: Patch, suspects: "_Suspects") -> Iterator[Objection]:
+        """An edit reaches a file under each of its names. One that is built otherwise must want the same edit."""
+        sources = self._sources
+        for path, result in patch.results.items():
+            for twin in sources.twins.get(path, ()):
+                if twin in patch.results:
+                    agrees = patch.results[twin].text == result.text
+                else:
+                    is_included = bool(sources.tree.may_include(sources.keys[twin]))
+                    agrees = not is_included and all(sources.is_visible(path, arch) for arch in self._built(twin))
+                if not agrees:
+                    why = f"{twin} is the same file under another name, and the edit is not proved for it"
+                    yield Objection(why, suspects.near([(path, "")]))
 
     def _differences(self, pads: Collection[Pad], patch: Patch, suspects: "_Suspects") -> Iterator[Objection]:
         proof = Proof(self._sources, patch, {pad.instruction.function for pad in pads})

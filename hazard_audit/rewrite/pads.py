@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import Finding, Length, Location, Wait
 from hazard_audit.isa.arch import Arch
@@ -85,11 +86,19 @@ def _pads(sources: Sources, finding: Finding, at: Location | None, side: Side) -
 def _cures(sources: Sources, finding: Finding) -> Iterator[Pad]:
     cure, at = finding.cure, finding.producer
     if isinstance(cure, Wait):
-        for statement in _statements(sources, at := finding.consumer or at, "before"):
-            yield Pad(statement, "before", at, finding.arch, "STALLWAIT", 1, cure)
+        consumer = finding.consumer or at
+        for place in _way_to(consumer, finding):
+            for statement in _statements(sources, place, "before"):
+                yield Pad(statement, "before", consumer, finding.arch, "STALLWAIT", 1, cure)
     elif isinstance(cure, Length) and at.line and sources.may_edit(at.path):
         offset = sources.code(at.path).offset(at.line, at.column)
         yield Pad(Statement(at.path, offset, offset, None, False, False), "before", at, finding.arch, "REPLAY", 0)
+
+
+def _way_to(consumer: Location, finding: Finding) -> list[Location]:
+    """The calls that lead to it, and itself. A wait inside a helper would hold up the helper's other callers too."""
+    way = [*(replace(call, column=None) for call in finding.call_path), consumer]
+    return [each for each in way if each.function == finding.producer.function][-1:] or way
 
 
 def _statements(sources: Sources, at: Location, side: Side) -> Iterator[Statement]:

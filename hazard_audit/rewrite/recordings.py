@@ -147,8 +147,8 @@ class Layout:
             if causes := set().union(*(near.get(key, ()) for key in keys), *(self._causes[tape] for tape in held)):
                 yield Objection(f"the replay at {place(play.location)} may or may not play the same slots", causes)
         everything = {each for tape in changed for each in self._causes[tape]}
-        for at in seen.unfollowed[:1] if changed else ():
-            yield Objection(f"{at.function} at {place(at)} may replay it, and is too involved to follow", everything)
+        for function in list(seen.unfollowed.values())[:1] if changed else ():
+            yield Objection(f"{function} may replay it, and is too involved to follow", everything)
         for path in seen.sources.unreadable[:1] if changed else ():
             yield Objection(f"{path} may replay it, and cannot be read", everything)
 

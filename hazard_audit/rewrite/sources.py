@@ -1,8 +1,10 @@
 """The files that edits are made to, and the whole checkout around them, which an edit must not harm either."""
 
+import contextlib
 import copy
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 from pathlib import Path
@@ -81,6 +83,16 @@ class Sources:
 
     def is_visible(self, path: str, arch: Arch) -> bool:
         return self.settings.forced or layout.is_visible_on(self.keys[path], arch)
+
+    @cached_property
+    def twins(self) -> dict[str, list[str]]:
+        """All the names of each file that links give several."""
+        names = defaultdict(list)
+        for path, key in self.keys.items():
+            with contextlib.suppress(OSError):
+                status = self.workspace.location_of(key).stat()
+                names[status.st_dev, status.st_ino].append(path)
+        return {path: same for same in names.values() if len(same) > 1 for path in same}
 
     def published(self, location: Location) -> Location:
         """As the audit's results give a location of the instruction stream."""

@@ -29,7 +29,8 @@ class Observed:
         self.sources, self.arch, self.has_plays = sources, arch, plays
         self.streams = Streams(sources.program(arch))
         self.traces: dict[Function, Trace] = dict.fromkeys(entries, Trace())
-        self.unfollowed: list[Location] = []  # those that reached a limit, in a file that uses the buffer
+        self.unfollowed: dict[Function, str] = {}  # those that reached a limit, as a message names them
+        self._doubts: dict[tuple[str, str], str | None] = {}
         self._follow(list(self.traces), ())
         # Where a body is shorter than its length, what the recording goes on to swallow is not meant to be in it.
         complete = {tape.recording for tape in self._events() if isinstance(tape, Tape) and tape.spare <= 0}
@@ -48,9 +49,8 @@ class Observed:
             try:
                 self.traces[function] = follower.follow(function)
             except TOO_INVOLVED:
-                path = self.sources.shown(function.file.path)
-                if not self.sources.code(path).names.isdisjoint(_BUFFER_WORDS):
-                    self.unfollowed.append(Location(path, function.key[1], "", function.name))
+                where = f"{self.sources.shown(function.file.path)}:{function.key[1]}"
+                self.unfollowed[function] = f"{function.name} at {where}"
 
     def _events(self) -> Iterable[Tape | Play]:
         return (event for trace in self.traces.values() for event in trace.events)
@@ -74,19 +74,20 @@ class Observed:
         """Why it is not known which recordings hold the instruction, if it is not."""
         if recorder := self._unbounded.get(at.site):
             return f"it may lie in the recording at {place(recorder)}, whose length is not a known constant"
-        for each in self.unfollowed:
-            if at.function in self._below(each):
-                return f"{each.function} at {place(each)} may record it, and is too involved to follow"
+        if self.unfollowed and (key := ((at.expanded_at or at).path, at.function)) not in self._doubts:
+            self._doubts[key] = on_deep_stack(lambda: self._unfollowed_recorder(*key))
+        return self._doubts.get(((at.expanded_at or at).path, at.function))
+
+    def _unfollowed_recorder(self, path: str, name: str) -> str | None:
+        own = [each for each in self.sources.functions(path, self.arch) if each.name == name]
+        for function in self.sources.graph(self.arch).ancestors(own):
+            if function in self.unfollowed and _may_record(self.sources, self.arch, function):
+                return f"{self.unfollowed[function]} may record it, and is too involved to follow"
         return None
 
     def spare_around(self, at: Location) -> int:
         """The slots that a recording of the instruction has beyond its body."""
         return max((tape.spare for tape, _ in self.recorded.get(at.site, ())), default=0)
-
-    def _below(self, function: Location) -> set[str]:
-        """The names in its file, if anything is recorded there."""
-        code = self.sources.code(function.path)
-        return code.names if _RECORDS.search(code.bare) else set()
 
 
 def watch(sources: Sources, arch: Arch, paths: Collection[str], *, plays: bool) -> Observed:
@@ -95,9 +96,7 @@ def watch(sources: Sources, arch: Arch, paths: Collection[str], *, plays: bool) 
     def run() -> Observed:
         own = sources.written_in(paths, arch) if _users(sources, arch) else []
         callers = sources.graph(arch).ancestors(own)[len(own) :]
-        recording = (
-            each for each in callers if _MAY_RECORD.search(each.text) or each in _in_open_recordings(sources, arch)
-        )
+        recording = (each for each in callers if _may_record(sources, arch, each))
         return Observed(sources, arch, [*own, *recording], plays)
 
     return on_deep_stack(run)
@@ -136,12 +135,14 @@ def _users(sources: Sources, arch: Arch) -> list[str]:
     return [path for path in map(sources.shown, sorted(keys)) if sources.is_visible(path, arch)]
 
 
-def _in_open_recordings(sources: Sources, arch: Arch) -> set[Function]:
-    """The callers of each function that returns with a recording open, or records what its caller gives it."""
-    return sources.program(arch).memo.get("in open recordings", partial(_above_open_recordings, sources, arch))
+def _may_record(sources: Sources, arch: Arch, function: Function) -> bool:
+    """Whether a recording may be open while it makes a call."""
+    callers = partial(sources.program(arch).memo.get, "open recordings", partial(_above_open_recordings, sources, arch))
+    return bool(_MAY_RECORD.search(function.text)) or function in callers()
 
 
 def _above_open_recordings(sources: Sources, arch: Arch) -> set[Function]:
+    """The callers of each function that returns with a recording open, or records what its caller gives it."""
     follower = Follower(Streams(sources.program(arch)), sources.published, plays=False, short=())
     functions = (each for path in _users(sources, arch) for each in sources.functions(path, arch))
     order = [each for each in functions if _MAY_RECORD.search(each.text)]
@@ -150,7 +151,7 @@ def _above_open_recordings(sources: Sources, arch: Arch) -> set[Function]:
         try:
             spills = follower.follow(function).spills
         except TOO_INVOLVED:
-            spills = False  # and as an entry point it is named
+            spills = False
         if spills:
             fresh = [each for each in sources.graph(arch).referrers(function).functions if each not in callers]
             callers.update(fresh)

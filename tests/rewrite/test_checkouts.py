@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from hazard_audit.analysis import limits
 from tests.rewrite.kernels import RULES, before_and_after
 
 LLK = "tt_metal/tt-llk/tt_llk_wormhole_b0"
@@ -110,3 +111,23 @@ def test_a_namesake_on_another_architecture_does_not_hold_a_constant_back(fix):
 def test_a_file_that_cannot_be_read_stops_a_change_of_length(fix):
     is_fixed, said = fix({"k.h": INIT + RUN, "tests/odd.h": "\0\1\2"})
     assert (is_fixed, "tests/odd.h may replay it, and cannot be read" in said) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("twin", "is_fixed"), [(f"{LLK}/copy.h", True), (LLK.replace("wormhole_b0", "quasar/k.h"), False)]
+)
+def test_an_edit_must_suit_each_name_of_a_linked_file(run, write, twin, is_fixed):
+    before, after = before_and_after(BODY)
+    write("sfpi_version='7.69.0'\n", "tt_metal/sfpi-version")
+    Path(twin).parent.mkdir(parents=True)
+    Path(twin).hardlink_to(write(before, f"{LLK}/k.h"))
+    result = run("fix", f"{LLK}/k.h", "--offline")
+    assert (result.exit_code == 0, Path(twin).read_text()) == (is_fixed, after if is_fixed else before)
+
+
+def test_a_caller_that_records_and_is_past_a_limit_stops_the_edit(fix, monkeypatch):
+    monkeypatch.setattr(limits, "PATHS", 16)
+    arms = "".join(f"if (a{n}) {{ OTHER; }}\n" for n in range(8))
+    caller = f'#include "k.h"\nvoid mid() {{ body(); }}\nvoid entry() {{ lltt::record(0, 20);\n{arms}mid(); }}\n'
+    is_fixed, said = fix({"k.h": BODY, "tests/u.cpp": caller})
+    assert (is_fixed, "entry at tests/u.cpp:3 may record it, and is too involved to follow" in said) == (False, True)

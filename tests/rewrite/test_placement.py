@@ -122,3 +122,9 @@ def test_a_pad_that_would_free_a_statement_from_its_condition_is_not_written(ref
 def test_each_use_of_a_pair_of_macros_is_padded(fixes):
     uses = "  SCALE();\n«  PAD;\n»  STORE();\n" * 3
     fixes(f"#define SCALE() MUL\n#define STORE() USE\nvoid f() {{\n{uses}}}\n")
+
+
+def test_a_wait_goes_before_the_call_and_not_into_a_shared_helper(fixes):
+    helper = "template <int A, int B> inline void add() { TTI_ADDDMAREG(0, 5, A, B); }\n"
+    wait = "TTI_STALLWAIT(p_stall::STALL_THCON, p_stall::CFGEXU);"
+    fixes(f"{helper}void f() {{\n  TTI_RDCFG(4, 10);\n«  {wait}\n»  add<4, 4>();\n}}\n", "bh")

@@ -168,3 +168,17 @@ def test_advice_never_lengthens_a_recording_that_has_room(refuses):
 )
 def test_a_length_that_does_not_fit_its_body_is_corrected(fixes, text):
     fixes(kernel(text, ""))
+
+
+def test_a_step_of_the_sfpi_counter_is_one_recorded_word(fixes):
+    fixes(kernel(f"lltt::record(0, «3→4»);\n{PAIR}sfpi::dst_reg++;\n", "lltt::replay(0, «3→4»);\n"))
+
+
+def test_a_wait_inside_a_recording_lengthens_it(fixes):
+    body = "TTI_RDCFG(4, 10);\n«TTI_STALLWAIT(p_stall::STALL_THCON, p_stall::CFGEXU);\n»TTI_ADDDMAREG(0, 5, 4, 4);\n"
+    fixes(kernel(f"lltt::record(0, «2→3»);\n{body}", "lltt::replay(0, «2→3»);\n"), "bh")
+
+
+def test_a_replay_that_a_mop_issues_grows_too(fixes):
+    mop = "ckernel::ckernel_template mop(1, 1, lltt::replay_insn(0, «2→3»));\nmop.program();\n"
+    fixes(kernel(f"lltt::record(0, «2→3»);\n{PAIR}{mop}", "ckernel::ckernel_template::run();\n"))
