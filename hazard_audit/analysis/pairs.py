@@ -131,10 +131,7 @@ class Pairs:
             changers |= {each for each in self._mnemonics if is_blocked(self._arch, each, pending.blocked)}
             changers |= set(units.REPLACES_A_WAIT[self._arch])
         exposed = self._is_exposed(pending)
-        is_trusted = row.at_return == "safe-in-llk" and is_in_library(pending.producer.location.path)
-        return Reach(
-            row.consumers, changers, exposed and not is_trusted, exposed and row.is_timing, pending.left_library
-        )
+        return Reach(row.consumers, changers, exposed, exposed and row.is_timing, pending.left_library)
 
     def separation(self, earlier: Effects, later: Effects) -> int | None:
         """The slots that must lie between the two for no rule to object or doubt. None if only a wait will do."""

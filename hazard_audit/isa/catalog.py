@@ -47,7 +47,7 @@ class Pair(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     counts_sfpu_only: bool = False
     margin: int = 0
     doubt: str | None = None
-    at_return: Literal["safe", "uncertain", "uncertain-if-sure", "safe-in-llk"] | None = None
+    at_return: Literal["safe", "uncertain", "uncertain-if-sure"] | None = None
 
 
 class Reader(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -98,18 +98,3 @@ def test_the_library_is_judged_one_call_at_a_time(tmp_path):
     library = function(earlier, name="fill") + function(later, name="use")
     kernel = '#include "lib.h"\n' + function("TTI_SETDMAREG(0, 1, 0, 0);", "fill();", "use();")
     assert not _hazards(check(tmp_path, {f"{folder}lib.h": library, f"{KERNELS}k.h": kernel}))
-
-
-def test_an_fpu_write_that_ends_an_llk_function_is_judged_against_the_callers_in_sight(tmp_path):
-    write = function("TTI_ELWADD(0, 0, 0, 3, 0);", name="add")
-
-    def verdicts(files):
-        folder = tmp_path / str(len(list(tmp_path.iterdir())))
-        return [each.verdict for each in check(folder, files, arches=("wh",)).findings]
-
-    assert verdicts({f"{WH}add.h": write}) == []
-    assert verdicts({f"{KERNELS}add.h": write}) == ["UNCERTAIN"]
-    loads = '#include "add.h"\n' + function("add();", "TTI_SFPLOAD(0, 0, 3, 0);")
-    assert verdicts({f"{WH}add.h": write, f"{KERNELS}k.h": loads}) == [HAZARD]
-    unseen = function("TTI_ELWADD(0, 0, 0, 3, 0);", "defined_elsewhere();")
-    assert verdicts({f"{WH}add.h": unseen}) == ["UNCERTAIN"]
