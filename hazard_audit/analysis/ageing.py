@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from hazard_audit.analysis.checks.replay import uncounted
 from hazard_audit.analysis.decoder import Decoder
 from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import Forget, Instruction, UnknownField
@@ -14,6 +15,8 @@ class Ageing:
         self._earlier: dict[tuple[Instruction, Forget], Instruction] = {}
 
     def aged(self, state: State, change: Forget) -> State:
+        if change.counter:
+            state = uncounted(state)
         if not state.pending:
             return state
         pending = tuple(

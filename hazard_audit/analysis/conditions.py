@@ -62,6 +62,7 @@ TRUE = Condition(Atom("", symbols=frozenset()), (), (), 0)
 FALSE = Condition(TRUE.atom, (), (), 0)
 TRUE.negation, FALSE.negation = FALSE, TRUE
 
+_MOST_FLAG_TESTS = 16
 _Results = dict[tuple[Condition, Condition], Condition]
 _steps = [0]
 _nodes: dict[tuple[object, ...], Condition] = {}
@@ -242,6 +243,12 @@ def cuts_of(condition: Condition) -> dict[Atom, set[int]]:
             cuts.setdefault(node.atom, set()).update(node.cuts)
             todo += node.children
     return cuts
+
+
+def coarsened(condition: Condition) -> Condition:
+    """A small, vague stand-in. It keeps the tests of flags, which most often decide what a function issues."""
+    flags = forget(condition, frozenset(each for each in condition.symbols if each.high - each.low > 1 or each.vague))
+    return flags & VAGUE if flags.size <= _MOST_FLAG_TESTS else VAGUE
 
 
 def certain_part(condition: Condition) -> Condition:

@@ -12,7 +12,7 @@ from hazard_audit.analysis import limits, mop, sfpi_seam
 from hazard_audit.analysis.ageing import Ageing
 from hazard_audit.analysis.cases import FindBuild, any_build, concluded
 from hazard_audit.analysis.checks.latency import Latency
-from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition, forget, renew_budget
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, coarsened, forget, renew_budget
 from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.findings import Clearance, Finding, Location
 from hazard_audit.analysis.machine import AFTER_STORED, NOWHERE, Machine
@@ -198,6 +198,7 @@ class Analysis:
             entry = replace(entry, setup=entry.setup.thinned())
         reached: dict[int, States] = {0: {entry: given}}
         waiting: dict[int, States] = {0: {entry: given}}
+        largest = limits.CONDITION_SIZE // (8 if entry.setup.is_thin else 1)
         order, heads = [0], self._loop_heads(routine)
         while order:
             index = heapq.heappop(order)
@@ -212,13 +213,14 @@ class Analysis:
                     news = condition if guard is TRUE else condition & guard
                     if news is FALSE:
                         continue
-                    if news.size > limits.CONDITION_SIZE:
-                        news = VAGUE
+                    if news.size > largest:
+                        news = coarsened(news)
                     if target in heads:
                         known = reached.setdefault(target, {})
                         old = known.get(state, FALSE)
-                        if (grown := old | news).size > limits.CONDITION_SIZE:
-                            news, grown = VAGUE, old | VAGUE
+                        if (grown := old | news).size > largest:
+                            news = coarsened(news)
+                            grown = old | news
                         if grown is old:
                             continue
                         known[state] = grown

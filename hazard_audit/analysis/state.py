@@ -18,6 +18,7 @@ class Recorder(Struct, frozen=True, cache_hash=True):
     executes: bool
     recording: Recording
     slots: tuple[Effects | None, ...] = ()
+    is_counted: bool = True  # False once it has gone round a loop that is not unrolled
 
     @classmethod
     def started_by(cls, replay: Effects, length: int | None, executes: bool) -> "Recorder":

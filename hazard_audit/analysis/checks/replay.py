@@ -15,9 +15,19 @@ from hazard_audit.isa.catalog import Pair, Side, catalog
 from hazard_audit.isa.units import BODY_END
 
 
-def _is_counted(word: Effects | None) -> bool:
+def _is_counted(recorder: Recorder) -> bool:
     """In C++ input an sfpi statement stands for one instruction or more."""
-    return word is not None and not (word.location.provenance == "sfpi" and word.location.column == 0)
+    compiled = (not each or (each.location.provenance, each.location.column) == ("sfpi", 0) for each in recorder.slots)
+    return recorder.is_counted and not any(compiled)
+
+
+def uncounted(state: State) -> State:
+    """For a loop that is not unrolled: its paths hold more numbers of passes than it can make."""
+    if state.recorder and state.recorder.length and state.recorder.is_counted:
+        state = replace(state, recorder=replace(state.recorder, is_counted=False))
+    if any(type(each.row) is _Overrun for each in state.pending):
+        state = replace(state, pending=tuple(each for each in state.pending if type(each.row) is not _Overrun))
+    return state
 
 
 def _doubt(replay: Effects) -> str | None:
@@ -59,7 +69,7 @@ class ReplayChecks:
         self._overrun = _Overrun(arch)
 
     def filled(self, state: State, recorder: Recorder) -> State:
-        if not recorder.replay.instruction.has_body or not all(map(_is_counted, recorder.slots)):
+        if not recorder.replay.instruction.has_body or not _is_counted(recorder):
             return state
         return replace(state, pending=(*state.pending, Pending(self._overrun, recorder.replay)))
 
@@ -67,11 +77,7 @@ class ReplayChecks:
         """`at` is the end of the callable, a REPLAY, or None for the return of an entry point."""
         written, issued = recorder.length, len(recorder.slots)
         at_end = at is not None and at.mnemonic == BODY_END
-        if (
-            written is None
-            or at_end != recorder.replay.instruction.has_body
-            or not all(map(_is_counted, recorder.slots))
-        ):
+        if written is None or at_end != recorder.replay.instruction.has_body or not _is_counted(recorder):
             return
         end = "its body ends" if at_end else "a REPLAY arrives" if at else "the entry point returns"
         detail = f"the recording's length is {written}, but {end} after {counted(issued, 'instruction')}"

@@ -36,6 +36,13 @@ inline void counts_phases_that_a_maximum_skips()
     load_replay_buf(0, 1 + PHASES, [] { body(1); if (!MAXIMUM) { body(PHASES); } }); // expect: wh=hazard:REPLAY-LONG bh=hazard qsr=hazard
 }
 
+inline void a_loop_that_is_not_unrolled(unsigned mask)
+{
+    load_replay_buf(16, 14, [mask] { // expect: wh=safe bh=safe qsr=safe
+        for (int row = 0; row < 14; row++) { if (mask >> row & 1) { mask ^= 1; } TTI_NOP; }
+    });
+}
+
 inline void returns_while_recording()
 {
     lltt::record(0, 3); // expect: wh=uncertain:REPLAY-LONG bh=uncertain:REPLAY-LONG qsr=uncertain:REPLAY-LONG
