@@ -40,7 +40,7 @@ class Instruction(Struct, frozen=True, cache_hash=True):
     faults: tuple[Fault, ...] = ()  # those that only its source shows
     names_minus_one: bool = False  # an operand is written as `LCONST_neg1`
     has_body: bool = False  # a recording whose end the source marks
-    is_asserted: bool = False  # a recording whose length hangs on arguments that an assertion restricts
+    is_restricted: bool = False  # a recording whose length hangs on arguments that may not take every value
 
     def operand(self, arch: Arch, name: str) -> Integer:
         """By its name in `isa/fields.py`."""

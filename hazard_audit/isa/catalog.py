@@ -105,7 +105,7 @@ REASONS = {
     "macro-bubble": "a bubble in the instruction stream would break the SFPLOADMACRO schedule",
     "undocumented": "the hardware's behaviour is undocumented, or rests on source comments alone",
     "suspicious": "the hardware defines what this does, but it is seldom what was meant",
-    "asserted": "it takes arguments that an assertion in the function may rule out",
+    "unlikely-arguments": "it takes arguments that an assertion may rule out, or that may never occur together",
     "left-over": "it counts on what an earlier operation happened to leave behind",
     "unknown-instruction": "the architecture has no such instruction",
     "operand-count": "the instruction has the wrong number of operands for the architecture",

@@ -31,7 +31,7 @@ def uncounted(state: State) -> State:
 
 
 def _doubt(replay: Effects) -> str | None:
-    return "asserted" if replay.instruction.is_asserted else None
+    return "unlikely-arguments" if replay.instruction.is_restricted else None
 
 
 def _corrected(length: int, written: int) -> Length | None:

@@ -86,9 +86,13 @@ def _replay_insn(use: Use) -> Value:
     return _replay_word(use, start, length)
 
 
-def _is_asserted(frame: Frame, value: Value) -> bool:
-    """Whether an assertion in the function names one of the unknowns. The dialect compiles assertions out."""
-    names = {symbol.text for symbol in symbols_in([value])}
+def _is_restricted(frame: Frame, value: Value) -> bool:
+    """Whether it hangs on several run-time numbers, or on one that an assertion names. Assertions are compiled out."""
+    symbols = symbols_in([value])
+    names = {symbol.text for symbol in symbols}
+    fixed = {each.name for each in frame.entity.template_parameters}
+    if sum(each.high - each.low > 1 and each.text not in fixed for each in symbols) > 1:
+        return True
     first, last = frame.entity.lines
     lines = frame.program.tree.content(frame.entity.file.path).split(b"\n")[first - 1 : last] if names else []
     asserted = b" ".join(re.findall(rb'ASSERT\s*\([^;"]*', b"\n".join(lines)))
@@ -109,7 +113,7 @@ def _load_replay_buf(use: Use) -> Value:
     start, length, executes, _, last, *_ = (*settings, 0, 0, 0)
     if position or length != 0:
         word = _replay_word(use, start, length, executes, 1, last)
-        _issue_replay(use, words.marked(word, has_body=True, is_asserted=_is_asserted(use.frame, length)))
+        _issue_replay(use, words.marked(word, has_body=True, is_restricted=_is_restricted(use.frame, length)))
         use.call(values[position], use.arguments.values[position + 1 :])
         core_events.note(use.frame, units.BODY_END, use.line)
     return 0

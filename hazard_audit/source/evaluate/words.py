@@ -6,11 +6,11 @@ from functools import partial
 from msgspec.structs import replace
 
 from hazard_audit.analysis.checks.encoding import overflows, unset_mode
-from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, less, same
 from hazard_audit.analysis.decode import instruction_of, operand_matters, representative_format
 from hazard_audit.analysis.findings import Location, SourceLine
 from hazard_audit.analysis.stream import Fault, Instruction, MopWrite, Opaque, UnknownField
-from hazard_audit.analysis.terms import Integer, Term, bounds
+from hazard_audit.analysis.terms import Integer, Term, bounds, term_of
 from hazard_audit.isa.arch import ARCH_NAMES
 from hazard_audit.isa.encoding import UNUSED, Encoding
 from hazard_audit.isa.fields import room_for
@@ -149,7 +149,7 @@ def encode(
         options = [
             (when & also, part)
             for when, option in options_of(_simplified(frame, encoding, shift, unwrapped(frame.settled(value))))
-            for also, part in options_of(unwrapped(option), _MOST_SPLIT_VALUES if splits else 0)
+            for also, part in _split(frame, encoding, unwrapped(option), when, splits)
         ]
         grown = [
             (both, (*operands, frame.unknown() if (number := as_integer(option)) is None else number))
@@ -159,6 +159,18 @@ def encode(
         ]
         forms = grown if 0 < len(grown) <= _MOST_FORMS else [(when, (*each, frame.unknown())) for when, each in forms]
     return frame.or_unknown(choose((when, _assemble(frame, encoding, each, location, pushed)) for when, each in forms))
+
+
+def _split(
+    frame: Frame, encoding: Encoding, value: Value, when: Condition, splits: bool
+) -> Sequence[tuple[Condition, Value]]:
+    """Into its values, if they are few. For a REPLAY it pays to ask the path, which an assertion may have narrowed."""
+    if encoding.mnemonic == "REPLAY" and type(value) is Term and len(value.parts) == 1:
+        (atom, factor), path = value.parts[0], frame.condition & when
+        unknown = term_of(atom)
+        if path & (less(unknown, 0) | less(_MOST_SPLIT_VALUES, unknown)) is FALSE:
+            return [(same(unknown, each), each * factor + value.constant) for each in range(_MOST_SPLIT_VALUES + 1)]
+    return options_of(value, _MOST_SPLIT_VALUES if splits else 0)
 
 
 def _simplified(frame: Frame, encoding: Encoding, shift: int, value: Value) -> Value:

@@ -24,7 +24,7 @@ inline void counts_both()
 inline void refuses_the_narrow_case(bool wide)
 {
     LLK_ASSERT(wide, "only wide tiles");
-    load_replay_buf(0, wide ? 4 : 2, [wide] { body(4); }); // expect: wh=uncertain:asserted bh=uncertain:asserted qsr=uncertain:asserted
+    load_replay_buf(0, wide ? 4 : 2, [wide] { body(4); }); // expect: wh=uncertain:unlikely-arguments bh=uncertain:unlikely-arguments qsr=uncertain:unlikely-arguments
 }
 
 enum class Fidelity : std::uint8_t { Low = 0, High = 2, Highest = 4 };
@@ -41,6 +41,18 @@ inline void a_loop_that_is_not_unrolled(unsigned mask)
     load_replay_buf(16, 14, [mask] { // expect: wh=safe bh=safe qsr=safe
         for (int row = 0; row < 14; row++) { if (mask >> row & 1) { mask ^= 1; } TTI_NOP; }
     });
+}
+
+inline void a_shape_that_may_not_exist(int rows, int columns)
+{
+    load_replay_buf(0, rows > 16 ? 4 : columns > 16 ? 2 : 1, [=] { body(rows > 16 ? 4 : 2); }); // expect: wh=uncertain:REPLAY-SHORT bh=uncertain qsr=uncertain
+}
+
+template <int LEVEL>
+inline void a_level_that_an_assertion_bounds()
+{
+    static_assert(LEVEL >= 1 && LEVEL <= 3);
+    load_replay_buf(0, 2 * LEVEL, [] { body(LEVEL == 3 ? 5 : 2 * LEVEL); }); // expect: wh=hazard:REPLAY-LONG bh=hazard qsr=hazard
 }
 
 inline void returns_while_recording()
