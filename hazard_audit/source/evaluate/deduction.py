@@ -14,6 +14,7 @@ from hazard_audit.source.evaluate.candidates import Candidate
 from hazard_audit.source.evaluate.classes import lineage
 from hazard_audit.source.evaluate.frame import Frame
 from hazard_audit.source.evaluate.instances import enter_signature
+from hazard_audit.source.evaluate.ranks import is_lvalue
 from hazard_audit.source.evaluate.static_types import argument_type
 from hazard_audit.source.evaluate.templates import (
     Matcher,
@@ -26,7 +27,6 @@ from hazard_audit.source.evaluate.values import (
     Arguments,
     Array,
     Pack,
-    Place,
     TypeName,
     Value,
 )
@@ -62,7 +62,14 @@ def deduce(
                 matcher.found[parameter.type.name.parts[-1]] = Pack(
                     tuple(decayed(types[at]) for at in range(index, count))
                 )
-            elif not _deduce_from(frame, matcher, parameter.type, arguments.values[index], types[index]):
+            elif not _deduce_from(
+                frame,
+                matcher,
+                parameter.type,
+                arguments.values[index],
+                types[index],
+                is_lvalue(frame, arguments, index),
+            ):
                 return None
         values = list(given)
         for template in rest:
@@ -78,7 +85,9 @@ def deduce(
     return tuple(values)
 
 
-def _deduce_from(frame: Frame, matcher: Matcher, pattern: nodes.Type, given: Value, actual: TypeName) -> bool:
+def _deduce_from(
+    frame: Frame, matcher: Matcher, pattern: nodes.Type, given: Value, actual: TypeName, is_named: bool | None
+) -> bool:
     value, name = frame.value_of(given), pattern.name
     kind, listed = (name.parts[-1], name.template_arguments or ()) if name else ("", ())
     last = pattern.extents[0] if pattern.extents else listed[-1] if listed else None
@@ -100,9 +109,9 @@ def _deduce_from(frame: Frame, matcher: Matcher, pattern: nodes.Type, given: Val
         return True
     if pattern.extents:
         pattern = replace(pattern, extents=pattern.extents[1:], pointer=pattern.pointer + 1)
-    is_lvalue = type(given) is Place and not given.cell.is_temporary
+
     if pattern.reference and not pattern.pointer:
-        actual = replace(actual, reference=int(is_lvalue and pattern.reference == 2 and not listed))
+        actual = replace(actual, reference=int(bool(is_named) and pattern.reference == 2 and not listed))
     else:
         actual = decayed(actual)
     for _ in range(pattern.pointer):

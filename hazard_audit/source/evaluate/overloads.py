@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, same
 from hazard_audit.analysis.terms import Atom
+from hazard_audit.source.evaluate.builtin_types import plain
 from hazard_audit.source.evaluate.candidates import Candidate, parameter_types
-from hazard_audit.source.evaluate.classes import lineage
+from hazard_audit.source.evaluate.classes import base_path, lineage
 from hazard_audit.source.evaluate.deduction import deduce
 from hazard_audit.source.evaluate.frame import Frame
 from hazard_audit.source.evaluate.instances import enter_signature
@@ -122,38 +123,47 @@ def _ranked(
     function, wanted = candidate.function, parameter_types(frame, candidate, templates)
     ranks: list[Rank] = []
     bindings: list[int | None] = []
-    for index, (given, actual) in enumerate(zip(arguments.values, types, strict=True)):
-        parameter = candidate.parameters[min(index, len(wanted) - 1)] if wanted else None
-        if parameter is None or (index >= len(wanted) and not parameter.is_pack):
-            rank, binding = (AS_ELLIPSIS, AS_ELLIPSIS), None
+    for index, actual in enumerate(types):
+        at = min(index, len(wanted) - 1)
+        if at < 0 or (at < index and not candidate.parameters[at].is_pack):
+            fit: tuple[Rank, int | None] = (AS_ELLIPSIS, AS_ELLIPSIS), None
         else:
-            to = wanted[min(index, len(wanted) - 1)]
-            name = parameter.type.name
-            is_deduced = has_auto(to) or (
-                name is not None
-                and name.parts[0] in candidate.deducible
-                and to.name in ("", actual.name, name.parts[0])
-                and not parameter.type.pointer
-            )
-            rank = (EXACT, EXACT) if is_deduced else rank_of(frame, frame.value_of(given), actual, to)
-            written = arguments.written[index] if index < len(arguments.written) else None
-            binding = (
-                binding_of(to, actual, is_lvalue(given, written), is_deduced and to.reference == 2)
-                if to.reference
-                else None
-            )
-        ranks.append(rank)
-        bindings.append(binding)
+            fit = _fit(frame, candidate, candidate.parameters[at].type, wanted[at], actual, arguments, index)
+        ranks.append(fit[0])
+        bindings.append(fit[1])
+    binding = None
     if this and candidate.owner and b"static" not in candidate.specifiers and function.name != candidate.owner.name:
         reference = 2 if b"&&" in candidate.specifiers else 1 if b"&" in candidate.specifiers else 0
         to = TypeName("", const=b"const" in candidate.specifiers, reference=reference)
-        bindings.append(binding_of(to, frame.type_at(this), not this.cell.is_temporary, is_forwarding=False))
-    else:
-        bindings.append(None)
+        binding = binding_of(to, frame.type_at(this), not this.cell.is_temporary)
     ranks.append((EXACT, EXACT))
+    bindings.append(binding)
     if any(best == NEVER for best, _ in ranks) or NEVER in bindings:
         return None
     return Chosen(candidate, templates, ranks, bindings, _constraints(frame, candidate, templates))
+
+
+def _fit(
+    frame: Frame,
+    candidate: Candidate,
+    written: nodes.Type,
+    to: TypeName,
+    actual: TypeName,
+    arguments: Arguments,
+    index: int,
+) -> tuple[Rank, int | None]:
+    first = written.name.parts[0] if written.name else None
+    is_deduced = has_auto(to) or (
+        first in candidate.deducible and to.name in ("", actual.name, first) and not written.pointer
+    )
+    best, worst = (EXACT, EXACT) if is_deduced else rank_of(frame, frame.value_of(arguments.values[index]), actual, to)
+    if not to.reference or (is_deduced and written.reference == 2):
+        return (best, worst), 0 if to.reference else None
+    # A conversion makes a temporary, but a cast to a base does not.
+    is_converted = best != EXACT and base_path(frame, actual, to) is None
+    is_named = False if is_converted else is_lvalue(frame, arguments, index) if worst == EXACT or actual.of else None
+    binding = binding_of(to, plain(actual) if is_converted else actual, is_named)
+    return (best, NEVER if is_named is None and not (to.const and to.reference == 1) else worst), binding
 
 
 def _constraints(frame: Frame, candidate: Candidate, templates: tuple[Value, ...]) -> Condition:

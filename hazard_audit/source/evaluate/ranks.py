@@ -14,10 +14,12 @@ from hazard_audit.source.evaluate.builtin_types import (
 from hazard_audit.source.evaluate.classes import base_path, has_constructor, lineage
 from hazard_audit.source.evaluate.frame import Frame
 from hazard_audit.source.evaluate.scopes import members
+from hazard_audit.source.evaluate.static_types import type_of
 from hazard_audit.source.evaluate.templates import (
     is_same_type,
 )
 from hazard_audit.source.evaluate.values import (
+    Arguments,
     Callee,
     Closure,
     Place,
@@ -36,26 +38,26 @@ _ANY_RANK: Rank = (EXACT, NEVER)
 _CONSTANTS = ("true_type", "false_type")
 
 
-def is_lvalue(given: Value, written: nodes.Node | None) -> bool | None:
-    if type(written) is nodes.Invoke and type(given) is Place and not given.cell.is_temporary:
-        return False if type(written.callee) is nodes.Name and written.callee.parts == ("std", "move") else None
-    if type(given) is Place:
-        return None if type(written) is nodes.Cast else not given.cell.is_temporary
-    return (
-        None
-        if written is None or isinstance(written, (nodes.Name, nodes.Member, nodes.Index, nodes.Ternary))
-        else False
-    )
+def is_lvalue(frame: Frame, arguments: Arguments, index: int) -> bool | None:
+    given = arguments.values[index]
+    written = arguments.written[index] if index < len(arguments.written) else None
+    if type(given) is not Place:
+        is_named = isinstance(written, (nodes.Name, nodes.Member, nodes.Index, nodes.Ternary))
+        return None if written is None or is_named or type(given) is Spelled else False
+    if type(written) is nodes.Invoke and type(written.callee) is nodes.Name and written.callee.parts[0] == "std":
+        return False if written.callee.parts[-1] == "move" else None
+    if isinstance(written, (nodes.Invoke, nodes.Cast)) and not given.cell.is_temporary:
+        return type_of(frame, written).reference == 1
+    return not given.cell.is_temporary
 
 
-def binding_of(to: TypeName, actual: TypeName, is_lvalue: bool | None, is_forwarding: bool) -> int | None:
-    if is_forwarding:
-        return 0
-    if (actual.const and not to.const and (to.reference < 2 or actual.of)) or (to.reference == 2 and is_lvalue):
+def binding_of(to: TypeName, actual: TypeName, is_named: bool | None) -> int | None:
+    """For a reference: higher if it fits less closely, and None if that is not known."""
+    if (actual.const and not to.const and (to.reference < 2 or actual.of)) or (to.reference == 2 and is_named):
         return NEVER
-    if to.reference == 1 and is_lvalue is False:
+    if to.reference == 1 and is_named is False:
         return 2 if to.const else NEVER
-    return None if is_lvalue is None and to.reference else int(to.const and not actual.const)
+    return None if is_named is None and to.reference else int(to.const and not actual.const)
 
 
 def rank_of(frame: Frame, value: Value, actual: TypeName, to: TypeName) -> Rank:
