@@ -214,6 +214,8 @@ def retyped(frame: Frame, place: Place, to: TypeName) -> Place | None:
 
 def bind_reference(frame: Frame, given: Argument, to: TypeName, line: int, written: nodes.Node | None = None) -> Place:
     """To the place itself if it has the type, and otherwise to a temporary that has."""
+    if type(given) is Record:
+        given = Place(Cell("a temporary", given.layout.type, given))  # whole, even if a base is wanted
     if type(given) is Place and not (type(given.cell) is Temporary and given.cell.listed):
         if place := retyped(frame, given, to):
             return frame.refer_to(replace(place, const=True) if to.const else place)

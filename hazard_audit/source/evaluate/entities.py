@@ -150,6 +150,12 @@ def undeclared(frame: Frame, name: nodes.Name) -> Argument:
         arguments, each = frame.evaluate_all(each.template_arguments) + arguments, each.prefix
     if not arguments:
         return frame.program.symbol(text, LOWEST, HIGHEST)
+    if (
+        len(name.parts) > 1
+        and name.template_arguments is None
+        and frame.program.additions.may_be_a_static_variable(name.parts[-1])
+    ):
+        return frame.vague(text)
     if name.parts[-1] == "value" and len(name.parts) > 1:
         for base in lineage(frame, resolve_name(frame, name.prefix or nodes.Name(name.parts[:-1]))):
             if base.name in ("true_type", "false_type") or (base.name.endswith("_constant") and base.arguments):

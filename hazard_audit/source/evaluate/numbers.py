@@ -90,6 +90,8 @@ def _typed(frame: Frame, left: Value, right: Value, node: nodes.Binary) -> Value
             left, right = exact(frame, left, node.left), exact(frame, right, node.right)
         if span[0] == 0:
             left, right = wrapped(frame, left, span), right if symbol in ("<<", ">>") else wrapped(frame, right, span)
+    elif not of_type.name and symbol in _SIGN_MATTERS:
+        left, right = (_of_either_sign(frame, each) for each in (left, right))
     result = arithmetic.binary(symbol, left, right)
     if result is None:
         return frame.unknown("a run-time value", *((0, 1) if symbol in arithmetic.COMPARISONS else span or ()))
@@ -104,6 +106,15 @@ def _typed(frame: Frame, left: Value, right: Value, node: nodes.Binary) -> Value
     if span and type(result) is Term and _needs_a_type(result, symbol) and result not in (left, right):
         return derive("{}", [result, *span], max(span[0], bounds(result)[0]), span[1])
     return frame.or_unknown(result)
+
+
+def _of_either_sign(frame: Frame, value: Value) -> Value:
+    """A sum whose type is not known may have wrapped."""
+    is_a_sum = type(value) is Term and (value.constant or len(value.parts) > 1 or value.parts[0][1] != 1)
+    if not is_a_sum or (as_unsigned := wrapped(frame, value, UNSIGNED_SPAN)) == value:
+        return value
+    is_unsigned = frame.perhaps()
+    return frame.chosen([(is_unsigned, as_unsigned), (~is_unsigned, value)])
 
 
 def _pointer_arithmetic(frame: Frame, symbol: str, left: Pointer | Device, right: Value) -> Value:

@@ -8,6 +8,7 @@ from hazard_audit.source.evaluate.builtin_types import (
     BOOL,
     INT,
     INT_SPAN,
+    UNSIGNED_SPAN,
     UNSIGNED,
     common_type,
     constant,
@@ -154,7 +155,8 @@ def _type_of(frame: Frame, node: TypeOf) -> Value:
 def exact(frame: Frame, value: Value, node: nodes.Node) -> Value:
     """An unsigned sum of unknowns is kept without its wrap-around, so that it keeps its identity. This adds that."""
     if type(value) is Term:
-        if len(value.parts) == 1 and value.parts[0][1] == 1 and not value.constant and value.parts[0][0].low >= 0:
+        (atom, factor), *others = value.parts
+        if not others and factor == 1 and not value.constant and atom.low >= 0 and atom.high <= UNSIGNED_SPAN[1]:
             return value
     elif type(value) is not Choice:
         return value

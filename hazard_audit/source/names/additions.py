@@ -13,10 +13,11 @@ from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.text_search import find_word
 from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
-from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function
+from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function, Variable
 
 WHOLE_PROGRAM = "<nothing else>"  # in a build: it starts from a source file, which no other file adds to
 _CONVERSION = rb"NAME\s*(?:>\s*\(|\)\s*[\w(~-]|\(|\{[^}=,]+\}[;),]|;)"
+_STATIC_VARIABLE = rb"static\s(?:(?!const)[^;(){}=])*\bNAME\s*[;={\[]"
 _NUMBER = re.compile(r"bool|float|double|void|u?int\w*|size_t|(?:un)?signed.*|char|short|long.*|v(?:Float|U?Int)\w*")
 _Entity = TypeVar("_Entity", bound=Entity)
 _SCATTERED: WeakKeyDictionary[SourceTree, Scattered] = WeakKeyDictionary()
@@ -159,6 +160,19 @@ class Additions:
             find_word(text, word, find_word(text, word) + 1) >= 0
             or len(self._usable(self._tree.mentions(user.name))) > 1
         )
+
+    def may_be_a_static_variable(self, name: str) -> bool:
+        """Whether some class may have one of that name that is no constant."""
+
+        def search() -> bool:
+            self._memo.use("declaration", name)
+            declared = re.compile(_STATIC_VARIABLE.replace(b"NAME", re.escape(name.encode())))
+            paths = self._usable(
+                [path for path in self._tree.mentions(name) if declared.search(self._tree.files[path])]
+            )
+            return any(isinstance(each, Variable) and each.owner for each in self._names.named(paths, name))
+
+        return self._memo.get(("name", "static", name), search)
 
     def _usable(self, paths: Iterable[str]) -> list[str]:
         usable = [path for path in paths if layout.is_visible_on(path, self._arch)]
