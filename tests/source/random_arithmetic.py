@@ -46,6 +46,6 @@ def program(random, is_known):
         names.append(name)
     first, second = (f"{expression(random, names, 1)} {pick(COMPARISONS)} {pick((*names, *NUMBERS))}" for _ in range(2))
     helper = f"{pick(TYPES)} through({pick(TYPES)} value) {{ return value; }}"
-    return (
-        f"{helper} void run(unsigned n) {{ {' '.join(lines)} T(({first}) == ({pick((second, 'true', 'n != 0'))})); }}"
-    )
+    test = f"T(({first}) == ({pick((second, 'true', 'n != 0'))}));"
+    caller = "void run(unsigned n) { take((std::uint64_t{n} << 32) + (n & 1 ? 0 : n)); }"
+    return f"{helper} void take({pick(TYPES[1:])} n) {{ {' '.join(lines)} {test} }} {caller}"

@@ -17,7 +17,7 @@ from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, 
 
 WHOLE_PROGRAM = "<nothing else>"  # in a build: it starts from a source file, which no other file adds to
 _CONVERSION = rb"NAME\s*(?:>\s*\(|\)\s*[\w(~-]|\(|\{[^}=,]+\}[;),]|;)"
-_STATIC_VARIABLE = rb"static\s(?:(?!const)[^;(){}=])*\bNAME\s*[;={\[]"
+_STATIC_VARIABLE = rb"static\s(?:(?!const)[^;(){}=])*\bNAME\s*[,;={\[]"
 _NUMBER = re.compile(r"bool|float|double|void|u?int\w*|size_t|(?:un)?signed.*|char|short|long.*|v(?:Float|U?Int)\w*")
 _Entity = TypeVar("_Entity", bound=Entity)
 _SCATTERED: WeakKeyDictionary[SourceTree, Scattered] = WeakKeyDictionary()
