@@ -5,6 +5,7 @@ import codecs
 import pytest
 
 from hazard_audit.analysis import limits
+from hazard_audit.source.syntax import nodes
 from tests.source.checkout import HAZARDOUS, NOP, READ, WH, WRITE, check, function, judge, producers
 
 CLEAN = "#define PAD \\\n    TTI_SFPNOP\n// café\n" + function(WRITE, "PAD;", "#if 1", WRITE, "#endif", READ)
@@ -144,3 +145,10 @@ def test_a_recursion_that_ran_away_is_followed_again_for_other_arguments(tmp_pat
     count_down = "inline int down(int n) { return n ? down(n - 1) : 0; }\n"
     statements = "int lost = down(-1);", "TT_SFPMULI(0, down(5), 0);", READ
     assert judge(tmp_path, count_down + function(*statements)) == ["HAZARD"]
+
+
+def test_statements_that_the_arms_of_many_ifs_share_are_walked_once():
+    shared = nodes.Compound((nodes.Name(("last",)),))
+    for _ in range(60):
+        shared = nodes.If(nodes.Number(1), shared, shared)
+    assert sum(isinstance(each, nodes.Compound) for each in nodes.walk(shared)) == 1

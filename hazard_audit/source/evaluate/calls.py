@@ -121,9 +121,9 @@ def _is_open(of_type: Value) -> bool:
 def _with_associated(frame: Frame, name: nodes.Name, found: Callee | None, types: Sequence[TypeName]) -> Callee | None:
     """Argument-dependent look-up: adds the functions that stand beside the types."""
     last, known = name.parts[-1], found.overloads if found else ()
-    spaces = {each.namespace for each in associated_types(frame, types)} if types else ()
-    others = frame.program.additions.anywhere(last) if spaces else ()
-    added = tuple(each for each in others if each.scope in spaces and not each.owner and each not in known)
+    associated = associated_types(frame, types) if types else ()
+    others = frame.program.additions.beside(associated, last, frame.entity.file.path, frame.build) if associated else ()
+    added = tuple(each for each in others if each not in known)
     if not added:
         return found
     return (

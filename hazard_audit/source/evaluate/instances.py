@@ -45,7 +45,7 @@ class Request(Struct, frozen=True):
     values: tuple[Argument, ...]
     types: tuple[TypeName, ...] = ()
     build: frozenset[str] | None = None  # that of the code which instantiates it, for a template
-    this: Record | None = None  # the object of a method that only reads it
+    this: Record | None = None  # the object of a method, in case that only reads it
 
 
 class Members(nodes.Node):
@@ -80,7 +80,7 @@ def evaluate_function(
     function = signature.function
     frame = Frame(program, function, Instance(function), caller)
     if request.this:
-        this = Place(Cell("this", request.this.layout.type, request.this), const=True)
+        this = Place(Cell("this", request.this.layout.type, request.this), const=b"const" in function.specifiers)
     frame.owner, frame.this = signature.owner, this and frame.refer_to(this)
     frame.build = program.additions.build_of(function.file.path) if request.build is None else request.build
     program.enter(function)

@@ -160,7 +160,7 @@ def invoke(
     ]
     request = Request(templates, passed, types, _build_for(frame, candidate, parts))
     is_alone = not any(isinstance(part, (Place, Pointer, Closure)) for part in parts)
-    if this and is_alone:
+    if this and is_alone and candidate.owner and function.name != candidate.owner.name:
         request = replace(request, this=_only_read(frame, this))
     if (
         this
@@ -193,8 +193,8 @@ def invoke(
 
 
 def _only_read(frame: Frame, this: Place) -> Record | None:
-    """The object of a `const` method, if its value is all that the method can tell of it."""
-    value = frame.load(this) if this.const and not this.cell.reach else None
+    """The object of a method, if its value is all that the method can tell of it."""
+    value = frame.load(this) if not this.cell.reach else None
     if type(value) is not Record or not is_self_contained(value) or len(list(enclosing_objects(frame, this))) > 1:
         return None
     return value

@@ -1,7 +1,7 @@
 """What other files add to a name: specialisations, overloads, operators, and definitions of members."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -68,20 +68,44 @@ class Additions:
     def adds_to_others(self, path: str) -> bool:
         return path in self._scattered.adders
 
-    def anywhere(self, name: str) -> tuple[Function, ...]:
-        """Every function of that name on the architecture."""
+    def anywhere(self, name: str) -> Iterator[Function]:
+        """Every function of that name on the architecture, those of the smallest files first."""
+        for path in self._declarers(name):
+            yield from self._functions(path, name)
 
-        def search() -> tuple[Function, ...]:
+    def _declarers(self, name: str) -> list[str]:
+        def search() -> list[str]:
             self._memo.use("declaration", name)
             paths = self._usable(self._names.declarers(self._tree.may_mention(name), (name,)))
-            return tuple(each for each in self._names.named(paths, name) if isinstance(each, Function))
+            return sorted(paths, key=lambda path: len(self._tree.files[path]))
 
         return self._memo.get(("name", name), search)
 
-    def is_overloaded_for_types(self, name: str, known: Collection[Function]) -> bool:
+    def _functions(self, path: str, name: str) -> list[Function]:
+        return [each for each in self._names.named([path], name) if isinstance(each, Function) and not each.owner]
+
+    def beside(self, types: Sequence[Entity], name: str, user: str, build: frozenset[str]) -> tuple[Function, ...]:
+        """The functions in the namespaces of these types. A file that need not be in the build must name one."""
+
+        def search() -> tuple[Function, ...]:
+            words, reach = (
+                {each.name.encode() for each in types},
+                self._names.in_reach(user) if user != FALLBACK else (),
+            )
+            paths = (
+                path
+                for path in self._declarers(name)
+                if path in reach or path in build or not words.isdisjoint(self._tree.words(path))
+            )
+            spaces = {each.namespace for each in types}
+            return tuple(each for path in paths for each in self._functions(path, name) if each.scope in spaces)
+
+        return self._memo.get(("name", name, *types, user, build), search)
+
+    def is_overloaded_for_types(self, name: str, known: tuple[Function, ...]) -> bool:
         """Whether other functions of that name may be found through an argument's type."""
-        others = (each for each in self.anywhere(name) if each not in known and not each.owner)
-        return any(_takes_a_declared_type(each) for each in others)
+        others = (each for each in self.anywhere(name) if each not in known)
+        return self._memo.get(("name", name, known), lambda: any(map(_takes_a_declared_type, others)))
 
     def additions_to(self, found: Sequence[Entity]) -> list[Entity]:
         """Specialisations of these, and overloads that a file declares before it includes them."""

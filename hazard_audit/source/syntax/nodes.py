@@ -289,9 +289,13 @@ class Require(Node):
 def walk(node: object) -> Iterator[Node]:
     """The node and all those inside it, in the order in which they are written."""
     todo = [node]
+    seen: set[Node] = set()  # the arms of an `#if` share the statements after it
     while todo:
         part = todo.pop()
         if isinstance(part, Node):
+            if part in seen and type(part) is not Name:
+                continue
+            seen.add(part)
             yield part
         if type(part) is tuple:
             todo += part[::-1]
