@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, forget
 from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding
+from hazard_audit.analysis.reporter import Resolved
 from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import Preparation, Routine
@@ -36,10 +37,11 @@ def with_preparations(
         covered = any_of(pairing.applies for pairing in pairings)
     if not pairings:
         return alone
-    result = Summary(setup=state.setup)
+    result = Summary(facts={Resolved(pairing.preparation) for pairing in pairings}, setup=state.setup)
     _take(result, alone, ~covered)
     for pairing in pairings:
         _take(result, _agreed(pairing, pairings), pairing.applies)
+    result.missing.clear()  # its own file has had its say, so no caller's file is asked
     return result
 
 

@@ -145,3 +145,4 @@ class Routine(Struct, eq=False):
 
     blocks: list[Block]
     preparations: Callable[[], Sequence[Preparation]] | None = None
+    origin: Hashable = None  # the function that it was made from

@@ -1,34 +1,41 @@
 """What a function may issue or store, with any arguments and through all that it calls. No path is followed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 from hazard_audit.analysis import limits
-from hazard_audit.analysis.conditions import renew_budget
+from hazard_audit.analysis.conditions import FALSE, renew_budget
 from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.stream import Call, Deferred, Instruction, MopWrite, Op, Opaque, Routine
 from hazard_audit.source.evaluate.evaluator import evaluate_entry
 from hazard_audit.source.evaluate.program import Instance, Program
 from hazard_audit.source.names.partners import partners_of
+from hazard_audit.source.preprocess.switches import THREADS, on_thread
 from hazard_audit.source.syntax.declarations import Function
 
 Footprint = frozenset[str]  # mnemonics, and these:
 ANYTHING, PLAYS, STORES, CAPTURED = "(anything)", "(plays)", "(stores)", "(captured as a template)"
 _UNSEEN = "(unseen)"  # code that is out of sight, or that a caller's arguments choose
+MAKES_SETUP = frozenset({STORES, CAPTURED, "SFPCONFIG"})
 _UNRESOLVED = frozenset({ANYTHING})
+_TOO_MUCH = Routine([])
 
 
 def meets(footprint: Footprint, wanted: Footprint) -> bool:
     return bool(footprint and wanted) and (ANYTHING in footprint | wanted or not footprint.isdisjoint(wanted))
 
 
-def _ops_below(routine: Routine | None) -> Iterator[Op]:
-    routines = [routine] if routine else []
-    for each in routines:
-        for op in (op for block in each.blocks for op in block.ops):
-            yield op
-            if type(op) is Call and op.routine not in routines:
-                routines.append(op.routine)
+def _reached(edges: list[tuple[int, int]], start: int) -> set[int]:
+    """By one edge or more."""
+    following: dict[int, list[int]] = {}
+    for at, to in edges:
+        following.setdefault(at, []).append(to)
+    order, seen = [start], set[int]()
+    for at in order:
+        order += [to for to in following.get(at, ()) if to not in seen]
+        seen.update(following.get(at, ()))
+    return seen
 
 
 class Footprints:
@@ -41,55 +48,62 @@ class Footprints:
             return _UNRESOLVED
         return self._program.memo.get(("footprint", function), partial(self._of, function))
 
-    def around(self, function: Function, callee: Function) -> Footprint | None:
-        """What the function may issue once the callee has returned. None if it makes no call of it."""
-        whole = self.of(function)
-        if ANYTHING in whole:
-            return whole
-        entry = evaluate_entry(self._program, function)
-        ops = list(_ops_below(entry.routine))
-        calls = [op for op in ops if type(op) is Deferred and callee in op.functions]
-        if not calls:
-            is_spliced = any(each.function is callee for each in entry.with_callees())
-            may_choose_it = any(type(op) is Deferred and self._is_open(op) for op in ops)
-            return whole if is_spliced or may_choose_it else None
-        if len(calls) > 1 or len(calls[0].functions) > 1 or not entry.routine:
-            return whole
-        blocks = entry.routine.blocks
-        start = next((at for at, block in enumerate(blocks) if calls[0] in block.ops), None)
-        if start is None:
-            return whole
-        later = [target for _, target in blocks[start].edges]
-        for at in later:
-            later += [target for _, target in blocks[at].edges if target not in later]
-        following = [
-            *blocks[start].ops[blocks[start].ops.index(calls[0]) + 1 :],
-            *(op for at in later for op in blocks[at].ops),
-        ]
-        return self._with_partners(function, frozenset().union(*map(self._of_op, following)))
+    def beside(self, function: Function, callee: Function, is_after: bool) -> Footprint | None:
+        """What the function may issue after, or before, a call of the callee on one thread. None if it makes none."""
+        routine = self._routine(function)
+        if routine is _TOO_MUCH:
+            return _UNRESOLVED
+        blocks = routine.blocks if routine else []
+        leads = {
+            (at, index): how
+            for at, block in enumerate(blocks)
+            for index, op in enumerate(block.ops)
+            if (how := self._leads_to(op, callee))
+        }
+        ops: list[Op] = [blocks[at].ops[index] for (at, index), how in leads.items() if how == "within"]
+        for thread in map(on_thread, THREADS) if leads else ():
+            edges = [
+                (at, to) for at, block in enumerate(blocks) for guard, to in block.edges if guard & thread is not FALSE
+            ]
+            live = {0} | _reached(edges, 0)
+            edges = [(at, to) if is_after else (to, at) for at, to in edges if at in live]
+            for at, index in (place for place in leads if place[0] in live):
+                ops += blocks[at].ops[index + 1 :] if is_after else blocks[at].ops[:index]
+                ops += [op for each in _reached(edges, at) for op in blocks[each].ops]
+        found = frozenset().union(*map(self._of_op, {id(op): op for op in ops}.values()))
+        return self._with_partners(function, found) if leads else None
+
+    def _leads_to(self, op: Op, callee: Function) -> Literal["itself", "within", None]:
+        if type(op) is Deferred:
+            if op.functions == {callee}:
+                return "itself"
+            return "within" if callee in op.functions or self._is_open(op) else None
+        if type(op) is not Call:
+            return None
+        if op.routine.origin is callee and op.times == 1:
+            return "itself"
+        inner = (each for block in op.routine.blocks for each in block.ops)
+        key = ("leads", op.routine, callee)
+        is_inside = self._program.memo.get(key, lambda: any(self._leads_to(each, callee) for each in inner))
+        return "within" if is_inside or op.routine.origin is callee else None
+
+    def _routine(self, function: Function) -> Routine | None:
+        try:
+            renew_budget()
+            return evaluate_entry(self._program, function).routine
+        except (limits.LimitExceededError, RecursionError):
+            return _TOO_MUCH
 
     def _is_open(self, call: Deferred) -> bool:
         return any(_UNSEEN in self.of(each) for each in call.functions if isinstance(each, Function))
 
-    def callees_of_a_wrapper(self, function: Function) -> list[Function] | None:
-        """None if it does anything but call them."""
-        routine = None if {ANYTHING, _UNSEEN} & self.of(function) else evaluate_entry(self._program, function).routine
-        ops = [op for block in routine.blocks for op in block.ops if self._of_op(op)] if routine else []
-        calls = [op for op in ops if type(op) is Deferred]
-        if not routine or len(calls) < len(ops):
-            return None
-        return sorted(
-            {each for call in calls for each in call.functions if isinstance(each, Function)}, key=lambda each: each.key
-        )
-
     def _of(self, function: Function) -> Footprint:
         self._open.append(function)
         try:
-            renew_budget()
-            routine = evaluate_entry(self._program, function).routine
+            routine = self._routine(function)
+            if routine is _TOO_MUCH:
+                return _UNRESOLVED
             return self._with_partners(function, self._of_routine(routine) if routine else frozenset())
-        except (limits.LimitExceededError, RecursionError):
-            return _UNRESOLVED
         finally:
             self._open.pop()
 
@@ -126,6 +140,8 @@ class Footprints:
                 if isinstance(instance, Instance) and instance.function
                 else found
             )
+        except (limits.LimitExceededError, RecursionError):
+            return _UNRESOLVED
         finally:
             self._open.pop()
 

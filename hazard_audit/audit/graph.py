@@ -74,7 +74,7 @@ class Graph:
         if owner is None and not function.name.isidentifier():
             return self._of_operator(function)
         name = owner.name if owner else function.name
-        return self._referrers(name, path, owner is not None) if name else Referrers(are_all=False)
+        return self._referrers(name, path, owner is not None) if name not in ("", "main") else Referrers(are_all=False)
 
     def is_public(self, function: Function) -> bool:
         """Users' kernels call it, so its callers in the checkout are not all that there are."""
@@ -129,6 +129,8 @@ class Graph:
         result = Referrers(names={name})
         for word, declared_in in (todo := [(name, home)]):
             for path in self._files_naming(word, declared_in):
+                if (is_type or word != name) and self._is_apart(path, declared_in):
+                    continue
                 file = self._parsed(path)
                 if file is None or word in file.instantiated or _is_in_stray_code(file, word):
                     result.are_all = False
@@ -138,11 +140,18 @@ class Graph:
                 for holder in _holders(file, word, is_type or word != name):
                     if isinstance(holder, Function) and holder.is_defined:
                         result.functions[holder] = None
-                    if holder.name not in result.names and holder.name.isidentifier() and _hands_on(holder, is_type):
+                    if holder.name not in result.names and holder.name.isidentifier() and _hands_on(holder, word):
                         result.names.add(holder.name)
                         result.variables.update([holder.name] if isinstance(holder, Variable) else ())
                         todo.append((holder.name, path))
         return result
+
+    def _is_apart(self, path: str, home: str) -> bool:
+        """Whether it is host code or another kernel, in which the name means something else."""
+        if not layout.is_operation(path) or not self._tree.includes(path):
+            return False
+        closure = self._program.preprocessor.includes.closure(path)
+        return layout.is_library(home) and home not in closure and not any(map(layout.wraps_the_library, closure))
 
     def _parsed(self, path: str) -> ParsedFile | None:
         try:
@@ -244,11 +253,16 @@ def _holders(file: ParsedFile, name: str, may_be_type: bool) -> Iterator[Entity]
             yield function
 
 
-def _hands_on(holder: Entity, is_type: bool) -> bool:
-    """Whether code that names only the holder can reach what it holds."""
+def _hands_on(holder: Entity, name: str) -> bool:
+    """Whether code that names only the holder can reach what it holds. A member's class is a holder of its own."""
+    if holder.owner or (holder.scope and holder.scope[-1] == name):
+        return False
     if not isinstance(holder, Function):
         return True
-    return holder.owner is None and (holder.returns_its_own_choice or b"=" in holder.head_text or is_type)
+    signature, word = holder.text[: len(holder.text) - len(holder.body_text)], name.encode()
+    is_default = any(has_word(part.partition(b",")[0], word) for part in holder.head_text.split(b"=")[1:])
+    is_returned = has_word(signature.partition(holder.name.encode())[0], word)
+    return is_default or is_returned or (holder.returns_its_own_choice and b"::" not in signature.partition(b"(")[0])
 
 
 def _is_in_stray_code(file: ParsedFile, name: str) -> bool:

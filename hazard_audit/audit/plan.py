@@ -6,21 +6,29 @@ every function that refers to it is run too. Running more than that changes no v
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import HAZARD, NOT_REACHED, SAFE, UNCERTAIN, Bound, Case, Finding, SiteKey
-from hazard_audit.audit.footprints import ANYTHING, PLAYS, Footprint, meets
+from hazard_audit.audit.footprints import MAKES_SETUP, PLAYS, Footprint, meets
 from hazard_audit.audit.graph import Referrers
 from hazard_audit.audit.runs import Arguments, Entry, Run, Runner, Way
 from hazard_audit.isa.library import is_in_library
 from hazard_audit.isa.units import VECTOR_SET
+from hazard_audit.source.names.partners import partners_of
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.text_search import has_word
 from hazard_audit.source.syntax.declarations import Function
 
 _WHATEVER_THE_CALLER = ("undocumented", "unknown-instruction", "operand-count", "parse-error", "unknown-rule")
-_USES_SETUP = frozenset({PLAYS, "SFPLOADMACRO"})
+
+
+class _Search(NamedTuple):
+    is_after: bool
+    in_kernels: bool = False  # a kernel has recorded words of its own, which its plain code may have played
+    in_one_call: bool = False  # only within one call of LLK
+    is_unpaired: bool = False  # a caller with an init function of its own will do too
 
 
 def _holds_for_any_caller(finding: Finding) -> bool:
@@ -54,46 +62,43 @@ class Plan:
         """These, and every function whose run can add to what is known of their instructions."""
         order = list(dict.fromkeys(map(self.entry, seeds)))
         seen = set(order)
-        passed: dict[Function, Footprint] = {}
-        paired: dict[Function, Footprint] = {}
+        passed: dict[tuple[Function, object], Footprint] = {}
         for entry in order:
-            run = self._run(entry)
+            run, function = self._run(entry), entry.function
             further = self._above(entry) if run.cut_short or self._for_callers(entry) else []
             is_own = any(not layout.is_library(site[0]) for site in run.recorded)
-            further += self._meeting(entry.function, run.awaits, is_own, passed)
-            further += self._meeting(entry.function, run.other_ends - {VECTOR_SET}, False, paired, in_one_call=True)
-            further += self._holding_vectors(entry.function) if VECTOR_SET in run.other_ends else ()
+            searches = (
+                (_Search(is_after=True, in_kernels=is_own), run.awaits | {PLAYS} if is_own else run.awaits),
+                (
+                    _Search(is_after=False, is_unpaired=run.is_missing_setup),
+                    MAKES_SETUP if run.takes_setup else frozenset(),
+                ),
+                *((_Search(is_after, in_one_call=True), run.other_ends - {VECTOR_SET}) for is_after in (True, False)),
+            )
+            for search, wanted in searches:
+                further += self._meeting(function, search, wanted, passed)
+            further += self._holding_vectors(function) if VECTOR_SET in run.other_ends else ()
             order += [each for each in dict.fromkeys(further) if each not in seen]
             seen.update(further)
         return order
 
     def _meeting(
-        self,
-        start: Function,
-        awaits: Footprint,
-        is_own: bool,
-        passed: dict[Function, Footprint],
-        in_one_call: bool = False,
+        self, start: Function, search: "_Search", wanted: Footprint, passed: dict[tuple[Function, object], Footprint]
     ) -> Iterator[Entry]:
-        """The nearest functions above that may issue what is awaited. `is_own`: a kernel has recorded its own words."""
+        """The nearest functions above that may issue something wanted beside their call."""
         graph, todo = self._graph, [start]
         for function in todo:
-            if awaits <= passed.get(function, frozenset()):
+            if wanted <= (known := passed.get((function, search), frozenset())) or graph.is_public(function):
                 continue
-            passed[function] = passed.get(function, frozenset()) | awaits
-            if not awaits.isdisjoint((PLAYS, "SFPLOADMACRO", ANYTHING)):
-                players = (each for each in graph.players(function) if is_own or not graph.is_plain_kernel_code(each))
-                yield from (self._whole(each) for each in players if self._may_miss_setup(each))
-            for referrer in () if graph.is_public(function) else graph.referrers(function).functions:
-                if in_one_call and is_in_library(function.file.path) and not is_in_library(referrer.file.path):
+            passed[function, search] = known | wanted
+            for referrer in graph.referrers(function).functions:
+                if search.in_one_call and is_in_library(function.file.path) and not is_in_library(referrer.file.path):
                     continue  # if it has an instruction of its own, it is run for that
-                if is_own or not graph.is_plain_kernel_code(referrer):
-                    following = self._footprints.around(referrer, function)
-                    if in_one_call and following is not None:
-                        following = self._footprints.of(referrer)  # the other end may come first
-                    if following is not None and meets(following, awaits):
+                if search.in_kernels or not graph.is_plain_kernel_code(referrer):
+                    beside = self._footprints.beside(referrer, function, search.is_after)
+                    if beside is not None and (meets(beside, wanted) or (search.is_unpaired and partners_of(referrer))):
                         yield self._whole(referrer)
-                    elif following is not None:
+                    elif beside is not None:
                         todo.append(referrer)
 
     def _whole(self, function: Function) -> Entry:
@@ -107,15 +112,6 @@ class Plan:
                     yield self._whole(referrer)
                 elif referrer not in todo and not self._graph.is_plain_kernel_code(referrer):
                     todo.append(referrer)
-
-    def _may_miss_setup(self, function: Function) -> bool:
-        """Whether it may use something stored that no function below it is paired with."""
-        if not meets(self._footprints.of(function), _USES_SETUP):
-            return False
-        callees = self._footprints.callees_of_a_wrapper(function)
-        if callees is None or any(ANYTHING in self._footprints.of(each) for each in callees):
-            return True
-        return any(self._may_miss_setup(each) and self._run(Entry(each)).is_missing_setup for each in callees)
 
     def around(self, seeds: list[Function]) -> list[Entry]:
         """Every function that may issue one of their instructions next to another, whichever comes first."""

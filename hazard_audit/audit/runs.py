@@ -3,7 +3,6 @@
 from functools import partial
 
 from msgspec import Struct, field
-from msgspec.structs import replace
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import renew_budget
@@ -13,7 +12,7 @@ from hazard_audit.analysis.reporter import Played, Recorded, Resolved, Stored
 from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import Deferred
-from hazard_audit.audit.footprints import ANYTHING, CAPTURED, PLAYS, STORES, Footprint, Footprints, meets
+from hazard_audit.audit.footprints import ANYTHING, CAPTURED, MAKES_SETUP, Footprint, Footprints, meets
 from hazard_audit.audit.graph import Graph
 from hazard_audit.isa.library import is_in_library
 from hazard_audit.source.evaluate.evaluator import evaluate_entry
@@ -21,7 +20,6 @@ from hazard_audit.source.evaluate.program import Instance, Program
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.syntax.declarations import Function
 
-_CHANGES_SETUP = frozenset({STORES, CAPTURED, "SFPCONFIG"})
 Arguments = tuple[tuple[str, int], ...]
 
 
@@ -37,6 +35,7 @@ class Run(Struct, eq=False):
     awaits: Footprint = frozenset()  # what, in a caller, could meet something that it leaves pending or stored
     other_ends: Footprint = frozenset()  # the same for the rules that hold at any distance
     is_missing_setup: bool = False
+    takes_setup: bool = False  # it uses a recording or configuration that a caller may have made
     cut_short: str | None = None  # the limit that was reached
 
 
@@ -67,7 +66,7 @@ class _OffTheWay(Struct, frozen=True, cache_hash=True):
             return False
         if way.follows_kernel and not all(layout.is_library(each.file.path) for each in callees):
             return False
-        return state.setup == Setup() or not any(meets(self.footprints.of(each), _CHANGES_SETUP) for each in callees)
+        return state.setup == Setup() or not any(meets(self.footprints.of(each), MAKES_SETUP) for each in callees)
 
 
 class Entry(Struct, frozen=True, cache_hash=True):
@@ -111,7 +110,8 @@ class Runner:
         )
         if any(state.known.to_dst for state in outcome.exits):
             run.other_ends |= {"UNPACR"}
-        run.awaits = frozenset().union(*(self._awaited_in(state, function) for state in outcome.exits))
+        run.awaits = frozenset().union(*(self._awaited_in(state) for state in outcome.exits))
+        run.takes_setup = outcome.is_missing_setup
         followed = [entry]
         for fact in outcome.facts:
             if type(fact) is Clearance:
@@ -124,6 +124,8 @@ class Runner:
                 run.stored.append(fact)
             elif type(fact) is Resolved and isinstance(fact.token, Instance):
                 followed.append(fact.token)
+            elif type(fact) is Resolved:
+                run.takes_setup = True
         seen = set(followed)
         for instance in followed:
             run.issued |= instance.issued
@@ -134,7 +136,7 @@ class Runner:
             seen.update(instance.callees)
         return run
 
-    def _awaited_in(self, state: State, function: Function) -> set[str]:
+    def _awaited_in(self, state: State) -> set[str]:
         setup, awaited = state.setup, set[str]()
         if state.recorder or state.pipeline or state.blind_slots:
             return {ANYTHING}
@@ -142,9 +144,4 @@ class Runner:
             awaited |= {"SFPSWAP", "SFPCONFIG", CAPTURED}
         for pending in state.pending:
             awaited |= self.analysis.machine.pairs.reach(pending).consumers
-        if replace(setup, tapes=(), mop=Setup().mop, write_bank=0, read_bank=0, lane_config=None) != Setup():
-            awaited.add("SFPLOADMACRO")
-        # What it was only paired with is left by the function that stores it.
-        if setup != Setup() and meets(self.footprints.of(function), frozenset({STORES})):
-            awaited.add(PLAYS)
         return awaited

@@ -95,6 +95,7 @@ def evaluate_function(
         instance.changes_this = bool(this and (request.this and (this.cell.reach or this.cell in frame.store)))
         instance.constants = tuple([each for each in bound.items() if type(each[1]) is int])  # type: ignore[misc]
         if instance.routine:
+            instance.routine.origin = function
             instance.routine.preparations = partial(_preparations, program, function, bound)
     finally:
         program.active.pop()
