@@ -38,12 +38,15 @@ class Graph:
         """The file's functions that issue something themselves."""
         return [function for function in self._program.names.parsed(path).functions if _issues(function)]
 
-    def is_plain_kernel_code(self, entity: Entity) -> bool:
-        """Whether it is built on the public API, and has no SFPU instruction, recording or MOP of its own."""
-        path = entity.file.path
-        if layout.is_library(path) or not isinstance(entity, Function):
-            return False
-        return self._memo.get(("plain", entity), lambda: self._is_kernel(path) and not _does_work(entity))
+    def is_plain(self, function: Function) -> bool:
+        """Whether it is a kernel's or the API's, and has no SFPU instruction, recording or MOP of its own."""
+        path = function.file.path
+
+        def strings_calls_together() -> bool:
+            is_above = layout.wraps_the_library(path) if layout.is_library(path) else self._is_kernel(path)
+            return is_above and not _does_work(function)
+
+        return self._memo.get(("plain", function), strings_calls_together)
 
     def _is_kernel(self, path: str) -> bool:
         includes = self._program.preprocessor.includes
@@ -275,7 +278,8 @@ def _issues(function: Function) -> bool:
 
 def _does_work(function: Function) -> bool:
     text = function.text
-    if any(unit_of(mark.mnemonic) is Unit.SFPU or mark.mnemonic in ("REPLAY", "MOP") for mark in function.sites):
+    mnemonics = {mark.mnemonic for mark in function.sites} - {"SFPNOP"}
+    if any(unit_of(each) is Unit.SFPU or each in ("REPLAY", "MOP") for each in mnemonics):
         return True
     if _UNTAGGED_SITE.search(text) or not OTHER_WAYS_TO_ISSUE.isdisjoint(words_of(text)):
         return True

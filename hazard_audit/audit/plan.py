@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import HAZARD, NOT_REACHED, SAFE, UNCERTAIN, Bound, Case, Finding, SiteKey
-from hazard_audit.audit.footprints import MAKES_SETUP, PLAYS, Footprint, meets
+from hazard_audit.audit.footprints import MAKES_SETUP, Footprint, meets
 from hazard_audit.audit.graph import Referrers
 from hazard_audit.audit.runs import Arguments, Entry, Run, Runner, Way
 from hazard_audit.isa.library import is_in_library
@@ -26,7 +26,7 @@ _WHATEVER_THE_CALLER = ("undocumented", "unknown-instruction", "operand-count", 
 
 class _Search(NamedTuple):
     is_after: bool
-    in_kernels: bool = False  # a kernel has recorded words of its own, which its plain code may have played
+    in_kernels: bool = False  # a kernel's own code plays something that its plain code may have stored
     in_one_call: bool = False  # only within one call of LLK
     is_unpaired: bool = False  # a caller with an init function of its own will do too
 
@@ -36,9 +36,10 @@ def _holds_for_any_caller(finding: Finding) -> bool:
     return finding.verdict == SAFE or (settled and not finding.conditions and () in finding.cases)
 
 
-def _is_about_library_entry(finding: Finding) -> bool:
-    """LLK is judged one call at a time, so what may precede or follow is open where LLK is entered."""
-    return finding.reason_code == "unknown-caller" and is_in_library(finding.producer.path)
+def _is_about_one_call(finding: Finding) -> bool:
+    """The newer rules judge LLK one call at a time, so such a finding stands where LLK is entered."""
+    ends = (finding.producer, finding.consumer or finding.producer)
+    return finding.category not in ("timing", "encoding") and all(is_in_library(end.path) for end in ends)
 
 
 def _is_backend_doubt(finding: Finding) -> bool:
@@ -56,7 +57,7 @@ class Plan:
         self._footprints = runner.footprints
 
     def entry(self, function: Function) -> Entry:
-        return Entry(function, Way() if self._graph.is_plain_kernel_code(function) else None)
+        return Entry(function, Way() if self._graph.is_plain(function) else None)
 
     def needed(self, seeds: list[Function]) -> list[Entry]:
         """These, and every function whose run can add to what is known of their instructions."""
@@ -65,12 +66,12 @@ class Plan:
         passed: dict[tuple[Function, object], Footprint] = {}
         for entry in order:
             run, function = self._run(entry), entry.function
-            further = self._above(entry) if run.cut_short or self._for_callers(entry) else []
-            is_own = any(not layout.is_library(site[0]) for site in run.recorded)
+            further = self._above(entry) if self._for_callers(entry) else []
+            is_unpaired = run.is_missing_setup
             searches = (
-                (_Search(is_after=True, in_kernels=is_own), run.awaits | {PLAYS} if is_own else run.awaits),
+                (_Search(is_after=True), run.awaits),
                 (
-                    _Search(is_after=False, is_unpaired=run.is_missing_setup),
+                    _Search(False, is_unpaired and not layout.is_library(function.file.path), is_unpaired=is_unpaired),
                     MAKES_SETUP if run.takes_setup else frozenset(),
                 ),
                 *((_Search(is_after, in_one_call=True), run.other_ends - {VECTOR_SET}) for is_after in (True, False)),
@@ -94,7 +95,8 @@ class Plan:
             for referrer in graph.referrers(function).functions:
                 if search.in_one_call and is_in_library(function.file.path) and not is_in_library(referrer.file.path):
                     continue  # if it has an instruction of its own, it is run for that
-                if search.in_kernels or not graph.is_plain_kernel_code(referrer):
+                is_paired = search.is_unpaired and layout.is_library(referrer.file.path)
+                if search.in_kernels or is_paired or not graph.is_plain(referrer):
                     beside = self._footprints.beside(referrer, function, search.is_after)
                     if beside is not None and (meets(beside, wanted) or (search.is_unpaired and partners_of(referrer))):
                         yield self._whole(referrer)
@@ -102,7 +104,8 @@ class Plan:
                         todo.append(referrer)
 
     def _whole(self, function: Function) -> Entry:
-        return Entry(function, Way(follows_kernel=True) if self._graph.is_plain_kernel_code(function) else None)
+        is_kernel = self._graph.is_plain(function) and not layout.is_library(function.file.path)
+        return Entry(function, Way(follows_kernel=True) if is_kernel else None)
 
     def _holding_vectors(self, start: Function) -> Iterator[Entry]:
         """The nearest functions above that have sfpi code. Its vectors do not outlive a call through LLK's API."""
@@ -110,12 +113,12 @@ class Plan:
             for referrer in () if self._graph.is_public(function) else self._graph.referrers(function).functions:
                 if referrer.uses_sfpi:
                     yield self._whole(referrer)
-                elif referrer not in todo and not self._graph.is_plain_kernel_code(referrer):
+                elif referrer not in todo and not self._graph.is_plain(referrer):
                     todo.append(referrer)
 
     def around(self, seeds: list[Function]) -> list[Entry]:
         """Every function that may issue one of their instructions next to another, whichever comes first."""
-        return [Entry(each) for each in self._graph.ancestors(seeds) if not self._graph.is_plain_kernel_code(each)]
+        return [Entry(each) for each in self._graph.ancestors(seeds) if not self._graph.is_plain(each)]
 
     def _above(self, entry: Entry) -> list[Entry]:
         """The runs of its referrers that follow their calls of it."""
@@ -123,16 +126,20 @@ class Plan:
         if self._graph.is_public(function):
             return []
         referrers, way, run = self._graph.referrers(function).functions, entry.way, self._run(entry)
-        if way is None and not any(map(self._graph.is_plain_kernel_code, referrers)):
-            return list(map(Entry, referrers))
-        below = way or Way(inside=frozenset({function, *run.called}))
-        sites = frozenset(each.producer.site for each in run.findings if not _holds_for_any_caller(each))
-        above = Way(sites, below.through | {function}, below.inside, below.follows_kernel)
-        return [Entry(each, above if self._graph.is_plain_kernel_code(each) else None) for each in referrers]
+        if all(map(_is_about_one_call, self._for_callers(entry))):
+            referrers = {each: None for each in referrers if is_in_library(each.file.path)}
+        sites = frozenset(each.producer.site for each in self._for_callers(entry))
+        below = way if way and not way.follows_all else Way(inside=frozenset({function, *run.called}))
+        in_kernel = Way(sites, below.through | {function}, below.inside, below.follows_kernel)
+        ways = {True: Way(sites, follows_all=True), False: in_kernel}
+        is_plain = self._graph.is_plain
+        return [Entry(each, ways[layout.is_library(each.file.path)] if is_plain(each) else None) for each in referrers]
 
     def _for_callers(self, entry: Entry) -> list[Finding]:
         """The findings that depend on how it is called."""
         unsettled = [each for each in self._run(entry).findings if not _holds_for_any_caller(each)]
+        if not is_in_library(entry.function.file.path):
+            unsettled = [each for each in unsettled if not _is_about_one_call(each)]
         if any(map(_is_backend_doubt, unsettled)) and self._is_wrapped(entry.function):
             return [each for each in unsettled if not _is_backend_doubt(each)]
         return unsettled
@@ -148,6 +155,8 @@ class Plan:
         run = self._run(entry)
         unsettled = self._for_callers(entry)
         left = set(unsettled)
+        if not is_in_library(entry.function.file.path):
+            left.update(filter(_is_about_one_call, run.findings))
         yield from (self._in_modes(each, run) for each in run.findings if each not in left)
         if not unsettled:
             return
@@ -155,7 +164,7 @@ class Plan:
         is_entry = is_entry or not self._is_reached_from_outside(entry)
         enters_library = not any(is_in_library(each.function.file.path) for each in callers)
         for finding in unsettled:
-            if is_entry or (enters_library and _is_about_library_entry(finding)):
+            if is_entry or (enters_library and _is_about_one_call(finding)):
                 yield self._in_modes(finding, run)
             elif (
                 self._in_checkout

@@ -40,7 +40,7 @@ class Run(Struct, eq=False):
 
 
 class Way(Struct, frozen=True, cache_hash=True):
-    """What a run of a kernel's plain code is after: its own producers, and these, in the functions that lead there.
+    """What a run of plain code is after: its own producers, and these, in the functions that lead there.
 
     What the library's calls do to one another is left to the audit of the kernel as a whole.
     """
@@ -49,9 +49,11 @@ class Way(Struct, frozen=True, cache_hash=True):
     through: frozenset[Function] = frozenset()
     inside: frozenset[Function] = frozenset()  # every call that one of these makes is followed
     follows_kernel: bool = False  # and every call of the kernel's own functions, which may play what it has recorded
+    follows_all: bool = False
 
     def watches(self, producer: Location) -> bool:
-        return producer.site in self.sites or not layout.is_library(producer.path)
+        is_own = not layout.is_library(producer.path) or layout.wraps_the_library(producer.path)
+        return is_own or producer.site in self.sites
 
 
 class _OffTheWay(Struct, frozen=True, cache_hash=True):
@@ -89,7 +91,7 @@ class Runner:
     def _run(self, function: Function, way: Way | None) -> Run:
         renew_budget()
         is_above = not is_in_library(function.file.path)
-        off = _OffTheWay(way, self.footprints) if way else None
+        off = _OffTheWay(way, self.footprints) if way and not way.follows_all else None
         given = function.condition & function.file.preprocessed.compiles
         builds = partial(self.program.preprocessor.builds.example, function.file.path)
         try:
