@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec import Struct, field
 
-from hazard_audit.audit.issuing import OTHER_WAYS_TO_ISSUE
+from hazard_audit.audit.issuing import OTHER_WAYS_TO_ISSUE, WAYS_TO_WORK
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.units import Unit, unit_of
 from hazard_audit.source.evaluate.program import Program
@@ -273,7 +273,8 @@ def _is_in_stray_code(file: ParsedFile, name: str) -> bool:
 
 
 def _issues(function: Function) -> bool:
-    return bool(function.sites) or _does_work(function) or bool(_ORDERS.search(function.text))
+    is_named = bool(function.sites) or not OTHER_WAYS_TO_ISSUE.isdisjoint(words_of(function.text))
+    return is_named or _does_work(function) or bool(_ORDERS.search(function.text))
 
 
 def _does_work(function: Function) -> bool:
@@ -281,6 +282,6 @@ def _does_work(function: Function) -> bool:
     mnemonics = {mark.mnemonic for mark in function.sites} - {"SFPNOP"}
     if any(unit_of(each) is Unit.SFPU or each in ("REPLAY", "MOP") for each in mnemonics):
         return True
-    if _UNTAGGED_SITE.search(text) or not OTHER_WAYS_TO_ISSUE.isdisjoint(words_of(text)):
+    if _UNTAGGED_SITE.search(text) or not WAYS_TO_WORK.isdisjoint(words_of(text)):
         return True
     return b"__assembly" in text and function.has_tensix_assembly

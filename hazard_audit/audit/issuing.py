@@ -8,15 +8,21 @@ from hazard_audit.source.preprocess.text_search import words_of
 from hazard_audit.source.preprocess.tree import SourceTree
 
 # As written, and as the dialect rewrites them.
-OTHER_WAYS_TO_ISSUE = frozenset(
+WAYS_TO_WORK = frozenset(
     {
         *(b"lltt", b"load_replay_buf", b"ttinsn", b"__builtin_rvtt_ttinsn", b"TT_INSN", b"TT_IP_INSN", b"TT_OP"),
         *(b"INSTRUCTION_WORD", b"instrn_buffer", b"__instrn_buffer", b"INSTRN_BUF_BASE", b"__issue_inline"),
         *(b"__issue_pushed", b"__macro_over_limit", b"ckernel_template", b"ckernel_unpack_template", b"l_reg"),
         *(b"TENSIX_MOP_CFG_BASE", b"0xFFE40000", b"0xffe40000", b"TTI_", b"TT_", b"TT_OP_"),
-        *(b"cfg_reg_rmw_tensix", b"get_cfg_pointer", b"TENSIX_CFG_BASE", b"0xFFEF0000", b"0x00820000"),
     }
 )
+OTHER_WAYS_TO_ISSUE = WAYS_TO_WORK | {
+    b"cfg_reg_rmw_tensix",
+    b"get_cfg_pointer",
+    b"TENSIX_CFG_BASE",
+    b"0xFFEF0000",
+    b"0x00820000",
+}
 _LOOKS_LIKE_ONE = re.compile(rb"TT(?:I_[A-Z]|_(?:OP_|IP_)?SFP)")
 _INLINE_ASSEMBLY = re.compile(rb'"[^"\n]*\b(?:SFP|sfp|TT|tt)(?:NOP|nop|[A-Za-z]+\s+[%L\d])')
 

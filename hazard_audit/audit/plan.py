@@ -111,7 +111,7 @@ class Plan:
         """The nearest functions above that have sfpi code. Its vectors do not outlive a call through LLK's API."""
         for function in (todo := [start]):
             for referrer in () if self._graph.is_public(function) else self._graph.referrers(function).functions:
-                if referrer.uses_sfpi:
+                if referrer.uses_sfpi and not self._graph.is_plain(referrer):
                     yield self._whole(referrer)
                 elif referrer not in todo and not self._graph.is_plain(referrer):
                     todo.append(referrer)
@@ -145,10 +145,9 @@ class Plan:
         return unsettled
 
     def _is_wrapped(self, function: Function) -> bool:
-        """Whether it is, or is called by, the layer that users' kernels call."""
-        return any(
-            layout.wraps_the_library(each.file.path) for each in (function, *self._graph.referrers(function).functions)
-        )
+        """Whether it is, or is called by, a kernel or the layer that kernels call."""
+        around = (function, *self._graph.referrers(function).functions)
+        return any(layout.wraps_the_library(each.file.path) or self._graph.is_plain(each) for each in around)
 
     def standing(self, entry: Entry) -> Iterator[Finding]:
         """Those of the run's findings that its callers' runs do not replace."""

@@ -51,20 +51,24 @@ class Way(Struct, frozen=True, cache_hash=True):
     follows_kernel: bool = False  # and every call of the kernel's own functions, which may play what it has recorded
     follows_all: bool = False
 
-    def watches(self, producer: Location) -> bool:
-        is_own = not layout.is_library(producer.path) or layout.wraps_the_library(producer.path)
-        return is_own or producer.site in self.sites
+    def watches(self, producer: Location, function: Function) -> bool:
+        return (
+            producer.site in self.sites or producer.path == function.file.path or not layout.is_library(producer.path)
+        )
 
 
 class _OffTheWay(Struct, frozen=True, cache_hash=True):
     way: Way
+    function: Function
     footprints: Footprints
 
     def __call__(self, call: Deferred, state: State) -> bool:
         way, callees = self.way, [each for each in call.functions if isinstance(each, Function)]
         if state.recorder or state.pipeline or state.blind_slots or call.caller in way.inside:
             return False
-        if not way.through.isdisjoint(callees) or any(way.watches(each.producer.location) for each in state.pending):
+        if not way.through.isdisjoint(callees) or any(
+            way.watches(each.producer.location, self.function) for each in state.pending
+        ):
             return False
         if way.follows_kernel and not all(layout.is_library(each.file.path) for each in callees):
             return False
@@ -91,7 +95,7 @@ class Runner:
     def _run(self, function: Function, way: Way | None) -> Run:
         renew_budget()
         is_above = not is_in_library(function.file.path)
-        off = _OffTheWay(way, self.footprints) if way and not way.follows_all else None
+        off = _OffTheWay(way, function, self.footprints) if way and not way.follows_all else None
         given = function.condition & function.file.preprocessed.compiles
         builds = partial(self.program.preprocessor.builds.example, function.file.path)
         try:
@@ -106,7 +110,7 @@ class Runner:
         except RecursionError:
             return Run(cut_short="more nesting than can be followed")
         run = Run(
-            [each for each in outcome.findings if way is None or way.watches(each.producer)],
+            [each for each in outcome.findings if way is None or way.watches(each.producer, function)],
             is_missing_setup=outcome.is_missing_setup,
             other_ends=outcome.other_ends,
         )
