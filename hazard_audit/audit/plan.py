@@ -183,7 +183,9 @@ class Plan:
             run, referrer = self._run(each), each.function
             if referrer is not function and function in run.called:
                 callers.append(each)
-            has_others |= bool(run.cut_short or referrer.faults) or _may_hand_on(referrer, run, function, referrers)
+            has_others |= bool(run.cut_short or referrer.faults or referrer.is_excerpted) or _may_hand_on(
+                referrer, run, function, referrers
+            )
         return callers, has_others or not callers
 
     def _is_reached_from_outside(self, entry: Entry) -> bool:

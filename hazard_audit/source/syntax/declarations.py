@@ -9,10 +9,11 @@ from tree_sitter import Node as Tree
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import Condition
+from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.expansion import OVER_LIMIT
 from hazard_audit.source.preprocess.lexing import SiteMark
 from hazard_audit.source.preprocess.text_search import AnyOf, has_word
-from hazard_audit.source.syntax import nodes
+from hazard_audit.source.syntax import excerpts, nodes
 from hazard_audit.source.syntax.lower_expressions import line_of, text_of
 from hazard_audit.source.syntax.nodes import Node, Parameter, Type
 from hazard_audit.source.syntax.usings import Usings, usings_in
@@ -376,12 +377,17 @@ class Function(Entity):
         return any("ttinsn" in text or "sfp" in text for text in used)
 
     @cached_property
+    def is_excerpted(self) -> bool:
+        """Whether `body` is only the stretches around its raw instructions."""
+        return layout.is_operation(self.file.path) and excerpts.is_too_long(self.text)
+
+    @cached_property
     def _lowering(self) -> _Lowered:
         lowering, line = self.file.lowering(), line_of(self.tree)
         try:
             if OVER_LIMIT.encode() in self.text:
                 raise limits.LimitExceededError("tokens from one macro", limits.MACRO_TOKENS)
-            body = lowering.statement(self._body)
+            body = lowering.excerpts(self._body) if self.is_excerpted and self._body else lowering.statement(self._body)
         except limits.LimitExceededError as error:
             fault = nodes.Broken("limit", f"the function has {error}", line)
             return fault, [fault], []

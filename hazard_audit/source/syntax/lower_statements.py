@@ -12,6 +12,7 @@ from hazard_audit.source.preprocess.integers import parse_literal
 from hazard_audit.source.preprocess.lexing import Lexer
 from hazard_audit.source.preprocess.preprocessor import Preprocessed
 from hazard_audit.source.syntax import nodes
+from hazard_audit.source.syntax.excerpts import stretches
 from hazard_audit.source.syntax.lower_expressions import ExpressionLowering, line_of, nameless, text_of
 from hazard_audit.source.syntax.nodes import Compound, Declare, Node, Type
 from hazard_audit.source.syntax.usings import usings_in
@@ -129,6 +130,15 @@ class StatementLowering(ExpressionLowering):
     def _type_definitions(self, tree: Tree) -> list[Node]:
         declared = (self.declared(tree, each) for each in tree.children_by_field_name("declarator"))
         return [nodes.Alias(text_of(name or tree), of_type) for name, of_type in declared]
+
+    def excerpts(self, body: Tree) -> Node:
+        """Any of them may run or not, with code that is not followed before and after it."""
+        detail = f"the function has more than the limit of {limits.KERNEL_LOOPS} loops and {limits.KERNEL_BYTES:,} characters"
+        gap = nodes.Broken("limit", detail, line_of(body))
+        own = (
+            nodes.If(nodes.Unknown(), Compound((*self._sequence(list(each)), gap)), None) for each in stretches(body)
+        )
+        return Compound((gap, *own))
 
     def _sequence(self, statements: list[Tree]) -> list[Node]:
         """A `goto` forwards leaves the statements before its label, and one backwards repeats those after it."""
