@@ -22,7 +22,7 @@ from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.tree import SourceTree
 from hazard_audit.source.syntax.declarations import Function
 
-_MOST_CONDITIONS_KEPT = 150_000
+_MOST_CONDITIONS_KEPT = 60_000
 _OUTLAST_EVALUATIONS = frozenset(
     {
         "preprocessed",
