@@ -133,7 +133,8 @@ class StatementLowering(ExpressionLowering):
 
     def excerpts(self, body: Tree) -> Node:
         """Any of them may run or not, with code that is not followed before and after it."""
-        detail = f"the function has more than the limit of {limits.KERNEL_LOOPS} loops and {limits.KERNEL_BYTES:,} characters"
+        size = f"{limits.KERNEL_LOOPS} loops and {limits.KERNEL_BYTES:,} characters"
+        detail = f"the function has more than the limit of {size}"
         gap = nodes.Broken("limit", detail, line_of(body))
         own = (
             nodes.If(nodes.Unknown(), Compound((*self._sequence(list(each)), gap)), None) for each in stretches(body)
