@@ -37,16 +37,20 @@ class Draft(Struct):
 
 
 class Drafter:
-    def __init__(self, sources: Sources, choices: Mapping[Finding, list[Pad]]) -> None:
+    def __init__(self, sources: Sources, choices: Mapping[Finding, list[Pad]], audited: Collection[str]) -> None:
+        """`audited` are files whose audit is in the cache. With them, an edit makes only a few results stale."""
         self._sources = sources
         places = (at for pads in choices.values() for pad in pads for at in (pad.statement, pad.instruction))
         self._paths = {at.path for at in places if at.path in sources.keys} | {each.producer.path for each in choices}
-        self._scope = sources.with_schedules(self._paths, sources.arches)
-        self.before = sources.audit(self._scope, sources.arches)
+        self._arches = tuple(
+            arch for arch in sources.arches if any(sources.is_visible(each, arch) for each in self._paths)
+        )
+        self._scope = sources.with_schedules(self._paths, self._arches).union(audited)
+        self.before = sources.audit(self._scope, self._arches)
         # An audit that does not show a hazard cannot show it cured.
         if not set(map(pair_key, choices)) <= set(map(pair_key, self.before.findings)):
             self._scope.update(filter(sources.may_edit, sources.keys))
-            self.before = sources.audit(self._scope, sources.arches)
+            self.before = sources.audit(self._scope, self._arches)
         self._built_for: dict[tuple[str, int | None, int | None], list[Arch]] = defaultdict(list)
         self._arches_in: dict[str, set[Arch]] = defaultdict(set)
         for site in self.before.sites:
@@ -87,7 +91,7 @@ class Drafter:
         suspects = _Suspects(pads, self._recordings.values())
         if objections := [*self._through_links(patch, suspects), *self._differences(pads, patch, suspects)]:
             return Draft([], objections)
-        result = Comparison(self.before, patch, self._sources.audit(self._scope, self._sources.arches, patch))
+        result = Comparison(self.before, patch, self._sources.audit(self._scope, self._arches, patch))
         return Draft(draft.changes, list(_harm(result, suspects)), result)
 
     def _draft(self, pads: Collection[Pad]) -> Draft:

@@ -1,7 +1,7 @@
 """Chooses a pad for each hazard. All are tried together, and only those that draw an objection are tried apart."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct, field
 
@@ -57,7 +57,7 @@ def suggest(options: AuditOptions, audit: Audit, findings: Sequence[Finding]) ->
     return {finding: edits[pad.statement] for finding, pad in plan.pads.items() if pad.statement in edits}
 
 
-def make_plan(sources: Sources, hazards: Sequence[Finding]) -> Plan:
+def make_plan(sources: Sources, hazards: Sequence[Finding], audited: Collection[str] = ()) -> Plan:
     """A length is corrected only once nothing can be padded, because a NOP may be what the recording lacks."""
     plan = Plan()
     siblings = defaultdict(list)
@@ -75,7 +75,7 @@ def make_plan(sources: Sources, hazards: Sequence[Finding]) -> Plan:
     if not options:
         return plan
     _share_pads(options)
-    drafter = Drafter(sources, options)
+    drafter = Drafter(sources, options, audited)
     for lengths in (False, True):
         untried = {each: pads for each, pads in options.items() if isinstance(each.cure, Length) == lengths}
         while untried := {each: pads for each, pads in untried.items() if pads and not _is_cured(plan, each)}:

@@ -34,7 +34,7 @@ def repair(options: AuditOptions, audit: Audit, findings: Sequence[Finding]) -> 
     files: dict[str, StoredFile] = {}
     pads: dict[Finding, Pad] = {}
     while originals:
-        plan = make_plan(sources, list(originals))
+        plan = make_plan(sources, list(originals), list(filter(sources.may_edit, sources.keys)))
         if plan.comparison is None:
             result.left |= {originals[now]: (now, why) for now, why in plan.obstacles.items()}
             break
