@@ -22,6 +22,7 @@ from hazard_audit.source.syntax.parsed_file import ParsedFile
 _OPEN_NAMESPACES = ("ckernel", "sfpi", "sfpu")
 _OUTSIDE_NAMESPACES = ("std", "sfpi", "lltt")
 _NAMESPACES = frozenset({*_OPEN_NAMESPACES, *_OUTSIDE_NAMESPACES})
+_KEYWORDS = frozenset({"return", "operator", "or", "and", "not", "int", "void", "static_cast", "reinterpret_cast"})
 _MOST_FILES_SEARCHED = 12
 _NOTHING: frozenset[Entity] = frozenset()
 _Opened = tuple[Scope, ...]
@@ -117,7 +118,7 @@ class Names:
         return [path, *self.declarers((self.in_reach(path) & users) - {path}, parts)] if path != FALLBACK else [path]
 
     def _find(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...] | int:
-        if parts[0] == "std":
+        if parts[0] == "std" or parts[0] in _KEYWORDS:
             return ()
         name = parts[-1]
         own = self._nearest(self.named([path], name), path, scope, parts, opened)
