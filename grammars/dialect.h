@@ -39,6 +39,7 @@
 #define LLK_ASSERT_BLOCK(...)
 #define LLK_PANIC(...)
 #define WAYPOINT(...)
+#define DEVICE_PRINT(...)
 #define DeviceZoneScopedN(...)
 
 // Built-ins that take a type, which the grammar cannot parse as an argument.
