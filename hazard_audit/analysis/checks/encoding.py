@@ -17,6 +17,7 @@ from hazard_audit.isa.fields import OPERAND_BITS, layout, room_for
 _SPILLS = {("SETDMAREG", "Payload_SigSel"): 16, ("CFGSHIFTMASK", "CfgRegAddr"): 9}
 _SPILLS |= {(f"RMWCIB{byte}", "CfgRegAddr"): 9 for byte in range(4)}
 _BLOCK, _SEMAPHORE_TEST = "STALL_", "STALL_ON_"
+_NO_BITS = "NONE"  # zero, which asks for the default in every operand
 
 
 @cache
@@ -49,7 +50,7 @@ def overflows(arch: Arch, encoding: Encoding, operands: Sequence[object]) -> Ite
 
 def misplaced_names(mnemonic: str, parameter: str, names: Iterable[str]) -> Iterator[Fault]:
     """`names` are the members of `p_stall` from which that operand of a STALLWAIT or SEMWAIT was made."""
-    for name in names:
+    for name in sorted(set(names) - {_NO_BITS}):
         is_test = name.startswith(_SEMAPHORE_TEST)
         is_block_bit = name.startswith(_BLOCK) and not is_test
         if parameter == "stall_res" and not is_block_bit:

@@ -82,7 +82,7 @@ def wait_faults(program: Program, user: Entity, wait: nodes.Word, passed: Passed
     faults: list[Fault] = []
     for operand, parameter in zip(wait.operands or (), encoding.parameters if encoding else (), strict=False):
         names = names_in(program, user, operand, wait.line, passed) - {MINUS_ONE}
-        faults += misplaced_names(wait.site.mnemonic, parameter, sorted(names))
+        faults += misplaced_names(wait.site.mnemonic, parameter, names)
     return faults
 
 

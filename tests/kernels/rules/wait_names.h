@@ -23,6 +23,7 @@ inline void kernel()
     TTI_STALLWAIT(BLOCKED, UNITS); // expect: wh=hazard:ENC-WAIT bh=hazard:ENC-WAIT
     constexpr auto block = BLOCKED | p_stall::THCON;
     TTI_STALLWAIT(block, 1); // expect: wh=hazard:ENC-WAIT bh=hazard:ENC-WAIT
+    TTI_SEMWAIT(p_stall::NONE, 2, p_stall::STALL_ON_ZERO); // expect: wh=safe bh=safe
     TTI_STALLWAIT(0x80, 4); // expect: wh=safe bh=safe
     TTI_SEMWAIT(BLOCKED, 2, p_stall::STALL_SYNC); // expect: wh=hazard:ENC-WAIT bh=hazard:ENC-WAIT
 }
