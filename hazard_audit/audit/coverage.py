@@ -11,8 +11,8 @@ from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.tree import SourceTree
 
 _NOT_COVERED: dict[str, tuple[Arch, ...]] = {
-    "ordering that NOPs cannot fix: bank ownership, semaphores, and anything between threads": ("wh", "bh", "qsr"),
-    "configuration written by RISC-V stores, a PRNG seed included": ("wh", "bh", "qsr"),
+    "semaphores, anything between threads, and waits that one call of LLK owes the next": ("wh", "bh", "qsr"),
+    "configuration written by RISC-V stores, but for a PRNG seed": ("bh", "qsr"),
     "Quasar's Dst, GPR and WRCFG timing, which is undocumented": ("qsr",),
 }
 

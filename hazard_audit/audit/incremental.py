@@ -101,7 +101,7 @@ class IncrementalAudit:
         with nullcontext() if workspace.compiled else without_garbage_collection():
             units = [unit for arch in ARCHES if arch in (wanted or ARCHES) for unit in self._units(workspace, arch)]
             result = gather(workspace, self.tree, self._run(units, progress), self.rules, self.settings, wanted)
-        if not result.sites:
+        if not result.sites and not result.findings:
             raise _nothing_to_audit(result, workspace, wanted, list(paths or self.options.paths))
         return result
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.audit.trees import audited, checkout
 from tests.source.checkout import KERNELS, NOP, READ, WH, WRITE, check, function, producers
 
 API = "tt_metal/hw/inc/api/compute/"
@@ -107,3 +108,17 @@ def test_a_finding_in_a_shared_header_of_one_architectures_folder(tmp_path):
         f"{WH}user.h": '#include "../../../kernels/blackhole/scale.h"\n',
     }
     assert producers(check(tmp_path, files)) == ["HAZARD"]
+
+
+@pytest.mark.parametrize(("name", "rules"), [("STALL_PACK", ["ENC-WAIT"]), ("PACK", [])])
+@pytest.mark.parametrize("paths", [(), (f"{KERNELS}kernel.cpp",)])
+def test_a_kernel_gives_the_library_a_wrong_name(tmp_path, paths, name, rules):
+    wait = function("TTI_STALLWAIT(p_stall::STALL_SYNC, UNIT);", name="post")
+    files = {
+        f"{WH}post.h": "template <unsigned UNIT>\n" + wait,
+        f"{API}common.h": '#include "post.h"\n',
+        f"{KERNELS}kernel.cpp": '#include "api/compute/common.h"\n' + function(f"post<p_stall::{name}>();"),
+    }
+    checkout(tmp_path, files)
+    paths += (f"{WH}post.h",) if paths and not rules else ()  # by itself, a sound kernel has nothing to audit
+    assert [each.rule for each in audited(tmp_path, *paths).findings] == rules
