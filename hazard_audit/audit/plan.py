@@ -49,6 +49,11 @@ def _is_backend_doubt(finding: Finding) -> bool:
     )
 
 
+def _is_setup_doubt(finding: Finding) -> bool:
+    """About an SFPCONFIG, which waits for the next SFPU instruction, however many library calls away that is."""
+    return finding.verdict == UNCERTAIN and finding.basis == "none" and finding.producer.instruction == "SFPCONFIG"
+
+
 class Plan:
     """In a checkout, a hazard in an arm that no call site reaches stands: the next caller would meet it."""
 
@@ -141,8 +146,14 @@ class Plan:
         if not is_in_library(entry.function.file.path):
             unsettled = [each for each in unsettled if not _is_about_one_call(each)]
         if any(map(_is_backend_doubt, unsettled)) and self._is_wrapped(entry.function):
-            return [each for each in unsettled if not _is_backend_doubt(each)]
+            unsettled = [each for each in unsettled if not _is_backend_doubt(each)]
+        if any(map(_is_setup_doubt, unsettled)) and self._is_used_by_a_kernel(entry.function):
+            unsettled = [each for each in unsettled if not _is_setup_doubt(each)]
         return unsettled
+
+    def _is_used_by_a_kernel(self, function: Function) -> bool:
+        around = (function, *self._graph.referrers(function).functions)
+        return any(not layout.is_library(each.file.path) and self._graph.is_plain(each) for each in around)
 
     def _is_wrapped(self, function: Function) -> bool:
         """Whether it is, or is called by, a kernel or the layer that kernels call."""
