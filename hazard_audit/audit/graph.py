@@ -18,6 +18,8 @@ from hazard_audit.source.syntax.declarations import Class, Entity, Function, Typ
 from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 _ORDERS = re.compile(rb"\bp_stall\b|\[\s*\w+_ADDR32\b")
+# A word in so many files, such as `write`, means a namespace's member only where the namespace is named too.
+_COMMON_NAME = 40
 _UNTAGGED_SITE = re.compile(rb"TT(?:I_[A-Z]|_SFP)\w*\b(?!\$)")
 
 
@@ -77,7 +79,12 @@ class Graph:
         if owner is None and not function.name.isidentifier():
             return self._of_operator(function)
         name = owner.name if owner else function.name
-        return self._referrers(name, path, owner is not None) if name not in ("", "main") else Referrers(are_all=False)
+        space = "".join((owner or function).scope[-1:])
+        return (
+            self._referrers(name, path, owner is not None, space)
+            if name not in ("", "main")
+            else Referrers(are_all=False)
+        )
 
     def is_public(self, function: Function) -> bool:
         """Users' kernels call it, so its callers in the checkout are not all that there are."""
@@ -124,14 +131,15 @@ class Graph:
                 result.are_all &= own.are_all
         return result
 
-    def _referrers(self, name: str, home: str, is_type: bool) -> Referrers:
-        key = ("referrers", name, home if layout.is_operation(home) or layout.is_public_api(home) else "", is_type)
-        return self._memo.get(key, partial(self._search, name, home, is_type))
+    def _referrers(self, name: str, home: str, is_type: bool, space: str = "") -> Referrers:
+        return self._memo.get(
+            ("referrers", name, home, is_type, space), partial(self._search, name, home, is_type, space)
+        )
 
-    def _search(self, name: str, home: str, is_type: bool) -> Referrers:
+    def _search(self, name: str, home: str, is_type: bool, space: str) -> Referrers:
         result = Referrers(names={name})
         for word, declared_in in (todo := [(name, home)]):
-            for path in self._files_naming(word, declared_in):
+            for path in self._files_naming(word, declared_in, space if word == name else ""):
                 if (is_type or word != name) and self._is_apart(path, declared_in):
                     continue
                 file = self._parsed(path)
@@ -162,13 +170,16 @@ class Graph:
         except UserError:
             return None
 
-    def _files_naming(self, name: str, home: str) -> list[str]:
+    def _files_naming(self, name: str, home: str, space: str = "") -> list[str]:
         """Those that have the name in their code, or a macro that leads to it."""
         tree, names = self._tree, [name]
         paths: dict[str, None] = {}
         for each in names:
             self._memo.use("name", each)
-            for path in tree.mentions(each):
+            mentions = tree.mentions(each)
+            if each == name and space and len(mentions) > _COMMON_NAME and not self._is_opened(space):
+                mentions = [path for path in mentions if has_word(tree.files[path], space.encode())]
+            for path in mentions:
                 if layout.is_visible_on(path, self._program.arch):
                     self._memo.use("file", path)
                     bodies = tree.definitions(path).items()
@@ -181,6 +192,15 @@ class Graph:
             if layout.is_visible_on(path, self._program.arch) and self._may_use(path, home):
                 paths[path] = None
         return list(paths)
+
+    def _is_opened(self, space: str) -> bool:
+        """Whether a header lets its includers name the namespace's members without it."""
+        self._memo.use("name", space)
+        opens = re.compile(
+            rb"using\s+namespace\s+[\w:]*\b%b\s*;|inline\s+namespace\s+%b\b" % (space.encode(), space.encode())
+        )
+        headers = (path for path in self._tree.mentions(space) if layout.is_header(path))
+        return any(opens.search(self._tree.files[path]) for path in headers)
 
     def _is_in_code(self, name: str, path: str) -> bool:
         try:
