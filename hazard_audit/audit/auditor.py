@@ -4,7 +4,6 @@ import gc
 from collections.abc import Collection, Iterator
 
 from hazard_audit.analysis import conditions
-from hazard_audit.analysis.engine import Analysis
 from hazard_audit.analysis.findings import Clearance, Location
 from hazard_audit.analysis.limits import LimitExceededError
 from hazard_audit.analysis.stream import Opaque
@@ -22,24 +21,6 @@ from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.tree import SourceTree
 from hazard_audit.source.syntax.declarations import Function
 
-_MOST_CONDITIONS_KEPT = 60_000
-_OUTLAST_EVALUATIONS = frozenset(
-    {
-        "preprocessed",
-        "exported",
-        "declared",
-        "compiles",
-        "parsed",
-        "name",
-        "by build",
-        "methods",
-        "referrers",
-        "run",
-        "plain",
-        "footprint",
-    }
-)
-
 
 class Auditor:
     """Keeps what it has learnt of the tree from one unit to the next."""
@@ -52,16 +33,13 @@ class Auditor:
     def _runner(self, arch: Arch) -> Runner:
         if arch not in self._runners:
             program = Program(self._tree, arch, self._settings.defines)
-            self._runners[arch] = Runner(program, self._analysis(program), Graph(program, self._issuing))
+            self._runners[arch] = Runner(program, self._settings, Graph(program, self._issuing))
         return self._runners[arch]
-
-    def _analysis(self, program: Program) -> Analysis:
-        return Analysis(program.arch, self._settings.rules[program.arch], self._settings.authority, program.memo.get)
 
     def audit(self, unit: Unit) -> tuple[UnitResult, Dependencies]:
         if self._arch not in (None, unit.arch):
             self._runners.clear()
-            self._drop_evaluations()
+            conditions.discard_all()
             gc.collect()
         self._arch = unit.arch
         for runner in self._runners.values():
@@ -79,17 +57,7 @@ class Auditor:
         for runner in self._runners.values():
             for kind, keys in runner.program.memo.dependencies().items():
                 dependencies.setdefault(kind, []).extend(keys)
-        if conditions.population() > _MOST_CONDITIONS_KEPT:
-            self._drop_evaluations()
         return result, dependencies
-
-    def _drop_evaluations(self) -> None:
-        """They hold most of the memory."""
-        for runner in self._runners.values():
-            runner.program.memo.keep_only(_OUTLAST_EVALUATIONS)
-            runner.program.instructions.clear()
-            runner.analysis = self._analysis(runner.program)
-        conditions.discard_all()
 
     def _audit(self, unit: Unit, result: UnitResult) -> None:
         marks = self._tree.lexed(unit.path).sites

@@ -4,7 +4,7 @@ from functools import partial
 
 from msgspec import Struct, field
 
-from hazard_audit.analysis import limits
+from hazard_audit.analysis import conditions, limits
 from hazard_audit.analysis.conditions import renew_budget
 from hazard_audit.analysis.engine import Analysis, Outcome
 from hazard_audit.analysis.findings import Clearance, Finding, Location, SiteKey
@@ -14,12 +14,30 @@ from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import Deferred
 from hazard_audit.audit.footprints import ANYTHING, CAPTURED, MAKES_SETUP, Footprint, Footprints, meets
 from hazard_audit.audit.graph import Graph
+from hazard_audit.audit.units import Settings
 from hazard_audit.isa.library import is_in_library
 from hazard_audit.source.evaluate.evaluator import evaluate_entry
 from hazard_audit.source.evaluate.program import Instance, Program
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.syntax.declarations import Function
 
+_MOST_CONDITIONS_KEPT = 60_000
+_OUTLAST_EVALUATIONS = frozenset(
+    {
+        "preprocessed",
+        "exported",
+        "declared",
+        "compiles",
+        "parsed",
+        "name",
+        "by build",
+        "methods",
+        "referrers",
+        "run",
+        "plain",
+        "footprint",
+    }
+)
 Arguments = tuple[tuple[str, int], ...]
 
 
@@ -86,12 +104,25 @@ class Entry(Struct, frozen=True, cache_hash=True):
 
 
 class Runner:
-    def __init__(self, program: Program, analysis: Analysis, graph: Graph) -> None:
-        self.program, self.analysis, self.graph = program, analysis, graph
+    def __init__(self, program: Program, settings: Settings, graph: Graph) -> None:
+        self.program, self.graph = program, graph
+        self._new_analysis = partial(
+            Analysis, program.arch, settings.rules[program.arch], settings.authority, program.memo.get
+        )
+        self.analysis = self._new_analysis()
         self.footprints = Footprints(program, lambda word: self.analysis.machine.decode(word))
 
     def run(self, entry: Entry) -> Run:
+        if conditions.population() > _MOST_CONDITIONS_KEPT:
+            self._drop_evaluations()
         return self.program.memo.get(("run", entry), partial(self._run, entry.function, entry.way))
+
+    def _drop_evaluations(self) -> None:
+        """They hold most of the memory."""
+        self.program.memo.keep_only(_OUTLAST_EVALUATIONS)
+        self.program.instructions.clear()
+        self.analysis = self._new_analysis()
+        conditions.discard_all()
 
     def run_stored(self, stored: Stored, function: Function) -> Outcome:
         builds = partial(self.program.preprocessor.builds.example, function.file.path)
