@@ -196,9 +196,7 @@ class Graph:
     def _is_opened(self, space: str) -> bool:
         """Whether a header lets its includers name the namespace's members without it."""
         self._memo.use("name", space)
-        opens = re.compile(
-            rb"using\s+namespace\s+[\w:]*\b%b\s*;|inline\s+namespace\s+%b\b" % (space.encode(), space.encode())
-        )
+        opens = re.compile(rb"(?:using\s+namespace\s+[\w:]*|inline\s+namespace\s+)\b%b\s*[;{]" % space.encode())
         headers = (path for path in self._tree.mentions(space) if layout.is_header(path))
         return any(opens.search(self._tree.files[path]) for path in headers)
 

@@ -19,7 +19,9 @@ _RETIRED = re.compile(r"(^|/)(tt_llk_|ckernels/|hw/inc/)grayskull/")
 _PUBLIC_API = re.compile(r"(^|/)(hw/inc/api|include/compute_kernel_api)[/.]")
 _WRAPPERS = re.compile(r"(^|/)metal/llk_(api|io)/(.*/)?llk_[^/]*$")
 _LIBRARY = re.compile(r"(^|/)(tt_llk_\w+|tt-llk|ckernels|hw/inc|compute_kernel_api)[/.]")
-_INSTRUMENTATION = re.compile(r"(^|/)(hw/inc/(api/|internal/)?debug|tools/profiler|tt-llk/tools|tt-llk/common/sanitizer)/")
+_INSTRUMENTATION = re.compile(
+    r"(^|/)(hw/inc/(api/|internal/)?debug|tools/profiler|tt-llk/tools|tt-llk/common/sanitizer)/"
+)
 _TESTS = re.compile(r"(^|/)tests/")
 _OPERATIONS = re.compile(r"(^|/)(ttnn|models|tt-train|programming_examples)/")
 
