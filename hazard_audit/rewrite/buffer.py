@@ -59,7 +59,8 @@ class Trace(Struct):
 
     events: dict[Tape | Play, Condition] = field(default_factory=dict)
     unfinished: set[Tape] = field(default_factory=set)  # still open at its return
-    spills: bool = False  # a recording may take in its caller's code: after its return, or through a callable
+    spills: bool = False  # a recording goes on into its caller's code
+    unseen: set[str] = field(default_factory=set)  # the names that a recording calls and that are out of sight
     unbounded: dict[Location, Location] = field(default_factory=dict)  # what may lie in a recording, and that recording
 
 
@@ -198,7 +199,7 @@ class Follower:
             replay = word if isinstance(word, Instruction) and word.mnemonic == "REPLAY" else None
             return replace(state, mop=updated(state.mop, op.index, replay))
         if isinstance(op, (Opaque, Compiled)) and tape:
-            self._trace.spills |= isinstance(op, Opaque) and op.reason_code == "unresolved-call"
+            self._trace.unseen.update([op.location.instruction] if isinstance(op, Opaque) else ())
             # It may issue nothing, so the tape may hold as many later instructions as it has slots left.
             return replace(state, open=replace(tape, doubt=tape.doubt or _UNKNOWN_CODE))
         if not isinstance(op, Instruction):

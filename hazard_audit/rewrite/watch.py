@@ -13,7 +13,7 @@ from hazard_audit.report.wording import place
 from hazard_audit.rewrite.buffer import Follower, Play, Tape, Trace
 from hazard_audit.rewrite.sources import Sources
 from hazard_audit.rewrite.streams import TOO_INVOLVED, Streams
-from hazard_audit.source.preprocess.text_search import words_of
+from hazard_audit.source.preprocess.text_search import has_word, words_of
 from hazard_audit.source.syntax.declarations import Function
 
 FILLERS = ("SFPNOP", "NOP")
@@ -149,10 +149,11 @@ def _above_open_recordings(sources: Sources, arch: Arch) -> set[Function]:
     callers: set[Function] = set()
     for function in order:
         try:
-            spills = follower.follow(function).spills
+            trace = follower.follow(function)
         except TOO_INVOLVED:
-            spills = False
-        if spills:
+            continue
+        handed_on = function in callers and function.parameters and trace.unseen
+        if trace.spills or handed_on or any(has_word(function.head_text, name.encode()) for name in trace.unseen):
             fresh = [each for each in sources.graph(arch).referrers(function).functions if each not in callers]
             callers.update(fresh)
             order += fresh

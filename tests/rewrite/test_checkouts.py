@@ -75,6 +75,11 @@ def test_a_recording_in_a_folder_that_is_not_audited_changes_too_or_nothing_does
         ("inline void begin() { lltt::record(0, 2); }\n", "begin(); body();"),
         ("#define BEGIN lltt::record(0, 2)\n", "BEGIN; body();"),
         ("template <class F> void keep(F f) { lltt::record(0, 2); f(); }\n", "keep(body);"),
+        (
+            "template <class F> void keep(F f) { lltt::record(0, 2); f(); }\n"
+            "template <class G> void outer(G g) { keep(g); }\n",
+            "outer(body);",
+        ),
     ],
 )
 def test_a_recording_that_a_helper_opens_is_seen(fix, helper, call):
