@@ -1,8 +1,10 @@
 """The auditor's speed on a real tree, as ratios to a bare single-process tree-sitter parse of the same files.
 
-python benchmarks/audit.py [TREE]    # ttnn 0.81.1 by default, downloaded on first use
+python benchmarks/audit.py [TREE]           # ttnn 0.81.1 by default, downloaded on first use
+python benchmarks/audit.py --against CLONE  # also another version of hazard-audit, in the same rounds
 """
 
+import argparse
 import json
 import os
 import shutil
@@ -19,7 +21,6 @@ from hazard_audit.audit.discovery import SOURCE_SUFFIXES
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from corpora.real_trees import fetch
 
-ROUNDS = 5
 RULES = ("--offline", "--sfpi", "7.69.0")
 VERDICT_CODES = (0, 1)
 ONE_FILE = "ckernel_sfpu_reshuffle_rows.h"
@@ -80,19 +81,26 @@ def synthetic_checkout(root: Path, kernels: int) -> Path:
 
 
 def main() -> int:
-    source = Path(sys.argv[1]) if len(sys.argv) > 1 else fetch("ttnn-0.81.1")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tree", type=Path, nargs="?")
+    parser.add_argument("--against", type=Path)
+    parser.add_argument("--rounds", type=int, default=5)
+    given = parser.parse_args()
+    source = given.tree or fetch("ttnn-0.81.1")
     with tempfile.TemporaryDirectory() as work:
         tree, cache = Path(shutil.copytree(source, Path(work, "ttnn"))), Path(work, "cache")
         os.environ["HAZARD_AUDIT_CACHE"] = str(cache)
         whole, one = hazard_audit("check", ".", *RULES), hazard_audit("check", kernel_in(tree), *RULES)
-        rounds = [
-            (measure([sys.executable, "-c", BARE_PARSE], cwd=tree), cold(cache, whole, tree)) for _ in range(ROUNDS)
-        ]
+        rounds, others = [], []
+        for _ in range(given.rounds):
+            if given.against:
+                others.append(cold(cache, ["env", f"PYTHONPATH={given.against.resolve()}", *whole], tree))
+            rounds.append((measure([sys.executable, "-c", BARE_PARSE], cwd=tree), cold(cache, whole, tree)))
         # A shared machine's speed drifts, so each audit is set against the parse just before it.
         ratios = sorted(full.wall_seconds / parse.wall_seconds for parse, full in rounds)
         parse, full = (min(costs, key=lambda cost: cost.wall_seconds) for costs in zip(*rounds, strict=True))
-        (warm,) = best_of(ROUNDS, one, exit_codes=VERDICT_CODES, cwd=tree)
-        after_edit = min(edited(tree, one, number).wall_seconds for number in range(ROUNDS))
+        (warm,) = best_of(given.rounds + 1, one, exit_codes=VERDICT_CODES, cwd=tree)
+        after_edit = min(edited(tree, one, number).wall_seconds for number in range(given.rounds))
         agrees = sites(tree, kernel_in(tree)) == sites(tree, ".") != []
         small, large = (cold(cache, whole, synthetic_checkout(Path(work, str(n)), n)) for n in (300, 3000))
         python, usage = best_of(10, [sys.executable, "-c", "pass"], hazard_audit("--help"))
@@ -107,6 +115,10 @@ def main() -> int:
         check("ten times the synthetic kernels", large.wall_seconds / small.wall_seconds, at_most=12),
         check("--help against a bare Python start", usage.wall_seconds / python.wall_seconds, at_most=8),
     ]
+    if others:
+        print(f"{given.against}, whole tree, cold cache: {min(others, key=lambda cost: cost.wall_seconds)}")
+        slower = (own.wall_seconds / other.wall_seconds for (_, own), other in zip(rounds, others, strict=True))
+        met.append(check("whole tree, cold cache, against that", statistics.median(slower), at_most=1))
     return 0 if agrees and all(met) else 1
 
 

@@ -122,3 +122,30 @@ def test_a_kernel_gives_the_library_a_wrong_name(tmp_path, paths, name, rules):
     checkout(tmp_path, files)
     paths += (f"{WH}post.h",) if paths and not rules else ()  # by itself, a sound kernel has nothing to audit
     assert [each.rule for each in audited(tmp_path, *paths).findings] == rules
+
+
+@pytest.mark.parametrize(
+    ("stretch", "verdicts"),
+    [
+        (["TTI_RDCFG(12, 70);", "TTI_ADDDMAREG(0, 13, 12, 14);"], {"LATENCY-HAZARD"}),
+        (["TTI_RDCFG(12, 70);", "for (;;) {}"], {"UNCERTAIN"}),
+        (
+            ["TTI_RDCFG(12, 70);", "TTI_STALLWAIT(p_stall::STALL_THREAD, p_stall::TRISC_CFG);", *["TTI_NOP;"] * 4],
+            {"SAFE"},
+        ),
+    ],
+)
+def test_a_long_kernel_function_is_judged_around_its_own_instructions(tmp_path, stretch, verdicts):
+    loops = [f"for (int tile = 0; tile < count({number}); tile++) {{ {'work(tile);' * 80} }}" for number in range(4)]
+    text = function(*loops, "for (int block = 0; block < blocks(); block++) {", *loops[:1], *stretch, "}")
+    sites = check(tmp_path, {f"{KERNELS}kernel.cpp": text}, arches=("bh",)).sites
+    assert {site.verdict for site in sites if site.instruction == "RDCFG"} == verdicts
+
+
+def test_a_call_that_a_long_kernel_function_hides_leaves_its_callee_in_doubt(tmp_path):
+    loops = [f"for (int tile = 0; tile < count({number}); tile++) {{ {'work(tile);' * 80} }}" for number in range(4)]
+    files = {
+        f"{WH}op.h": SCALE,
+        f"{KERNELS}kernel.cpp": '#include "op.h"\n' + function(*loops, "op_scale();", "more();"),
+    }
+    assert producers(check(tmp_path, files)) == ["no-caller"]
