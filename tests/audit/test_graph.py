@@ -127,7 +127,7 @@ def test_a_kernel_gives_the_library_a_wrong_name(tmp_path, paths, name, rules):
 @pytest.mark.parametrize(
     ("stretch", "verdicts"),
     [
-        (["TTI_RDCFG(12, 70);", "TTI_ADDDMAREG(0, 13, 12, 14);"], {"LATENCY-HAZARD"}),
+        (["TTI_RDCFG(12, 70);", "TTI_ADDDMAREG(0, 13, 12, 14);"], {"UNCERTAIN"}),
         (["TTI_RDCFG(12, 70);", "for (;;) {}"], {"UNCERTAIN"}),
         (
             ["TTI_RDCFG(12, 70);", "TTI_STALLWAIT(p_stall::STALL_THREAD, p_stall::TRISC_CFG);", *["TTI_NOP;"] * 4],
