@@ -41,6 +41,14 @@ def undecided(problem: Opaque, arch: Arch, rule: str = "UNDECIDED") -> Finding:
     return replace(finding, reason_code=problem.reason_code, provenance=location.provenance, category=row.category)
 
 
+def passed_fault(fault: Fault, arch: Arch, site: Location, call: Location) -> Finding:
+    """For an instruction that gets a bad operand from that call."""
+    row = catalog()[fault.rule]
+    return Finding(
+        row.id, arch, HAZARD, row.basis, site, call, None, None, fault.detail, row.fix, category=row.category
+    )
+
+
 def _unknown_registers(*pair: Effects) -> tuple[str, ...]:
     """As a condition, so that callers are consulted: one may pass a constant, or a register that causes a stall."""
     registers = (each for side in pair for form in side.forms for each in (*form.reads, *form.writes))
@@ -161,8 +169,6 @@ class Reporter:
     def fault(self, at: Effects, fault: Fault, other: Effects | None = None, cure: Length | None = None) -> None:
         verdict = UNCERTAIN if fault.doubt else HAZARD
         ruling = Ruling(verdict, fault.rule, catalog()[fault.rule].basis, None, fault.doubt)
-        if fault.at:
-            at, other = replace(at, location=fault.at), at
         self._add(at, other, ruling, fault.detail, None, cure=cure)
 
     def out_of_sight(self, producer: Effects, rule: str, cause: Opaque, age: int | None = None) -> None:

@@ -24,7 +24,6 @@ class Fault(Struct, frozen=True):
     rule: str
     detail: str
     doubt: str | None = None
-    at: Location | None = None  # the instruction, if what carries the fault is the call that passes it a bad operand
 
 
 class Instruction(Struct, frozen=True, cache_hash=True):

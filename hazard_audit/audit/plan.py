@@ -16,6 +16,7 @@ from hazard_audit.audit.graph import Referrers
 from hazard_audit.audit.runs import Arguments, Entry, Run, Runner, Way
 from hazard_audit.isa.library import is_in_library
 from hazard_audit.isa.units import VECTOR_SET
+from hazard_audit.source.evaluate.spellings import passed_faults
 from hazard_audit.source.names.partners import partners_of
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.text_search import has_word
@@ -59,7 +60,7 @@ class Plan:
 
     def __init__(self, runner: Runner, in_checkout: bool) -> None:
         self._run, self._graph, self._in_checkout = runner.run, runner.graph, in_checkout
-        self._footprints = runner.footprints
+        self._footprints, self._program = runner.footprints, runner.program
 
     def entry(self, function: Function) -> Entry:
         return Entry(function, Way() if self._graph.is_plain(function) else None)
@@ -168,6 +169,7 @@ class Plan:
         if not is_in_library(entry.function.file.path):
             left.update(filter(_is_about_one_call, run.findings))
         yield from (self._in_modes(each, run) for each in run.findings if each not in left)
+        yield from self._passed_faults(entry.function)
         if not unsettled:
             return
         callers, is_entry = self._callers(entry)
@@ -182,6 +184,9 @@ class Plan:
                 and not any(self._reaches(each, finding) for each in callers)
             ):
                 yield replace(finding, cases=tuple((*case, NOT_REACHED) for case in finding.cases))
+
+    def _passed_faults(self, function: Function) -> list[Finding]:
+        return self._program.memo.get((function, "passed"), lambda: list(passed_faults(self._program, function)))
 
     def _callers(self, entry: Entry) -> tuple[list[Entry], bool]:
         """Those in sight, and whether there may be others."""

@@ -74,11 +74,6 @@ class Way(Struct, frozen=True, cache_hash=True):
             producer.site in self.sites or producer.path == function.file.path or not layout.is_library(producer.path)
         )
 
-    def keeps(self, finding: Finding, function: Function) -> bool:
-        """A wrong argument is the fault of the call that gives it."""
-        call = finding.consumer if finding.category == "encoding" else None
-        return self.watches(call or finding.producer, function)
-
 
 class _OffTheWay(Struct, frozen=True, cache_hash=True):
     way: Way
@@ -146,7 +141,7 @@ class Runner:
         except RecursionError:
             return Run(cut_short="more nesting than can be followed")
         run = Run(
-            [each for each in outcome.findings if way is None or way.keeps(each, function)],
+            [each for each in outcome.findings if way is None or way.watches(each.producer, function)],
             is_missing_setup=outcome.is_missing_setup,
             other_ends=outcome.other_ends,
         )

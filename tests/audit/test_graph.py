@@ -112,12 +112,14 @@ def test_a_finding_in_a_shared_header_of_one_architectures_folder(tmp_path):
 
 @pytest.mark.parametrize(("name", "rules"), [("STALL_PACK", ["ENC-WAIT"]), ("PACK", [])])
 @pytest.mark.parametrize("paths", [(), (f"{KERNELS}kernel.cpp",)])
-def test_a_kernel_gives_the_library_a_wrong_name(tmp_path, paths, name, rules):
+@pytest.mark.parametrize("loops", [0, 400])
+def test_a_kernel_gives_the_library_a_wrong_name(tmp_path, loops, paths, name, rules):
+    busy = ["for (int tile = 0; tile < tiles; tile++) { work_on_one_tile(tile); }"] * loops
     wait = function("TTI_STALLWAIT(p_stall::STALL_SYNC, UNIT);", name="post")
     files = {
         f"{WH}post.h": "template <unsigned UNIT>\n" + wait,
         f"{API}common.h": '#include "post.h"\n',
-        f"{KERNELS}kernel.cpp": '#include "api/compute/common.h"\n' + function(f"post<p_stall::{name}>();"),
+        f"{KERNELS}kernel.cpp": '#include "api/compute/common.h"\n' + function(*busy, f"post<p_stall::{name}>();"),
     }
     checkout(tmp_path, files)
     paths += (f"{WH}post.h",) if paths and not rules else ()  # by itself, a sound kernel has nothing to audit

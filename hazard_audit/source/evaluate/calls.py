@@ -6,8 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from hazard_audit.analysis.terms import Term
-from hazard_audit.isa.units import CALL
-from hazard_audit.source.evaluate import core_events, intrinsics, sfpi, spellings
+from hazard_audit.source.evaluate import intrinsics, sfpi
 from hazard_audit.source.evaluate.access import cast, class_named, member_of, object_of
 from hazard_audit.source.evaluate.classes import methods
 from hazard_audit.source.evaluate.conversions import convert
@@ -88,10 +87,6 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
     if target is None:
         known = intrinsics.library_call(_use(frame, name, arguments), name.parts)
         return invoke_unseen(frame, last, arguments) if known is None else known
-    if (name.template_arguments or node.arguments) and (
-        faults := spellings.faults_at(frame.program, frame.entity, node)
-    ):
-        core_events.note(frame, CALL, node.line, faults, last)
     if type(target) is Callee or (
         type(target) is Choice and all(type(each) is Callee and each.name == last for _, each in target.options)
     ):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from hazard_audit.analysis.stream import Fault, Instruction, UnknownField
+from hazard_audit.analysis.stream import Instruction, UnknownField
 from hazard_audit.analysis.terms import Term
 from hazard_audit.isa import units
 from hazard_audit.isa.builtin import builtin_macros
@@ -17,8 +17,8 @@ from hazard_audit.source.syntax import nodes
 _ADDRESS_BITS = 16
 
 
-def note(frame: Frame, event: str, line: int, faults: tuple[Fault, ...] = (), what: str = "") -> Value:
-    frame.flow.emit(Instruction(event, 0, frame.location(line, what or event), pushed=True, faults=faults))
+def note(frame: Frame, event: str, line: int) -> Value:
+    frame.flow.emit(Instruction(event, 0, frame.location(line, event), pushed=True))
     return 0
 
 

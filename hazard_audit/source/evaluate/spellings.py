@@ -1,11 +1,12 @@
 """Rules for which it matters how an operand is written, and not only what it comes to."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from hazard_audit.analysis.checks.encoding import misplaced_names
-from hazard_audit.analysis.findings import Location
+from hazard_audit.analysis.findings import Finding, Location
+from hazard_audit.analysis.reporter import passed_fault
 from hazard_audit.analysis.stream import Fault
 from hazard_audit.source.evaluate.program import Program
 from hazard_audit.source.syntax import nodes
@@ -86,13 +87,21 @@ def wait_faults(program: Program, user: Entity, wait: nodes.Word, passed: Passed
     return faults
 
 
-def faults_at(program: Program, user: Entity, call: nodes.Invoke) -> tuple[Fault, ...]:
-    if b"p_stall" not in program.tree.words(user.file.path):
-        return ()
-    return program.memo.get((call, "waits"), lambda: tuple(call_faults(program, user, call, {})))
+def passed_faults(program: Program, function: Function) -> Iterator[Finding]:
+    """The waits to which the function's calls give a wrong name. That is wrong on any path, so none is followed."""
+    file = function.file
+    for statement in function.statements_with(b"p_stall") if b"p_stall" in program.tree.words(file.path) else ():
+        for call in (each for each in nodes.walk(statement) if isinstance(each, nodes.Invoke)):
+            for site, fault in _call_faults(program, function, call, {}):
+                name = call.callee.parts[-1] if isinstance(call.callee, nodes.Name) else ""
+                yield passed_fault(
+                    fault, program.arch, site, Location(file.path, file.line(call.line), name, function.name)
+                )
 
 
-def call_faults(program: Program, user: Entity, call: nodes.Invoke, passed: Passed, depth: int = 0) -> list[Fault]:
+def _call_faults(
+    program: Program, user: Entity, call: nodes.Invoke, passed: Passed, depth: int = 0
+) -> list[tuple[Location, Fault]]:
     """Those of the waits, at any depth, that get a wrong name from the call's arguments."""
     if not isinstance(call.callee, nodes.Name) or depth > _DEEPEST:
         return []
@@ -110,13 +119,12 @@ def call_faults(program: Program, user: Entity, call: nodes.Invoke, passed: Pass
         given = {parameter.name: names for parameter, names in listed}
         for node in nodes.walk(callee.body) if callee.is_defined else ():
             if isinstance(node, nodes.Invoke):
-                own = call_faults(program, callee, node, {}, depth + 1)
-                faults += [each for each in call_faults(program, callee, node, given, depth + 1) if each not in own]
+                own = _call_faults(program, callee, node, {}, depth + 1)
+                faults += [each for each in _call_faults(program, callee, node, given, depth + 1) if each not in own]
             elif isinstance(node, nodes.Word) and node.site.mnemonic in WAITS:
-                site, own = node.site, wait_faults(program, callee, node, {})
+                site, written = node.site, wait_faults(program, callee, node, {})
                 at = Location(site.path, site.line, site.mnemonic, callee.name, site.column)
-                passed_on = (each for each in wait_faults(program, callee, node, given) if each not in own)
-                faults += [Fault(each.rule, each.detail, at=at) for each in passed_on]
+                faults += [(at, each) for each in wait_faults(program, callee, node, given) if each not in written]
     return list(dict.fromkeys(faults))
 
 

@@ -381,6 +381,12 @@ class Function(Entity):
         """Whether `body` is only the stretches around its raw instructions."""
         return layout.is_operation(self.file.path) and excerpts.is_too_long(self.text)
 
+    def statements_with(self, word: bytes) -> list[Node]:
+        """The whole body, or where that is only excerpts, the expression statements that have the word."""
+        if not (self.is_excerpted and self._body):
+            return [self.body]
+        return list(map(self.file.lowering().statement, excerpts.expressions_with(word, self._body)))
+
     @cached_property
     def _lowering(self) -> _Lowered:
         lowering, line = self.file.lowering(), line_of(self.tree)

@@ -35,6 +35,11 @@ def stretches(tree: Tree) -> Iterator[Sequence[Tree]]:
             yield parts
 
 
+def expressions_with(word: bytes, tree: Tree) -> Iterator[Tree]:
+    for child in (each for each in tree.named_children if word in (each.text or b"")):
+        yield from [child] if child.type == "expression_statement" else expressions_with(word, child)
+
+
 def _within(tree: Tree) -> Iterator[Sequence[Tree]]:
     is_statement = tree.type.endswith("_statement") and tree.type != "case_statement"
     return iter([[tree]]) if is_statement and _is_loop_free(tree) else stretches(tree)
