@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import TypeVar
 
 from hazard_audit.analysis.checks.latency import Latency
 from hazard_audit.analysis.cycles.walk import Expanders, Observer, Seen, Walk
@@ -17,12 +18,14 @@ from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.tree import SourceTree
 from hazard_audit.source.syntax.declarations import Function
 
+_Result = TypeVar("_Result")
+
 
 class NotFollowedError(Exception):
     """The message says why, as a phrase."""
 
 
-def followed(work: Callable[[], Seen]) -> Seen:
+def followed(work: Callable[[], _Result]) -> _Result:
     try:
         return on_deep_stack(work)
     except (UserError, LimitExceededError) as error:

@@ -49,7 +49,10 @@ def command(
         from hazard_audit.review.config import configure
         from hazard_audit.rewrite.removable import advise
 
+        known = len(report.audit.warnings)
         report.advice = advise(configure(options, request).options, report.audit)
+        for warning in report.audit.warnings[known:]:
+            warn(warning)
     write_report(report, chosen, show)
     finish(report)
 

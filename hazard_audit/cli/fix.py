@@ -16,6 +16,7 @@ from hazard_audit.review.config import configure
 from hazard_audit.review.options import ReviewOptions
 from hazard_audit.review.run import review_configured
 from hazard_audit.rewrite.account import account
+from hazard_audit.rewrite.reordering import reorder
 from hazard_audit.rewrite.run import repair
 from hazard_audit.rewrite.write import write_all
 
@@ -36,12 +37,13 @@ def command(options: AuditOptions, request: ReviewOptions, diff: bool) -> None:
         report = review_configured(settings, replace(request, suggest=False), None, progress, _require_rules)
     print_warnings(report.audit)
     result = repair(settings.options, report.audit, [each.finding for each in report.findings])
+    reordered = reorder(settings.options, report.audit.rules, result)
     if diff:
         print_patch(result.files)
-        print(account(report, result, is_written=False), file=sys.stderr)
+        print(account(report, result, reordered, is_written=False), file=sys.stderr)
     else:
         write_all(result.files)
-        emit(account(report, result, is_written=True))
+        emit(account(report, result, reordered, is_written=True))
     if result.left or (diff and result.files):
         click.get_current_context().exit(ExitCode.FOUND)
     click.get_current_context().exit(ExitCode.NO_VERDICT if report.audit.coverage.skipped_files else ExitCode.CLEAN)

@@ -23,6 +23,7 @@ COMMANDS = {
     "pr": "Audit a GitHub pull request.",
     "fix": "Insert the missing NOPs.",
     "cycles": "Count the cycles of each function, loop and replay.",
+    "optimize": "Reorder instructions to save cycles.",
     "rules": "Show the rules derived from the pinned compiler.",
     "explain": "Show the trigger, fix and evidence of one rule.",
     "swimlane": "Find where a PyPTO run's time went.",

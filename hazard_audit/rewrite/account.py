@@ -1,5 +1,7 @@
 """What `fix` tells the user."""
 
+from collections.abc import Collection
+
 from hazard_audit.analysis.findings import UNCERTAIN, Finding, Length
 from hazard_audit.common.escape import terminal
 from hazard_audit.common.text import counted
@@ -8,10 +10,15 @@ from hazard_audit.report.wording import leading_path, place, place_near
 from hazard_audit.rewrite.pads import Pad, missing_slots
 from hazard_audit.rewrite.run import Repair
 
+_REORDERED = "by another order of its recording"
 
-def account(report: Report, repair: Repair, *, is_written: bool) -> str:
+
+def account(report: Report, repair: Repair, reordered: Collection[Finding], *, is_written: bool) -> str:
     verb = "fixed" if is_written else "would fix"
-    lines = [f"{_subject(finding, verb)}: {_remedy(finding, pad)}" for finding, pad in repair.fixed.items()]
+    lines = [
+        f"{_subject(finding, verb)}: {_REORDERED if finding in reordered else _remedy(finding, pad)}"
+        for finding, pad in repair.fixed.items()
+    ]
     for original, (edited, obstacle) in repair.left.items():
         finding = edited if is_written else original
         lines += [

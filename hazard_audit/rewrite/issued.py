@@ -25,7 +25,7 @@ class Issued:
         self._path = path
         self.recorded = self.buffer.recorded
         machine = Machine(Latency(arch, sources.settings.rules[arch], sources.settings.authority == "compiler"))
-        self.separation, self._decode, self._sources = machine.pairs.separation, machine.decode, sources
+        self._decode, self._sources = machine.decode, sources
         self.decoded: dict[SiteKey, set[Effects]] = defaultdict(set)
         self._near_macro: set[SiteKey] = set()
         self._left: dict[tuple[Routine, int], int] = {}

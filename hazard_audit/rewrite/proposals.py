@@ -1,4 +1,4 @@
-"""A NOP to delete or replace, and the patch that would do it."""
+"""A NOP to delete, and the patch that would do it."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -18,13 +18,10 @@ from hazard_audit.rewrite.stretches import Step, Stretch
 
 
 class Proposal(Struct, frozen=True, eq=False):
-    """To delete `nop`, and to put `moved`, if any, in its place."""
-
     stretch: Stretch
     seen: Issued
     producer: Step
     nop: Step
-    moved: Step | None = None
 
     @property
     def is_recorded(self) -> bool:
@@ -32,19 +29,13 @@ class Proposal(Struct, frozen=True, eq=False):
 
     @property
     def splices(self) -> list[Splice]:
-        nop, code = self.nop.statement, self.stretch.code
-        if self.moved is None:
-            return [Splice(nop.path, nop.start, nop.end, ";")]
-        moved = self.moved.statement
-        return [
-            Splice(nop.path, nop.start, nop.end, code.text[moved.start : moved.end]),
-            Splice(nop.path, moved.start, moved.end, ""),
-        ]
+        nop = self.nop.statement
+        return [Splice(nop.path, nop.start, nop.end, ";")]
 
     def neighbours(self, reach: int) -> list[Site]:
-        """The sites from the producer to the NOP and the moved instruction, and `reach` more on either side."""
+        """The sites from the producer to the NOP, and `reach` more on either side."""
         steps = self.stretch.steps
-        indices = [steps.index(step) for step in (self.producer, self.nop, self.moved) if step]
+        indices = [steps.index(step) for step in (self.producer, self.nop)]
         return [step.site for step in steps[max(min(indices) - reach, 0) : max(indices) + reach + 1] if step]
 
 

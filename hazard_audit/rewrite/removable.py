@@ -11,8 +11,10 @@ from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.report.model import Advice
 from hazard_audit.rewrite.comparison import Comparison
 from hazard_audit.rewrite.issued import Issued
-from hazard_audit.rewrite.moves import movable
 from hazard_audit.rewrite.proposals import Proposal, patch_of, spoiling_replays, with_sound_replays
+from hazard_audit.rewrite.schedule import solver
+from hazard_audit.rewrite.schedule.run import Scheduler, schedulable_files
+from hazard_audit.rewrite.schedule.search import Goal
 from hazard_audit.rewrite.sources import Sources
 from hazard_audit.rewrite.stretches import REACH, stretches
 from hazard_audit.rewrite.watch import FILLERS
@@ -33,12 +35,15 @@ def advise(options: AuditOptions, audit: Audit) -> list[Advice]:
             if (arch, item.path, item.line) in built and not any(_is_same_change(item, other) for other in own)
         ]
         advice.append(replace(item, message=f"{item.message}; not so on {', '.join(others)}") if others else item)
-    return sorted(advice, key=lambda item: (item.path, item.line or 0, ARCHES.index(item.arch)))
+    if solver.is_installed():
+        advice += list(_moves(sources, advice))
+    else:
+        audit.warnings.append(f"no moves are listed: {solver.HOW_TO_INSTALL}")
+    return sorted(advice, key=lambda item: (-item.cycles_saved, item.path, item.line or 0, ARCHES.index(item.arch)))
 
 
 def _is_same_change(one: Advice, other: Advice) -> bool:
-    same_place = (one.path, one.line, one.kind) == (other.path, other.line, other.kind)
-    return same_place and (one.kind == "nop" or one.message == other.message)
+    return (one.path, one.line) == (other.path, other.line)
 
 
 def _advise_on(sources: Sources, audit: Audit, arch: Arch) -> list[Advice]:
@@ -62,22 +67,24 @@ def _advise_on(sources: Sources, audit: Audit, arch: Arch) -> list[Advice]:
         return Comparison(before, patch, sources.audit(scope, (arch,), patch))
 
     removals, result = _harmless(sources, proposals, compare)
-    advice = [_removal_advice(each, result) for each in removals if result]
-    moves = list(_moves([each for each in proposals if each not in removals], removals))
-    moves, result = _harmless(sources, moves, lambda chosen: compare([*removals, *chosen]))
-    return advice + [_move_advice(each) for each in moves if result and not _new_stalls(each.neighbours(1), result)]
+    return [_removal_advice(each, result) for each in removals if result]
 
 
-def _moves(needed: list[Proposal], removals: list[Proposal]) -> Iterator[Proposal]:
-    """None touches another, so each holds whichever of the others are followed."""
-    taken = {each.nop.site for each in removals}
-    for proposal in (each for each in needed if not each.nop.statement.is_body and not each.is_recorded):
-        for step in movable(proposal.stretch, proposal.seen, proposal.nop):
-            move = replace(proposal, moved=step)
-            if taken.isdisjoint(move.neighbours(1)):
-                taken.update(move.neighbours(0))
-                yield move
-                break
+def _moves(sources: Sources, removals: Sequence[Advice]) -> Iterator[Advice]:
+    """What the scheduler saves in each block beyond the NOPs that can simply go."""
+    outcome = Scheduler(sources, Goal()).optimize(schedulable_files(sources), rounds=1)
+    for order in (order for each in outcome.rounds for order in each.orders):
+        old, new = ([line.site[1] for line in lines if not line.is_nop] for lines in (order.block.lines, order.lines))
+        moved = next((now for now, was in zip(new, old, strict=True) if now != was), None)
+        path, first, last = order.block.code.path, order.block.first_line, order.block.lines[-1].site[1]
+        for arch, before in order.before.items() if moved else ():
+            own = (each for each in removals if (each.path, each.arch) == (path, arch))
+            saved = (
+                before - order.after[arch] - sum(each.cycles_saved for each in own if first <= (each.line or 0) <= last)
+            )
+            if saved > 0 and arch in (sources.options.arches or ARCHES):
+                message = f"`optimize` would move this up: lines {first}-{last}, {before} cycles to {order.after[arch]}"
+                yield Advice(path, moved, arch, "move", message, saved)
 
 
 def _harmless(
@@ -87,28 +94,18 @@ def _harmless(
         result = compare(proposals)
         harmed = result.worsened(any_finding=True)
         guilty = {each for site in harmed for each in _suspects(proposals, site, result)}
-        for site in result.unsafe_additions():
-            guilty.update([each for each in proposals if _lands_on(each, site, result)] or proposals)
+        guilty.update(proposals if result.unsafe_additions() else ())
         if not (guilty := guilty or set(spoiling_replays(sources, proposals))):
             return proposals, result
         proposals = with_sound_replays(sources, [each for each in proposals if each not in guilty])
     return [], None
 
 
-def _lands_on(proposal: Proposal, site: Site, result: Comparison) -> bool:
-    nop = proposal.nop.statement
-    return proposal.moved is not None and result.patch.landing(nop.path, nop.start) == (
-        site.path,
-        site.line,
-        site.column,
-    )
-
-
 def _suspects(proposals: list[Proposal], harmed: Site, result: Comparison) -> list[Proposal]:
     """The narrowest guess that names anything. A wrong guess only loses advice: the rest is audited again."""
     in_file = [each for each in proposals if each.nop.site.path == harmed.path]
     in_function = [each for each in in_file if each.nop.site.function == harmed.function]
-    own = [each for each in in_function if each.producer.site == harmed and not each.moved]
+    own = [each for each in in_function if each.producer.site == harmed]
     now = result.now(harmed)
     own = own[: now.required or 1] if now else own
     return own or [each for each in in_function if harmed in each.neighbours(REACH)] or in_file or proposals
@@ -141,9 +138,3 @@ def _removal_advice(proposal: Proposal, result: Comparison) -> Advice:
     if proposal.is_recorded:
         message += "; its recording and the replays of it must then be shortened"
     return Advice(nop.path, nop.line, nop.arch, "nop", message, 0 if stalls else 1)
-
-
-def _move_advice(proposal: Proposal) -> Advice:
-    nop, moved = proposal.nop.site, (proposal.moved or proposal.nop).site
-    message = f"this {moved.instruction} could move to line {nop.line}, in place of the {nop.instruction}"
-    return Advice(moved.path, moved.line, moved.arch, "move", message, 1)

@@ -66,7 +66,7 @@ def test_silence_where_the_nop_is_or_may_be_needed(advice, body):
 
 
 def test_a_recorded_nop_can_go_if_every_replay_is_known(advice):
-    assert advice("lltt::record(0, 5); MUL; PAD; IADD; PAD; OTHER; lltt::replay(0, 5)") == [(5, "wh", "nop", 1)]
+    assert advice("lltt::record(0, 5); MUL; PAD; IADD; PAD; USE; lltt::replay(0, 5)") == [(5, "wh", "nop", 1)]
 
 
 def test_every_caller_counts(advice):
@@ -75,8 +75,13 @@ def test_every_caller_counts(advice):
 
 
 def test_independent_work_can_take_a_nops_place(advice):
+    pytest.importorskip("ortools")
     assert advice("MUL; PAD; USE; OTHER") == [(4, "wh", "move", 1)]
-    assert advice("OTHER; MUL; PAD; USE") == [(1, "wh", "move", 1)]
+    assert advice("TTI_SFPLOADI(0, 0, 0); OTHER; MUL; PAD; USE") == [(3, "wh", "move", 1)]
+
+
+def test_what_saves_cycles_comes_first(advice):
+    assert advice("MUL; PAD; USE; IADD; PAD; USE", "bh") == [(5, "bh", "nop", 1), (2, "bh", "nop", 0)]
 
 
 @pytest.mark.parametrize(

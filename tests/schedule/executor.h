@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 #include <cstdio>
-#include <functional>
 #include <map>
+#include <utility>
 
 using Word = std::uint64_t;
 using Vector = std::array<Word, 4>;
@@ -19,15 +19,15 @@ inline Word hashed(Word a, Word b, Word c = 0, Word d = 0)
 struct Core {
     Vector reg[16];
     std::map<unsigned, Vector> dst;
-    std::function<void()> tape[32];
+    std::pair<void (*)(), bool> tape[32];
     unsigned enabled, counter = 0, slot = 0, recording = 0, cycles = 0, stale = 0;
     int late = -1, next_late = -1;
     bool swapping = false, next_swapping = false, waits = false;
 
-    void issue(std::function<void()> run, bool is_sfpu_work)
+    void issue(void (*run)(), bool is_sfpu_work)
     {
         if (recording) {
-            tape[slot++] = [=] { issue(run, is_sfpu_work); }, recording--;
+            tape[slot++] = {run, is_sfpu_work}, recording--;
             return;
         }
         late = next_late, next_late = -1, swapping = next_swapping, next_swapping = false;
@@ -64,13 +64,13 @@ namespace lltt {
 inline void record(unsigned start, unsigned length) { core.slot = start, core.recording = length; }
 inline void replay(unsigned start, unsigned length)
 {
-    for (unsigned i = start; i < start + length; i++) core.tape[i]();
+    for (unsigned i = start; i < start + length; i++) core.issue(core.tape[i].first, core.tape[i].second);
 }
 }  // namespace lltt
 
-#define WORK(...) core.issue([=] { Core &c = core; __VA_ARGS__; }, true)
+#define WORK(...) core.issue([] { Core &c = core; __VA_ARGS__; }, true)
 #define TTI_SFPNOP core.issue([] {}, false)
-#define TTI_INCRWC(cr, d, b, a) core.issue([=] { core.counter += d; }, false)
+#define TTI_INCRWC(cr, d, b, a) core.issue([] { core.counter += d; }, false)
 #define TTI_SFPLOAD(d, mod, mode, at) WORK(c.put(c.reg[d], 1, c.row(at, mode)))
 #define TTI_SFPSTORE(s, mod, mode, at) WORK(c.put(c.row(at, mode), 2, c.read(s)))
 #define TTI_SFPLOADI(d, mod, value) WORK(c.put(c.reg[d], value, mod == 8 ? c.read(d, false) : Vector{}))

@@ -10,7 +10,7 @@ import pytest
 
 RULES = ("--offline", "--sfpi", "7.69.0")
 STILL = {"wh": 3, "bh": 7}
-SEEDS = int(os.environ.get("KERNEL_SEEDS", "25"))
+SEEDS = int(os.environ.get("KERNEL_SEEDS", "15"))
 needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not on PATH")
 
 

@@ -1,0 +1,50 @@
+"""Turns new orders into a patch: their lines, and the operands of the replays that then name other slots."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from hazard_audit.analysis.findings import Location
+from hazard_audit.isa.arch import Arch
+from hazard_audit.rewrite.operands import rewritten
+from hazard_audit.rewrite.patch import CannotEditError, Splice
+from hazard_audit.rewrite.recordings import Shift, Use
+from hazard_audit.rewrite.schedule.search import Order
+from hazard_audit.rewrite.schedule.survey import Survey
+from hazard_audit.rewrite.sources import Sources
+
+
+def block_splice(order: Order) -> Splice:
+    """Blank lines, and comments that stand by themselves, stay at their slot."""
+    old = order.block.lines
+    spacing: dict[int, str] = defaultdict(str)
+    kept = {line.site for line in order.lines}
+    slot = 0
+    for line in old:
+        spacing[min(slot * order.passes, len(order.lines) - 1)] += line.spacing
+        slot += line.site in kept
+    text = "".join(spacing[slot] + line.text for slot, line in enumerate(order.lines))
+    return Splice(order.block.code.path, old[0].start, old[-1].end, text)
+
+
+def splices_of(sources: Sources, orders: Sequence[Order], surveys: Mapping[Arch, Survey]) -> list[Splice]:
+    """For the orders of one file. Raises `CannotEditError`."""
+    splices = [splice for order in orders for splice in (block_splice(order), order.double_step) if splice]
+    deleted = {site for order in orders for site in order.block.sites - {line.site for line in order.lines}}
+
+    def use_of(at: Location, records: bool) -> Use:
+        return Use(sources.workspace.shown(at.path), at.line or 0, records)
+
+    shifts: dict[Arch, dict[Use, Shift]] = {}
+    live: dict[Arch, set[Use]] = {}
+    for arch, survey in surveys.items():
+        needed: dict[Use, set[Shift]] = defaultdict(set)
+        for window in survey.windows:
+            lost = (sum(each.location.site in deleted for each in words) for words in (window.earlier, window.words))
+            needed[use_of(window.at, window.records)].add(Shift(*(-count for count in lost)))
+        for use, options in sorted(needed.items()):
+            if len(options) > 1:
+                raise CannotEditError(f"{use.path}:{use.line} serves several recordings, which would differ in length")
+        live[arch] = {*needed, *(use_of(at, False) for at, slots in survey.unresolved if slots)}
+        if own := {use: shift for use, (shift,) in needed.items() if shift != (0, 0)}:
+            shifts[arch] = own
+    return [*splices, *rewritten(sources, shifts, live)]

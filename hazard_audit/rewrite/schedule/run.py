@@ -1,0 +1,235 @@
+"""Reorders files in memory, round after round, and keeps only what is proven equal and audited."""
+
+import contextlib
+import gc
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+from msgspec import Struct, field
+
+from hazard_audit.analysis.findings import HAZARD, SAFE, Finding, Location, SiteKey
+from hazard_audit.audit.incremental import Progress, without_garbage_collection
+from hazard_audit.audit.streams import NotFollowedError
+from hazard_audit.rewrite.patch import CannotEditError, Patch, Splice
+from hazard_audit.rewrite.schedule.blocks import Block, blocks_of, lines_of
+from hazard_audit.rewrite.schedule.edits import block_splice, splices_of
+from hazard_audit.rewrite.schedule.proof import computes_the_same, replays_the_same
+from hazard_audit.rewrite.schedule.search import Goal, Order, Search
+from hazard_audit.rewrite.schedule.survey import SLOW_OR_IDLE, Surveyor
+from hazard_audit.rewrite.schedule.verdicts import Scope, Verdicts, scope_of
+from hazard_audit.rewrite.sources import Sources
+
+_MAY_WASTE = re.compile(rf"\bTTI?_({'|'.join(sorted(SLOW_OR_IDLE))})\b")
+
+
+class Round(Struct):
+    """Orders that were proven and audited together, on the text that the round before left."""
+
+    sources: Sources
+    orders: list[Order]
+    patch: Patch
+
+
+class Outcome(Struct):
+    rounds: list[Round] = field(default_factory=list)
+    declined: list[tuple[int, Order, str]] = field(default_factory=list)  # with the number of earlier rounds, and why
+    unproven: list[tuple[int, Order]] = field(default_factory=list)  # nothing faster was found within the limit
+    unreadable: dict[str, str] = field(default_factory=dict)
+    blocks: int = 0
+    audit: Verdicts | None = None  # of the edited text
+
+
+def schedulable_files(sources: Sources) -> list[str]:
+    return sorted(sources.workspace.shown(key) for key in sources.issuing if key in sources.workspace.requested)
+
+
+class Scheduler:
+    def __init__(self, sources: Sources, goal: Goal) -> None:
+        self._surveyor, self._search = Surveyor(sources), Search(goal)
+        self._scope: Scope = []
+        self._refused: set[tuple[str, str, str]] = set()
+        self._outcome = Outcome()
+
+    @property
+    def _sources(self) -> Sources:
+        return self._surveyor.sources
+
+    def optimize(self, paths: Sequence[str], progress: Progress | None = None, rounds: int | None = None) -> Outcome:
+        """Each round saves cycles or refuses a block for good, so they end, and a second run finds nothing."""
+        promising = []
+        for done, path in enumerate(paths, 1):
+            blocks = self._blocks(path, (), is_glance=True) if _MAY_WASTE.search(self._sources.code(path).bare) else []
+            self._outcome.blocks += len(blocks)
+            orders = [self._search.fastest(block) for block in blocks if _may_gain(block)]
+            if any(order is None or self._gains(order) for order in orders):
+                promising.append(path)
+            else:
+                self._outcome.unproven += [(0, order) for order in orders if order and not order.is_optimal]
+            if progress:
+                progress(done, len(paths))
+        self._surveyor = Surveyor(self._sources)  # lets go of what the other files took
+        gc.collect()
+        self._start(promising)
+        while self._outcome.audit and len(self._outcome.rounds) != rounds:
+            avoided = self._troubled(self._outcome.audit.findings)
+            blocks = [block for path in promising for block in self._blocks(path, avoided)]
+            found = list(filter(None, map(self._search.fastest, filter(_may_gain, blocks))))
+            if not self._apply(filter(self._gains, found)):
+                unproven = (order for order in found if not (order.is_optimal or order.gain))
+                self._outcome.unproven += [(len(self._outcome.rounds), order) for order in unproven]
+                break
+        return self._outcome
+
+    def cure(self, hazards: Collection[Finding]) -> Outcome:
+        """Reorders the recordings that hold these hazards. No length changes."""
+        paths = sorted({each.producer.path for each in hazards if self._sources.may_edit(each.producer.path)})
+        self._start(paths)
+        wanted = {self._site(each.producer) for each in hazards}
+        while audit := self._outcome.audit:
+            others = (
+                each for each in audit.findings if each.verdict != HAZARD or self._site(each.producer) not in wanted
+            )
+            avoided = self._troubled(others)
+            blocks = (block for path in paths for block in self._blocks(path, avoided))
+            own = (block for block in blocks if block.is_recorded and block.sites & wanted)
+            if not self._apply(filter(None, map(self._search.cure, own))):
+                break
+        return self._outcome
+
+    def _gains(self, order: Order) -> bool:
+        asked = self._sources.options.arches or order.before
+        return any(order.after[arch] < order.before[arch] for arch in order.before if arch in asked)
+
+    def _start(self, paths: Collection[str]) -> None:
+        self._scope = scope_of(self._sources, paths)
+        self._outcome.audit = Verdicts(self._sources, self._scope) if paths else None
+
+    def _site(self, at: Location) -> SiteKey:
+        return self._sources.keys.get(at.path, at.path), at.line or 0, at.column or 0, "", 0
+
+    def _troubled(self, findings: Iterable[Finding]) -> set[SiteKey]:
+        """Both ends of each finding, and the sites that are not SAFE for some other reason."""
+        audit = self._outcome.audit
+        assert audit
+        explained = {each.producer.site[:3] for each in audit.findings}
+        sites = (
+            each
+            for each in audit.sites
+            if each.verdict != SAFE and (each.path, each.line, each.column) not in explained
+        )
+        ends = [at for each in findings for at in (each.producer, each.consumer) if at]
+        return set(map(self._site, [*ends, *(Location(each.path, each.line, "", "", each.column) for each in sites)]))
+
+    def _blocks(self, path: str, avoided: Collection[SiteKey], is_glance: bool = False) -> list[Block]:
+        try:
+            with without_garbage_collection():
+                surveys = self._surveyor.glance(path) if is_glance else self._surveyor.of(path)
+        except NotFollowedError as error:
+            self._outcome.unreadable[path] = str(error)
+            return []
+        blocks = blocks_of(self._sources.code(path), self._sources.keys[path], surveys, avoided)
+        # Quasar's costs are not documented. Code that it shares with another architecture keeps to its rules.
+        return [block for block in blocks if list(block.surveys) != ["qsr"]]
+
+    def _apply(self, candidates: Iterable[Order]) -> bool:
+        """False if there was nothing to try."""
+        orders = list(_apart(each for each in candidates if _identity(each) not in self._refused))
+        if not orders:
+            return False
+        while orders := self._editable(orders):
+            patch = self._patch(orders)
+            after = Surveyor(self._sources.patched(patch))
+            faults = dict(self._unproven(orders, patch, after))
+            if not faults:
+                audit = Verdicts(after.sources, self._scope)
+                if not (faults := dict(self._harmful(orders, audit))):
+                    self._outcome.rounds.append(Round(self._sources, orders, patch))
+                    self._surveyor, self._outcome.audit = after, audit
+                    break
+            for order, why in faults.items():
+                self._refuse(order, why)
+            orders = [each for each in orders if each not in faults]
+        return True
+
+    def _refuse(self, order: Order, why: str) -> None:
+        self._refused.add(_identity(order))
+        self._outcome.declined.append((len(self._outcome.rounds), order, why))
+
+    def _patch(self, orders: Iterable[Order]) -> Patch:
+        splices: list[Splice] = []
+        for path, own in _by(orders, lambda each: each.block.code.path).items():
+            splices += splices_of(self._sources, own, self._surveyor.of(path))
+        return Patch(self._sources.code, splices)
+
+    def _editable(self, orders: Sequence[Order]) -> list[Order]:
+        """Recordings that share a length can be shortened only together."""
+        with contextlib.suppress(CannotEditError):
+            self._patch(orders)
+            return list(orders)
+        kept = [each for each in orders if not each.block.is_recorded]
+        for order in (each for each in orders if each.block.is_recorded):
+            try:
+                self._patch([*kept, order])
+                kept.append(order)
+            except CannotEditError as error:
+                self._refuse(order, str(error))
+        return kept
+
+    def _unproven(self, orders: Sequence[Order], patch: Patch, after: Surveyor) -> Iterator[tuple[Order, str]]:
+        for path, own in _by(orders, lambda each: each.block.code.path).items():
+            try:
+                surveys = after.of(path)
+            except NotFollowedError as error:
+                yield from ((order, f"the edited file could not be followed: {error}") for order in own)
+                continue
+            if not replays_the_same(self._surveyor.of(path), surveys):
+                suspects = [each for each in own if each.block.is_recorded] or own
+                yield from ((order, "a replay would issue other instructions") for order in suspects)
+            code = after.sources.code(path)
+            lines = list(lines_of(code, self._sources.keys[path], surveys))
+            for order in own:
+                splice = block_splice(order)
+                first = patch.landing(path, splice.start)[1] or 0
+                edited = tuple(line for line in lines if 0 <= line.site[1] - first < splice.text.count("\n"))
+                is_whole = len(edited) == len(order.lines) and edited[0].variants.keys() == order.block.surveys.keys()
+                new = Block(code, edited, {arch: surveys[arch] for arch in order.block.surveys if arch in surveys})
+                if not (is_whole and computes_the_same(order.block, new, order.passes, order.scratch)):
+                    yield order, "it could not be proven to compute the same"
+
+    def _harmful(self, orders: Sequence[Order], after: Verdicts) -> Iterator[tuple[Order, str]]:
+        """The narrowest guess that names anything. A wrong one only loses a gain, since the rest is audited again."""
+        assert self._outcome.audit
+        for order in orders:
+            if not all(after.covers(order.block.code.path, arch) for arch in order.block.surveys):
+                yield order, "the edited file could not be audited"
+        for arch, path, function, _ in after.complaints() - self._outcome.audit.complaints():
+            in_file = [each for each in orders if each.block.code.path == path]
+            suspects = [each for each in in_file if each.block.function == function] or in_file or orders
+            yield from ((each, f"a verdict in {function or path} would be worse on {arch}") for each in suspects)
+
+
+def _may_gain(block: Block) -> bool:
+    return any(line.mnemonic in SLOW_OR_IDLE for line in block.lines)
+
+
+def _identity(order: Order) -> tuple[str, str, str]:
+    return order.block.code.path, order.block.function, "".join(line.text for line in order.block.lines)
+
+
+def _by(orders: Iterable[Order], key: Callable[[Order], str]) -> dict[str, list[Order]]:
+    groups = defaultdict(list)
+    for order in orders:
+        groups[key(order)].append(order)
+    return groups
+
+
+def _apart(orders: Iterable[Order]) -> Iterator[Order]:
+    """Each was planned with its neighbours as they are, so one next to another waits for a later round."""
+    changed: set[SiteKey] = set()
+    relied_on: set[SiteKey] = set()
+    for order in orders:
+        if changed.isdisjoint(order.block.neighbours) and relied_on.isdisjoint(order.block.sites):
+            changed |= order.block.sites
+            relied_on |= order.block.neighbours
+            yield order
