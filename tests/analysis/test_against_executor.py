@@ -11,8 +11,8 @@ from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN
 from tests.analysis.random_kernels import Kernel
 from tests.kernels.expectations import audit_text, worst_sites
 
-# In 1690, the first pass of a loop sets a flag for all the others.
-SEEDS = [*range(int(os.environ.get("KERNEL_SEEDS", "80"))), 1690]
+# 145 has the rare BH-DST-STORE. In 1690, the first pass of a loop sets a flag for all the others.
+SEEDS = sorted({*range(int(os.environ.get("KERNEL_SEEDS", "80"))), 145, 1690})
 
 
 def reads(kind, first=None, second=None):
@@ -40,6 +40,9 @@ def hazards(kernel):
             for at, (line, kind, *_) in enumerate(stream):
                 if kind == "fpu" and any(later[1] == "load" for later in stream[at + 1 : at + 4]):
                     found.add((line, arch))
+        for first, second, third in set(zip(stream, stream[1:], stream[2:], strict=False)):
+            if (first[1], second[1], third[1]) == ("multiply", "store", "fpu") and first[3] in reads(*second[1:]):
+                found.add((second[0], "bh"))  # the store stalls, and the FPU overtakes it
     return found
 
 
