@@ -34,6 +34,7 @@ class Draft(Struct):
     changes: list[Change]
     objections: list[Objection]
     comparison: Comparison | None = None
+    replays: tuple[Observed, ...] = ()  # what its changes of windows rest on
 
 
 class Drafter:
@@ -57,8 +58,8 @@ class Drafter:
             self._built_for[site.path, site.line, site.column].append(site.arch)
             self._arches_in[site.path].add(site.arch)
         self._recordings: dict[Arch, Observed] = {}
-        self._replays: dict[Arch, Observed] = {}
-        self._watched: dict[Arch, set[str]] = defaultdict(set)  # the files whose every caller is in `_replays`
+        self._near: dict[Arch, Observed] = {}
+        self._everywhere: dict[Arch, tuple[set[str], Observed]] = {}  # with the files whose every caller it has
 
     def recordings(self, arch: Arch) -> Observed:
         """Those that may hold any of the pads."""
@@ -67,12 +68,14 @@ class Drafter:
         return self._recordings[arch]
 
     def _replays_of(self, arch: Arch, paths: Collection[str]) -> Observed:
-        if not self._watched[arch].issuperset(paths):
-            self._watched[arch].update(paths)
-            self._replays[arch] = watch_everywhere(self._sources, arch, self._watched[arch])
-        if arch not in self._replays:
-            self._replays[arch] = watch(self._sources, arch, self._paths, plays=True)
-        return self._replays[arch]
+        if not paths:
+            if arch not in self._near:
+                self._near[arch] = watch(self._sources, arch, self._paths, plays=True)
+            return self._near[arch]
+        watched = self._everywhere[arch][0] if arch in self._everywhere else set()
+        if not watched.issuperset(paths):
+            self._everywhere[arch] = watched.union(paths), watch_everywhere(self._sources, arch, watched.union(paths))
+        return self._everywhere[arch][1]
 
     def _arches_of(self, pad: Pad) -> list[Arch]:
         at = pad.instruction
@@ -89,7 +92,7 @@ class Drafter:
             return draft
         patch = Patch(self._sources.code, (splice for change in draft.changes for splice in change.splices))
         suspects = _Suspects(pads, self._recordings.values())
-        if objections := [*self._through_links(patch, suspects), *self._differences(pads, patch, suspects)]:
+        if objections := [*self._through_links(patch, suspects), *self._differences(pads, draft, patch, suspects)]:
             return Draft([], objections)
         result = Comparison(self.before, patch, self._sources.audit(self._scope, self._arches, patch))
         return Draft(draft.changes, list(_harm(result, suspects)), result)
@@ -112,7 +115,7 @@ class Drafter:
             )
             for one, other in collisions(owners)
         ]
-        return Draft(changes, resized.objections + met)
+        return Draft(changes, resized.objections + met, replays=resized.replays)
 
     def _insertions(self, statement: Statement, pads: list[Pad]) -> list[Splice]:
         sides: dict[str, dict[Arch, tuple[str, ...]]] = {"before": {}, "after": {}}
@@ -161,7 +164,7 @@ class Drafter:
             for use, shift in layout.shifts.items():
                 shifts[use.path][arch][use] = shift
                 causes[use.path] |= layout.causes[use]
-            for use in uses(self._replays[arch]):
+            for use in uses(layout.seen):
                 live[use.path][arch].add(use)
         crossing = {each.path for path, own in causes.items() for each in own if each.path != path}
         crossing |= {path for path, own in causes.items() if any(each.path != path for each in own)}
@@ -173,7 +176,7 @@ class Drafter:
                 change.splices += rewritten(self._sources, shifts[path], live[path])
             except CannotEditError as error:
                 objections.append(Objection(str(error), causes[path]))
-        return Draft(list(changes.values()), objections)
+        return Draft(list(changes.values()), objections, replays=tuple(each.seen for each in layouts.values()))
 
     def _through_links(self, patch: Patch, suspects: "_Suspects") -> Iterator[Objection]:
         """An edit reaches a file under each of its names. One that is built otherwise must want the same edit."""
@@ -189,10 +192,12 @@ class Drafter:
                     why = f"{twin} is the same file under another name, and the edit is not proved for it"
                     yield Objection(why, suspects.near([(path, "")]))
 
-    def _differences(self, pads: Collection[Pad], patch: Patch, suspects: "_Suspects") -> Iterator[Objection]:
+    def _differences(
+        self, pads: Collection[Pad], draft: Draft, patch: Patch, suspects: "_Suspects"
+    ) -> Iterator[Objection]:
         proof = Proof(self._sources, patch, {pad.instruction.function for pad in pads})
         for arch in sorted({pad.arch for pad in pads}.union(*map(self._built, patch.results))):
-            observed = [self.recordings(arch), *([self._replays[arch]] if arch in self._replays else [])]
+            observed = [self.recordings(arch), *(seen for seen in draft.replays if seen.arch == arch)]
             for difference in proof.differences(arch, observed):
                 yield Objection(difference.what, suspects.near((at.path, at.function) for at in difference.places))
 

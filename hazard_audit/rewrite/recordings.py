@@ -51,7 +51,7 @@ class Layout:
     """
 
     def __init__(self, seen: Observed, pads: Sequence[Pad]) -> None:
-        self._seen = seen
+        self.seen = seen
         self._pads = defaultdict(list)
         for pad in pads:
             self._pads[pad.instruction.site].append(pad)
@@ -79,8 +79,8 @@ class Layout:
         return tape.recording.length - tape.spare + sum(self._widths[tape]) - len(tape.words)
 
     def _placed(self) -> dict[Tape, int]:
-        groups: dict[Tape, set[object]] = {tape: {tape.recording.location.path} for tape in self._seen.tapes}
-        for buffer in {play.buffer for play in self._seen.plays if len(play.buffer) > 1}:
+        groups: dict[Tape, set[object]] = {tape: {tape.recording.location.path} for tape in self.seen.tapes}
+        for buffer in {play.buffer for play in self.seen.plays if len(play.buffer) > 1}:
             for tape in buffer:
                 groups[tape].add(buffer)
         starts: dict[Tape, int] = {}
@@ -101,7 +101,7 @@ class Layout:
         return Shift(self._starts[tape] - tape.recording.start, self._length(tape) - tape.recording.length)
 
     def _unfit_tapes(self) -> Iterator[Objection]:
-        seen = self._seen
+        seen = self.seen
         played = {slot[0].recording for play in seen.plays for slot in play.slots if slot}
         limits = [REPLAY_SLOTS, *([_FIRST_FPU_SLOT] if seen.sources.tree.mentions(_FPU_SLOTS_NAME) else [])]
         for tape, causes in list(self._causes.items()):
@@ -130,7 +130,7 @@ class Layout:
 
     def _doubtful_replays(self, changed: Iterable[Tape]) -> Iterator[Objection]:
         """A replay of unknown code is taken to be a neighbour's if it lies in the same folder, or records nothing."""
-        seen, changed = self._seen, set(changed)
+        seen, changed = self.seen, set(changed)
         near: dict[tuple[object, int | None], set[Statement]] = defaultdict(set)
         for tape in changed:
             path, recording = tape.recording.location.path, tape.recording
@@ -146,18 +146,17 @@ class Layout:
             held = [tape for tape in play.buffer if tape in changed and not play.window]
             if causes := set().union(*(near.get(key, ()) for key in keys), *(self._causes[tape] for tape in held)):
                 yield Objection(f"the replay at {place(play.location)} may or may not play the same slots", causes)
-        everything = {each for tape in changed for each in self._causes[tape]}
-        for function in list(seen.unfollowed.values())[:1] if changed else ():
-            yield Objection(f"{function} may replay it, and is too involved to follow", everything)
-        for path in seen.sources.unreadable[:1] if changed else ():
-            yield Objection(f"{path} may replay it, and cannot be read", everything)
+        blind = [f"{function} may replay it, and is too involved to follow" for function in seen.unfollowed.values()]
+        blind += [f"{path} may replay it, and cannot be read" for path in seen.sources.unreadable]
+        for statement in {each for tape in changed for each in self._causes[tape]} if blind else ():
+            yield Objection(blind[0], {statement})
 
     def _shift_uses(self) -> Iterator[Objection]:
         needed: dict[Use, set[Shift | None]] = defaultdict(set)
-        for tape in self._seen.tapes:
+        for tape in self.seen.tapes:
             needed[use := use_of(tape.recording.location, True)].add(self._shift(tape))
             self.causes[use] |= self._causes[tape]
-        for play in self._seen.plays:
+        for play in self.seen.plays:
             if play.is_resolved:
                 needed[use := use_of(play.location, False)].add(self._shift_of_play(play))
                 self.causes[use].update(*(self._causes[slot[0]] for slot in play.slots if slot))
