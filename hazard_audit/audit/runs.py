@@ -129,17 +129,19 @@ class Runner:
         off = _OffTheWay(way, function, self.footprints) if way and not way.follows_all else None
         given = function.condition & function.file.preprocessed.compiles
         builds = partial(self.program.preprocessor.builds.example, function.file.path)
+        issued: set[Location] = set()
         try:
             entry = evaluate_entry(self.program, function)
+            issued |= entry.issued
             outcome = (
                 self.analysis.run(entry.routine, function.name, given, builds, off, is_above)
                 if entry.routine
                 else Outcome()
             )
         except limits.LimitExceededError as error:
-            return Run(cut_short=str(error))
+            return Run(issued=issued, cut_short=str(error))
         except RecursionError:
-            return Run(cut_short="more nesting than can be followed")
+            return Run(issued=issued, cut_short="more nesting than can be followed")
         run = Run(
             [each for each in outcome.findings if way is None or way.watches(each.producer, function)],
             is_missing_setup=outcome.is_missing_setup,

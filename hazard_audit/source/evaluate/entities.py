@@ -15,6 +15,7 @@ from hazard_audit.source.evaluate.places import MOP_CONFIGURATION, PORT, address
 from hazard_audit.source.evaluate.program import Instance
 from hazard_audit.source.evaluate.scopes import (
     Found,
+    built_in_here,
     depends_on_arguments,
     look_up,
     resolve,
@@ -105,7 +106,7 @@ def _declared_value(frame: Frame, name: nodes.Name) -> Argument | None:
         return _DEVICES[last]
     if last.startswith("vConst"):
         return Vector(CONSTANT_REGISTER, is_float="Int" not in last)
-    if of_type := built_in(last):
+    if of_type := built_in_here(frame, name):
         return of_type
     if len(parts) == 1 and frame.owner and frame.owner.name == last:
         return resolve_name(frame, name)

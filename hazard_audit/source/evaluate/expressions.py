@@ -1,5 +1,6 @@
 """Evaluates operators, subscripts, members and casts."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
@@ -77,24 +78,33 @@ def _broken(frame: Frame, node: nodes.Broken) -> Value:
 def in_any_order(
     frame: Frame, node: nodes.Node, operands: Sequence[nodes.Node], line: int, evaluate: Callable[[nodes.Node], _Result]
 ) -> list[_Result]:
-    """If several of them issue something, the compiler decides what comes next to what."""
+    """If several of them issue something or change one variable, the compiler decides what comes of it."""
     if node not in frame.unordered:
         checkpoint, start, temporaries = frame.flow.checkpoint(), frame.here(), len(frame.temporaries)
         frame.store = dict(frame.store)
-        results, issuing = [], 0
+        results, issuing, changes = [], 0, Counter[Cell]()
         for operand in operands:
-            before = frame.instance.issuing_calls + len(frame.instance.issued)
+            before, held = frame.instance.issuing_calls + len(frame.instance.issued), dict(frame.store)
             results.append(evaluate(operand))
             issuing += frame.instance.issuing_calls + len(frame.instance.issued) > before
-        if issuing < 2:
+            changes.update(cell for cell, value in frame.store.items() if value != held.get(cell, cell.initial))
+        contested = [cell for cell, count in changes.items() if count > 1]
+        if issuing < 2 and not contested:
             return results
-        frame.unordered.add(node)
+        frame.unordered[node] = issuing > 1, contested
         frame.flow.roll_back(checkpoint)
         frame.go_to(start)
         del frame.temporaries[temporaries:]
-    lose_order = partial(
-        frame.lose_sight, "unsupported", "operands follow whose order C++ leaves open", line, "operands"
-    )
+    several_issue, contested = frame.unordered[node]
+    if contested:
+        del frame.unordered[node]  # another pass of a loop may have other variables
+
+    def lose_order() -> None:
+        if several_issue:
+            frame.lose_sight("unsupported", "operands follow whose order C++ leaves open", line, "operands")
+        for cell in contested:
+            frame.store[cell] = frame.scrambled(frame.store.get(cell, cell.initial), cell.type, cell.name, frame.vague)
+
     results = []
     for operand in operands:
         lose_order()

@@ -106,7 +106,8 @@ class Frame(Variables):
         self.targets: dict[str, Target] = {"return": Target(0)}
         self.cleanups: list[Callable[[], object]] = []
         self.temporaries: list[Callable[[], object]] = []
-        self.unordered: set[nodes.Node] = set()  # expressions whose operands issue in an order that C++ leaves open
+        # Where C++ leaves the order of operands open: whether several issue something, and what several change.
+        self.unordered: dict[nodes.Node, tuple[bool, list[Cell]]] = {}
         self.constants: set[str] = set()  # the names of its `constexpr` variables
         self.is_predicated = False  # within a `v_if`
         self.first_local = self.own_steps = self.forks = self.general_loops = 0

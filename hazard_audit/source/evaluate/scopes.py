@@ -261,7 +261,7 @@ def _is_another_overload(declared: Entity, special: Entity) -> bool:
 
 def resolve(frame: Frame, written: nodes.Type) -> TypeName:
     is_plain = not (written.pointer or written.reference or written.volatile or written.extents or written.bits)
-    if is_plain and written.name and (number := built_in(written.name.parts[-1])):
+    if is_plain and written.name and (number := built_in_here(frame, written.name)):
         return constant(number) if written.const else number
     if written.name:
         of_type = resolve_name(frame, written.name)
@@ -297,11 +297,22 @@ def _type_id(frame: Frame, node: nodes.TypeId) -> Value:
     return resolve(frame, node.type)
 
 
+def built_in_here(frame: Frame, name: nodes.Name) -> TypeName | None:
+    """No standard has `uint`, so a program may declare it as something else."""
+    usual = built_in(name.parts[-1])
+    if name.parts[-1] != "uint":
+        return usual
+    declared = _own_type(frame, name)
+    return usual if declared.span == UNSIGNED.span or declared.name == "uint" else None
+
+
 def resolve_name(frame: Frame, name: nodes.Name) -> TypeName:
     """Through template parameters and aliases."""
+    return built_in_here(frame, name) or _own_type(frame, name)
+
+
+def _own_type(frame: Frame, name: nodes.Name) -> TypeName:
     parts = name.parts
-    if of_type := built_in(parts[-1]):
-        return of_type
     if len(parts) == 1 and (local := frame.locals.find(parts[0])) is not None:
         if type(local) is not TypeName:
             return TypeName(parts[0], is_known=False)
