@@ -37,6 +37,7 @@ def with_preparations(
         covered = any_of(pairing.applies for pairing in pairings)
     if not pairings:
         return alone
+    pairings = _long_enough(pairings)
     result = Summary(facts={Resolved(pairing.preparation) for pairing in pairings}, setup=state.setup)
     _take(result, alone, ~covered)
     for pairing in pairings:
@@ -68,6 +69,24 @@ def _pairings(
             if applies is not FALSE:
                 pairings.append(_Pairing(preparation, applies, summary))
     return pairings
+
+
+def _long_enough(pairings: list[_Pairing]) -> list[_Pairing]:
+    """A recording that ends before the replay does was made for another routine, if there is one that fits."""
+    short = [
+        any_of(
+            where
+            for ways in pairing.summary.findings.values()
+            for finding, where in ways.items()
+            if finding.rule == "REPLAY-UNRECORDED" and finding.verdict == HAZARD
+        )
+        for pairing in pairings
+    ]
+    if all(where is FALSE for where in short):
+        return pairings
+    fits = any_of(pairing.applies & ~where for pairing, where in zip(pairings, short, strict=True))
+    left = (each._replace(applies=each.applies & ~(where & fits)) for each, where in zip(pairings, short, strict=True))
+    return [each for each in left if each.applies is not FALSE]
 
 
 def _agreed(pairing: _Pairing, pairings: Sequence[_Pairing]) -> Summary:
