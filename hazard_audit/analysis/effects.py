@@ -16,7 +16,6 @@ from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.units import Unit
 
 SELECTED = unknown("the register that LReg7 names", 0, 15)
-_INDEX_REGISTER_DISTANCE = 4
 
 Registers = tuple[Integer, ...]
 
@@ -90,31 +89,6 @@ class Effects(Struct, eq=False):
     @property
     def scheduled_store(self) -> Scheduled | None:
         return next((each for each in self.scheduled or () if each.form.mnemonic == "SFPSTORE"), None)
-
-    @property
-    def is_pure(self) -> bool:
-        """Whether it touches nothing but known registers, and for a load or store Dst and its counters."""
-        return (
-            self.mnemonic in operands.PURE
-            and bool(self.forms)
-            and not self.faults
-            and all(isinstance(register, int) for register in (*self.reads, *self.writes))
-            and not any(operands.has_hidden_state(form.mnemonic, form.mod) for form in self.forms)
-        )
-
-    def feeds(self, other: "Effects") -> bool:
-        """Whether the other may read what this writes."""
-        return lregs_overlap(self._clobbered(), other.reads)[0] is not False
-
-    def commutes_with(self, other: "Effects") -> bool:
-        if not (self.is_pure and other.is_pure) or {self.mnemonic, other.mnemonic} <= {"SFPLOAD", "SFPSTORE"}:
-            return False
-        return not (self.feeds(other) or other.feeds(self)) and set(self._clobbered()).isdisjoint(other._clobbered())
-
-    def _clobbered(self) -> Registers:
-        # Under one lane configuration, a load also writes the Dst index to a second register.
-        second = (each + _INDEX_REGISTER_DISTANCE for each in self.writes if isinstance(each, int))
-        return (*self.writes, *second) if self.mnemonic == "SFPLOAD" else self.writes
 
 
 def is_writable(register: Integer) -> bool:

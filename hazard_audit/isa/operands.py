@@ -108,10 +108,5 @@ def changes_lane_enables(mnemonic: str, mod: int) -> bool:
     return mnemonic in ("SFPSETCC", "SFPCOMPC", "SFPPOPC") or (mnemonic in ("SFPGT", "SFPLE") and bool(mod & 3))
 
 
-def has_hidden_state(mnemonic: str, mod: int) -> bool:
-    """Whether one of `PURE` touches more than its registers under this modifier."""
-    return changes_lane_enables(mnemonic, mod) or (mnemonic == "SFPMOV" and bool(mod & 8))
-
-
 # The consumers whose reads Blackhole's SFPMAD.md discusses. A compiler rule on any other is newer than the page.
 SCOREBOARD_PAGE_COVERS = frozenset({"SFPAND", "SFPOR", "SFPIADD", "SFPSHFT", "SFPCONFIG", "SFPSWAP", "SFPSHFT2"})

@@ -67,7 +67,7 @@ def savings(outcome: Outcome) -> list[Saving]:
 
 def _left(outcome: Outcome) -> list[dict[str, object]]:
     limit = "nothing faster was found within the time limit, but that is not proven"
-    items = [*outcome.declined, *((rounds, order, limit) for rounds, order in outcome.unproven)]
+    items = [*outcome.declined, *((rounds, order, limit) for own in outcome.unproven.values() for rounds, order in own)]
     places = (
         (order.block.code.path, _original_line(order, outcome.rounds[:rounds]), why) for rounds, order, why in items
     )

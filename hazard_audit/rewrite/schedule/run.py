@@ -34,7 +34,7 @@ class Round(Struct):
 class Outcome(Struct):
     rounds: list[Round] = field(default_factory=list)
     declined: list[tuple[int, Order, str]] = field(default_factory=list)  # with the number of earlier rounds, and why
-    unproven: list[tuple[int, Order]] = field(default_factory=list)  # nothing faster was found within the limit
+    unproven: dict[str, list[tuple[int, Order]]] = field(default_factory=dict)  # the search ran out, with no gain
     unreadable: dict[str, str] = field(default_factory=dict)
     blocks: int = 0
     audit: Verdicts | None = None  # of the edited text
@@ -57,29 +57,41 @@ class Scheduler:
 
     def optimize(self, paths: Sequence[str], progress: Progress | None = None, rounds: int | None = None) -> Outcome:
         """Each round saves cycles or refuses a block for good, so they end, and a second run finds nothing."""
-        promising = []
+        active = []
         for done, path in enumerate(paths, 1):
             blocks = self._blocks(path, (), is_glance=True) if _MAY_WASTE.search(self._sources.code(path).bare) else []
             self._outcome.blocks += len(blocks)
-            orders = [self._search.fastest(block) for block in blocks if _may_gain(block)]
-            if any(order is None or self._gains(order) for order in orders):
-                promising.append(path)
-            else:
-                self._outcome.unproven += [(0, order) for order in orders if order and not order.is_optimal]
+            # A block that breaks a rule may hold a sound part, which the audit will show.
+            if any(order is None or self._gains(order) for order in self._orders(path, blocks)):
+                active.append(path)
             if progress:
                 progress(done, len(paths))
         self._surveyor = Surveyor(self._sources)  # lets go of what the other files took
         gc.collect()
-        self._start(promising)
+        self._start(active)
+        if self._outcome.audit:
+            avoided = self._troubled(self._outcome.audit.findings)
+            active = [path for path in active if self._gaining(path, avoided, is_glance=True)]
+        audited = set(active)
         while self._outcome.audit and len(self._outcome.rounds) != rounds:
             avoided = self._troubled(self._outcome.audit.findings)
-            blocks = [block for path in promising for block in self._blocks(path, avoided)]
-            found = list(filter(None, map(self._search.fastest, filter(_may_gain, blocks))))
-            if not self._apply(filter(self._gains, found)):
-                unproven = (order for order in found if not (order.is_optimal or order.gain))
-                self._outcome.unproven += [(len(self._outcome.rounds), order) for order in unproven]
+            found = [order for path in active for order in self._gaining(path, avoided)]
+            if not self._apply(found):
                 break
+            touched = {site[0] for order in found for site in (*order.block.sites, *order.block.neighbours)}
+            active = sorted(path for path in audited if self._sources.keys[path] in touched)
         return self._outcome
+
+    def _orders(self, path: str, blocks: Iterable[Block]) -> list[Order | None]:
+        orders = [self._search.fastest(block) for block in blocks if _may_gain(block)]
+        unproven = (order for order in orders if order and not (order.is_optimal or order.gain))
+        self._outcome.unproven[path] = [(len(self._outcome.rounds), order) for order in unproven]
+        return orders
+
+    def _gaining(self, path: str, avoided: Collection[SiteKey], is_glance: bool = False) -> list[Order]:
+        return [
+            each for each in self._orders(path, self._blocks(path, avoided, is_glance)) if each and self._gains(each)
+        ]
 
     def cure(self, hazards: Collection[Finding]) -> Outcome:
         """Reorders the recordings that hold these hazards. No length changes."""
