@@ -64,6 +64,14 @@ def test_what_must_stay(optimize, body):
 
 
 @needs_solver
+def test_a_nop_that_pads_something_else_loses_its_comment(optimize):
+    shuffle, other = "TTI_SFPSHFT2(0, 3, 3, 3)", "TTI_SFPMAD(0, 10, 1, 1, 0)"
+    add, store = "TTI_SFPMAD(3, 10, 4, 4, 0)", "TTI_SFPSTORE(4, 0, 7, 0)"
+    text, _ = optimize(function(f"{shuffle}; {other}; {add}; PAD;// for the sum\n{store}"), arches="bh")
+    assert text == spelled(function(f"{shuffle}; PAD; {add}; {other}; {store}"))
+
+
+@needs_solver
 def test_shared_code_keeps_the_nop_that_one_architecture_needs(optimize):
     text, _ = optimize(function("MUL; PAD; USE; IADD; PAD; USE"), arches="wh bh")
     assert text == spelled(function("MUL; PAD; USE; IADD; USE"))

@@ -1,7 +1,10 @@
 """Turns new orders into a patch: their lines, and the operands of the replays that then name other slots."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate
 
 from hazard_audit.analysis.findings import Location
 from hazard_audit.isa.arch import Arch
@@ -26,9 +29,19 @@ def block_splice(order: Order) -> Splice:
     return Splice(order.block.code.path, old[0].start, old[-1].end, text)
 
 
+def _changes(order: Order) -> Iterator[Splice]:
+    """Only the lines that differ, so that a patch shows no more."""
+    whole = block_splice(order)
+    old, new = (re.findall(r".*\n", text) for text in (order.block.code.text[whole.start : whole.end], whole.text))
+    offsets = list(accumulate(map(len, old), initial=whole.start))
+    for kind, start, end, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if kind != "equal":
+            yield Splice(whole.path, offsets[start], offsets[end], "".join(new[first:last]))
+
+
 def splices_of(sources: Sources, orders: Sequence[Order], surveys: Mapping[Arch, Survey]) -> list[Splice]:
     """For the orders of one file. Raises `CannotEditError`."""
-    splices = [splice for order in orders for splice in (block_splice(order), order.double_step) if splice]
+    splices = [splice for order in orders for splice in (*_changes(order), order.double_step) if splice]
     deleted = {site for order in orders for site in order.block.sites - {line.site for line in order.lines}}
 
     def use_of(at: Location, records: bool) -> Use:

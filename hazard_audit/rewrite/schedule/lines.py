@@ -101,6 +101,11 @@ def _operand_edges(code: Code, opening: int) -> list[int]:
     return edges
 
 
+def without_comments(code: Code, nop: Line) -> Line:
+    start = code.offset(*nop.site[1:3])
+    return replace(nop, parts=(f"{code.indent(start)}{code.text[start : code.bare.index(';', start)]};\n",))
+
+
 def literal(text: str) -> int | None:
     return int(text, 0) if re.fullmatch(r"0|[1-9]\d*|0[xX][\da-fA-F]+", text) else None
 

@@ -202,7 +202,7 @@ class Scheduler:
             lines = list(lines_of(code, self._sources.keys[path], surveys))
             for order in own:
                 splice = block_splice(order)
-                first = patch.landing(path, splice.start)[1] or 0
+                first = (patch.landing(path, splice.start - 1)[1] or 0) + 1
                 edited = tuple(line for line in lines if 0 <= line.site[1] - first < splice.text.count("\n"))
                 is_whole = len(edited) == len(order.lines) and edited[0].variants.keys() == order.block.surveys.keys()
                 new = Block(code, edited, {arch: surveys[arch] for arch in order.block.surveys if arch in surveys})

@@ -10,7 +10,7 @@ from hazard_audit.isa.arch import Arch
 from hazard_audit.rewrite.patch import Splice
 from hazard_audit.rewrite.schedule import scratch
 from hazard_audit.rewrite.schedule.blocks import Block
-from hazard_audit.rewrite.schedule.lines import Line
+from hazard_audit.rewrite.schedule.lines import Line, without_comments
 from hazard_audit.rewrite.schedule.problem import Problem, Schedule, problem_of
 from hazard_audit.rewrite.schedule.solver import DEFAULT_TIME_LIMIT, Solution, solve
 
@@ -60,7 +60,7 @@ class Search:
         before = problem.cycles(problem.original)
         schedule, is_proven = self._solve(problem, tuple(before.items()))
         chosen = schedule or problem.original
-        best = Order(block, _arranged(block.lines, chosen), before, problem.cycles(chosen), is_proven)
+        best = Order(block, _arranged(block, block.lines, chosen), before, problem.cycles(chosen), is_proven)
         if max(best.after.values()) == problem.size or not (free := scratch.free_registers(block, self._goal.scratch)):
             return best
         best = self._with_scratch(best, block.lines, free, None)
@@ -83,7 +83,7 @@ class Search:
             problem = problem_of(block, scratch.renamed(block, slots, fewer))
             if problem.allows(schedule) and problem.cycles(schedule) == after:
                 chosen = fewer
-        lines = _arranged(scratch.renamed(block, slots, chosen), schedule)
+        lines = _arranged(block, scratch.renamed(block, slots, chosen), schedule)
         before = {arch: passes * each for arch, each in best.before.items()}
         return Order(block, lines, before, after, is_proven, tuple(sorted(set(chosen.values()))), step)
 
@@ -96,11 +96,11 @@ class Search:
         if schedule is None:
             return None
         cycles = problem.cycles(problem.original), problem.cycles(schedule)
-        return Order(block, _arranged(block.lines, schedule), *cycles, is_proven)
+        return Order(block, _arranged(block, block.lines, schedule), *cycles, is_proven)
 
 
-def _arranged(slots: scratch.Slots, schedule: Schedule) -> tuple[Line, ...]:
-    """A NOP that stays is, if possible, the one that followed the same instruction before."""
+def _arranged(block: Block, slots: scratch.Slots, schedule: Schedule) -> tuple[Line, ...]:
+    """A NOP keeps its comments only behind the instruction that it followed before."""
     work: list[Line] = []
     spare: list[tuple[int, Line]] = []
     for line in filter(None, slots):
@@ -116,5 +116,5 @@ def _arranged(slots: scratch.Slots, schedule: Schedule) -> tuple[Line, ...]:
             fitting = [each for each in spare if each[0] == previous or not is_choosy]
             if slot not in placed and fitting:
                 spare.remove(fitting[0])
-                placed[slot] = fitting[0][1]
+                placed[slot] = fitting[0][1] if is_choosy else without_comments(block.code, fitting[0][1])
     return tuple(placed[slot] for slot in range(len(schedule)))
