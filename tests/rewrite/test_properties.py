@@ -74,9 +74,9 @@ def test_following_the_advice_makes_no_hazard(lines):
         advice = advise(*audited(folder, lines))
     edited = dict(enumerate(lines, 2))
     for item in advice:
-        line = edited.pop(item.line)
-        if item.kind == "move":
-            edited[int(re.search(r"line (\d+)", item.message)[1])] = line
+        assert ("NOP" in edited[item.line]) == (item.kind == "nop")
+        if item.kind == "nop":  # `optimize` makes the moves, and has its own property tests
+            del edited[item.line]
     assert has_hazard(list(edited.values())) <= has_hazard(lines)
 
 
