@@ -229,9 +229,7 @@ class Follower:
         if (tape := state.open) is None:
             return state
         self._note(tape, where)
-        tapes = [*state.tapes, tape] if self._plays else []
-        owners = {_owner(tapes, slot) for slot in range(REPLAY_SLOTS)}
-        return _State(tuple(dict.fromkeys(each for each in reversed(tapes) if each in owners))[::-1], mop=state.mop)
+        return _State(_not_overwritten((*state.tapes, tape)) if self._plays else (), mop=state.mop)
 
     def _replay(self, state: _State, word: Instruction, where: Condition) -> _State:
         location = self._published(word).location
@@ -260,7 +258,19 @@ class Follower:
         self._trace.events[event] = _bounded(self._trace.events.get(event, FALSE) | where)
 
 
-def _owner(tapes: list[Tape] | tuple[Tape, ...], slot: int) -> Tape | None:
+def _not_overwritten(tapes: tuple[Tape, ...]) -> tuple[Tape, ...]:
+    kept, taken = [], 0
+    for tape in reversed(tapes):
+        start, length = tape.recording.start, tape.recording.length
+        unwrapped = ((1 << length) - 1) << start % REPLAY_SLOTS if start >= 0 else 0
+        slots = (unwrapped | unwrapped >> REPLAY_SLOTS) % (1 << REPLAY_SLOTS)
+        if slots & ~taken:
+            kept.append(tape)
+        taken |= slots
+    return tuple(reversed(kept))
+
+
+def _owner(tapes: tuple[Tape, ...], slot: int) -> Tape | None:
     return next((each for each in reversed(tapes) if each.index_of(slot) is not None), None)
 
 

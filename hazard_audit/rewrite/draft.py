@@ -59,7 +59,7 @@ class Drafter:
             self._arches_in[site.path].add(site.arch)
         self._recordings: dict[Arch, Observed] = {}
         self._near: dict[Arch, Observed] = {}
-        self._everywhere: dict[Arch, tuple[set[str], Observed]] = {}  # with the files whose every caller it has
+        self._everywhere: dict[Arch, dict[frozenset[str], Observed]] = defaultdict(dict)
 
     def recordings(self, arch: Arch) -> Observed:
         """Those that may hold any of the pads."""
@@ -72,10 +72,11 @@ class Drafter:
             if arch not in self._near:
                 self._near[arch] = watch(self._sources, arch, self._paths, plays=True)
             return self._near[arch]
-        watched = self._everywhere[arch][0] if arch in self._everywhere else set()
-        if not watched.issuperset(paths):
-            self._everywhere[arch] = watched.union(paths), watch_everywhere(self._sources, arch, watched.union(paths))
-        return self._everywhere[arch][1]
+        wanted, known = frozenset(paths), self._everywhere[arch]
+        # A caller past the limits speaks only against the files that it was run for.
+        fitting = (seen for own, seen in known.items() if own == wanted or (own > wanted and not seen.unfollowed))
+        known[wanted] = next(fitting, None) or watch_everywhere(self._sources, arch, wanted)
+        return known[wanted]
 
     def _arches_of(self, pad: Pad) -> list[Arch]:
         at = pad.instruction

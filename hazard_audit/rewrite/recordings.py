@@ -148,8 +148,13 @@ class Layout:
                 yield Objection(f"the replay at {place(play.location)} may or may not play the same slots", causes)
         blind = [f"{function} may replay it, and is too involved to follow" for function in seen.unfollowed.values()]
         blind += [f"{path} may replay it, and cannot be read" for path in seen.sources.unreadable]
+        by_file: dict[str, set[Statement]] = defaultdict(set)
         for statement in {each for tape in changed for each in self._causes[tape]} if blind else ():
-            yield Objection(blind[0], {statement})
+            by_file[statement.path].add(statement)
+        if len(by_file) > 1 and not seen.sources.unreadable:  # it may reach only one of the files
+            yield Objection(blind[0], set().union(*by_file.values()))
+        else:
+            yield from (Objection(blind[0], {statement}) for own in by_file.values() for statement in own)
 
     def _shift_uses(self) -> Iterator[Objection]:
         needed: dict[Use, set[Shift | None]] = defaultdict(set)

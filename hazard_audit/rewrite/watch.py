@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property, partial
+from itertools import takewhile
 
 from hazard_audit.analysis.findings import Location, SiteKey
 from hazard_audit.common.stack import on_deep_stack
@@ -25,13 +26,17 @@ _RECORDS = re.compile(r"\brecord\b|\bload_replay_buf\b|_REPLAY\s*\([^;]*,\s*(?:1
 class Observed:
     """On one architecture, over every path of some entry points."""
 
-    def __init__(self, sources: Sources, arch: Arch, entries: Iterable[Function], plays: bool) -> None:
+    def __init__(
+        self, sources: Sources, arch: Arch, entries: Iterable[Function], plays: bool, others: Iterable[Function] = ()
+    ) -> None:
+        """`others` are run only until an entry point reaches a limit, since that forbids any change of a window."""
         self.sources, self.arch, self.has_plays = sources, arch, plays
         self.streams = Streams(sources.program(arch))
         self.traces: dict[Function, Trace] = dict.fromkeys(entries, Trace())
         self.unfollowed: dict[Function, str] = {}  # those that reached a limit, as a message names them
         self._doubts: dict[tuple[str, str], str | None] = {}
         self._follow(list(self.traces), ())
+        self._follow((each for each in takewhile(lambda _: not self.unfollowed, others) if each not in self.traces), ())
         # Where a body is shorter than its length, what the recording goes on to swallow is not meant to be in it.
         complete = {tape.recording for tape in self._events() if isinstance(tape, Tape) and tape.spare <= 0}
         self.unfinished = {tape for trace in self.traces.values() for tape in trace.unfinished}
@@ -43,7 +48,7 @@ class Observed:
         self.plays = list(dict.fromkeys(each for each in self._events() if isinstance(each, Play)))
         self._unbounded = {at.site: by for trace in self.traces.values() for at, by in trace.unbounded.items()}
 
-    def _follow(self, entries: list[Function], short: Collection[Tape]) -> None:
+    def _follow(self, entries: Iterable[Function], short: Collection[Tape]) -> None:
         follower = Follower(self.streams, self.sources.published, self.has_plays, short)
         for function in entries:
             try:
@@ -93,13 +98,13 @@ class Observed:
 def watch(sources: Sources, arch: Arch, paths: Collection[str], *, plays: bool) -> Observed:
     """Runs the functions of `paths`, and each entry point that may reach them with a recording open."""
 
-    def run() -> Observed:
-        own = sources.written_in(paths, arch) if _users(sources, arch) else []
-        callers = sources.graph(arch).ancestors(own)[len(own) :]
-        recording = (each for each in callers if _may_record(sources, arch, each))
-        return Observed(sources, arch, [*own, *recording], plays)
+    return on_deep_stack(lambda: Observed(sources, arch, _recorders(sources, arch, paths), plays))
 
-    return on_deep_stack(run)
+
+def _recorders(sources: Sources, arch: Arch, paths: Collection[str]) -> list[Function]:
+    own = sources.written_in(paths, arch) if _users(sources, arch) else []
+    callers = sources.graph(arch).ancestors(own)[len(own) :]
+    return [*own, *(each for each in callers if _may_record(sources, arch, each))]
 
 
 def watch_everywhere(sources: Sources, arch: Arch, paths: Collection[str]) -> Observed:
@@ -114,9 +119,11 @@ def watch_everywhere(sources: Sources, arch: Arch, paths: Collection[str]) -> Ob
         }
         entries = graph.ancestors(sources.written_in(paths, arch))
         entries += [each for path in sorted(near) for each in sources.functions(path, arch) if each.is_defined]
-        seen = Observed(sources, arch, entries, plays=True)
-        if unexplained := {play.location.path for play in seen.orphans} & near.difference(paths):
-            return Observed(sources, arch, entries + graph.ancestors(sources.written_in(unexplained, arch)), plays=True)
+        observe = partial(Observed, sources, arch, _recorders(sources, arch, paths), True)
+        seen = observe(entries)
+        unexplained = {play.location.path for play in seen.orphans} & near.difference(paths)
+        if unexplained and not seen.unfollowed:
+            return observe(entries + graph.ancestors(sources.written_in(unexplained, arch)))
         return seen
 
     return on_deep_stack(run)
