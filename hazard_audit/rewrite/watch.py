@@ -50,10 +50,15 @@ class Observed:
 
     def _follow(self, entries: Iterable[Function], short: Collection[Tape]) -> None:
         follower = Follower(self.streams, self.sources.published, self.has_plays, short)
+        # It takes seconds to reach a limit, so that is done once.
+        beyond = self.sources.program(self.arch).memo.get(("too involved", self.has_plays), set[Function])
         for function in entries:
             try:
-                self.traces[function] = follower.follow(function)
+                if function not in beyond:
+                    self.traces[function] = follower.follow(function)
             except TOO_INVOLVED:
+                beyond.add(function)
+            if function in beyond:
                 where = f"{self.sources.shown(function.file.path)}:{function.key[1]}"
                 self.unfollowed[function] = f"{function.name} at {where}"
 
