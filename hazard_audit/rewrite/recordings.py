@@ -139,7 +139,7 @@ class Layout:
             for slot in range(recording.start, end):
                 for scope in (posixpath.dirname(path), None):
                     near[scope, slot] |= self._causes[tape]
-        for play in seen.orphans if changed else ():
+        for play in seen.orphans if changed and not seen.unfollowed else ():
             path = play.location.path
             scope = None if records_nothing(seen.sources, path) else posixpath.dirname(path)
             keys = [(scope, slot) for slot in play.window] if play.window else [(path, None)]
