@@ -16,13 +16,12 @@ from pathlib import Path
 
 from measure import Command, Cost, best_of, check, hazard_audit, measure
 
-from hazard_audit.audit.discovery import SOURCE_SUFFIXES
-
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from corpora.real_trees import fetch
 
 RULES = ("--offline", "--sfpi", "7.69.0")
 VERDICT_CODES = (0, 1)
+SOURCE_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx", ".inl", ".inc", ".ipp", ".tpp")
 ONE_FILE = "ckernel_sfpu_reshuffle_rows.h"
 BARE_PARSE = f"""
 import pathlib, tree_sitter, tree_sitter_cpp

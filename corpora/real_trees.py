@@ -8,8 +8,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from hazard_audit.audit.discovery import SOURCE_SUFFIXES
 from hazard_audit.common.files import read_toml
+from hazard_audit.common.suffixes import has_source_suffix
 
 HERE = Path(__file__).resolve().parent
 TREES = read_toml(HERE / "real_trees.toml")
@@ -32,7 +32,9 @@ def fetch(name: str, home: Path = HERE.parent / "build/trees") -> Path:
         if hashlib.sha256(wheel.read_bytes()).hexdigest() != entry["sha256"]:
             raise SystemExit(f"{wheel.name} does not have the checksum in real_trees.toml")
         with zipfile.ZipFile(wheel) as archive:
-            wanted = [member for member in archive.namelist() if member.endswith((*SOURCE_SUFFIXES, "sfpi-version"))]
+            wanted = [
+                member for member in archive.namelist() if has_source_suffix(member) or member.endswith("sfpi-version")
+            ]
             archive.extractall(work, wanted)
         Path(work, "ttnn").rename(tree)
     return tree
