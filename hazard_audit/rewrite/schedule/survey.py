@@ -226,11 +226,11 @@ class Surveyor:
     def _naming_lengths(self, path: str, survey: Survey) -> set[str]:
         """The files that name a constant with which this one records."""
         sources, code = self.sources, self.sources.code(path)
-        keys: set[str] = set()
+        names: set[str] = set()
         for window in survey.windows:
             if window.records and window.at.path == sources.keys[path]:
                 start = code.offset(window.at.line or 1)
-                for name in set(re.findall(r"[A-Za-z_]\w*", code.bare[start : code.bare.find(";", start)])):
-                    if re.search(rf"\bconst(?:expr)?\b[\w:\s]*\b{name}\s*=|define\s+{name}\b", code.bare):
-                        keys.update(sources.tree.mentions(name))
-        return keys
+                names.update(re.findall(r"[A-Za-z_]\w*", code.bare[start : code.bare.find(";", start)]))
+        constants = re.findall(r"\bconst(?:expr)?\b[\w:\s]*\b(\w+)\s*=", code.bare)
+        macros = re.findall(r"define\s+(\w+)", code.bare)
+        return {key for name in names.intersection((*constants, *macros)) for key in sources.tree.mentions(name)}
