@@ -11,7 +11,6 @@ from typing import NamedTuple
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_macros
 
-STATE_ID_ADDRESS = 0
 # TENSIX_CFG_BASE: where the RISC-V cores see the first of the two configuration states.
 CONFIG_BASE: dict[Arch, int] = {"wh": 0xFFEF0000, "bh": 0xFFEF0000, "qsr": 0x00820000}
 

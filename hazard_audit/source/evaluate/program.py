@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from msgspec import Struct, field
 
@@ -37,15 +37,6 @@ class Instance(Struct, eq=False):
     issuing_calls: int = 0  # those that may lead to an instruction
     changes_this: bool = False  # or lets its address out
     reusable: bool = True
-
-    def with_callees(self) -> Iterator["Instance"]:
-        seen, todo = {self}, [self]
-        while todo:
-            yield (instance := todo.pop())
-            for callee in instance.callees:
-                if callee not in seen:
-                    seen.add(callee)
-                    todo.append(callee)
 
 
 class Program:

@@ -32,7 +32,6 @@ _DIRECTIVE = re.compile(
 _GIVES_DEFAULT = re.compile(rb"\s*!\s*defined\W*\w+[\s)]*(?:/[/*].*)?")
 _HEADER_NAME = re.compile(rb"[\w./-]*\w\.[a-zA-Z]\w*")
 DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]+|\\[ \t\r]*.)*)", re.DOTALL)
-INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
 
 
 class Skim(Struct, frozen=True):
