@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hazard_audit.traces import intervals
-from hazard_audit.traces.intervals import Ticks
+from hazard_audit.traces.intervals import Ticks, as_ticks
 
 K = TypeVar("K", bound=Hashable)
 Objects = NDArray[np.object_]
@@ -91,6 +91,11 @@ def grouped(keys: Iterable[K]) -> Iterator[tuple[K, Ticks]]:
     codes = intervals.as_ticks([numbers.setdefault(key, len(numbers)) for key in keys])
     order = intervals.as_ticks(np.argsort(codes, kind="stable"))
     return zip(numbers, np.split(order, np.cumsum(np.bincount(codes))[:-1]), strict=False)
+
+
+def stated_or_credited(stated: list[int], core: Ticks, unit: Ticks, tid: Ticks, start: Ticks, cycles: Ticks) -> Ticks:
+    """The file's own figures count only if every instance has one."""
+    return as_ticks(stated) if len(stated) == len(cycles) else credit_cycles(core, unit, tid, start, cycles)
 
 
 def credit_cycles(core: Ticks, unit: Ticks, tid: Ticks, start: Ticks, cycles: Ticks) -> Ticks:

@@ -10,7 +10,7 @@ import numpy as np
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.traces.chrome import TrackId, parse_trace
-from hazard_audit.traces.htp.instances import Instances, Unit, credit_cycles, grouped, objects, packets_of
+from hazard_audit.traces.htp.instances import Instances, Unit, grouped, objects, packets_of, stated_or_credited
 from hazard_audit.traces.htp.measurement import DOMINANT_PATH
 from hazard_audit.traces.htp.model import Capture, Check, Core, Thread, View
 from hazard_audit.traces.htp.read.qhas_integrity import check_sum
@@ -188,7 +188,7 @@ def _instances(
         unit=unit,
         start=start,
         cycles=cycles,
-        credited=as_ticks(stated) if len(stated) == len(ops) else credit_cycles(core, unit, tid, start, cycles),
+        credited=stated_or_credited(stated, core, unit, tid, start, cycles),
         packets=packets_of(cycles, (arg.cycles_per_packet or arg.rate for arg in args)),
         traffic=np.zeros((len(ops), 0), dtype=np.int64),
         changes_layout=np.zeros(len(ops), dtype=bool),

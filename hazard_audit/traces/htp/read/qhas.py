@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hazard_audit.common.errors import UserError
-from hazard_audit.traces.htp.instances import Instances, Unit, credit_cycles, objects, packets_of
+from hazard_audit.traces.htp.instances import Instances, Unit, objects, packets_of, stated_or_credited
 from hazard_audit.traces.htp.model import Capture, Check, Core, OpRow, OpTables, Thread, Traffic
 from hazard_audit.traces.htp.read.qhas_integrity import check_qhas, check_sum, check_wall
 from hazard_audit.traces.htp.read.qhas_schema import (
@@ -132,7 +132,7 @@ def _instances(rows: list[Instance], name: object) -> Instances:
         unit=unit,
         start=start,
         cycles=cycles,
-        credited=as_ticks(stated) if len(stated) == len(rows) else credit_cycles(core, unit, tid, start, cycles),
+        credited=stated_or_credited(stated, core, unit, tid, start, cycles),
         packets=packets_of(cycles, (row.cycles_per_packet for row in rows)),
         traffic=_traffic(rows),
         changes_layout=np.array([row.fmt_change for row in rows], dtype=bool),
