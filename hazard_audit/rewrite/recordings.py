@@ -16,6 +16,7 @@ from hazard_audit.rewrite.watch import Observed, records_nothing
 
 # LLK keeps the upper half of the math thread's replay buffer for the FPU, and names the boundary so.
 _FPU_SLOTS_NAME, _FIRST_FPU_SLOT = "replay_buf_offset", 16
+NO_ROOM = "would grow past"
 
 
 class Use(NamedTuple):
@@ -126,7 +127,7 @@ class Layout:
             return "has no replay in sight"
         end, old_end = self._starts[tape] + self._length(tape), min(recording.start + recording.length, REPLAY_SLOTS)
         crossed = [limit for limit in limits if shift != (0, 0) and end > limit >= old_end]
-        return f"would grow past the {min(crossed)} slots that it can use" if crossed else None
+        return f"{NO_ROOM} the {min(crossed)} slots that it can use" if crossed else None
 
     def _doubtful_replays(self, changed: Iterable[Tape]) -> Iterator[Objection]:
         """A replay of unknown code is taken to be a neighbour's if it lies in the same folder, or records nothing."""
