@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from hazard_audit.audit.issuing import borrowers
+from hazard_audit.audit.borrowing import borrowers
 from hazard_audit.audit.units import Unit
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.evaluate.program import Program

@@ -16,8 +16,9 @@ import msgspec
 from msgspec import Struct
 
 from hazard_audit import __version__
+from hazard_audit.audit.borrowing import borrowers
 from hazard_audit.audit.changes import Changes, Manifest, manifest_of
-from hazard_audit.audit.issuing import borrowers, issuing_files
+from hazard_audit.audit.issuing import issuing_files
 from hazard_audit.audit.kernels.selection import compute_kernels, own_files
 from hazard_audit.audit.units import Settings, Unit, UnitResult
 from hazard_audit.common.digests import DIGEST_BYTES, digest

@@ -1,10 +1,7 @@
 """Which files and functions issue instructions themselves, as far as their words tell."""
 
 import re
-from weakref import WeakKeyDictionary
 
-from hazard_audit.isa.arch import ARCHES, Arch
-from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.text_search import words_of
 from hazard_audit.source.preprocess.tree import SourceTree
 
@@ -26,7 +23,6 @@ OTHER_WAYS_TO_ISSUE = WAYS_TO_WORK | {
 }
 _LOOKS_LIKE_ONE = re.compile(rb"TT(?:I_[A-Z]|_(?:OP_|IP_)?SFP)")
 _INLINE_ASSEMBLY = re.compile(rb'"[^"\n]*\b(?:SFP|sfp|TT|tt)(?:NOP|nop|[A-Za-z]+\s+[%L\d])')
-_BORROWERS: WeakKeyDictionary[SourceTree, dict[str, list[Arch]]] = WeakKeyDictionary()
 
 
 def instruction_words(tree: SourceTree) -> frozenset[bytes]:
@@ -51,26 +47,6 @@ def issuing_files(tree: SourceTree) -> list[str]:
             return sorted(issuing)
         known |= fresh
         issuing.update(tree.mentioning(fresh))
-
-
-def borrowers(tree: SourceTree, path: str) -> list[Arch]:
-    """The architectures whose own files include it, at any distance, although its folder is named for another."""
-    known = _BORROWERS.setdefault(tree, {})  # an edit in place changes no include
-    if path not in known:
-        known[path] = _borrowers(tree, path)
-    return known[path]
-
-
-def _borrowers(tree: SourceTree, path: str) -> list[Arch]:
-    found: set[Arch] = set()
-    for arch in (each for each in ARCHES if not layout.is_visible_on(path, each)):
-        for included in (order := [path]):
-            for includer, written in tree.may_include(included):
-                arches = layout.folder_arches(includer)
-                if arches and includer not in order and tree.find_include(written, includer, arch) == included:
-                    found.update([arch] if arch in arches else ())
-                    order.append(includer)
-    return sorted(found)
 
 
 def _has_assembly(text: bytes) -> bool:

@@ -227,3 +227,21 @@ def test_what_a_borrowed_file_includes_is_built_for_the_borrower_too(tmp_path, h
         "k/wormhole/user.h": '#include "../blackhole/shared.h"\n' + function("inner();", name="user"),
     }
     assert producers(check(tmp_path, files)) == ["HAZARD"]
+
+
+@pytest.mark.parametrize(
+    ("test", "built_for"),
+    [
+        ("#if defined(ARCH_WORMHOLE) || defined(ARCH_BLACKHOLE)", {"wh", "bh"}),
+        ("#ifndef ARCH_WORMHOLE\n#elif FAST", {"wh", "bh"}),
+        ("#ifdef ARCH_WORMHOLE\n#else", {"bh"}),
+        ("#ifndef ARCH_WORMHOLE", {"bh"}),
+        ("#ifdef MY_BLACKHOLE_BUILD", {"bh"}),
+    ],
+)
+def test_a_file_of_no_architecture_may_include_one_for_another_by_name(tmp_path, test, built_for):
+    files = {
+        "k/blackhole/inner.h": function(WRITE, READ, name="inner"),
+        "k/user.h": f'{test}\n#include "blackhole/inner.h"\n#endif\n' + function("inner();", name="user"),
+    }
+    assert arches(check(tmp_path, files, arches=()), "inner.h") == built_for
