@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from hazard_audit.analysis.findings import Location
+from hazard_audit.analysis.pairs import Pairs
 from hazard_audit.analysis.stream import Opaque
 from hazard_audit.audit.runs import Entry, Run, Runner
+from hazard_audit.source.evaluate.program import Program
 from hazard_audit.source.evaluate.words import misfit, site_location
 from hazard_audit.source.names.partners import partners_of
 from hazard_audit.source.preprocess.text_search import AnyOf
@@ -15,25 +17,33 @@ _RECORDS = AnyOf(rb"\brecord\b", rb"load_replay_buf", rb"REPLAY\$")
 
 
 def function_problems(runner: Runner, function: Function, run: Run) -> Iterator[Opaque]:
-    pairs, cut_short = runner.analysis.machine.pairs, run.cut_short
+    cut_short = run.cut_short and f"the function takes {run.cut_short}"
+    yield from site_problems(runner.program, runner.analysis.machine.pairs, function, cut_short)
+    if not function.sites and (doubts := _doubts(function, cut_short)) and doubts[0][0] == "limit":
+        yield Opaque(*doubts[0], Location(*function.key[:2], "INSN", function.name, 0))
+
+
+def _doubts(function: Function, cut_short: str | None) -> list[tuple[str, str]]:
+    faults: list[tuple[str, str]] = [(fault.reason_code, fault.detail) for fault in function.faults]
+    return [("limit", cut_short), *faults] if cut_short else faults
+
+
+def site_problems(program: Program, pairs: Pairs, function: Function, cut_short: str | None) -> Iterator[Opaque]:
+    """`cut_short` says which limit the run has met, if any."""
 
     def may_open(mnemonic: str) -> bool:
         """A run that is cut short has followed no rule at all."""
         return pairs.may_open(mnemonic) or bool(cut_short and pairs.rows_opened_by(mnemonic))
 
-    doubts: list[tuple[str, str]] = [("limit", f"the function takes {cut_short}")] if cut_short else []
-    doubts += [(fault.reason_code, fault.detail) for fault in function.faults]
-    lowered = set(function.lowered)
+    doubts, lowered = _doubts(function, cut_short), set(function.lowered)
     for mark in dict.fromkeys((*function.sites, *function.lowered)):
         location = site_location(mark, function, function.lines[0])
-        if mark in lowered and (problem := misfit(runner.program, location, mark.operands or 0)):
+        if mark in lowered and (problem := misfit(program, location, mark.operands or 0)):
             yield problem
         elif mark.kind == "TT_OP" and not (doubts and may_open(mark.mnemonic)):
             continue
         elif (doubts or mark not in lowered) and may_open(mark.mnemonic):
             yield Opaque(*(doubts or [("unsupported", "it lies in a construct that is not followed")])[0], location)
-    if doubts and doubts[0][0] == "limit" and not function.sites:
-        yield Opaque(*doubts[0], Location(*function.key[:2], "INSN", function.name, 0))
 
 
 def file_problems(runner: Runner, path: str) -> Iterator[Opaque]:

@@ -19,16 +19,17 @@ from hazard_audit.analysis.kernels.state_rules import StateRules
 from hazard_audit.analysis.kernels.timing import KernelTiming, Timing
 from hazard_audit.analysis.kernels.unknowns import Assignment, Elimination
 from hazard_audit.analysis.limits import LimitExceededError
+from hazard_audit.analysis.reporter import undecided
 from hazard_audit.analysis.stream import Block, Call, Deferred, Opaque, Routine
 from hazard_audit.analysis.terms import Atom
 from hazard_audit.audit.kernels.selection import ENTRY, own_files
 from hazard_audit.audit.units import Settings, Unit, UnitResult
+from hazard_audit.audit.unjudged import site_problems
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.evaluate.kernels.program import KernelProgram
 from hazard_audit.source.evaluate.program import Instance
-from hazard_audit.source.evaluate.words import misfit, site_location
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Dependencies
 from hazard_audit.source.preprocess.switches import THREAD, THREADS, on_thread
@@ -120,19 +121,21 @@ class _KernelAudit:
         entries = list(self._entries(own))
         if not entries:
             raise UserError("its `kernel_main` does not parse, or is compiled in no configuration")
-        cut_short = None
+        cut_short = routine = None
         try:
             conditions.renew_budget()
             routine = self._routine(entries)
             for thread in self._threads:
                 self._on_thread(thread, routine)
         except LimitExceededError as error:
-            cut_short = str(error)
+            cut_short = f"the kernel takes {error}"
         except RecursionError:
-            cut_short = "more nesting than can be followed"
-        self._collect()
-        entry = Location(*entries[0].key[:2], entries[0].name, entries[0].name, 0)
-        result.problems = list(dict.fromkeys(self._problems(entry, cut_short)))
+            cut_short = "the kernel takes more nesting than can be followed"
+        self._collect(is_whole=not cut_short)
+        # If the evaluation was cut short, any function of its own may be one that it reaches.
+        functions = self._reached() if routine else self._with_sites(own)
+        problems = dict.fromkeys(self._problems(_start_of(entries[0]), functions, cut_short))
+        result.findings += [replace(undecided(each, self._program.arch), kernel=self._path) for each in problems]
 
     def _entries(self, own: list[str]) -> Iterator[Function]:
         tree = self._program.tree
@@ -193,7 +196,7 @@ class _KernelAudit:
     def _input_of(self, symbol: Atom) -> Hashable:
         return self._program.host.buffer_of.get(symbol, symbol)
 
-    def _collect(self) -> None:
+    def _collect(self, is_whole: bool) -> None:
         result, program = self._result, self._program
         issued, played = set(_issued_by(self._instances)), set[Location]()
         for timing in self._timings:
@@ -206,25 +209,33 @@ class _KernelAudit:
         result.clearances = list(set().union(*(timing.clearances for timing in self._timings)))
         result.played = sorted({location.site for location in played})
         result.issued = [each for each in issued | played if each.provenance != "sfpi" and each.path[0] != "<"]
+        if not is_whole:  # what follows a call of the library has not been judged, so none of its sites is cleared
+            result.issued = [each for each in result.issued if _is_own(each.path)]
 
-    def _problems(self, entry: Location, cut_short: str | None) -> Iterator[Opaque]:
+    def _problems(self, entry: Location, functions: Iterable[Function], cut_short: str | None) -> Iterator[Opaque]:
         """What keeps the kernel, or one of its own instructions, from a verdict."""
-        may_open = self._threads[0].timing.machine.pairs.may_open
         if cut_short:
-            yield Opaque("limit", f"the kernel takes {cut_short}", entry)
-        for function in dict.fromkeys(each.function for each in _with_callees(self._instances)):
-            if function is None or layout.is_library(function.file.path) or function.file.path[0] == "<":
-                continue
-            doubts = [(fault.reason_code, fault.detail) for fault in function.faults]
-            if doubts:
-                yield Opaque(*doubts[0], Location(*function.key[:2], function.name, function.name, 0))
-            doubts += [("limit", f"the kernel takes {cut_short}")] * bool(cut_short)
-            for mark in function.sites:
-                location = site_location(mark, function, function.lines[0])
-                if mark in function.lowered and (problem := misfit(self._program, location, mark.operands or 0)):
-                    yield problem
-                elif doubts and may_open(mark.mnemonic):
-                    yield Opaque(*doubts[0], location)
+            yield Opaque("limit", cut_short, entry)
+        for function in functions:
+            for fault in function.faults[:1]:
+                yield Opaque(fault.reason_code, fault.detail, _start_of(function))
+            yield from site_problems(self._program, self._threads[0].timing.machine.pairs, function, cut_short)
+
+    def _reached(self) -> list[Function]:
+        functions = dict.fromkeys(each.function for each in _with_callees(self._instances))
+        return [each for each in functions if each and _is_own(each.file.path)]
+
+    def _with_sites(self, own: list[str]) -> list[Function]:
+        files = (self._program.names.parsed(path) for path in own if self._program.tree.lexed(path).sites)
+        return [each for file in files for each in file.functions if each.sites]
+
+
+def _start_of(function: Function) -> Location:
+    return Location(*function.key[:2], function.name, function.name, 0)
+
+
+def _is_own(path: str) -> bool:
+    return not layout.is_library(path) and path[0] != "<"
 
 
 def _across_calls(finding: Finding) -> Finding | None:

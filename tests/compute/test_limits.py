@@ -1,0 +1,33 @@
+"""A kernel that is cut short clears nothing that it has not judged."""
+
+import pytest
+
+from hazard_audit.analysis import limits
+from tests.compute.conftest import kernel_text
+
+CLEARS = "inline void clear() { MATH(TTI_ZEROACC(3, 3, 0)); }"
+LOADS = "MATH(TTI_SFPLOAD(0, 0, 3, 0));"
+FILLER = "inline void fill() { tile_regs_commit(); }"
+
+
+def verdicts(report, instruction):
+    return {(each["verdict"], each["reason_code"]) for each in report["sites"] if each["instruction"] == instruction}
+
+
+@pytest.mark.parametrize("limit", [None, "OUTLINE_NODES", "EVALUATION_STEPS"])
+def test_the_producer_of_a_lasting_rule_is_in_doubt(check, monkeypatch, limit):
+    if limit:
+        monkeypatch.setattr(limits, limit, 100)
+    report = check(kernel_text(f"{'fill();' * 200}\nclear();\n{LOADS}", CLEARS + FILLER), "--arch=wh")
+    assert verdicts(report, "ZEROACC") == {("UNCERTAIN", "limit") if limit else ("LATENCY-HAZARD", None)}
+    assert {each["kernel"] for each in report["findings"]} == {"kernel.cpp"}
+
+
+@pytest.mark.parametrize("is_cut_short", [False, True])
+def test_a_producer_in_the_library_is_not_cleared(check, monkeypatch, is_cut_short):
+    if is_cut_short:
+        monkeypatch.setattr(limits, "ANALYSIS_STEPS", 300)
+    body = f"add_init(0, 1);\n{'tile_regs_commit();' * 400}\nadd_tiles(0, 1, 0);\n{LOADS}"
+    found = verdicts(check(kernel_text(body), "--arch=wh"), "ELWADD")
+    assert ("SAFE", None) not in found
+    assert bool(found) != is_cut_short
