@@ -9,6 +9,7 @@ from hazard_audit.analysis.limits import LimitExceededError
 from hazard_audit.audit.architectures import is_built_for
 from hazard_audit.audit.changes import Changes
 from hazard_audit.audit.graph import Graph
+from hazard_audit.audit.neighbours import Neighbours
 from hazard_audit.audit.plan import Plan
 from hazard_audit.audit.runs import Entry, Run, Runner
 from hazard_audit.audit.units import Settings, Unit, UnitResult
@@ -84,11 +85,10 @@ class Auditor:
         entries = needed = plan.needed(seeds)
         if unit.is_alone:
             plan = Plan(runner, self._settings.in_checkout)
-            neighbours = [] if layout.is_library(unit.path) else plan.called_beside(seeds)
-            entries = [*plan.needed(seeds + neighbours), *plan.around(seeds)]
+            entries = Neighbours(runner, plan, seeds).entries()
         runs = {entry: runner.run(entry) for entry in entries if not plan.is_anothers(entry.function)}
         for entry in runs:
-            result.findings += plan.standing(entry)
+            result.findings += plan.standing(entry, unit.path if unit.is_alone else None)
         own = {function: runs[plan.entry(function)] for function in seeds}
         _note_sites(unit.path, own, runs.values(), result)
         clearances = _judge_unplayed(runner, runs, result).union(*(runner.run(entry).clearances for entry in needed))

@@ -69,10 +69,13 @@ class Footprints:
 
     def beside(self, function: Function, callee: Function, is_after: bool) -> Footprint | None:
         """What the function may issue after, or before, a call of the callee on one thread. None if it makes none."""
-        routine = self._routine(function)
-        if routine is _TOO_MUCH:
+        if self._routine(function) is _TOO_MUCH:
             return _UNRESOLVED
-        if routine is None:
+        ops = self.ops_beside(function, callee, is_after)
+        return None if ops is None else self._with_partners(function, frozenset().union(*map(self._of_op, ops)))
+
+    def ops_beside(self, function: Function, callee: Function, is_after: bool) -> list[Op] | None:
+        if (routine := self._routine(function)) is None:
             return None
         blocks = routine.blocks
         leads = {
@@ -91,8 +94,7 @@ class Footprints:
                 ops += blocks[at].ops[index + 1 :] if is_after else blocks[at].ops[:index]
             further = _reached(following if is_after else _reversed(following), outermost)
             ops += [op for each in further for op in blocks[each].ops]
-        found = frozenset().union(*map(self._of_op, {id(op): op for op in ops}.values()))
-        return self._with_partners(function, found)
+        return list({id(op): op for op in ops}.values())
 
     def _leads_to(self, op: Op, callee: Function) -> Literal["itself", "within", None]:
         if type(op) is Deferred:
@@ -109,6 +111,9 @@ class Footprints:
         return "within" if is_inside or op.routine.origin is callee else None
 
     def _routine(self, function: Function) -> Routine | None:
+        return self._program.memo.get(("routine", function), partial(self._evaluated, function))
+
+    def _evaluated(self, function: Function) -> Routine | None:
         try:
             renew_budget()
             return evaluate_entry(self._program, function).routine

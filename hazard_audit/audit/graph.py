@@ -39,14 +39,26 @@ class Graph:
 
     def seeds(self, path: str) -> list[Function]:
         """The file's functions that issue something themselves."""
-        return [function for function in self._program.names.parsed(path).functions if _issues(function)]
+        return [function for function in self._program.names.parsed(path).functions if self.issues(function)]
+
+    def issues(self, function: Function) -> bool:
+        """Whether it does so itself."""
+        return self._memo.get(("issues", function), partial(self._issues, function))
+
+    def _issues(self, function: Function) -> bool:
+        self._memo.use("file", function.file.path)
+        is_named = bool(function.sites) or not OTHER_WAYS_TO_ISSUE.isdisjoint(words_of(function.text))
+        return is_named or _does_work(function) or bool(_ORDERS.search(function.text))
+
+    def has_sfpu_code(self, function: Function) -> bool:
+        return function.uses_sfpi or any(unit_of(mark.mnemonic) is Unit.SFPU for mark in function.sites)
 
     def has_own_run(self, function: Function) -> bool:
         """Whether an audit of the whole checkout is sure to run it, with all that it calls, for its own file."""
         path = function.file.path
         self._memo.use("issues", path)
         is_built = layout.folder_arches(path) == (self._program.arch,) and path in self.issuing
-        return is_built and _issues(function) and not self.is_plain(function)
+        return is_built and self.issues(function) and not self.is_plain(function)
 
     def is_plain(self, function: Function) -> bool:
         """Whether it is a kernel's or the API's, and has no SFPU instruction, recording or MOP of its own."""
@@ -96,11 +108,24 @@ class Graph:
         )
 
     def named_by(self, function: Function) -> list[Function]:
-        """The definitions that a word of its body stands for."""
-        words = (word.decode() for word in sorted(words_of(function.body_text)) if not word[:1].isdigit())
-        found = (self._program.names.find(function.file.path, function.scope, (word,)) for word in words)
-        named = (each for entities in found if isinstance(entities, tuple) for each in entities)
-        return [each for each in named if isinstance(each, Function) and each.is_defined and each is not function]
+        """The definitions that its words stand for. A class, or an object or alias of one, stands for its methods."""
+        return self._memo.get(("named by", function), partial(self._named_by, function))
+
+    def _named_by(self, function: Function) -> list[Function]:
+        found: dict[Entity, None] = {function: None}
+        for user in (order := list(found)):
+            self._memo.use("file", user.file.path)
+            text = _head(user) + (function.body_text if user is function else b"")
+            names: list[tuple[str, ...]] = [
+                (word.decode(),) for word in sorted(words_of(text)) if not word[:1].isdigit()
+            ]
+            members = [(user.name, member) for member in user.members] if isinstance(user, Class) else []
+            for parts in (*names, *members):
+                entities = self._program.names.find(user.file.path, user.scope, parts)
+                fresh = [each for each in entities if each not in found] if isinstance(entities, tuple) else []
+                found.update(dict.fromkeys(fresh))
+                order += [each for each in fresh if not isinstance(each, Function)]
+        return [each for each in found if isinstance(each, Function) and each.is_defined and each is not function]
 
     def is_public(self, function: Function) -> bool:
         """Users' kernels call it, so its callers in the checkout are not all that there are."""
@@ -309,11 +334,6 @@ def _only_defines(text: bytes, name: str) -> bool:
 
 def _is_in_stray_code(file: ParsedFile, name: str) -> bool:
     return any(has_word(tree.text or b"", name.encode()) for tree in file.stray)
-
-
-def _issues(function: Function) -> bool:
-    is_named = bool(function.sites) or not OTHER_WAYS_TO_ISSUE.isdisjoint(words_of(function.text))
-    return is_named or _does_work(function) or bool(_ORDERS.search(function.text))
 
 
 def _does_work(function: Function) -> bool:

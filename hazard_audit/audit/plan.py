@@ -5,7 +5,7 @@ every function that refers to it is run too. Running more than that changes no v
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -43,6 +43,10 @@ def _is_about_one_call(finding: Finding) -> bool:
     return finding.category not in ("timing", "encoding") and all(is_in_library(end.path) for end in ends)
 
 
+def _consumers_path(finding: Finding) -> str | None:
+    return finding.consumer.path if finding.consumer and finding.basis != "none" else None
+
+
 def _is_backend_doubt(finding: Finding) -> bool:
     """About a write to Dst, a GPR or the configuration, whose follower is up to the kernel."""
     return (
@@ -73,17 +77,18 @@ class Plan:
     def is_anothers(self, function: Function) -> bool:
         return self._path not in (None, function.file.path) and self._graph.has_own_run(function)
 
-    def needed(self, seeds: list[Function]) -> list[Entry]:
+    def needed(self, seeds: list[Function], within: Container[Function] | None = None) -> list[Entry]:
         """These, and every function whose run can add to what is known of their instructions."""
         order = list(dict.fromkeys(map(self.entry, seeds)))
         seen = set(order)
         passed: dict[tuple[Function, object], Footprint] = {}
         for entry in order:
-            unsettled = self._for_callers(entry)
+            unsettled = self.for_callers(entry)
             if self.is_anothers(entry.function):
                 further = self._above(entry) if any(each.producer.path == self._path for each in unsettled) else []
             else:
                 further = [*(self._above(entry) if unsettled else ()), *self._with_other_end(entry, passed)]
+            further = [each for each in further if within is None or each.function in within]
             order += [each for each in dict.fromkeys(further) if each not in seen]
             seen.update(further)
         return order
@@ -138,40 +143,23 @@ class Plan:
                 elif referrer not in todo and not self._graph.is_plain(referrer):
                     todo.append(referrer)
 
-    def around(self, seeds: list[Function]) -> list[Entry]:
-        """Every function that may issue one of their instructions next to another, whichever comes first."""
-        return [Entry(each) for each in self._graph.ancestors(seeds) if not self._graph.is_plain(each)]
-
-    def called_beside(self, seeds: list[Function]) -> list[Function]:
-        """The functions with instructions that kernels may call next to these, other than through the API."""
-        graph = self._graph
-        kernels = list(filter(self._is_kernel, graph.ancestors(seeds)))
-        found: dict[Function, None] = {}
-        for kernel in kernels:
-            for callee in graph.named_by(kernel):
-                if not graph.is_plain(callee):
-                    found[callee] = None
-                elif self._is_kernel(callee) and callee not in kernels:
-                    kernels.append(callee)
-        return list(found)
-
     def _above(self, entry: Entry) -> list[Entry]:
         """The runs of its referrers that follow their calls of it."""
         function = entry.function
         if self._graph.is_public(function):
             return []
         referrers, way, run = self._graph.referrers(function).functions, entry.way, self._run(entry)
-        if all(map(_is_about_one_call, self._for_callers(entry))):
+        if all(map(_is_about_one_call, self.for_callers(entry))):
             referrers = {each: None for each in referrers if is_in_library(each.file.path)}
-        sites = frozenset(each.producer.site for each in self._for_callers(entry))
+        sites = frozenset(each.producer.site for each in self.for_callers(entry))
         below = way if way and not way.follows_all else Way(inside=frozenset({function, *run.called}))
         in_kernel = Way(sites, below.through | {function}, below.inside, below.follows_kernel)
-        is_about_the_return = all(map(_is_backend_doubt, self._for_callers(entry)))
+        is_about_the_return = all(map(_is_backend_doubt, self.for_callers(entry)))
         ways = {True: in_kernel if is_about_the_return else Way(sites, follows_all=True), False: in_kernel}
         is_plain = self._graph.is_plain
         return [Entry(each, ways[layout.is_library(each.file.path)] if is_plain(each) else None) for each in referrers]
 
-    def _for_callers(self, entry: Entry) -> list[Finding]:
+    def for_callers(self, entry: Entry) -> list[Finding]:
         """The findings that depend on how it is called."""
         unsettled = [each for each in self._run(entry).findings if not _holds_for_any_caller(each)]
         if not is_in_library(entry.function.file.path):
@@ -216,15 +204,16 @@ class Plan:
         around = (function, *self._graph.referrers(function).functions)
         return any(layout.wraps_the_library(each.file.path) or self._graph.is_plain(each) for each in around)
 
-    def standing(self, entry: Entry) -> Iterator[Finding]:
-        """Those of the run's findings that its callers' runs do not replace."""
+    def standing(self, entry: Entry, only_in: str | None = None) -> Iterator[Finding]:
+        """Those of the run's findings that its callers' runs do not replace. `only_in` spares runs for other files."""
         run = self._run(entry)
-        unsettled = self._for_callers(entry)
+        unsettled = self.for_callers(entry)
         left = set(unsettled)
         if not is_in_library(entry.function.file.path):
             left.update(filter(_is_about_one_call, run.findings))
         yield from (self._in_modes(each, run) for each in run.findings if each not in left)
         yield from self._passed_faults(entry.function)
+        unsettled = [each for each in unsettled if only_in in (None, each.producer.path, _consumers_path(each))]
         if not unsettled:
             return
         callers, is_entry = self._callers(entry)

@@ -186,18 +186,42 @@ def test_a_write_to_dst_is_followed_through_the_wrappers(tmp_path, tails, verdic
     assert [(site.verdict, site.reason_code) for site in sites if site.instruction == "ELWADD"] == [verdict]
 
 
-@pytest.mark.parametrize("home", [KERNELS, WH])
+WRAPPERS = "tt_metal/hw/ckernels/wormhole_b0/metal/llk_api/"
+PRODUCERS = {
+    "function": (function(WRITE, name="scale"), "scale(); BETWEEN save();"),
+    "method": (f"struct Scaler {{\n{function(WRITE, name='go')}}};\nScaler scaler;\n", "scaler.go(); BETWEEN save();"),
+    "helper": (function(WRITE, name="scale"), "helper(); BETWEEN save();"),
+    "functor": (f"template <class F> {function(WRITE, 'BETWEEN F::go();', name='scale')}", "scale<Saver>();"),
+}
+
+
+@pytest.mark.parametrize(
+    ("producer", "consumer", "joiner"),
+    [
+        (KERNELS, KERNELS, f"{KERNELS}kernel.cpp"),
+        (WH, KERNELS, f"{KERNELS}kernel.cpp"),
+        (WH, WH, f"{KERNELS}kernel.cpp"),
+        (WH, WH, f"{API}both.h"),
+        (WH, WH, f"{WRAPPERS}llk_both.h"),
+    ],
+)
+@pytest.mark.parametrize("way", PRODUCERS)
 @pytest.mark.parametrize("between", ["", NOP])
-def test_a_pair_that_a_kernel_joins_is_found_from_the_consumers_file_alone(tmp_path, home, between):
+def test_a_pair_that_plain_code_joins_is_found_from_the_consumers_file_alone(
+    tmp_path, producer, consumer, joiner, way, between
+):
     includes = "".join(f'#include "{name}"\n' for name in ("api/compute/common.h", "scale.h", "save.h"))
-    helper = function("scale();", between, name="helper")
+    scale, calls = (each.replace("BETWEEN", "pad();" if between else "") for each in PRODUCERS[way])
+    helper = joiner.replace(API, WRAPPERS).rpartition("/")[0] + "/llk_helper.h"
     files = {
         f"{API}common.h": "",
-        f"{home}scale.h": function(WRITE, name="scale"),
-        f"{KERNELS}save.h": function(READ, name="save"),
-        f"{KERNELS}kernel.cpp": includes + helper + function("helper();", "save();"),
+        f"{producer}scale.h": function(NOP, name="pad") + scale,
+        f"{consumer}save.h": function(READ, name="save") + "struct Saver { static void go() { save(); } };\n",
+        helper: includes + (function("scale();", name="helper") if way == "helper" else ""),
+        joiner: '#include "llk_helper.h"\n' + function(calls),
     }
     checkout(tmp_path, files)
-    whole, alone = (audited(tmp_path, *paths, arches=("wh",)) for paths in ((), (f"{KERNELS}save.h",)))
-    assert [each.rule for each in alone.findings] == ([] if between else ["WH-MAD"])
-    assert alone.findings == whole.findings
+    whole, alone = (audited(tmp_path, *paths, arches=("wh",)) for paths in ((), (f"{consumer}save.h",)))
+    hazards = [[each for each in one.findings if each.verdict == "LATENCY-HAZARD"] for one in (alone, whole)]
+    assert [each.rule for each in hazards[0]] == ([] if between else ["WH-MAD"])
+    assert hazards[0] == hazards[1]

@@ -157,12 +157,13 @@ def test_statements_that_the_arms_of_many_ifs_share_are_walked_once():
     assert sum(isinstance(each, nodes.Compound) for each in nodes.walk(shared)) == 1
 
 
-@pytest.mark.parametrize("plays", ["lltt::replay(0, 2);", "play();"])
+@pytest.mark.parametrize("plays", ["lltt::replay(0, 2);", "play();", "player.go();"])
 def test_a_recording_is_in_doubt_if_a_function_that_may_play_it_is_cut_short(tmp_path, monkeypatch, plays):
     user = function("store();", *["TTI_NOP;"] * 400, plays, READ, name="user")
     files = {
         f"{WH}stored.h": function("lltt::record(0, 3);", READ, WRITE, NOP, name="store"),
-        f"{WH}play.h": function("lltt::replay(0, 2);", name="play"),
+        f"{WH}play.h": function("lltt::replay(0, 2);", name="play")
+        + "struct Player { void go() { play(); } };\nPlayer player;\n",
         f"{WH}user.h": f'#include "stored.h"\n#include "play.h"\n{user}',
     }
     assert producers(check(tmp_path, files)) == ["HAZARD"]

@@ -1,0 +1,66 @@
+"""What else an audit of one file must run, to find the pairs that an audit of their other end would."""
+
+import contextlib
+from collections.abc import Iterator
+
+from hazard_audit.analysis.limits import LimitExceededError
+from hazard_audit.analysis.stream import Call, Deferred, Op, Routine
+from hazard_audit.audit.plan import Plan
+from hazard_audit.audit.runs import Entry, Runner
+from hazard_audit.source.preprocess import layout
+from hazard_audit.source.syntax.declarations import Function
+
+
+class Neighbours:
+    def __init__(self, runner: Runner, plan: Plan, seeds: list[Function]) -> None:
+        self._runner, self._graph, self._plan, self._seeds = runner, runner.graph, plan, seeds
+        self._seen: set[Routine] = set()
+
+    def entries(self) -> list[Entry]:
+        above = self._graph.ancestors(self._seeds)
+        joined = sorted(set(self._joined()), key=lambda each: each.key)
+        between = self._plan.needed(list(filter(self._may_meet_them, joined)), within={*above, *joined})
+        around = (Entry(each) for each in above if not self._graph.is_plain(each))
+        return [*self._plan.needed(self._seeds), *between, *around]
+
+    def _may_meet_them(self, function: Function) -> bool:
+        """Whether a plan for its own file would run it, and then those of its callers that go on to them."""
+        if self._graph.is_plain(function):
+            return self._graph.issues(function)
+        entry = Entry(function)
+        return self._runner.run(entry).takes_setup or any(
+            each.basis == "none" for each in self._plan.for_callers(entry)
+        )
+
+    def _joined(self) -> Iterator[Function]:
+        """Their plain callers, and what those call before them; also after them, if they leave something stored."""
+        graph, seeds, footprints = self._graph, self._seeds, self._runner.footprints
+        stores = any(self._runner.run(self._plan.entry(each)).stored for each in seeds)
+        # What the library leaves unfinished in other units than the SFPU is not followed into kernels.
+        in_kernels = any(not layout.is_library(each.file.path) or graph.has_sfpu_code(each) for each in seeds)
+        for callee in (order := list(seeds)):
+            for caller in () if graph.is_public(callee) else graph.referrers(callee).functions:
+                if graph.is_plain(caller):
+                    is_wanted = in_kernels or layout.is_library(caller.file.path)
+                    if not is_wanted or (before := footprints.ops_beside(caller, callee, is_after=False)) is None:
+                        continue
+                    after = footprints.ops_beside(caller, callee, is_after=True) if stores else None
+                    yield from (caller, *self._called_in([*before, *(after or ())]))
+                if caller not in order:
+                    order.append(caller)
+
+    def _called_in(self, ops: list[Op]) -> Iterator[Function]:
+        """Down to the first functions that are not plain. What the API leaves pending is followed no further."""
+        for op in ops:
+            named = op.functions if type(op) is Deferred else (op.routine.origin,) if type(op) is Call else ()
+            callees = [each for each in named if isinstance(each, Function)]
+            yield from (joined := [each for each in callees if not self._graph.is_public(each)])
+            routine = op.routine if type(op) is Call else None
+            if callees and not any(map(self._graph.is_plain, joined)):
+                continue
+            if type(op) is Deferred:
+                with contextlib.suppress(LimitExceededError, RecursionError):  # its caller's run would say so
+                    routine = op.resolve()[0]
+            if routine and routine not in self._seen:
+                self._seen.add(routine)
+                ops += [each for block in routine.blocks for each in block.ops]
