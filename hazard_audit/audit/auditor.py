@@ -10,6 +10,7 @@ from hazard_audit.audit.architectures import is_built_for
 from hazard_audit.audit.changes import Changes
 from hazard_audit.audit.graph import Graph
 from hazard_audit.audit.neighbours import Neighbours
+from hazard_audit.audit.outlines import fingerprint
 from hazard_audit.audit.plan import Plan
 from hazard_audit.audit.runs import Entry, Run, Runner
 from hazard_audit.audit.units import Settings, Unit, UnitResult
@@ -23,6 +24,7 @@ from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Dependencies
 from hazard_audit.source.preprocess.tree import SourceTree
 from hazard_audit.source.syntax.declarations import Function
+from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 
 class Auditor:
@@ -70,7 +72,16 @@ class Auditor:
                 dependencies.setdefault(kind, []).extend(keys)
                 if arch != unit.arch and kind == "declaration":  # preprocessing makes no other search
                     dependencies["elsewhere"] = []
+        functions = frozenset(dependencies.get("function", ()))
+        files = (self.parsed(unit.arch, path) for path in dependencies.get("outline", ()))
+        dependencies["fingerprints"] = [fingerprint(file, functions) if file else "" for file in files]
         return result, dependencies
+
+    def parsed(self, arch: Arch, path: str) -> ParsedFile | None:
+        try:
+            return self._runner(arch).program.names.parsed(path)
+        except (UserError, LimitExceededError, RecursionError):
+            return None
 
     def _audit(self, unit: Unit, result: UnitResult) -> None:
         marks = self._tree.lexed(unit.path).sites

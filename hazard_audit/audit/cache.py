@@ -7,10 +7,10 @@ between the two is among its dependencies.
 import contextlib
 import os
 import time
-from collections.abc import Collection, Iterable
-from functools import cache, cached_property
+from collections.abc import Callable, Collection, Iterable
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -31,6 +31,10 @@ from hazard_audit.source.preprocess.index import Index
 from hazard_audit.source.preprocess.memo import Dependencies
 from hazard_audit.source.preprocess.tree import SourceTree
 
+if TYPE_CHECKING:
+    from hazard_audit.source.syntax.parsed_file import ParsedFile
+
+Parse = Callable[[Arch, str], "ParsedFile | None"]
 _Stored = TypeVar("_Stored")
 _VERSIONS_KEPT = 3
 _DAYS_KEPT = 30
@@ -167,11 +171,29 @@ class ResultCache:
     def _library(self) -> bytes:
         return self._digest_of(filter(layout.is_library, self._digests))
 
-    def load(self, unit: Unit) -> UnitResult | None:
-        for entry in self._store.read(self._name(unit), list[Entry]) or ():
-            if unit.is_kernel or entry.manifest == self._tree_id or self._still_holds(entry, unit):
-                return msgspec.msgpack.decode(entry.result, type=UnitResult)
-        return None
+    def load(self, units: Iterable[Unit], parsed: Parse) -> dict[Unit, UnitResult]:
+        """Those that have a result for this tree. Which of other trees' entries hold is worked out only once."""
+        name = f"reused-{digest(self._salt, self._tree_id.encode()).hex()}"
+        reused = self._store.read(name, dict[str, str]) or {}
+        known, results = len(reused), {}
+        for unit in units:
+            if entry := self._entry_for(unit, reused, parsed):
+                results[unit] = msgspec.msgpack.decode(entry.result, type=UnitResult)
+        if len(reused) > known:
+            self._store.write(name, reused)
+        return results
+
+    def _entry_for(self, unit: Unit, reused: dict[str, str], parsed: Parse) -> Entry | None:
+        name = self._name(unit)
+        entries = self._store.read(name, list[Entry]) or []
+        sure = (each for each in entries if unit.is_kernel or each.manifest in (self._tree_id, reused.get(name)))
+        entry = next(sure, None)
+        if entry is None and (entry := next((each for each in entries if self._holds(each, unit, parsed)), None)):
+            reused[name] = entry.manifest
+        # Or a few edits would push out the entry of the base that they are all compared with.
+        if len(entries) == _VERSIONS_KEPT and entry is entries[-1]:
+            self._store.write(name, [entry, *entries[:-1]])
+        return entry
 
     def entry(self, result: UnitResult, dependencies: Dependencies) -> Entry:
         return Entry(self._tree_id, *(msgspec.Raw(msgspec.msgpack.encode(each)) for each in (dependencies, result)))
@@ -180,10 +202,15 @@ class ResultCache:
         name = self._name(unit)
         self._store.write(name, [entry, *(self._store.read(name, list[Entry]) or ())][:_VERSIONS_KEPT])
 
-    def _still_holds(self, entry: Entry, unit: Unit) -> bool:
+    def _holds(self, entry: Entry, unit: Unit, parsed: Parse) -> bool:
         if entry.manifest not in self._changes:
             old = self._store.read(f"tree-{entry.manifest}", Manifest[msgspec.Raw])
             self._changes[entry.manifest] = Changes(old, self._tree, self.issuing) if old else None
         changes = self._changes[entry.manifest]
         used = msgspec.msgpack.decode(entry.dependencies, type=Dependencies)
-        return changes is not None and not changes.touch(used, unit.arch)
+        touched = changes and changes.in_bodies(used, unit.arch)
+        if not touched:
+            return touched is not None
+        from hazard_audit.audit.outlines import is_spared  # it loads the parser
+
+        return is_spared(used, bytes(entry.result), touched, partial(parsed, unit.arch))

@@ -21,6 +21,7 @@ from hazard_audit.source.preprocess.tree import SourceTree
 
 _Skim = TypeVar("_Skim", Skim, msgspec.Raw)  # few of a stored manifest's skims are ever decoded
 _NO_FILE = skim(b"")
+_MOST_PARSED = 8  # to spare one unit
 
 
 class Manifest(Struct, Generic[_Skim]):
@@ -54,6 +55,7 @@ class Changes:
         self._macros: set[str] = set()  # those that another set of files defines
         self._tested: set[str] = set()
         self._has_operators = False
+        self._skimmed_alike: set[str] = set()
         for path in self.files:
             was = skims.get(path, _NO_FILE)
             self._compare(path, _decoded(was))
@@ -67,6 +69,7 @@ class Changes:
     def _compare(self, path: str, was: Skim) -> None:
         tree = self._tree
         now = tree.skims.get(path, _NO_FILE)
+        self._skimmed_alike.update([path] if was == now and path in self._present else ())
         self._macros |= was.macros ^ now.macros
         self._tested |= was.tested ^ now.tested
         self._has_operators |= was.operators != now.operators or was.enumerations != now.enumerations
@@ -80,28 +83,60 @@ class Changes:
             differing.update(named if computing else ())
         self._included_differently.update(map(posixpath.basename, differing))
 
-    def touch(self, used: Dependencies, arch: Arch) -> bool:
-        return any(True for _ in self.touched(used, None if "elsewhere" in used else arch))
+    def in_bodies(self, used: Dependencies, arch: Arch) -> list[tuple[Kind, str, str]] | None:
+        """What is touched, and by which file, if parsing those files may yet clear it all. Otherwise None."""
+        searched_on = None if "elsewhere" in used else arch
+        found: list[tuple[Kind, str, str]] = []
+        for kind, key in self.touched(used, searched_on):
+            if kind == "outline":
+                paths = [key]
+            elif kind == "use":
+                paths = self._users(key, used, self._seen(used, searched_on))
+            elif kind == "entity":
+                paths = [each for each in self._seen(used, searched_on) if self._is_declared_in(key, each)]
+            else:
+                return None
+            # A search depends more strictly on a name where one more file would take it past a limit.
+            if len(paths) != 1 or paths[0] not in self._skimmed_alike:
+                return None
+            found.append((kind, key, paths[0]))
+        return found if len({path for _, _, path in found}) <= _MOST_PARSED else None
+
+    def _users(self, key: str, used: Dependencies, seen: Collection[str]) -> list[str]:
+        """A file that was parsed may have lost the second word."""
+        word, *also = key.encode().split()
+        having = (path for path in seen if word in self._tree.words(path))
+        return [path for path in having if self._tree.words(path).issuperset(also) or path in used.get("outline", ())]
+
+    def _seen(self, used: Dependencies, arch: Arch | None) -> frozenset[str]:
+        reached = self._present.intersection(used.get("includes", ()))
+        return frozenset(path for path in self._present if not arch or layout.is_visible_on(path, arch)) | reached
 
     def touched(self, used: Dependencies, arch: Arch | None) -> Iterator[tuple[Kind, str]]:
         """`arch` is that of all the searches among them, if they have one."""
-        reached = self._present.intersection(used.get("includes", ()))
-        seen = frozenset(path for path in self._present if not arch or layout.is_visible_on(path, arch)) | reached
+        seen = self._seen(used, arch)
         words, name_of = self._words(seen), posixpath.basename
+
+        def declared(keys: list[str]) -> Iterator[str]:
+            return _in_any(self._is_declared_in, words.intersection(keys), seen)
+
         finders: dict[Kind, Callable[[list[str]], Iterable[str]]] = {
             "file": self.files.intersection,
+            "outline": self.files.intersection,
             "includes": self._include_differently.intersection,
             "file-name": self._came_or_went.intersection,
             "macro": self._macros.intersection,
             "tested": self._tested.intersection,
             "issues": self._issue_differently.intersection,
             "name": words.intersection,
+            "use": partial(filter, lambda key: key.partition(" ")[0] in words and self._users(key, used, seen)),
             "operators": lambda keys: keys * self._has_operators,
             "directives": partial(filter, self._has_other_directives),
             "includers": partial(filter, lambda path: name_of(path) in self._included_differently),
             "roots": partial(filter, lambda path: name_of(path) in self._reached_differently),
             "text": lambda keys: filter(self._has_changed_macro, keys if self._macros else ()),
-            "declaration": lambda keys: _in_any(self._is_declared_in, words.intersection(keys), seen),
+            "declaration": declared,
+            "entity": declared,
             "pattern": lambda keys: _in_any(self._matches, (key for key in keys if key.split()[0] in words), seen),
             "pasted": lambda keys: _in_any(self._is_pasted_in, keys, self._pasting(arch)),
         }

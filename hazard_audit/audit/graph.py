@@ -46,7 +46,7 @@ class Graph:
         return self._memo.get(("issues", function), partial(self._issues, function))
 
     def _issues(self, function: Function) -> bool:
-        self._memo.use("file", function.file.path)
+        self._memo.use("outline", function.file.path)
         is_named = bool(function.sites) or not OTHER_WAYS_TO_ISSUE.isdisjoint(words_of(function.text))
         return is_named or _does_work(function) or bool(_ORDERS.search(function.text))
 
@@ -65,7 +65,7 @@ class Graph:
         path = function.file.path
 
         def strings_calls_together() -> bool:
-            self._memo.use("file", path)
+            self._memo.use("outline", path)
             is_above = layout.wraps_the_library(path) if layout.is_library(path) else self._is_kernel(path)
             return is_above and not _does_work(function)
 
@@ -89,6 +89,7 @@ class Graph:
         macros = self._tree.skims[path].macros if lines else ()
         found = [each for name in constants for each in self._referrers(name, path, False).functions]
         for other in dict.fromkeys(each for name in sorted(macros) for each in self._files_naming(name, path)):
+            self._memo.use("file", other)
             functions = file.functions if (file := self._parsed(other)) else ()
             found += [each for each in functions if any(mark.path == path for mark in each.sites)]
         return found
@@ -114,7 +115,7 @@ class Graph:
     def _named_by(self, function: Function) -> list[Function]:
         found: dict[Entity, None] = {function: None}
         for user in (order := list(found)):
-            self._memo.use("file", user.file.path)
+            self._memo.use("outline", user.file.path)
             text = _head(user) + (function.body_text if user is function else b"")
             names: list[tuple[str, ...]] = [
                 (word.decode(),) for word in sorted(words_of(text)) if not word[:1].isdigit()
@@ -134,6 +135,7 @@ class Graph:
     def players(self, function: Function) -> list[Function]:
         """The functions of its file that are paired with it when they use a recording that they did not make."""
         file = function.file
+        self._memo.use("file", file.path)
         if "players" not in file.notes:
             players: dict[Function, list[Function]] = {}
             for each in file.functions:
@@ -196,6 +198,8 @@ class Graph:
                         result.names.add(holder.name)
                         result.variables.update([holder.name] if isinstance(holder, Variable) else ())
                         todo.append((holder.name, path))
+        for function in result.functions:
+            self._memo.use("function", function.name)
         return result
 
     def _is_apart(self, path: str, home: str) -> bool:
@@ -216,14 +220,18 @@ class Graph:
         tree, names = self._tree, [name]
         paths: dict[str, None] = {}
         for each in names:
-            self._memo.use("name", each)
             mentions = [path for path in tree.mentions(each) if layout.is_visible_on(path, self._program.arch)]
-            if each == name and space and len(mentions) > _COMMON_NAME and not self._is_opened(space):
+            may_be_common = each == name and space and len(mentions) >= _COMMON_NAME and not self._is_opened(space)
+            if may_be_common and len(mentions) > _COMMON_NAME:
+                self._memo.use("use", f"{each} {space}")
                 mentions = [path for path in mentions if path in tree.may_mention(space)]
+            else:
+                self._memo.use("name" if may_be_common else "use", each)
             for path in mentions:
-                self._memo.use("file", path)
                 bodies = tree.definitions(path).items()
                 macros = [macro.decode() for macro, body in bodies if has_word(body, each.encode())]
+                if macros:
+                    self._memo.use("file", path)
                 names += [macro for macro in macros if macro not in names]
                 is_used = not _only_defines(tree.files[path], each)
                 if is_used and self._may_use(path, home) and self._is_in_code(each, path):

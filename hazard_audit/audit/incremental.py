@@ -4,6 +4,7 @@ import gc
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ from hazard_audit.audit.options import AuditOptions, rules_for
 from hazard_audit.audit.results import Audit
 from hazard_audit.audit.units import Unit, UnitResult, settings_for
 from hazard_audit.common.errors import NoVerdictError, UserError
+from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.preprocess import layout
@@ -31,6 +33,7 @@ from hazard_audit.source.preprocess.tree import SourceTree
 if TYPE_CHECKING:
     from hazard_audit.audit.auditor import Auditor
     from hazard_audit.audit.kernels.auditor import KernelAuditor
+    from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 Progress = Callable[[int, int], None]
 # For so few of the files with instructions, it is quicker to judge each one with all that surrounds it.
@@ -151,17 +154,24 @@ class IncrementalAudit:
             if layout.is_visible_on(path, arch)
         ]
 
+    def _held_auditor(self) -> "Auditor":
+        # The parser and the analysis are imported only when there is something for them to do.
+        from hazard_audit.audit.auditor import Auditor
+
+        self._auditor = self._auditor or Auditor(self.tree, self.settings, self.issuing)
+        return self._auditor
+
+    def _parsed(self, arch: Arch, path: str) -> "ParsedFile | None":
+        return on_deep_stack(partial(self._held_auditor().parsed, arch, path))
+
     def _run(self, units: list[Unit], progress: Progress | None) -> dict[Unit, UnitResult]:
-        results = {unit: result for unit in units if (result := self._results().load(unit))}
+        results = self._results().load(units, self._parsed)
         stale = {unit: _likely_cost(self.tree.stored[unit.path]) for unit in units if unit not in results}
         if not stale:
             return results
-        # The parser and the analysis are imported only when there is something for them to do.
-        from hazard_audit.audit.auditor import Auditor
         from hazard_audit.audit.workers import run_units
 
-        cache = self._results()
-        auditor = self._auditor = self._auditor or Auditor(self.tree, self.settings, self.issuing)
+        cache, auditor = self._results(), self._held_auditor()
         if self._kernel_auditor is None and any(unit.is_kernel for unit in stale):
             from hazard_audit.audit.kernels.auditor import KernelAuditor
 

@@ -141,7 +141,7 @@ class Runner:
 
     def _run(self, function: Function, way: Way | None) -> Run:
         renew_budget()
-        self.program.memo.use("file", function.file.path)
+        self.program.memo.use("outline", function.file.path)
         is_above = not is_in_library(function.file.path)
         off = _OffTheWay(way, function, self.footprints) if way and not way.follows_all else None
         given = function.condition & function.file.preprocessed.compiles

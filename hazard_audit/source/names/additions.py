@@ -75,7 +75,7 @@ class Additions:
 
     def _declarers(self, name: str) -> list[str]:
         def search() -> list[str]:
-            self._memo.use("declaration", name)
+            self._memo.use("entity", name)
             paths = self._usable(self._names.declarers(self._tree.may_mention(name), (name,)))
             return sorted(paths, key=lambda path: len(self._tree.files[path]))
 
@@ -92,6 +92,8 @@ class Additions:
                 {each.name.encode() for each in types},
                 self._names.in_reach(user) if user != FALLBACK else (),
             )
+            for path in self._declarers(name):
+                self._memo.use("file", path)  # its words choose it, and its size gives it its place
             paths = (
                 path
                 for path in self._declarers(name)
@@ -110,7 +112,7 @@ class Additions:
     def additions_to(self, found: Sequence[Entity]) -> list[Entity]:
         """Specialisations of these, and overloads that a file declares before it includes them."""
         first = found[0]
-        self._memo.use("declaration", first.name)
+        self._memo.use("entity", first.name)
         for macro in self._scattered.macros.get(first.name, ()):
             self._memo.use("name", macro)
         paths = self._usable(self._scattered.additions.get(first.name, ()))
@@ -181,7 +183,7 @@ class Additions:
         """Whether some class may have one of that name that is no constant."""
 
         def search() -> bool:
-            self._memo.use("declaration", name)
+            self._memo.use("entity", name)
             declared = re.compile(_STATIC_VARIABLE.replace(b"NAME", re.escape(name.encode())))
             paths = self._usable(
                 [path for path in self._tree.mentions(name) if declared.search(self._tree.files[path])]
@@ -191,7 +193,4 @@ class Additions:
         return self._memo.get(("name", "static", name), search)
 
     def _usable(self, paths: Iterable[str]) -> list[str]:
-        usable = [path for path in paths if layout.is_visible_on(path, self._arch)]
-        for path in usable:
-            self._memo.use("file", path)
-        return usable
+        return [path for path in paths if layout.is_visible_on(path, self._arch)]

@@ -143,7 +143,7 @@ class Names:
             and (len(parts) > 1 or len(own[0].scope) >= len(scope))
         ):
             return own
-        self._memo.use("declaration", name.lstrip("~"))
+        self._memo.use("entity", name.lstrip("~"))
         in_reach = self.named(self._near(path, parts), name)
         near = self._nearest(in_reach, path, scope, parts, opened)
         if len(in_reach) > len(near):
@@ -210,9 +210,11 @@ class Names:
         closure, users = self.in_reach(path), self._tree.may_mention(parts[-1].lstrip("~"))
         for ring in self._rings(path):
             declarers = self.declarers((ring & users) - closure, parts)
-            for each in declarers:
-                self._memo.use("file", each)
+            if len(declarers) == _MOST_FILES_SEARCHED:  # one more that only seems to declare it would end the search
+                self._memo.use("declaration", parts[-1].lstrip("~"))
             if len(declarers) > _MOST_FILES_SEARCHED:
+                for each in declarers:
+                    self._memo.use("file", each)
                 break
             found = self._nearest(self.named(declarers, parts[-1]), path, scope, parts, opened)
             if any(map(_is_definition, found)):
@@ -235,6 +237,8 @@ class Names:
         for path in paths:
             with contextlib.suppress(UserError):
                 named += self.parsed(path).entities.get(name, ())
+        if Function in map(type, named):
+            self._memo.use("function", name)
         return named
 
     def _nearest(

@@ -65,7 +65,7 @@ def partners_of(function: Function) -> list[tuple[int, Function]]:
         return []
     ranked = [
         (2 if not is_init else 0 if _is_named_for(each, function) else 1, each)
-        for each, is_init in _candidates(function.file)
+        for each, is_init in preparers(function.file)
         if each is not function
     ]
     # Other init functions belong to other operations if this one has its own, and always in the public API.
@@ -75,7 +75,7 @@ def partners_of(function: Function) -> list[tuple[int, Function]]:
     return [each for each in ranked if each[0] != 1 or not has_own]
 
 
-def _candidates(file: ParsedFile) -> list[tuple[Function, bool]]:
+def preparers(file: ParsedFile) -> list[tuple[Function, bool]]:
     """The functions that may prepare for others, and whether each is named like one."""
     if "candidates" not in file.notes:
         preparing = set(reaching(file, _PREPARES))

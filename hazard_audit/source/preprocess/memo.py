@@ -7,6 +7,9 @@ from typing import Any, Literal, TypeVar
 
 Kind = Literal[
     "file",  # its content
+    "outline",  # what a parsed file has outside its free functions' bodies
+    "function",  # the bodies of the functions of this name, in any file whose outline is used
+    "fingerprints",  # in a stored result, one for each outline
     "directives",  # a file's directives: their digest, a space, and its path
     "text",  # a file that was preprocessed, in which any word could become a macro
     "includes",  # what a file includes, and whether it has an `#error`
@@ -16,11 +19,13 @@ Kind = Literal[
     "macro",  # which files define it
     "tested",  # whether an `#if` tests it
     "name",  # which files have this word
+    "use",  # which files have this word in their code or macros; after a space, one that they must have too
     "pattern",  # whether a file has a match: a word that every match holds, a space, and the regular expression
     "elsewhere",  # that some of these searches were made for another architecture
     "pasted",  # which files may make this word by token pasting
     "issues",  # whether a file issues instructions
     "declaration",  # which files may declare it
+    "entity",  # which files do declare it
     "present",  # that the kernel which is being built holds this file
     "absent",  # or that it does not
     "operators",  # which files define any

@@ -74,7 +74,7 @@ class Preprocessor:
         return [piece.text for piece, arm in pieces if live[arm] is not FALSE]
 
     def _preprocess(self, path: str) -> Preprocessed:
-        self._memo.use("file", path)
+        self._memo.use("outline", path)
         self._memo.use("text", path)
         outline = self.environment.outline(path)
         fault: Fault | None = ("parse-error", outline.fault) if outline.fault else None

@@ -116,6 +116,7 @@ class ParsedFile:
             source = _BARE_MACRO.sub(_as_statement, source)
         if b"__attribute" in source or b"gnu::" in source:
             source = _ATTRIBUTE.sub(self._without_attribute, source)
+        self.source = source
         self._syntax_tree = _parser().parse(source)
         self._index(self._syntax_tree.root_node, (), None, None, 0)
 
