@@ -1,20 +1,22 @@
 """Finds and reads the files of an audit: those that were asked for, the checkout around them, and what they include."""
 
+import contextlib
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hazard_audit.analysis import limits
 from hazard_audit.assembly.reader import is_compiled
 from hazard_audit.audit import folders
-from hazard_audit.audit.included import IncludeScan
+from hazard_audit.audit.included import IncludeScan, includes_alike
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.common.errors import UserError
-from hazard_audit.common.files import as_source, read_bytes
+from hazard_audit.common.files import as_source, read_bytes, within_limit
 from hazard_audit.common.suffixes import has_code_suffix, has_source_suffix
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.preprocess import layout
@@ -44,6 +46,14 @@ class Workspace(Struct):
     unlisted: set[str] = field(default_factory=set)  # folders that were asked for, and are among `unreadable`
     left_out: dict[str, str] = field(default_factory=dict)  # files and folders that may hold code, and the reason
     aliases: dict[str, str] = field(default_factory=dict)  # the name that the user gave, where that was a link
+    # What the walks came across.
+    met: set[str] = field(default_factory=set)  # files
+    links: set[str] = field(default_factory=set)
+    folders: dict[str, bool] = field(default_factory=dict)  # True if walked, False if passed over for its name alone
+
+    def without(self, keys: Set[str]) -> "Workspace":
+        files = {key: data for key, data in self.files.items() if key not in keys}
+        return replace(self, files=files, requested=self.requested - keys, excluded=self.excluded - keys)
 
     def key_of(self, path: str) -> str:
         return _relative(path, self.home)
@@ -62,7 +72,8 @@ def _relative(path: str, start: str) -> str:
     return (path[len(start) + 1 :] if inside else os.path.relpath(path, start)).replace(os.sep, "/")
 
 
-def discover(options: AuditOptions, overlay: Mapping[Path, str]) -> Workspace:
+def discover(options: AuditOptions, overlay: Mapping[Path, bytes]) -> Workspace:
+    """The overlay's texts stand for the files' own."""
     base, given, root = os.path.realpath(options.base), folders.given_paths(options), folders.checkout_of(options)
     workspace = Workspace(root, str(root) if root else folders.home_of_loose_files(given or [base]), base)
     reader = _Reader(
@@ -78,8 +89,20 @@ def discover(options: AuditOptions, overlay: Mapping[Path, str]) -> Workspace:
     return workspace
 
 
+def with_texts(
+    workspace: Workspace, options: AuditOptions, texts: Mapping[str, bytes], overlay: Mapping[Path, bytes] = {}
+) -> Workspace:
+    """With other texts for these keys. `overlay` is what it was discovered with."""
+    held = workspace.files
+    with contextlib.suppress(UserError):  # to be named as unreadable
+        files = {key: as_source(data, key) for key, data in texts.items() if len(data) <= limits.FILE_BYTES}
+        if all(key in held and key in files and includes_alike(held[key], files[key]) for key in texts):
+            return replace(workspace, files=held | files)
+    return discover(options, {**overlay, **{workspace.location_of(key): data for key, data in texts.items()}})
+
+
 class _Reader:
-    def __init__(self, workspace: Workspace, options: AuditOptions, overlay: Mapping[str, str]) -> None:
+    def __init__(self, workspace: Workspace, options: AuditOptions, overlay: Mapping[str, bytes]) -> None:
         self._workspace, self._options, self._overlay = workspace, options, overlay
         self._real_home = os.path.realpath(workspace.home)
         self._followed: set[tuple[str, tuple[Arch, ...] | None]] = set()
@@ -150,10 +173,8 @@ class _Reader:
             return
         path = os.path.join(workspace.home, key)
         try:
-            if self._overlay and (text := self._overlay.get(os.path.realpath(path))) is not None:
-                data = text.encode(errors="replace")
-            else:
-                data = read_bytes(path, limits.FILE_BYTES)
+            data = self._overlay.get(os.path.realpath(path)) if self._overlay else None
+            data = read_bytes(path, limits.FILE_BYTES) if data is None else within_limit(data, path, limits.FILE_BYTES)
             workspace.files[key] = as_source(data, path)
         except UserError as error:
             workspace.unreadable[key] = str(error).removeprefix(f"{path}: ")
@@ -178,15 +199,18 @@ class _Reader:
             if folder not in (start, ".") and (why := folders.why_foreign(path, names)):
                 if wants_tests is not None and self._is_wanted(prefix, wants_tests) and _holds_code(path):
                     workspace.left_out[folder] = why
+                if why in folders.TOLD_BY_NAME:
+                    workspace.folders.setdefault(folder, False)
                 if why == folders.INSTALLED_COMPILER:
                     self._compilers.add(prefix)
                     if os.path.isfile(workspace.location_of(constants := f"{prefix}include/sfpi_constants.h")):
                         yield constants
                 continue
-            self._listings[folder] = names
+            self._listings[folder], workspace.folders[folder] = names, True
             for entry in entries:
                 key = prefix + entry.name
                 if entry.is_symlink():
+                    workspace.links.add(key)
                     if not os.path.exists(entry.path):
                         if has_code_suffix(key):
                             yield key  # to be named as unreadable
@@ -199,6 +223,7 @@ class _Reader:
                     todo.append(self._shortest(key) if key.startswith("../") else key)
                 elif entry.is_file():
                     self._by_name.setdefault(entry.name, set()).add(key)
+                    workspace.met.add(key)
                     yield key
 
     def _shortest(self, key: str) -> str:

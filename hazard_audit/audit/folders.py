@@ -11,6 +11,7 @@ from hazard_audit.compiler.pin import find_checkout_root, may_be_root
 from hazard_audit.source.preprocess import layout
 
 INSTALLED_COMPILER = "an installed sfpi compiler, whose library is modelled instead"
+TOLD_BY_NAME = _HIDDEN, _FIRMWARE = "a hidden folder", "pre-compiled firmware"
 
 
 def is_excluded(path: str, globs: Collection[str]) -> bool:
@@ -26,14 +27,14 @@ def why_foreign(folder: str, names: Collection[str]) -> str | None:
     """Why a folder that holds these names is not walked. One stray file is never enough."""
     own_name = os.path.basename(folder)
     if own_name.startswith("."):
-        return "a hidden folder"
+        return _HIDDEN
     if "CMakeCache.txt" in names and "CMakeFiles" in names and "CMakeLists.txt" not in names:
         return "a CMake build folder"
     if ("pyvenv.cfg" in names or "conda-meta" in names) and ("bin" in names or "Scripts" in names):
         return "a Python environment"
     # Some 900 ELF files in a ttnn wheel, which take seconds each and whose sources lie beside them.
     if own_name == "pre-compiled" and os.path.basename(os.path.dirname(folder)) == "tt_metal":
-        return "pre-compiled firmware"
+        return _FIRMWARE
     if own_name == "sfpi" and os.path.isfile(os.path.join(folder, "include", "sfpi.h")):
         return INSTALLED_COMPILER
     return None

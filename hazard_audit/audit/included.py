@@ -19,6 +19,20 @@ def _joined(text: bytes) -> bytes:
     return _SPLICE.sub(b"", text) if b"\\" in text else text
 
 
+def _requests(text: bytes) -> tuple[bytes, list[tuple[bytes, bytes, bytes]]]:
+    """The text as the preprocessor reads it, and each operand: quoted, angled or to be expanded."""
+    text = _joined(text)
+    if b"%" in text:
+        text = text.replace(b"%:", b"#")
+    return text, _DIRECTIVE.findall(text) + (_PROBE.findall(text) if b"has_include" in text else [])
+
+
+def includes_alike(one: bytes, other: bytes) -> bool:
+    """Whether either version of a file leads to the same files."""
+    (one, asked), (other, also_asked) = _requests(one), _requests(other)
+    return asked == also_asked and _DEFINITION.findall(one) == _DEFINITION.findall(other)
+
+
 class IncludeScan:
     """Takes files as they are read, and gives each name that they ask for once, with the includer's folder."""
 
@@ -33,11 +47,8 @@ class IncludeScan:
             self._bodies.setdefault(name, set()).add(body)
 
     def add(self, path: str, text: bytes) -> None:
-        text, folder = _joined(text), path.rpartition("/")[0]
-        if b"%" in text:
-            text = text.replace(b"%:", b"#")
-        probes = _PROBE.findall(text) if b"has_include" in text else []
-        for quoted, angled, operand in _DIRECTIVE.findall(text) + probes:
+        (text, requests), folder = _requests(text), path.rpartition("/")[0]
+        for quoted, angled, operand in requests:
             if operand:
                 self._computed.add((folder, operand))
             elif quoted or b"." in angled or b"/" in angled:  # `<vector>` is the standard library's

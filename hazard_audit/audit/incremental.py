@@ -15,8 +15,7 @@ from msgspec.structs import replace
 from hazard_audit.audit.cache import Entry, ResultCache, Store
 from hazard_audit.audit.changes import Changes, manifest_of
 from hazard_audit.audit.coverage import account_for_kernels
-from hazard_audit.audit.discovery import Workspace, discover
-from hazard_audit.audit.folders import given_paths
+from hazard_audit.audit.discovery import Workspace, discover, with_texts
 from hazard_audit.audit.gather import gather
 from hazard_audit.audit.kernels import selection
 from hazard_audit.audit.options import AuditOptions, rules_for
@@ -27,7 +26,6 @@ from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.preprocess import layout
-from hazard_audit.source.preprocess.skim import skim
 from hazard_audit.source.preprocess.tree import SourceTree
 
 if TYPE_CHECKING:
@@ -47,13 +45,21 @@ def audit(options: AuditOptions, progress: Progress | None = None, *, rules: Res
 class IncrementalAudit:
     """Paths are relative to `options.base`, or absolute. Raises UserError."""
 
-    def __init__(self, options: AuditOptions, rules: ResolvedRules | None = None, store: Store | None = None) -> None:
+    def __init__(
+        self,
+        options: AuditOptions,
+        rules: ResolvedRules | None = None,
+        store: Store | None = None,
+        workspace: Workspace | None = None,
+        earlier: SourceTree | None = None,
+    ) -> None:
+        """`workspace` stands for the files on disk, and `earlier` is another version of them."""
         self.options = options
-        self._edits = dict(options.unsaved)
-        self.workspace = discover(options, self._edits)
+        self._edits = {path: _as_stored(text) for path, text in options.unsaved}
+        self.workspace = workspace or discover(options, self._edits)
         self.rules = rules or rules_for(options, self.workspace.root)
         self.settings = settings_for(options, self.rules, in_checkout=self.workspace.root is not None)
-        self.tree = SourceTree(self.workspace.files)
+        self.tree = SourceTree(self.workspace.files, earlier)
         self.store = store or Store(options.use_cache)
         self._cache: ResultCache | None = None
         self._auditor: Auditor | None = None
@@ -66,21 +72,15 @@ class IncrementalAudit:
     def update_all(self, texts: Mapping[str, str | None]) -> None:
         if not texts:
             return
-        files, may_add_files = dict(self.workspace.files), False
-        for path, text in texts.items():
-            key = self.key_of(path)
-            self._edits.pop(self.workspace.location_of(key), None)
-            if text is not None:
-                self._edits[self.workspace.location_of(key)] = text
-                files[key] = text.replace("\0", " ").encode(errors="replace")
-            was = self.workspace.files.get(key)
-            may_add_files |= text is None or was is None or skim(was).includes != skim(files[key]).includes
-        self.workspace = discover(self.options, self._edits) if may_add_files else replace(self.workspace, files=files)
-        for location in self._edits if may_add_files else ():
-            if (key := self.key_of(location)) not in self.workspace.files:  # it has not been saved yet
-                self.workspace.files[key] = files[key]
-                if any(location.is_relative_to(path) for path in given_paths(self.options)):
-                    self.workspace.requested.add(key)
+        workspace, keys = self.workspace, {path: self.key_of(path) for path in texts}
+        edited = {keys[path]: _as_stored(text) for path, text in texts.items() if text is not None}
+        for key in keys.values():
+            self._edits.pop(workspace.location_of(key), None)
+        self._edits |= {workspace.location_of(key): data for key, data in edited.items()}
+        if None in texts.values():
+            self.workspace = discover(self.options, self._edits)
+        else:
+            self.workspace = with_texts(workspace, self.options, edited, self._edits)
         self._follow_workspace()
 
     def _follow_workspace(self) -> None:
@@ -93,6 +93,10 @@ class IncrementalAudit:
                 self._kernel_auditor.forget(changes.files)
         else:
             self.tree, self._auditor, self._kernel_auditor = SourceTree(self.workspace.files, self.tree), None, None
+
+    def let_go(self) -> None:
+        """Of all that was parsed and evaluated. The results stay."""
+        self._auditor = self._kernel_auditor = None
 
     def key_of(self, path: Path | str) -> str:
         """The name under which the workspace and the tree know the file."""
@@ -196,6 +200,10 @@ class IncrementalAudit:
             if progress:
                 progress(len(results), len(units))
         return {unit: results[unit] for unit in units}
+
+
+def _as_stored(text: str) -> bytes:
+    return text.replace("\0", " ").encode(errors="replace")
 
 
 def _likely_cost(text: bytes) -> int:

@@ -43,7 +43,7 @@ def command(
             repository = find_repository(options)
             report.revision, report.commit = request.base, repository.merge_base(request.base)
             head = Audit(auditor.rules, options.authority, [], auditor.workspace.root, [], [], [], Coverage(), {})
-            with exported_base(repository, request.base, report.commit, options, head) as tree:
+            with exported_base(repository, request.base, report.commit, options, head, auditor.workspace) as tree:
                 report.changes = all_changes(report.counts.functions, base_of(auditor, tree), only, progress)
             for warning in head.warnings:
                 warn(warning)

@@ -37,7 +37,11 @@ def read_bytes(path: Path | str, limit: int | None = None) -> bytes:
                     data += more
     except OSError as error:
         raise UserError(f"{path}: cannot read: {error.strerror}") from error
-    if limit is not None and len(data) > limit:
+    return data if limit is None else within_limit(data, path, limit)
+
+
+def within_limit(data: bytes, path: Path | str, limit: int) -> bytes:
+    if len(data) > limit:
         raise UserError(f"{path}: larger than the limit of {limit:,} bytes")
     return data
 

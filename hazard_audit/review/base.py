@@ -11,9 +11,9 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import Finding
-from hazard_audit.audit.discovery import discover
+from hazard_audit.audit.discovery import Workspace
 from hazard_audit.audit.folders import checkout_of
-from hazard_audit.audit.incremental import Progress, audit
+from hazard_audit.audit.incremental import IncrementalAudit, Progress
 from hazard_audit.audit.options import AuditOptions, rules_for
 from hazard_audit.audit.results import Audit
 from hazard_audit.common.errors import NoVerdictError, UserError
@@ -23,6 +23,7 @@ from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.review.git import Repository
 from hazard_audit.review.identity import AuditedCode
 from hazard_audit.review.matching import match
+from hazard_audit.review.reverted import Reversal
 from hazard_audit.review.scope import covers, is_unread, relative
 from hazard_audit.review.snapshot import Snapshot
 from hazard_audit.review.widening import is_wider
@@ -39,6 +40,7 @@ class BaseTree(Struct, frozen=True):
     head_folder: Path  # absolute
     versioned: Path  # the head's folder whose history this is
     ignored: Collection[Path] = ()
+    reverted: Workspace | None = None  # the head's files as they were; then only what is required is on disk
 
     def tracks(self, path: Path) -> bool:
         path = Path(os.path.realpath(path.parent), path.name)
@@ -70,7 +72,7 @@ def find_repository(options: AuditOptions) -> Repository:
 
 @contextmanager
 def exported_base(
-    repository: Repository, revision: str, commit: str, options: AuditOptions, head: Audit
+    repository: Repository, revision: str, commit: str, options: AuditOptions, head: Audit, workspace: Workspace
 ) -> Iterator[BaseTree]:
     root = (options.base / head.root).resolve() if head.root else repository.top
     outermost = root if repository.top.is_relative_to(root) else repository.top
@@ -87,9 +89,12 @@ def exported_base(
         prefix = "" if outermost == repository.top else f"{relative(repository.top, outermost)}/"
         for submodule in snapshot.add_commit(repository, commit, prefix, without=repository.files_left_out()):
             _report_missing(outermost / submodule.path, submodule.object_id, revision, head)
-        for path in _unversioned_inputs(repository, ignored, options, outermost):
-            if (name := relative(path, outermost)) not in snapshot.files:
-                snapshot.add_file(name, read_bytes(path))
+        reverted = Reversal(workspace, snapshot, outermost, repository.top, ignored).workspace(options)
+        if reverted is None:
+            snapshot.add_code()
+            for path in _unversioned_inputs(repository, ignored, workspace, outermost):
+                if (name := relative(path, outermost)) not in snapshot.files:
+                    snapshot.add_file(name, read_bytes(path))
         for name in snapshot.create_links():  # this is the user's own tree, so its links may lead anywhere
             (snapshot.folder / name).symlink_to((outermost / name).parent / snapshot.links[name])
         folder = counterpart(options.base.resolve())
@@ -100,7 +105,7 @@ def exported_base(
             if not link.exists() and target.exists() and link.resolve() == link:
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(target)
-        yield BaseTree(revision, commit, snapshot, folder, options.base.resolve(), repository.top, ignored)
+        yield BaseTree(revision, commit, snapshot, folder, options.base.resolve(), repository.top, ignored, reverted)
 
 
 def _report_missing(submodule: Path, commit: str, revision: str, head: Audit) -> None:
@@ -115,12 +120,11 @@ def _report_missing(submodule: Path, commit: str, revision: str, head: Audit) ->
 
 
 def _unversioned_inputs(
-    repository: Repository, ignored: set[Path], options: AuditOptions, outermost: Path
+    repository: Repository, ignored: set[Path], workspace: Workspace, outermost: Path
 ) -> Iterator[Path]:
     """What the audit reads but git ignores, or keeps in the repository around this one. It counts as unchanged."""
     if not ignored and outermost == repository.top:
         return
-    workspace = discover(options, {})
     home = os.path.realpath(workspace.home)
     for key in (*workspace.files, *workspace.compiled, *PIN_PATHS):
         path = Path(os.path.normpath(os.path.join(home, key)))
@@ -129,11 +133,12 @@ def _unversioned_inputs(
             yield path
 
 
-def compare(head: AuditedCode, options: AuditOptions, tree: BaseTree, progress: Progress | None) -> Comparison:
-    base = _audit_base(head.audit, options, tree, progress)
+def compare(head: AuditedCode, auditor: IncrementalAudit, tree: BaseTree, progress: Progress | None) -> Comparison:
+    """`auditor` is the head's."""
+    options, base = auditor.options, _audit_base(head.audit, auditor, tree, progress)
     if base is None:
         return Comparison()
-    base_code = AuditedCode(base, tree.folder)
+    base_code = AuditedCode(base, options.base, tree.earlier) if tree.reverted else AuditedCode(base, tree.folder)
     earlier = base_code.identities
     pairs = match(earlier, head.identities, head.holds, base_code.holds)
     pairs = {new: old for new, old in pairs.items() if not is_wider(head.audit.findings[new], base.findings[old])}
@@ -156,8 +161,8 @@ def compare(head: AuditedCode, options: AuditOptions, tree: BaseTree, progress: 
     return Comparison(base_code, pairs, tuple(fixed))
 
 
-def _audit_base(head: Audit, options: AuditOptions, tree: BaseTree, progress: Progress | None) -> Audit | None:
-    """None if the base has nothing to audit."""
+def _options_at_base(head: Audit, options: AuditOptions, tree: BaseTree) -> AuditOptions | None:
+    """None if it has none of the paths."""
     paths = [Path(relative(options.base / path, options.base)) for path in options.paths]
     paths = [path for path in paths if (tree.folder / path).exists()] + _possible_origins(head, options, tree)
     if not paths:
@@ -165,11 +170,17 @@ def _audit_base(head: Audit, options: AuditOptions, tree: BaseTree, progress: Pr
     fence = options.fence and tree.snapshot.folder
     library = options.tree and _folder_at_base(options.tree, tree)
     searched = tuple(_folder_at_base(each, tree) for each in options.include_folders)
-    options = replace(
-        options, paths=tuple(paths), base=tree.folder, fence=fence, tree=library, include_folders=searched
-    )
+    return replace(options, paths=tuple(paths), base=tree.folder, fence=fence, tree=library, include_folders=searched)
+
+
+def _audit_base(head: Audit, auditor: IncrementalAudit, tree: BaseTree, progress: Progress | None) -> Audit | None:
+    """None if the base has nothing to audit."""
+    options = auditor.options if tree.reverted else _options_at_base(head, auditor.options, tree)
+    if options is None:
+        return None
     try:
-        base = audit(options, progress, rules=_base_rules(options, tree))
+        rules = _base_rules(options, tree)
+        base = IncrementalAudit(options, rules, auditor.store, tree.reverted, auditor.tree).audit(progress=progress)
     except NoVerdictError:
         return None
     except UserError as error:

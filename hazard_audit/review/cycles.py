@@ -8,9 +8,7 @@ from msgspec.structs import replace
 
 from hazard_audit.audit.cycles import Figures, FunctionCycles, count_cycles, countable_files
 from hazard_audit.audit.incremental import IncrementalAudit, Progress
-from hazard_audit.audit.options import AuditOptions
 from hazard_audit.common.errors import NoVerdictError, UserError
-from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.isa.arch import Arch
 from hazard_audit.report.cycles import in_words
 from hazard_audit.report.model import CycleChange
@@ -23,6 +21,8 @@ _Key = tuple[str, str, Arch, int]
 def base_of(head: IncrementalAudit, tree: BaseTree) -> IncrementalAudit | None:
     """None if it has none of the paths."""
     options = head.options
+    if tree.reverted:
+        return IncrementalAudit(options, head.rules, head.store, tree.reverted, head.tree)
     paths = [Path(relative(options.base / path, options.base)) for path in options.paths]
     if not (paths := [path for path in paths if (tree.folder / path).exists()]):
         return None
@@ -39,9 +39,8 @@ def all_changes(
     return changes(count_cycles(base, countable_files(base), only, progress).functions if base else (), now)
 
 
-def changes_in_changed_files(options: AuditOptions, rules: ResolvedRules, tree: BaseTree) -> list[CycleChange]:
+def changes_in_changed_files(head: IncrementalAudit, tree: BaseTree) -> list[CycleChange]:
     """Counting a whole checkout twice would take longer than its audit."""
-    head = IncrementalAudit(options, rules)
     try:
         base = base_of(head, tree)
     except UserError:  # the comparison of the findings has warned of it

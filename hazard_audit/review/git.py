@@ -1,5 +1,6 @@
 """Reads commits from a git repository. Nothing here writes to it."""
 
+import hashlib
 import os
 import subprocess
 import tempfile
@@ -33,6 +34,10 @@ class TreeEntry(NamedTuple):
     @property
     def is_submodule(self) -> bool:
         return self.mode == "160000"
+
+    def is_of(self, data: bytes) -> bool:
+        name = hashlib.sha1 if len(self.object_id) == 40 else hashlib.sha256
+        return name(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest() == self.object_id
 
 
 class Repository:

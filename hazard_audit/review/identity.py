@@ -6,6 +6,7 @@ Baselines store these descriptions: a change to how one is made needs a new base
 import hashlib
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate, islice
 from pathlib import Path
@@ -70,9 +71,10 @@ def _digest(*parts: object) -> str:
 class AuditedCode:
     """The instructions of an audit, as text. Its paths start at `folder`."""
 
-    def __init__(self, audit: Audit, folder: Path) -> None:
+    def __init__(self, audit: Audit, folder: Path, locate: Callable[[Path], Path] = Path) -> None:
+        """`locate` finds this revision's copy of a file."""
         self.audit = audit
-        self._folder = folder
+        self._folder, self._locate = folder, locate
         self._line_starts: dict[str, list[int]] = {}
         self._listings: dict[tuple[str, str], list[str]] = {}
         self._functions: dict[tuple[str, str], list[Site]] = defaultdict(list)
@@ -119,10 +121,11 @@ class AuditedCode:
         """Whether this code has the producer of another revision's finding, in the same file and function."""
         if other.path in self.audit.texts or (other.path, other.function) in self._functions:
             return other.producer in self._listing(other.path, other.function)
+        path = self._locate(self._folder / other.path)
         try:
-            text = read_text(self._folder / other.path)
+            text = read_text(path)
         except UserError:
-            return (self._folder / other.path).exists()
+            return path.exists()
         return other.function.rpartition("::")[2] in text and other.producer.partition("(")[0] in text
 
     def lines(self, location: Location) -> range:

@@ -7,8 +7,9 @@ from functools import partial
 from msgspec.structs import replace
 
 from hazard_audit.analysis.findings import HAZARD
+from hazard_audit.audit.discovery import Workspace
 from hazard_audit.audit.folders import checkout_of
-from hazard_audit.audit.incremental import Progress, audit
+from hazard_audit.audit.incremental import IncrementalAudit, Progress
 from hazard_audit.audit.options import AuditOptions, rules_for
 from hazard_audit.audit.results import Audit
 from hazard_audit.common.errors import UserError
@@ -22,7 +23,7 @@ from hazard_audit.review.identity import AuditedCode, fingerprints
 from hazard_audit.review.options import ReviewOptions
 from hazard_audit.review.suppressions import apply_suppressions
 
-OpenBase = Callable[[Audit], AbstractContextManager[BaseTree]]
+OpenBase = Callable[[Audit, Workspace], AbstractContextManager[BaseTree]]
 OnRules = Callable[[ResolvedRules], None]
 """Called before the audit, which can take a while."""
 
@@ -53,7 +54,10 @@ def review_configured(
     rules = rules_for(options, checkout_of(options))
     if on_rules:
         on_rules(rules)
-    return _judged(audit(options, progress, rules=rules), settings, request, baseline, open_base, progress)
+    auditor = IncrementalAudit(options, rules)
+    result = auditor.audit(progress=progress)
+    auditor.let_go()
+    return _judged(result, settings, request, baseline, open_base and (open_base, auditor), progress)
 
 
 def review_audit(result: Audit, settings: Settings, request: ReviewOptions) -> Report:
@@ -66,10 +70,10 @@ def _judged(
     settings: Settings,
     request: ReviewOptions,
     baseline: Baseline | None,
-    open_base: OpenBase | None = None,
+    base: tuple[OpenBase, IncrementalAudit] | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    options, rules = settings.options, result.rules
+    options = settings.options
     code = AuditedCode(result, options.base)
     accepted, unused = _accepted(code, settings, request, baseline)
     report = Report(result, [])
@@ -77,14 +81,15 @@ def _judged(
     old: set[int] = set()
     if result.rules.table is not None:  # without rules, nothing can be called unused, old or fixed
         report.unused = unused
-        if open_base:
-            with open_base(result) as tree:
-                comparison = compare(code, options, tree, progress)
+        if base:
+            open_base, auditor = base
+            with open_base(result, auditor.workspace) as tree:
+                comparison = compare(code, auditor, tree, progress)
                 report.hidden = Change(code, settings, request, tree).hidden(accepted, comparison, progress)
                 if request.counts_cycles:
                     from hazard_audit.review.cycles import changes_in_changed_files  # it loads the parser
 
-                    report.cycle_changes = changes_in_changed_files(options, rules, tree)
+                    report.cycle_changes = changes_in_changed_files(auditor, tree)
             # A kernel's change may reach more of the library, but adds nothing to what is wrong there.
             old = {*comparison.pairs, *(index for index, each in enumerate(result.findings) if each.in_library)}
             report.base = Base(tree.revision, tree.commit, comparison.fixed, unchanged=len(old - accepted.keys()))
@@ -94,7 +99,7 @@ def _judged(
             report.suppressed.append(Suppressed(finding, fingerprint, *accepted[index]))
         elif index not in old:
             report.findings.append(Reported(finding, fingerprint, settings.policy.fails(finding)))
-    if request.suggest or (request.suggest is None and open_base):
+    if request.suggest or (request.suggest is None and base):
         _add_edits(report, options)
     return report
 

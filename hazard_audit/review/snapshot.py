@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from hazard_audit.audit.included import IncludeScan
@@ -53,9 +53,14 @@ class Snapshot:
 
     def add_tree(self, entries: Iterable[TreeEntry], load: Loader, prefix: str = "") -> None:
         self.mark_repository(prefix)
-        listed = {prefix + entry.path: (entry, load) for entry in entries if not entry.is_submodule}
-        self._waiting |= listed
-        self._load([path for path, (entry, _) in listed.items() if entry.is_link or self.wants(path)])
+        self._waiting |= {prefix + entry.path: (entry, load) for entry in entries if not entry.is_submodule}
+
+    def unwritten(self) -> Iterator[tuple[str, TreeEntry]]:
+        return ((path, entry) for path, (entry, _) in self._waiting.items())
+
+    def add_code(self) -> None:
+        """Of the trees that were added. Without this, a file is written only when it is required."""
+        self._load([path for path, entry in self.unwritten() if entry.is_link or self.wants(path)])
 
     def add_commit(
         self, repository: Repository, commit: str, prefix: str = "", without: Collection[str] = ()
@@ -78,17 +83,21 @@ class Snapshot:
         inside = Path(os.path.relpath(os.path.realpath(path), os.path.realpath(self.folder))).as_posix()
         self._load([inside] if inside in self._waiting else [])
 
-    def _load(self, paths: Iterable[str]) -> None:
+    def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Of files that have not been written."""
         batches: dict[Loader, dict[TreeEntry, str]] = defaultdict(dict)
         for path in paths:
-            entry, load = self._waiting.pop(path)
+            entry, load = self._waiting[path]
             batches[load][entry] = path
         for load, batch in batches.items():
-            for entry, data in load(list(batch)):
-                if entry.is_link:
-                    self.links[batch[entry]] = os.fsdecode(data)
-                else:
-                    self.add_file(batch[entry], data)
+            yield from ((batch[entry], data) for entry, data in load(list(batch)))
+
+    def _load(self, paths: Iterable[str]) -> None:
+        for path, data in self.read(paths):
+            if self._waiting.pop(path)[0].is_link:
+                self.links[path] = os.fsdecode(data)
+            else:
+                self.add_file(path, data)
 
     def _add_included(self) -> None:
         """Whatever is included or linked to may be source, whatever its suffix."""
@@ -101,6 +110,7 @@ class Snapshot:
 
     def create_links(self) -> list[str]:
         """Completes the snapshot. Returns the links left out for leading outside."""
+        self._load([path for path, entry in self.unwritten() if entry.is_link])
         self._add_included()
         places = {path: self._place(path) for path, target in self.links.items() if target and "\0" not in target}
         for path, place in places.items():

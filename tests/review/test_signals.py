@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.review.checkout import WH
+
 # The real command, signalled once the base is on disk.
 SIGNALLED = """
 import os, signal, sys
@@ -23,6 +25,7 @@ main()
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_the_exported_tree_is_removed(checkout, tmp_path, number):
+    checkout.write({f"{WH}/legacy.h": None})
     (scratch := tmp_path / "scratch").mkdir()
     environment = os.environ | {"TMPDIR": str(scratch), "PYTHONPATH": str(Path(__file__).parents[2])}
     command = [sys.executable, "-c", SIGNALLED, str(int(number)), "check", "--offline", "--base=main"]

@@ -1,7 +1,6 @@
 """Puts a pull request's head and merge base on disk: from a clone where it has them, and otherwise from GitHub."""
 
 import gzip
-import hashlib
 import tarfile
 import zlib
 from collections.abc import Collection, Iterator, Sequence
@@ -45,9 +44,11 @@ class PullTrees:
         """The merge base and the head."""
         base, head = Snapshot(folder / "base", defines=defines), Snapshot(folder / "head", defines=defines)
         entries = self._add_commit(base, self.merge_base)
+        base.add_code()
         base.create_links()
         self._on_disk = {entry.object_id: base.folder / entry.path for entry in entries if entry.path in base.files}
         self._add_commit(head, self.pull.head)
+        head.add_code()
         self.warnings += [f"{path} is a link that leaves the repository: not followed" for path in head.create_links()]
         return base, head
 
@@ -113,7 +114,4 @@ class PullTrees:
 
 def _is_content_of(entry: TreeEntry, data: bytes) -> bool:
     """Line ends may differ, as they do in a checkout."""
-    return any(
-        hashlib.sha1(b"blob %d\0%b" % (len(form), form), usedforsecurity=False).hexdigest() == entry.object_id
-        for form in (data, data.replace(b"\r\n", b"\n"))
-    )
+    return entry.is_of(data) or entry.is_of(data.replace(b"\r\n", b"\n"))
