@@ -1,6 +1,6 @@
 """One way to satisfy a path condition, in words.
 
-A condition takes a sum such as `i - n` for an unknown of its own, so some of its paths contradict themselves. Those are
+A condition takes `i - n` or `n / 2` for an unknown of its own, so some of its paths contradict themselves. Those are
 never shown, and a condition with no other path cannot hold.
 """
 
@@ -10,11 +10,11 @@ import math
 from bisect import bisect_right
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
-from hazard_audit.analysis.terms import Atom, Term
+from hazard_audit.analysis.terms import Term, bounds
+from hazard_audit.analysis.trials import Ranges, is_refuted
 
 _Test = tuple[Condition, int]  # a node, and the child that the path takes
-_Ranges = dict[Atom, tuple[int, int]]
-_MOST_STEPS, _MOST_ROUNDS = 2000, 8
+_MOST_STEPS, _MOST_ROUNDS, _MOST_TRIED = 2000, 8, 16
 TOO_INVOLVED = "a condition too involved to follow"
 
 
@@ -27,17 +27,17 @@ def witness(condition: Condition) -> tuple[str, ...] | None:
             fewest[node] = 1 + min(tests_left(child) for child in node.children if child is not FALSE)
         return fewest[node]
 
-    serials = itertools.count()
+    serials, tried = itertools.count(), itertools.count()
     paths: list[tuple[int, int, int, Condition, tuple[_Test, ...]]] = [(0, 0, 0, condition, ())]
     for _ in range(_MOST_STEPS):
         if not paths or condition is FALSE:
             return None
         *_, node, tests = heapq.heappop(paths)
-        if node is TRUE:
+        if node is TRUE and (next(tried) >= _MOST_TRIED or not is_refuted(_narrowed(tests) or {})):
             return tuple(_in_words(*test) for test in tests)
         for index, child in enumerate(node.children):
             longer = (*tests, (node, index))
-            if child is not FALSE and _may_hold({each.atom: _range(each, at) for each, at in longer}):
+            if child is not FALSE and _narrowed(longer) is not None:
                 heapq.heappush(paths, (len(longer) + tests_left(child), -len(longer), next(serials), child, longer))
     return (TOO_INVOLVED,)
 
@@ -49,19 +49,24 @@ def _range(node: Condition, index: int) -> tuple[int, int]:
     return low, atom.values[bisect_right(atom.values, high) - 1] if atom.values else high
 
 
-def _may_hold(ranges: _Ranges) -> bool:
-    """Narrows each unknown by the sums that it is part of."""
+def _narrowed(tests: tuple[_Test, ...]) -> Ranges | None:
+    """What is left for each unknown by the sums and quotients that it is part of. None if nothing is."""
+    ranges = {node.atom: _range(node, index) for node, index in tests}
     sums = [(atom.sum, *ranges[atom]) for atom in ranges if atom.sum]
+    for atom, (low, high) in ranges.items():
+        match atom.recipe:
+            case "{} / {}", (Term() as whole, int(by)) if by > 0 and bounds(whole)[0] >= 0:
+                sums.append((whole, low * by - whole.constant, high * by + by - 1 - whole.constant))
     for _ in range(_MOST_ROUNDS if sums else 0):
         before = dict(ranges)
         if not all(_narrow(ranges, *each) for each in sums):
-            return False
+            return None
         if ranges == before:
             break
-    return True
+    return ranges
 
 
-def _narrow(ranges: _Ranges, total: Term, low: int, high: int) -> bool:
+def _narrow(ranges: Ranges, total: Term, low: int, high: int) -> bool:
     spans = [sorted(factor * end for end in ranges.get(atom, (atom.low, atom.high))) for atom, factor in total.parts]
     least, most = sum(span[0] for span in spans), sum(span[1] for span in spans)
     step = math.gcd(*(factor for (_, factor), span in zip(total.parts, spans, strict=True) if span[0] != span[1]))

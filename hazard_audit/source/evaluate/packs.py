@@ -87,7 +87,7 @@ def _spread_unknown(frame: Frame, node: nodes.Spread) -> Value:
     checkpoint, before = frame.flow.checkpoint(), dict(frame.store)
     value = frame.evaluate(pattern)
     for cell in [cell for cell, each in frame.store.items() if each != before.get(cell, cell.initial)]:
-        frame.forget(Place(cell))
+        frame.forget(Place(cell), frame.lost)
     if frame.flow.emitted > checkpoint.emitted:
         detail = "a pack of unknown length is expanded"
         frame.flow.roll_back(checkpoint)

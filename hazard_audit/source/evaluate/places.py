@@ -31,6 +31,7 @@ from hazard_audit.source.evaluate.values import (
     TypeName,
     Value,
     Vector,
+    symbols_in,
 )
 from hazard_audit.source.evaluate.variables import is_constant
 
@@ -144,7 +145,8 @@ def element(frame: Frame, owner: Argument, index: Value, of_type: TypeName | Non
     if of_type is None:
         return None
     if type(owner) is Place and frame.type_at(owner).name in ("[]", "array"):
-        read = frame.read_memory((value, index), partial(unknown_of, frame, of_type, f"{owner.cell.name}[]"))
+        make = frame.lost if any(each.vague for each in symbols_in([value])) else None
+        read = frame.read_memory((value, index), partial(unknown_of, frame, of_type, f"{owner.cell.name}[]", make))
         return view(frame.scrambled(read, of_type) if of_type.volatile else read, of_type, owner)
     return in_memory(frame, (device_at(frame, value) if type(value) is int else None) or value, index, of_type)
 

@@ -28,6 +28,7 @@ from hazard_audit.source.evaluate.values import (
     Vector,
     choose,
     parts_of,
+    symbols_in,
 )
 
 Store = dict[Cell, Value]
@@ -58,10 +59,12 @@ def _may_overlap(reach: int, written: Cell | None, other: Cell) -> bool:
         return False
     if written is None:
         return True
+    if written is other or reach == other.reach == GLOBAL:
+        return False
     spans = (written.type.span, other.type.span)
     if spans[0] and spans[1] and len(sizes := {high - low for low, high in filter(None, spans)}) > 1:
         return 255 in sizes  # only a byte may be part of a number of another size
-    return written is not other and not reach == other.reach == GLOBAL
+    return True
 
 
 class Variables:
@@ -81,6 +84,10 @@ class Variables:
         self.symbols[-1].vague = True
         return value
 
+    def lost(self, text: str, low: int = LOWEST, high: int = HIGHEST) -> Term:
+        """For a variable that code in sight has changed. A flag or a byte may well take any value, but no word."""
+        return (self.unknown if high - low <= 255 else self.vague)(text, low, high)
+
     def read_memory(self, key: Hashable, read: Callable[[], Value]) -> Value:
         """The same value until something may have written to memory."""
         known = self._memory.read
@@ -95,8 +102,9 @@ class Variables:
         self._memory.read.clear()
         for cell in self._memory.shared:
             if _may_overlap(reach, written, cell):
-                make = self.unknown if cell.reach == GLOBAL else self.vague
-                self.store[cell] = self.scrambled(self.store.get(cell, cell.initial), cell.type, cell.name, make)
+                old = self.store.get(cell, cell.initial)
+                is_lost = cell.reach != GLOBAL or _has_a_number(old) or any(each.vague for each in symbols_in([old]))
+                self.store[cell] = self.scrambled(old, cell.type, cell.name, self.vague if is_lost else self.unknown)
         if reach > EXPOSED:
             self.instance.writes_memory = max(self.instance.writes_memory, reach)
 
@@ -200,7 +208,7 @@ class Variables:
         if type(value) is not int:
             self.expose(value)
         for each in cell.behind if type(cell) is Outside else ():
-            self.forget(each)
+            self.forget(each, self.lost)
         if cell.reach != VIEW:
             self.memory_may_change(cell.reach, cell)
 
@@ -210,7 +218,7 @@ class Variables:
         index = path[0]
         if not isinstance(whole, (Array, Record)) or index is None or not 0 <= index < len(whole.items):
             self.expose(value)
-            return self.scrambled(whole, of_type)
+            return self.scrambled(whole, of_type, make=self.lost)
         part = self._replaced(whole.items[index], part_type(of_type, whole, index), path[1:], value)
         return replace(whole, items=(*whole.items[:index], part, *whole.items[index + 1 :]))
 
@@ -234,11 +242,11 @@ class Variables:
             return Spelled("{}", (make(name),))
         return Vector() if isinstance(value, Vector) else make(name)
 
-    def forget(self, place: Place) -> None:
+    def forget(self, place: Place, make: Callable[..., Term] | None = None) -> None:
         if None in place.path:
             place = Place(place.cell, place.path[: place.path.index(None)])
         if not is_constant(place.cell):
-            self.write(place, self.scrambled(self.load(place), self.type_at(place), place.cell.name))
+            self.write(place, self.scrambled(self.load(place), self.type_at(place), place.cell.name, make))
 
     def forget_reachable(self, *values: Value) -> None:
         """What these refer or point to has an unknown value from here on."""
