@@ -71,20 +71,24 @@ class Store:
 
     def read(self, name: str, kind: type[_Stored]) -> _Stored | None:
         with contextlib.suppress(OSError, msgspec.MsgspecError):
-            if name in self._records:
-                return msgspec.msgpack.decode(self._records[name], type=kind)
-            data = (self.folder / name).read_bytes() if self.folder else b""
-            if data[:DIGEST_BYTES] == digest(data[DIGEST_BYTES:]):
-                return msgspec.msgpack.decode(data[DIGEST_BYTES:], type=kind)
+            if (body := self._records.get(name)) is None and self.folder:
+                with open(os.path.join(self.folder, name), "rb", buffering=0) as stream:
+                    expected, body = stream.read(DIGEST_BYTES), stream.readall()
+                if digest(body) != expected:
+                    return None
+                self._keep(name, body)
+            return None if body is None else msgspec.msgpack.decode(body, type=kind)
         return None
+
+    def _keep(self, name: str, body: bytes) -> None:
+        self._size += len(body) - len(self._records.pop(name, b""))
+        self._records[name] = body
+        while self._size > _BYTES_IN_MEMORY:
+            self._size -= len(self._records.pop(next(iter(self._records))))
 
     def write(self, name: str, value: object) -> None:
         with contextlib.suppress(UserError, UnicodeError):
-            body = msgspec.msgpack.encode(value)
-            self._size += len(body) - len(self._records.pop(name, b""))
-            self._records[name] = body
-            while self._size > _BYTES_IN_MEMORY:
-                self._size -= len(self._records.pop(next(iter(self._records))))
+            self._keep(name, body := msgspec.msgpack.encode(value))
             if self.folder:
                 write_atomically(self.folder / name, digest(body) + body)
 

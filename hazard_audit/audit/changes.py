@@ -138,9 +138,14 @@ class Changes:
             "declaration": declared,
             "entity": declared,
             "pattern": lambda keys: _in_any(self._matches, (key for key in keys if key.split()[0] in words), seen),
+            "match": partial(filter, self._has_lost_match),
             "pasted": lambda keys: _in_any(self._is_pasted_in, keys, self._pasting(arch)),
         }
         return ((kind, key) for kind, find in finders.items() if kind in used for key in find(used[kind]))
+
+    def _has_lost_match(self, key: str) -> bool:
+        path, _, pattern = key.partition("\0")
+        return path in self.files and not (path in self._present and self._matches(f" {pattern}", path))
 
     def _has_other_directives(self, key: str) -> bool:
         was, _, path = key.partition(" ")

@@ -45,7 +45,8 @@ def _first_in_each_file(findings: list[Finding]) -> list[Finding]:
 
 def _merged(same: list[Finding]) -> Finding:
     cases = {case for finding in same for case in finding.cases}
-    return replace(advised(min(same, key=_preference)), cases=((),) if () in cases else tuple(sorted(cases)))
+    best = min(same, key=_preference) if len(same) > 1 else same[0]
+    return replace(advised(best), cases=((),) if () in cases else tuple(sorted(cases)))
 
 
 def _at_other_uses(same: list[Finding]) -> list[Finding]:

@@ -30,7 +30,9 @@ def _cores() -> int:
 
 def run_units(units: Mapping[Unit, int], work: Work, jobs: int | None) -> Iterator[tuple[Unit, Entry | UnitResult]]:
     """In any order; `units` guesses the cost of each. What a worker leaves undone when it dies is done here."""
-    worth = max(len(units) // _UNITS_PER_WORKER, min(len(units) // 4, sum(units.values()) // _COST_PER_WORKER))
+    # What is learnt for files on their own serves their next edit, so that work stays here for longer.
+    fewest = 4 if any(unit.is_alone for unit in units) else 1
+    worth = max(len(units) // _UNITS_PER_WORKER, min(len(units) // fewest, sum(units.values()) // _COST_PER_WORKER))
     count = min(jobs or min(_cores(), _MOST_WORKERS), worth)
     left = dict.fromkeys(units)
     if count > 1 and "fork" in multiprocessing.get_all_start_methods():

@@ -1,5 +1,6 @@
 """The `hazard-audit` command: loads one subcommand on demand and turns errors into exit codes."""
 
+import gc
 import importlib
 import io
 import os
@@ -170,3 +171,5 @@ def main() -> None:
     except Exception as error:
         _report_defect(error)
         sys.exit(ExitCode.BAD_INPUT)
+    finally:
+        gc.freeze()  # or the interpreter takes an audit's objects apart one by one before it exits

@@ -23,6 +23,7 @@ from hazard_audit.source.preprocess.layout import is_library
 _TOKEN = re.compile(r"(?:\s|\\\n|//[^\n]*|/\*.*?\*/)*(\w+|.?)", re.DOTALL)
 _ASSEMBLY_COMMENT = re.compile(r"#|//|/\*|;")
 _MAX_TOKENS = 400
+_PLAIN_CALL = re.compile(rf"\w+\([^()/\\]{{0,{_MAX_TOKENS - 3}}}\)|\w+(?=;)")
 _NEIGHBOURS = 2
 
 
@@ -168,6 +169,8 @@ def _place(where: Location | Site) -> tuple[object, ...]:
 
 def _call_at(text: str, start: int) -> tuple[str, int]:
     """A name, which may be qualified, with its parenthesised operands; and where that ends."""
+    if plain := _PLAIN_CALL.match(text, start):
+        return "".join(plain[0].split()), plain.end()
     tokens: list[str] = []
     depth, end = 0, start
     for found in islice(_TOKEN.finditer(text, start), _MAX_TOKENS):

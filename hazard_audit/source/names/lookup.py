@@ -171,7 +171,7 @@ class Names:
         written = re.compile(pattern.replace(b"NAME", re.escape(word.encode())))
         for path in self._tree.mentions(word):
             if layout.is_visible_on(path, self._arch) and is_wanted(path) and written.search(self._tree.files[path]):
-                self._memo.use("file", path)
+                self._memo.use("match", f"{path}\0{written.pattern.decode()}")
                 return True
         self._memo.use("pattern", f"{word} {written.pattern.decode()}")
         return False

@@ -21,6 +21,7 @@ Kind = Literal[
     "name",  # which files have this word
     "use",  # which files have this word in their code or macros; after a space, one that they must have too
     "pattern",  # whether a file has a match: a word that every match holds, a space, and the regular expression
+    "match",  # that one file has a match: its path, a NUL, and the regular expression
     "elsewhere",  # that some of these searches were made for another architecture
     "pasted",  # which files may make this word by token pasting
     "issues",  # whether a file issues instructions

@@ -46,7 +46,7 @@ class PastedNames:
     def pieces(self) -> dict[str, set[bytes]]:
         """For each file that uses a macro that pastes: its words, and those of the macros that it leads to."""
         tree = self._tree
-        definers = [path for path in tree.skims if b"##" in tree.files[path]]
+        definers = [path for path, skimmed in tree.skims.items() if skimmed.macros and b"##" in tree.files[path]]
         pasting = {name for path in definers for name, body in tree.definitions(path).items() if _PASTE.search(body)}
         users: set[str] = set()
         fresh = pasting
