@@ -114,6 +114,8 @@ class ResultCache:
         shared = msgspec.msgpack.encode((settings, self._overview.lookalikes), order="sorted")
         self._salt = digest(_own_digest(), shared, *headers)
         self._changes: dict[str, Changes | None] = {}
+        self._reused_name = f"reused-{digest(self._salt, self._tree_id.encode()).hex()}"
+        self._reused = self._read_reused()
 
     @cached_property
     def _index_name(self) -> str:
@@ -176,19 +178,21 @@ class ResultCache:
         return self._digest_of(filter(layout.is_library, self._digests))
 
     def load(self, units: Iterable[Unit], parsed: Parse) -> dict[Unit, UnitResult]:
-        """Those that have a result for this tree. Which of other trees' entries hold is worked out only once."""
-        name = f"reused-{digest(self._salt, self._tree_id.encode()).hex()}"
-        reused = self._store.read(name, dict[str, str]) or {}
-        known, results = len(reused), {}
-        for unit in units:
-            if entry := self._entry_for(unit, reused, parsed):
-                results[unit] = msgspec.msgpack.decode(entry.result, type=UnitResult)
-        if len(reused) > known:
-            self._store.write(name, reused)
-        return results
+        """Those that have a result for this tree."""
+        entries = {unit: entry for unit in units if (entry := self._entry_for(unit, parsed))}
+        if len(self._reused) > len(self._read_reused()):
+            self._store.write(self._reused_name, self._reused)
+        return {unit: msgspec.msgpack.decode(entry.result, type=UnitResult) for unit, entry in entries.items()}
 
-    def _entry_for(self, unit: Unit, reused: dict[str, str], parsed: Parse) -> Entry | None:
-        name = self._name(unit)
+    def has_all(self, units: Iterable[Unit], parsed: Parse) -> bool:
+        return all(self._entry_for(unit, parsed) for unit in units)
+
+    def _read_reused(self) -> dict[str, str]:
+        """For each unit, the other tree whose entry has been found to hold for this one."""
+        return self._store.read(self._reused_name, dict[str, str]) or {}
+
+    def _entry_for(self, unit: Unit, parsed: Parse) -> Entry | None:
+        name, reused = self._name(unit), self._reused
         entries = self._store.read(name, list[Entry]) or []
         sure = (each for each in entries if unit.is_kernel or each.manifest in (self._tree_id, reused.get(name)))
         entry = next(sure, None)

@@ -121,8 +121,12 @@ class IncrementalAudit:
         paths: Collection[Path | str] | None = None,
         arches: Collection[Arch] = (),
         progress: Progress | None = None,
+        meanwhile: Callable[[], None] | None = None,
     ) -> Audit:
-        """Of these files, or of what the options ask for. Raises NoVerdictError if that holds no site."""
+        """Of these files, or of what the options ask for. Raises NoVerdictError if that holds no site.
+
+        `meanwhile` is called while other processes are at work, if any are.
+        """
         workspace = replace(self.workspace, unreadable=dict(self.workspace.unreadable))
         if paths is not None:
             keys = set(map(self.key_of, paths))
@@ -130,16 +134,26 @@ class IncrementalAudit:
             workspace = replace(workspace, requested=keys.difference(compiled), compiled=compiled)
         wanted = tuple(arches or self.options.arches)
         with nullcontext() if workspace.compiled else without_garbage_collection():
-            units = [unit for arch in ARCHES if arch in (wanted or ARCHES) for unit in self._units(workspace, arch)]
             present = self._results().kernels_among(workspace.requested)
-            kernels = self._kernel_units(workspace, present, wanted)
-            replaced = {(each.arch, each.path) for each in kernels}
-            units = [each for each in units if (each.arch, each.path) not in replaced] + kernels
-            result = gather(workspace, self.tree, self._run(units, progress), self.rules, self.settings, wanted)
+            results = self._run(self._all_units(workspace, present, wanted), progress, meanwhile)
+            result = gather(workspace, self.tree, results, self.rules, self.settings, wanted)
+            kernels = [unit for unit in results if unit.is_kernel]
         account_for_kernels(result, workspace, self.tree, self.options, present, kernels)
         if not (result.sites or result.findings or result.coverage.kernels_audited):
             raise _nothing_to_audit(result, workspace, wanted, list(paths or self.options.paths))
         return result
+
+    def is_cached(self) -> bool:
+        """Whether `audit()` has nothing to run."""
+        cache, workspace = self._results(), self.workspace
+        units = self._all_units(workspace, cache.kernels_among(workspace.requested), self.options.arches)
+        return not workspace.compiled and cache.has_all(units, self._parsed)
+
+    def _all_units(self, workspace: Workspace, present: list[str], wanted: Collection[Arch]) -> list[Unit]:
+        units = [unit for arch in ARCHES if arch in (wanted or ARCHES) for unit in self._units(workspace, arch)]
+        kernels = self._kernel_units(workspace, present, wanted)
+        replaced = {(each.arch, each.path) for each in kernels}
+        return [each for each in units if (each.arch, each.path) not in replaced] + kernels
 
     def _units(self, workspace: Workspace, arch: Arch) -> list[Unit]:
         visible = self._results().issuing_on(arch) if workspace.requested else []
@@ -168,7 +182,9 @@ class IncrementalAudit:
     def _parsed(self, arch: Arch, path: str) -> "ParsedFile | None":
         return on_deep_stack(partial(self._held_auditor().parsed, arch, path))
 
-    def _run(self, units: list[Unit], progress: Progress | None) -> dict[Unit, UnitResult]:
+    def _run(
+        self, units: list[Unit], progress: Progress | None, meanwhile: Callable[[], None] | None
+    ) -> dict[Unit, UnitResult]:
         results = self._results().load(units, self._parsed)
         stale = {unit: _likely_cost(self.tree.stored[unit.path]) for unit in units if unit not in results}
         if not stale:
@@ -193,7 +209,7 @@ class IncrementalAudit:
 
         # One kind after the other, so that a worker holds what only one of the auditors has learnt.
         kinds = ({unit: cost for unit, cost in stale.items() if unit.is_kernel == kind} for kind in (False, True))
-        for unit, done in chain.from_iterable(run_units(each, work, self.options.jobs) for each in kinds):
+        for unit, done in chain.from_iterable(run_units(each, work, self.options.jobs, meanwhile) for each in kinds):
             if isinstance(done, Entry):
                 cache.store(unit, done)
             results[unit] = msgspec.msgpack.decode(done.result, type=UnitResult) if isinstance(done, Entry) else done

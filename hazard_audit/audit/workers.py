@@ -28,15 +28,21 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def run_units(units: Mapping[Unit, int], work: Work, jobs: int | None) -> Iterator[tuple[Unit, Entry | UnitResult]]:
-    """In any order; `units` guesses the cost of each. What a worker leaves undone when it dies is done here."""
+def run_units(
+    units: Mapping[Unit, int], work: Work, jobs: int | None, meanwhile: Callable[[], None] | None = None
+) -> Iterator[tuple[Unit, Entry | UnitResult]]:
+    """In any order; `units` guesses the cost of each. What a worker leaves undone when it dies is done here.
+
+    `meanwhile` is called if this process would otherwise only wait.
+    """
     # What is learnt for files on their own serves their next edit, so that work stays here for longer.
     fewest = 4 if any(unit.is_alone for unit in units) else 1
     worth = max(len(units) // _UNITS_PER_WORKER, min(len(units) // fewest, sum(units.values()) // _COST_PER_WORKER))
-    count = min(jobs or min(_cores(), _MOST_WORKERS), worth)
+    most = jobs or min(_cores(), _MOST_WORKERS)
+    count = min(most, max(worth, 1))
     left = dict.fromkeys(units)
-    if count > 1 and "fork" in multiprocessing.get_all_start_methods():
-        for unit, result in _in_parallel(list(units), list(units.values()), work, count):
+    if units and (count > 1 or (meanwhile and most > 1)) and "fork" in multiprocessing.get_all_start_methods():
+        for unit, result in _in_parallel(list(units), list(units.values()), work, count, meanwhile):
             del left[unit]
             yield unit, result
     for unit in left:
@@ -79,7 +85,9 @@ class _Worker:
         self.pipe = self._process = None
 
 
-def _in_parallel(units: Sequence[Unit], costs: Sequence[int], work: Work, count: int) -> Iterator[tuple[Unit, Entry]]:
+def _in_parallel(
+    units: Sequence[Unit], costs: Sequence[int], work: Work, count: int, meanwhile: Callable[[], None] | None
+) -> Iterator[tuple[Unit, Entry]]:
     queues: dict[Arch, deque[int]] = {unit.arch: deque() for unit in units}
     # The costly ones go first, so that no core is left waiting for one at the end.
     for index in sorted(range(len(units)), key=lambda index: -costs[index].bit_length()):
@@ -95,6 +103,8 @@ def _in_parallel(units: Sequence[Unit], costs: Sequence[int], work: Work, count:
 
     try:
         busy = [worker for worker in crew if assign(worker)]
+        if meanwhile:
+            meanwhile()
         while busy:
             ready = wait([worker.pipe for worker in busy if worker.pipe])
             for worker, pipe in [(each, each.pipe) for each in busy if each.pipe and each.pipe in ready]:

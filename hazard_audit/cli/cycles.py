@@ -5,7 +5,6 @@ import click
 from hazard_audit.audit.cycles import count_cycles, countable_files
 from hazard_audit.audit.incremental import IncrementalAudit
 from hazard_audit.audit.options import AuditOptions
-from hazard_audit.audit.results import Audit, Coverage
 from hazard_audit.cli.audit_options import audit_options, progress_display
 from hazard_audit.cli.destinations import destinations, format_options, write_all
 from hazard_audit.cli.output import warn
@@ -42,10 +41,9 @@ def command(
         if request.base is not None:
             repository = find_repository(options)
             report.revision, report.commit = request.base, repository.merge_base(request.base)
-            head = Audit(auditor.rules, options.authority, [], auditor.workspace.root, [], [], [], Coverage(), {})
-            with exported_base(repository, request.base, report.commit, options, head, auditor.workspace) as tree:
+            with exported_base(repository, request.base, report.commit, options, auditor.workspace) as tree:
                 report.changes = all_changes(report.counts.functions, base_of(auditor, tree), only, progress)
-            for warning in head.warnings:
+            for warning in tree.warnings:
                 warn(warning)
     unreadable = [f"{path}: {reason}" for path, reason in report.counts.unreadable.items()]
     if not (report.counts.functions or report.changes):

@@ -36,8 +36,10 @@ class TreeEntry(NamedTuple):
         return self.mode == "160000"
 
     def is_of(self, data: bytes) -> bool:
-        name = hashlib.sha1 if len(self.object_id) == 40 else hashlib.sha256
-        return name(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest() == self.object_id
+        kind = hashlib.sha1 if len(self.object_id) == 40 else hashlib.sha256
+        name = kind(b"blob %d\0" % len(data), usedforsecurity=False)
+        name.update(data)
+        return name.hexdigest() == self.object_id
 
 
 class Repository:

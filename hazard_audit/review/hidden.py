@@ -13,8 +13,9 @@ from hazard_audit.audit.incremental import Progress, audit
 from hazard_audit.audit.options import AuditOptions, rules_for
 from hazard_audit.common.errors import NoVerdictError, UserError
 from hazard_audit.report.model import Hidden, SuppressionKind
-from hazard_audit.review.base import BaseTree, Comparison
+from hazard_audit.review.base import BaseTree
 from hazard_audit.review.baseline import Baseline, read_baseline
+from hazard_audit.review.comparison import Comparison
 from hazard_audit.review.config import CONFIG_NAME, Settings, config_places, configure
 from hazard_audit.review.identity import AuditedCode, fingerprints
 from hazard_audit.review.options import ReviewOptions

@@ -1,7 +1,7 @@
 """From options to a report: the configuration, the audit, suppressions, the baseline, the base, and what fails."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 
 from msgspec.structs import replace
@@ -15,15 +15,16 @@ from hazard_audit.audit.results import Audit
 from hazard_audit.common.errors import UserError
 from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.report.model import Base, Report, Reported, Suppressed, SuppressionKind, UnusedSuppression
-from hazard_audit.review.base import BaseTree, compare, exported_base, find_repository
+from hazard_audit.review.base import BaseTree, exported_base, find_repository
 from hazard_audit.review.baseline import Baseline, read_baseline
+from hazard_audit.review.comparison import BaseAudit, compare
 from hazard_audit.review.config import Settings, configure, with_changes
 from hazard_audit.review.hidden import Change
 from hazard_audit.review.identity import AuditedCode, fingerprints
 from hazard_audit.review.options import ReviewOptions
 from hazard_audit.review.suppressions import apply_suppressions
 
-OpenBase = Callable[[Audit, Workspace], AbstractContextManager[BaseTree]]
+OpenBase = Callable[[Workspace], AbstractContextManager[BaseTree]]
 OnRules = Callable[[ResolvedRules], None]
 """Called before the audit, which can take a while."""
 
@@ -55,9 +56,16 @@ def review_configured(
     if on_rules:
         on_rules(rules)
     auditor = IncrementalAudit(options, rules)
-    result = auditor.audit(progress=progress)
-    auditor.let_go()
-    return _judged(result, settings, request, baseline, open_base and (open_base, auditor), progress)
+    with ExitStack() as stack:
+        base = None
+        if open_base and rules.table:  # without rules, nothing can be called old or fixed
+            base = BaseAudit(auditor, lambda: stack.enter_context(open_base(auditor.workspace)))
+        result = auditor.audit(progress=progress, meanwhile=base.look_ahead if base else None)
+        auditor.let_go()
+        report = _judged(result, settings, request, baseline, base, progress)
+    if request.suggest or (request.suggest is None and open_base):
+        _add_edits(report, options)
+    return report
 
 
 def review_audit(result: Audit, settings: Settings, request: ReviewOptions) -> Report:
@@ -70,7 +78,7 @@ def _judged(
     settings: Settings,
     request: ReviewOptions,
     baseline: Baseline | None,
-    base: tuple[OpenBase, IncrementalAudit] | None = None,
+    base: BaseAudit | None = None,
     progress: Progress | None = None,
 ) -> Report:
     options = settings.options
@@ -79,28 +87,24 @@ def _judged(
     report = Report(result, [])
 
     old: set[int] = set()
-    if result.rules.table is not None:  # without rules, nothing can be called unused, old or fixed
+    if result.rules.table is not None:  # without rules, nothing can be called unused
         report.unused = unused
-        if base:
-            open_base, auditor = base
-            with open_base(result, auditor.workspace) as tree:
-                comparison = compare(code, auditor, tree, progress)
-                report.hidden = Change(code, settings, request, tree).hidden(accepted, comparison, progress)
-                if request.counts_cycles:
-                    from hazard_audit.review.cycles import changes_in_changed_files  # it loads the parser
+    if base:
+        comparison, tree = compare(code, base.code(result, progress), options), base.tree
+        report.hidden = Change(code, settings, request, tree).hidden(accepted, comparison, progress)
+        if request.counts_cycles:
+            from hazard_audit.review.cycles import changes_in_changed_files  # it loads the parser
 
-                    report.cycle_changes = changes_in_changed_files(auditor, tree)
-            # A kernel's change may reach more of the library, but adds nothing to what is wrong there.
-            old = {*comparison.pairs, *(index for index, each in enumerate(result.findings) if each.in_library)}
-            report.base = Base(tree.revision, tree.commit, comparison.fixed, unchanged=len(old - accepted.keys()))
+            report.cycle_changes = changes_in_changed_files(base.head, tree)
+        # A kernel's change may reach more of the library, but adds nothing to what is wrong there.
+        old = {*comparison.pairs, *(index for index, each in enumerate(result.findings) if each.in_library)}
+        report.base = Base(tree.revision, tree.commit, comparison.fixed, unchanged=len(old - accepted.keys()))
 
     for index, (finding, fingerprint) in enumerate(zip(result.findings, fingerprints(code.identities), strict=True)):
         if index in accepted:
             report.suppressed.append(Suppressed(finding, fingerprint, *accepted[index]))
         elif index not in old:
             report.findings.append(Reported(finding, fingerprint, settings.policy.fails(finding)))
-    if request.suggest or (request.suggest is None and base):
-        _add_edits(report, options)
     return report
 
 

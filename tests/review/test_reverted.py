@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from hazard_audit.review.comparison import BaseAudit
 from hazard_audit.review.reverted import Reversal
 from hazard_audit.review.snapshot import Snapshot
 from tests.review.checkout import BH, MAD, NOP, OLD_HAZARD, PIN, STORE, UNPADDED, WH, Checkout, function, places
@@ -148,6 +149,19 @@ def test_a_link_that_the_base_has_too(checkout, both_ways, name):
     checkout.commit()
     checkout.write({KERNEL: UNPADDED})
     assert places(both_ways()[0]["findings"]) == [("kernel.h", 3)]
+
+
+@pytest.mark.parametrize("is_cached", [True, False])
+@pytest.mark.parametrize("name", ["an edit", "a moved function", "a renamed file"])
+def test_the_base_is_prepared_while_a_worker_audits_the_head(checkout, check, monkeypatch, name, is_cached):
+    if is_cached:
+        check(code=1)
+    CHANGES[name][0](checkout)
+    looks, look_ahead = [], BaseAudit.look_ahead
+    monkeypatch.setattr(BaseAudit, "look_ahead", lambda self: (look_ahead(self), looks.append(bool(self._ready))))
+    code = len(CHANGES[name][2])
+    assert check("--base=HEAD", "--jobs=2", code=code) == check("--base=HEAD", "--no-cache", code=code)
+    assert looks == [is_cached and not CHANGES[name][1]]
 
 
 def test_a_new_folder_that_is_audited_by_itself(checkout, both_ways):

@@ -73,7 +73,7 @@ def audit_pull(
         try:
             changed = (head.folder / file.path for file in trees.changed_files)
             settings = with_changes(_settings(options, request, head), changed)
-            report = review_configured(settings, request, lambda *_: nullcontext(tree), progress, announce)
+            report = review_configured(settings, request, lambda _: nullcontext(tree), progress, announce)
         except UserError as error:
             raise type(error)(as_in_repository(str(error))) from error
     report.audit.warnings += trees.warnings
