@@ -96,7 +96,7 @@ class Auditor:
         entries = needed = plan.needed(seeds)
         if unit.is_alone:
             plan = Plan(runner, self._settings.in_checkout)
-            entries = Neighbours(runner, plan, seeds).entries()
+            entries = Neighbours(runner, plan, seeds).entries(unit.path)
         runs = {entry: runner.run(entry) for entry in entries if not plan.is_anothers(entry.function)}
         for entry in runs:
             result.findings += plan.standing(entry, unit.path if unit.is_alone else None)

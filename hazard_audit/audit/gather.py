@@ -34,7 +34,7 @@ def gather(
         own = {unit.path: result for unit, result in results.items() if unit.arch == arch}
         unbuilt = {path for path, result in own.items() if not result.is_built}
         verdicts = Verdicts(arch, list(own.values()), (requested - unbuilt).__contains__)
-        if sites := verdicts.sites():
+        if (sites := verdicts.sites()) or verdicts.findings:
             audit.arches.append(arch)
             audit.sites += sites if rules.table else verdicts.sites_without_rules()
         audit.findings += [each for each in verdicts.findings if rules.table or each.category != "timing"]

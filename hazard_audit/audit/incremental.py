@@ -17,6 +17,7 @@ from hazard_audit.audit.changes import Changes, manifest_of
 from hazard_audit.audit.coverage import account_for_kernels
 from hazard_audit.audit.discovery import Workspace, discover, with_texts
 from hazard_audit.audit.gather import gather
+from hazard_audit.audit.issuing import with_vectors
 from hazard_audit.audit.kernels import selection
 from hazard_audit.audit.options import AuditOptions, rules_for
 from hazard_audit.audit.results import Audit
@@ -158,6 +159,8 @@ class IncrementalAudit:
     def _units(self, workspace: Workspace, arch: Arch) -> list[Unit]:
         visible = self._results().issuing_on(arch) if workspace.requested else []
         own = [path for path in visible if path in workspace.requested]
+        if own != visible:
+            own += with_vectors(self.tree, workspace.requested.difference(own), arch)
         if self.options.prunes and (own == visible or len(own) > max(_SMALL_SHARE * len(visible), _FEW_FILES)):
             return [Unit(arch, path) for path in visible]
         return [Unit(arch, path, is_alone=True) for path in own]

@@ -1,7 +1,10 @@
 """Which files and functions issue instructions themselves, as far as their words tell."""
 
 import re
+from collections.abc import Iterable
 
+from hazard_audit.isa.arch import Arch
+from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.text_search import words_of
 from hazard_audit.source.preprocess.tree import SourceTree
 
@@ -22,6 +25,7 @@ OTHER_WAYS_TO_ISSUE = WAYS_TO_WORK | {
     b"0x00820000",
 }
 _LOOKS_LIKE_ONE = re.compile(rb"TT(?:I_[A-Z]|_(?:OP_|IP_)?SFP)")
+_VECTOR = re.compile(rb"v(?:Float|U?Int)\b")
 _INLINE_ASSEMBLY = re.compile(rb'"[^"\n]*\b(?:SFP|sfp|TT|tt)(?:NOP|nop|[A-Za-z]+\s+[%L\d])')
 
 
@@ -47,6 +51,12 @@ def issuing_files(tree: SourceTree) -> list[str]:
             return sorted(issuing)
         known |= fresh
         issuing.update(tree.mentioning(fresh))
+
+
+def with_vectors(tree: SourceTree, paths: Iterable[str], arch: Arch) -> list[str]:
+    """Those with sfpi code, which a raw instruction in a function that they call may harm."""
+    visible = (path for path in paths if path in tree.stored and layout.is_visible_on(path, arch))
+    return sorted(path for path in visible if _VECTOR.search(tree.files[path]))
 
 
 def _has_assembly(text: bytes) -> bool:

@@ -16,12 +16,17 @@ class Neighbours:
         self._runner, self._graph, self._plan, self._seeds = runner, runner.graph, plan, seeds
         self._seen: set[Routine] = set()
 
-    def entries(self) -> list[Entry]:
+    def entries(self, path: str) -> list[Entry]:
         above = self._graph.ancestors(self._seeds)
         joined = sorted(set(self._joined()), key=lambda each: each.key)
         between = self._plan.needed(list(filter(self._may_meet_them, joined)), within={*above, *joined})
         around = (Entry(each) for each in above if not self._graph.is_plain(each))
-        return [*self._plan.needed(self._seeds), *between, *around]
+        return [*self._plan.needed([*self._seeds, *self._with_vectors(path)]), *between, *around]
+
+    def _with_vectors(self, path: str) -> list[Function]:
+        """The file's sfpi code that calls raw instructions."""
+        own = (each for each in self._runner.program.names.parsed(path).functions if each.uses_sfpi)
+        return [each for each in own if any(word.startswith("SFP") for word in self._runner.footprints.of(each))]
 
     def _may_meet_them(self, function: Function) -> bool:
         """Whether a plan for its own file would run it, and then those of its callers that go on to them."""

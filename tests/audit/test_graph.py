@@ -225,3 +225,16 @@ def test_a_pair_that_plain_code_joins_is_found_from_the_consumers_file_alone(
     hazards = [[each for each in one.findings if each.verdict == "LATENCY-HAZARD"] for one in (alone, whole)]
     assert [each.rule for each in hazards[0]] == ([] if between else ["WH-MAD"])
     assert hazards[0] == hazards[1]
+
+
+@pytest.mark.parametrize("own", ["", function(NOP, name="other")], ids=["sfpi alone", "beside raw code"])
+def test_a_vector_that_a_callee_overwrites_is_found_from_the_vectors_file_alone(tmp_path, own):
+    uses = function("sfpi::vFloat kept = sfpi::dst_reg[0];", "turn();", "sfpi::dst_reg[0] = kept;", name="uses")
+    files = {
+        f"{WH}turn.h": function("TTI_SFPTRANSP(0, 0, 0, 0);", NOP, name="turn"),
+        f"{WH}uses.h": f'#include "turn.h"\n{uses}{own}',
+    }
+    checkout(tmp_path, files)
+    whole, alone = (audited(tmp_path, *paths) for paths in ((), (f"{WH}uses.h",)))
+    assert [(each.rule, each.verdict) for each in alone.findings] == [("SFPI-CLOBBER", "LATENCY-HAZARD")]
+    assert (alone.findings, alone.arches) == (whole.findings, ["wh"])

@@ -162,3 +162,10 @@ def test_the_cache_follows_the_kernel_its_header_and_the_library(audit):
     library = Path("tree/tt_metal/hw/inc/api/compute/sfpu.h")
     library.write_text(library.read_text().replace("2.0f", "0.6931472f"))
     assert failing(audit(*words)) == []
+
+
+@pytest.mark.parametrize(("name", "rules"), [("STALL_PACK", ["ENC-WAIT"]), ("PACK", [])])
+def test_a_wrong_name_that_a_kernel_passes_to_a_wait_is_found(check, name, rules):
+    wait = "template <uint32_t UNIT> void wait_for() { TTI_STALLWAIT(p_stall::STALL_SYNC, UNIT); }"
+    report = check(kernel_text(f"PACK(wait_for<p_stall::{name}>());", before=wait), "--arch=wh")
+    assert [each["rule"] for each in report["findings"]] == rules

@@ -30,6 +30,7 @@ from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.evaluate.kernels.program import KernelProgram
 from hazard_audit.source.evaluate.program import Instance
+from hazard_audit.source.evaluate.spellings import passed_faults
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Dependencies
 from hazard_audit.source.preprocess.switches import THREAD, THREADS, on_thread
@@ -136,6 +137,10 @@ class _KernelAudit:
         functions = self._reached() if routine else self._with_sites(own)
         problems = dict.fromkeys(self._problems(_start_of(entries[0]), functions, cut_short))
         result.findings += [replace(undecided(each, self._program.arch), kernel=self._path) for each in problems]
+        written = dict.fromkeys((*self._program.names.parsed(self._path).functions, *functions))
+        result.findings += [
+            replace(each, kernel=self._path) for at in written for each in passed_faults(self._program, at)
+        ]
 
     def _entries(self, own: list[str]) -> Iterator[Function]:
         tree = self._program.tree
