@@ -17,7 +17,7 @@ from hazard_audit.common.memory import peak_bytes
 from hazard_audit.isa.arch import Arch
 
 Work = Callable[[Unit], Entry | UnitResult]
-_UNITS_PER_WORKER, _COST_PER_WORKER = 12, 500  # either is worth a process
+_UNITS_PER_WORKER, _COST_PER_WORKER = 12, 250  # either is worth a process
 _MOST_WORKERS = 8
 # Past this a worker makes way for a new one. One for kernels stays, as it uses nearly all that it holds again.
 _MOST_GROWTH = 280 << 20
@@ -36,8 +36,8 @@ def run_units(
     `meanwhile` is called if this process would otherwise only wait.
     """
     # What is learnt for files on their own serves their next edit, so that work stays here for longer.
-    fewest = 4 if any(unit.is_alone for unit in units) else 1
-    worth = max(len(units) // _UNITS_PER_WORKER, min(len(units) // fewest, sum(units.values()) // _COST_PER_WORKER))
+    fewest, cost = (4, 2 * _COST_PER_WORKER) if any(unit.is_alone for unit in units) else (1, _COST_PER_WORKER)
+    worth = max(len(units) // _UNITS_PER_WORKER, min(len(units) // fewest, sum(units.values()) // cost))
     most = jobs or min(_cores(), _MOST_WORKERS)
     count = min(most, max(worth, 1))
     left = dict.fromkeys(units)
