@@ -18,7 +18,7 @@ from msgspec import Struct
 from hazard_audit import __version__
 from hazard_audit.audit.borrowing import borrowers
 from hazard_audit.audit.changes import Changes, Manifest, manifest_of
-from hazard_audit.audit.issuing import issuing_files
+from hazard_audit.audit.issuing import issuing_files, names_one
 from hazard_audit.audit.kernels.selection import compute_kernels, own_files
 from hazard_audit.audit.units import Settings, Unit, UnitResult
 from hazard_audit.common.digests import DIGEST_BYTES, digest
@@ -103,9 +103,14 @@ class Store:
 class ResultCache:
     """The store, as one version of the tree sees it."""
 
-    def __init__(self, store: Store, tree: SourceTree, settings: Settings) -> None:
+    def __init__(
+        self, store: Store, tree: SourceTree, settings: Settings, before_edits: "ResultCache | None" = None
+    ) -> None:
+        """`before_edits` is that of the same tree, before it took edits in place."""
         self._store, self._tree = store, tree
         self._digests = tree.digests
+        if before_edits and before_edits._keeps_overview():
+            self._overview = before_edits._overview
         self._tree_id = digest(os.fsencode("\0".join(self._digests)), *self._digests.values()).hex()
         self._stored_index: Index | None = None
         if store.folder and tree.earlier_index is None:
@@ -141,6 +146,11 @@ class ResultCache:
             )
             self._store.write(name, overview)
         return overview
+
+    def _keeps_overview(self) -> bool:
+        """Such edits change no macro, so it does if each edited file issued instructions and still does."""
+        edited = [path for path, now in self._tree.digests.items() if now != self._digests[path]]
+        return set(self.issuing).issuperset(edited) and all(names_one(self._tree.files[path]) for path in edited)
 
     @property
     def issuing(self) -> list[str]:

@@ -87,13 +87,26 @@ class IncrementalAudit:
     def _follow_workspace(self) -> None:
         """After an edit to code alone, all that was evaluated stays but for what rests on the edited files."""
         before = manifest_of(self.tree, self.issuing) if self._auditor else None
-        self._cache = None
+        cache, self._cache = self._cache, None
         if self._auditor and before and self.tree.take_edits(self.workspace.files):
+            self._cache = ResultCache(self.store, self.tree, self.settings, before_edits=cache)
             self._auditor.forget(changes := Changes(before, self.tree, self.issuing), self.issuing)
             if self._kernel_auditor:
                 self._kernel_auditor.forget(changes.files)
         else:
             self.tree, self._auditor, self._kernel_auditor = SourceTree(self.workspace.files, self.tree), None, None
+
+    def take_over(self, other: "IncrementalAudit") -> None:
+        """What the other has parsed and evaluated, if that is of the same files. It goes on without."""
+        if (other.settings, other.workspace.files) == (self.settings, self.workspace.files):
+            self.tree, self.store, self._cache, self._auditor = other.tree, other.store, other._cache, other._auditor
+            other.tree, other._cache = SourceTree(other.workspace.files, other.tree), None
+            other.let_go()
+
+    def tree_with(self, others: Mapping[str, bytes]) -> SourceTree:
+        """A tree of these files too, which shares the index."""
+        _ = self._results(), self.tree.index
+        return SourceTree({**others, **self.workspace.files}, self.tree)
 
     def let_go(self) -> None:
         """Of all that was parsed and evaluated. The results stay."""

@@ -34,10 +34,15 @@ def instruction_words(tree: SourceTree) -> frozenset[bytes]:
     return OTHER_WAYS_TO_ISSUE.union(f"{prefix}{each}".encode() for prefix in prefixes for each in tree.mnemonics)
 
 
+def names_one(text: bytes) -> bool:
+    """Enough for a file to issue instructions."""
+    return bool(_LOOKS_LIKE_ONE.search(text))
+
+
 def issuing_files(tree: SourceTree) -> list[str]:
     """Those that name an instruction, or a macro that leads to one."""
     known = set(instruction_words(tree))
-    issuing = {path for path in tree.skims if _LOOKS_LIKE_ONE.search(tree.files[path])}
+    issuing = {path for path in tree.skims if names_one(tree.files[path])}
     issuing.update(path for path in tree.mentioning({b"asm", b"__asm__", b"__asm"}) if _has_assembly(tree.files[path]))
     issuing.update(tree.mentioning({*known, b"p_stall"}))
     while True:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from hazard_audit.analysis.findings import Finding
 from hazard_audit.audit.folders import is_excluded
+from hazard_audit.audit.incremental import without_garbage_collection
 from hazard_audit.common.files import as_source, decoded
 from hazard_audit.editor.diagnostics import placed_findings
 from hazard_audit.editor.messages import Fix, Job, Span
@@ -25,7 +26,8 @@ def fix(project: Project, job: Job) -> Fix:
         if problem.may_be_fixed and problem.span in job.spans
     ]
     options = project.options(_editable(project, job.path, hazards))
-    result = repair(options, report.audit, hazards)
+    with without_garbage_collection():  # this process ends with the fix
+        result = repair(options, report.audit, hazards, project.auditor)
     reorder(options, report.audit.rules, result)
     edits = []
     for file in result.files:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 
 from hazard_audit.analysis.findings import HAZARD, Finding
+from hazard_audit.audit.incremental import IncrementalAudit
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.audit.results import Audit
 from hazard_audit.rewrite.comparison import pair_key
@@ -22,15 +23,17 @@ class Repair(Struct):
     left: dict[Finding, tuple[Finding, Obstacle]] = field(default_factory=dict)
 
 
-def repair(options: AuditOptions, audit: Audit, findings: Sequence[Finding]) -> Repair:
-    """Writes nothing. A finding stands for every use of its macro."""
+def repair(
+    options: AuditOptions, audit: Audit, findings: Sequence[Finding], done_with: IncrementalAudit | None = None
+) -> Repair:
+    """Writes nothing. A finding stands for every use of its macro. `done_with` is what made the audit."""
     result = Repair()
     hazards = {(each.rule, pair_key(each)): each for each in findings if each.verdict == HAZARD}
     repeats = {each: original for each in audit.repeats if (original := hazards.get((each.rule, pair_key(each))))}
     originals = {finding: finding for finding in hazards.values()} | repeats
     if not originals:
         return result
-    sources = Sources(options, audit.rules)
+    sources = Sources(options, audit.rules, done_with)
     files: dict[str, StoredFile] = {}
     pads: dict[Finding, Pad] = {}
     settled: dict[Finding, Obstacle] = {}  # another attempt would end the same way

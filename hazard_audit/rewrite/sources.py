@@ -36,11 +36,13 @@ from hazard_audit.source.syntax.declarations import Function
 class Sources:
     """One version of the files. Paths are those of the audit's results; `tree` knows them by their `keys`."""
 
-    def __init__(self, options: AuditOptions, rules: ResolvedRules) -> None:
+    def __init__(self, options: AuditOptions, rules: ResolvedRules, done_with: IncrementalAudit | None = None) -> None:
         self.options, self._auditor = options, IncrementalAudit(options, rules)
+        if done_with:
+            self._auditor.take_over(done_with)
         self.workspace, self.settings = self._auditor.workspace, self._auditor.settings
         others, self.unreadable = _surroundings(options, self.workspace)
-        self.tree = SourceTree(others | self.workspace.files, self._auditor.tree)
+        self.tree = self._auditor.tree_with(others)
         self.shown = cache(self.workspace.shown)
         self.keys = {self.shown(key): key for key in self.tree.stored}
         # In a checkout, `--arch` only narrows the report: shared code is still built for the others.

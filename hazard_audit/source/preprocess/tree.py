@@ -67,7 +67,7 @@ class SourceTree:
         if files.keys() != self.stored.keys() or not all(self._is_code_edit(path, files[path]) for path in edited):
             return False
         self.earlier_index = self._index_to_pass_on()
-        self.digests, self.stored = self._digests_of(files), files
+        self.digests, self.stored = self.digests | {path: digest(files[path]) for path in edited}, files
         del self._contents
         self._mentions, self._mentioners = {}, {}
         self.files.update({path: files[path] for path in edited})
