@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from hazard_audit.assembly.flow import Flows
     from hazard_audit.assembly.program import Program
 
-_ELF_MAGIC = b"\x7fELF"
+ELF_MAGIC = b"\x7fELF"
 _ELF_IDENTITY_BYTES = 20
 _RISCV_32 = re.compile(rb"\x7fELF\x01\x01.{12}\xf3\x00", re.DOTALL)
 _LISTING_SUFFIXES = (".s", ".asm")
@@ -49,7 +49,7 @@ class CompiledUnit(Struct):
 def is_compiled(name: str, head: bytes) -> bool:
     """By the suffix and the first 4096 bytes. Programs for other processors are not."""
     name = name.lower()
-    if head.startswith(_ELF_MAGIC):
+    if head.startswith(ELF_MAGIC):
         return bool(_RISCV_32.match(head)) or (len(head) < _ELF_IDENTITY_BYTES and name.endswith(".elf"))
     if name.endswith((*_LISTING_SUFFIXES, *_DISASSEMBLY_SUFFIXES, ".elf")):
         return True
@@ -86,7 +86,7 @@ def _holds_tensix_code(unit: CompiledUnit) -> bool:
 
 
 def _load(data: bytes, name: str) -> "tuple[Program, str | None]":
-    if data.startswith(_ELF_MAGIC):
+    if data.startswith(ELF_MAGIC):
         from hazard_audit.assembly.elf import read_elf
 
         return read_elf(data, name), None

@@ -56,9 +56,17 @@ class _Overview(Struct):
 @cache
 def _own_digest() -> bytes:
     package = Path(__file__).parent.parent
-    folders = [*(package / name for name in ("analysis", "audit", "isa", "source")), shipped_data("grammars")]
+    folders = [
+        *(package / name for name in ("analysis", "assembly", "audit", "isa", "source")),
+        shipped_data("grammars"),
+    ]
     files = sorted(path for folder in folders for path in folder.rglob("*.*") if path.suffix != ".pyc")
     return digest(__version__.encode(), *(path.read_bytes() for path in files))
+
+
+def name_for(kind: str, inputs: object, content: bytes) -> str:
+    """For a record that rests on nothing but these and this package."""
+    return f"{kind}-{digest(_own_digest(), msgspec.msgpack.encode(inputs, order='sorted'), digest(content)).hex()}"
 
 
 class Store:
@@ -87,7 +95,7 @@ class Store:
             self._size -= len(self._records.pop(next(iter(self._records))))
 
     def write(self, name: str, value: object) -> None:
-        with contextlib.suppress(UserError, UnicodeError):
+        with contextlib.suppress(UserError, UnicodeError, OverflowError):
             self._keep(name, body := msgspec.msgpack.encode(value))
             if self.folder:
                 write_atomically(self.folder / name, digest(body) + body)

@@ -1,7 +1,6 @@
 """Audits assembly, disassembly and ELF files."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.engine import Analysis
@@ -9,17 +8,14 @@ from hazard_audit.analysis.findings import Clearance
 from hazard_audit.analysis.reporter import Fact, Played, Stored
 from hazard_audit.analysis.stream import Opaque
 from hazard_audit.assembly.reader import CompiledUnit, read_compiled
-from hazard_audit.audit.units import Settings, UnitResult
-from hazard_audit.common.files import read_bytes
+from hazard_audit.audit.units import CompiledResult, Settings, UnitResult
 from hazard_audit.isa.arch import Arch
 
-_LARGEST_FILE = 16 * limits.FILE_BYTES
 
-
-def audit_compiled(
-    path: Path, name: str, arches: Sequence[Arch], settings: Settings
-) -> Iterator[tuple[CompiledUnit, UnitResult]]:
-    for unit in read_compiled(read_bytes(path, _LARGEST_FILE), name, arches):
+def audit_compiled(data: bytes, path: str, arches: Sequence[Arch], settings: Settings, name: str) -> CompiledResult:
+    """Raises UserError."""
+    whole = CompiledResult(name)
+    for unit in read_compiled(data, path, arches):
         result = UnitResult(is_assumed=unit.assumed, problems=list(unit.problems))
         result.issued = [instruction.location for instruction in unit.instructions]
         analysis = Analysis(unit.arch, settings.rules[unit.arch], settings.authority)
@@ -31,7 +27,10 @@ def audit_compiled(
             )
             producers = (each for each in result.issued if analysis.machine.pairs.may_open(each.instruction))
             result.problems += [Opaque("limit", detail, location) for location in producers]
-        yield unit, result
+        whole.by_arch[unit.arch], whole.text = result, unit.text
+        whole.warnings += unit.warnings
+        whole.inactive = list(dict.fromkeys((*whole.inactive, *unit.inactive)))
+    return whole
 
 
 def _judge(unit: CompiledUnit, analysis: Analysis, result: UnitResult) -> None:

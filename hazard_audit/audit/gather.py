@@ -10,7 +10,7 @@ from hazard_audit.analysis.findings import Finding, Location, Recording, SourceL
 from hazard_audit.audit import coverage
 from hazard_audit.audit.discovery import Workspace
 from hazard_audit.audit.results import Audit, Coverage, Gap, Site
-from hazard_audit.audit.units import Settings, Unit, UnitResult
+from hazard_audit.audit.units import CompiledResult, Settings, Unit, UnitResult
 from hazard_audit.audit.verdicts import Verdicts
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import decode_text
@@ -23,12 +23,13 @@ def gather(
     workspace: Workspace,
     tree: SourceTree,
     results: Mapping[Unit, UnitResult],
+    compiled: Mapping[str, CompiledResult],
     rules: ResolvedRules,
     settings: Settings,
     wanted: Sequence[Arch],
 ) -> Audit:
     audit = Audit(rules, settings.authority, [], workspace.root, [], [], [], Coverage(), {})
-    results = {**results, **_audit_compiled(workspace, settings, wanted, audit)}
+    results = {**results, **_add_compiled(compiled, workspace, audit)}
     requested = workspace.requested.union(workspace.compiled)
     for arch in ARCHES:
         own = {unit.path: result for unit, result in results.items() if unit.arch == arch}
@@ -47,26 +48,15 @@ def gather(
     return audit
 
 
-def _audit_compiled(
-    workspace: Workspace, settings: Settings, wanted: Sequence[Arch], audit: Audit
-) -> dict[Unit, UnitResult]:
-    results = {}
-    for key in workspace.compiled:
-        from hazard_audit.audit.compiled import audit_compiled
-
-        path = workspace.location_of(key)
-        inactive: dict[str, None] = {}
-        try:
-            for unit, result in audit_compiled(path, key, wanted, settings):
-                results[Unit(unit.arch, key)] = result
-                audit.warnings += [warning for warning in unit.warnings if warning not in audit.warnings]
-                inactive = dict.fromkeys((*inactive, *unit.inactive))
-                if unit.text is not None:
-                    audit.texts[workspace.shown(key)] = unit.text
-        except UserError as error:
-            workspace.unreadable[key] = str(error).removeprefix(f"{path}: ").removeprefix(f"{key}: ")
-        audit.coverage.inactive += [Gap(key, None, reason) for reason in inactive]
-    return results
+def _add_compiled(compiled: Mapping[str, CompiledResult], workspace: Workspace, audit: Audit) -> dict[Unit, UnitResult]:
+    for key, each in compiled.items():
+        if each.text is not None:
+            audit.texts[workspace.shown(key)] = each.text
+        if each.error is not None:
+            workspace.unreadable[key] = each.error
+        audit.coverage.inactive += [Gap(key, None, reason) for reason in each.inactive]
+    audit.warnings += dict.fromkeys(warning for each in compiled.values() for warning in each.warnings)
+    return {Unit(arch, key): result for key, each in compiled.items() for arch, result in each.by_arch.items()}
 
 
 def _publish(audit: Audit, workspace: Workspace) -> None:

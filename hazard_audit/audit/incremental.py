@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from hazard_audit.audit.cache import Entry, ResultCache, Store
 from hazard_audit.audit.changes import Changes, manifest_of
+from hazard_audit.audit.compiled_files import CompiledFiles
 from hazard_audit.audit.coverage import account_for_kernels
 from hazard_audit.audit.discovery import Workspace, discover, with_texts
 from hazard_audit.audit.gather import gather
@@ -150,7 +151,8 @@ class IncrementalAudit:
         with nullcontext() if workspace.compiled else without_garbage_collection():
             present = self._results().kernels_among(workspace.requested)
             results = self._run(self._all_units(workspace, present, wanted), progress, meanwhile)
-            result = gather(workspace, self.tree, results, self.rules, self.settings, wanted)
+            built = CompiledFiles(workspace, self.settings, wanted, self.store).results(self.options.jobs, progress)
+            result = gather(workspace, self.tree, results, built, self.rules, self.settings, wanted)
             kernels = [unit for unit in results if unit.is_kernel]
         account_for_kernels(result, workspace, self.tree, self.options, present, kernels)
         if not (result.sites or result.findings or result.coverage.kernels_audited):
@@ -225,7 +227,9 @@ class IncrementalAudit:
 
         # One kind after the other, so that a worker holds what only one of the auditors has learnt.
         kinds = ({unit: cost for unit, cost in stale.items() if unit.is_kernel == kind} for kind in (False, True))
-        for unit, done in chain.from_iterable(run_units(each, work, self.options.jobs, meanwhile) for each in kinds):
+        for unit, done in chain.from_iterable(
+            run_units(each, work, Entry, self.options.jobs, meanwhile) for each in kinds
+        ):
             if isinstance(done, Entry):
                 cache.store(unit, done)
             results[unit] = msgspec.msgpack.decode(done.result, type=UnitResult) if isinstance(done, Entry) else done

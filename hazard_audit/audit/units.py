@@ -52,6 +52,17 @@ class UnitResult(Struct):
     is_kernel: bool = False  # so its sites and findings count in whichever file they lie
 
 
+class CompiledResult(Struct):
+    """Of an assembly, disassembly or ELF file."""
+
+    name: str = ""  # in the cache, for the content that was audited
+    by_arch: dict[Arch, UnitResult] = field(default_factory=dict)
+    text: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    inactive: list[str] = field(default_factory=list)
+    error: str | None = None
+
+
 def settings_for(options: AuditOptions, rules: ResolvedRules, in_checkout: bool) -> Settings:
     by_arch = {arch: rules.table.arches.get(arch, _NO_RULES) if rules.table else _NO_RULES for arch in ARCHES}
     return Settings(

@@ -8,15 +8,17 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from typing import TypeVar
 
 import msgspec
 
-from hazard_audit.audit.cache import Entry
-from hazard_audit.audit.units import Unit, UnitResult
+from hazard_audit.audit.units import Unit
 from hazard_audit.common.memory import peak_bytes
 from hazard_audit.isa.arch import Arch
 
-Work = Callable[[Unit], Entry | UnitResult]
+_Done = TypeVar("_Done")
+_Sent = TypeVar("_Sent")
+Work = Callable[[Unit], object]
 _UNITS_PER_WORKER, _COST_PER_WORKER = 12, 250  # either is worth a process
 _MOST_WORKERS = 8
 # Past this a worker makes way for a new one. One for kernels stays, as it uses nearly all that it holds again.
@@ -29,11 +31,15 @@ def _cores() -> int:
 
 
 def run_units(
-    units: Mapping[Unit, int], work: Work, jobs: int | None, meanwhile: Callable[[], None] | None = None
-) -> Iterator[tuple[Unit, Entry | UnitResult]]:
+    units: Mapping[Unit, int],
+    work: Callable[[Unit], _Done],
+    sent: type[_Sent],
+    jobs: int | None,
+    meanwhile: Callable[[], None] | None = None,
+) -> Iterator[tuple[Unit, _Done | _Sent]]:
     """In any order; `units` guesses the cost of each. What a worker leaves undone when it dies is done here.
 
-    `meanwhile` is called if this process would otherwise only wait.
+    `sent` is the type of what `work` gives in a worker. `meanwhile` is called if this process would only wait.
     """
     # What is learnt for files on their own serves their next edit, so that work stays here for longer.
     fewest, cost = (4, 2 * _COST_PER_WORKER) if any(unit.is_alone for unit in units) else (1, _COST_PER_WORKER)
@@ -42,7 +48,7 @@ def run_units(
     count = min(most, max(worth, 1))
     left = dict.fromkeys(units)
     if units and (count > 1 or (meanwhile and most > 1)) and "fork" in multiprocessing.get_all_start_methods():
-        for unit, result in _in_parallel(list(units), list(units.values()), work, count, meanwhile):
+        for unit, result in _in_parallel(list(units), list(units.values()), work, sent, count, meanwhile):
             del left[unit]
             yield unit, result
     for unit in left:
@@ -86,8 +92,13 @@ class _Worker:
 
 
 def _in_parallel(
-    units: Sequence[Unit], costs: Sequence[int], work: Work, count: int, meanwhile: Callable[[], None] | None
-) -> Iterator[tuple[Unit, Entry]]:
+    units: Sequence[Unit],
+    costs: Sequence[int],
+    work: Work,
+    sent: type[_Sent],
+    count: int,
+    meanwhile: Callable[[], None] | None,
+) -> Iterator[tuple[Unit, _Sent]]:
     queues: dict[Arch, deque[int]] = {unit.arch: deque() for unit in units}
     # The costly ones go first, so that no core is left waiting for one at the end.
     for index in sorted(range(len(units)), key=lambda index: -costs[index].bit_length()):
@@ -118,7 +129,7 @@ def _in_parallel(
                     worker.stop()
                 if not assign(worker):
                     busy.remove(worker)
-                yield unit, msgspec.msgpack.decode(reply[1:], type=Entry)
+                yield unit, msgspec.msgpack.decode(reply[1:], type=sent)
     finally:
         for worker in crew:
             worker.stop()
