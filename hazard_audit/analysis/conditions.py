@@ -9,6 +9,7 @@ import math
 import weakref
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.terms import Atom, Integer, Term, bounds, derive, subtract, term_of
@@ -71,12 +72,14 @@ TRUE.negation, FALSE.negation = FALSE, TRUE
 
 _MOST_FLAG_TESTS, _MOST_MODE_TESTS = 16, 48
 _Results = dict[tuple[Condition, Condition], Condition]
+_Pick = Callable[[Sequence[Condition]], Sequence[Condition]]
 _NODES_BETWEEN_SWEEPS = 60_000
 _steps, _survivors = [0], [0]
 _nodes: dict[tuple[object, ...], Condition] = {}
 _conjunctions: _Results = {}
 _disjunctions: _Results = {}
 _meetings: dict[tuple[Condition, Condition], bool] = {}
+_forgotten: dict[tuple[frozenset[Atom], Atom | None], dict[Condition, Condition]] = {}
 
 
 def population() -> int:
@@ -89,7 +92,7 @@ def sweep() -> None:
     nodes = list(map(weakref.ref, _nodes.values()))
     for node in _nodes.values():
         node.negation = None
-    for table in (_conjunctions, _disjunctions, _meetings, _nodes):
+    for table in (_conjunctions, _disjunctions, _meetings, _forgotten, _nodes):
         table.clear()
     less.cache_clear()
     same.cache_clear()
@@ -213,12 +216,15 @@ def _meet(left: Condition, right: Condition) -> bool:
 
 def _aligned(left: Condition, right: Condition) -> tuple[tuple[int, ...], Sequence[Condition], Sequence[Condition]]:
     """The cuts of two tests of one atom, and the child of each between them."""
-    cuts = tuple(sorted({*left.cuts, *right.cuts}))
-    lefts, rights = [left.children[0]], [right.children[0]]
-    for cut in cuts:
-        lefts.append(left.children[bisect_right(left.cuts, cut)])
-        rights.append(right.children[bisect_right(right.cuts, cut)])
-    return cuts, lefts, rights
+    cuts, of_left, of_right = _alignment(left.cuts, right.cuts)
+    return cuts, of_left(left.children), of_right(right.children)
+
+
+@functools.lru_cache(maxsize=4096)
+def _alignment(left: tuple[int, ...], right: tuple[int, ...]) -> tuple[tuple[int, ...], _Pick, _Pick]:
+    cuts = tuple(sorted({*left, *right}))
+    of_left, of_right = (itemgetter(0, *(bisect_right(own, cut) for cut in cuts)) for own in (left, right))
+    return cuts, of_left, of_right
 
 
 # Holds on paths that are kept only because their true condition was too involved. Its text sorts it last.
@@ -261,26 +267,29 @@ def forget(condition: Condition, symbols: frozenset[Atom], rising: Atom | None =
     """What the condition still says once these symbols may have any value. `rising`, one of them, only goes up."""
     if condition.symbols.isdisjoint(symbols):
         return condition
-    done: dict[Condition, Condition] = {}
+    return _forget(condition, symbols, rising, _forgotten.setdefault((symbols, rising), {}))
 
-    def visit(node: Condition) -> Condition:
-        if node.symbols.isdisjoint(symbols):
-            return node
-        if node not in done:
-            children = [visit(child) for child in node.children]
-            if node.atom.symbols.isdisjoint(symbols):
-                done[node] = _node(node.atom, node.cuts, children)
-            elif node.atom is rising:
-                reached = list(itertools.accumulate(children, Condition.__or__))
-                done[node] = _node(node.atom, tuple(cut + 1 for cut in node.cuts), reached)
-            elif any(symbol.vague for symbol in node.atom.symbols):
-                done[node] = functools.reduce(Condition.__and__, children) | (any_of(children) & VAGUE)
-            else:
-                done[node] = any_of(children)
-        return done[node]
 
-    result = visit(condition)
-    done.clear()  # `visit` refers to itself, so only a garbage collection would free these
+def _forget(
+    node: Condition, symbols: frozenset[Atom], rising: Atom | None, done: dict[Condition, Condition]
+) -> Condition:
+    """It rests on one of the symbols."""
+    if (result := done.get(node)) is not None:
+        return result
+    atom, children = node.atom, []
+    for child in node.children:
+        is_affected = child.size and not (child._symbols or child.symbols).isdisjoint(symbols)
+        children.append(_forget(child, symbols, rising, done) if is_affected else child)
+    if atom.symbols.isdisjoint(symbols):
+        result = _node(atom, node.cuts, children)
+    elif atom is rising:
+        reached = list(itertools.accumulate(children, Condition.__or__))
+        result = _node(atom, tuple(cut + 1 for cut in node.cuts), reached)
+    elif any(symbol.vague for symbol in atom.symbols):
+        result = functools.reduce(Condition.__and__, children) | (any_of(children) & VAGUE)
+    else:
+        result = any_of(children)
+    done[node] = result
     return result
 
 

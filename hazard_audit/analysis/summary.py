@@ -6,15 +6,15 @@ from msgspec.structs import replace
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, VAGUE, Condition, coarsened, forget
 from hazard_audit.analysis.constants import Constants
-from hazard_audit.analysis.findings import HAZARD, UNCERTAIN, Finding, Location
+from hazard_audit.analysis.findings import HAZARD, SAFE, UNCERTAIN, Finding, Location
 from hazard_audit.analysis.reporter import Conditional, Fact, Missing, Note
 from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.state import State
 
 States = dict[State, Condition]
 _CALL_PATHS_KEPT = 3
-# When exactly a pair is undecided is not worth a larger condition.
-_LARGEST_DOUBT = 24
+# When exactly a pair is undecided, or a conflict, is not worth a larger condition.
+_LARGEST = {UNCERTAIN: 24, SAFE: 200}
 
 
 def join(states: States, state: State, condition: Condition) -> None:
@@ -80,9 +80,9 @@ class Summary(Struct, eq=False):
         elif call:
             finding = replace(finding, call_path=(call, *finding.call_path))
         known = ways.get(finding, FALSE)
-        if finding.verdict == UNCERTAIN and max(known.size, condition.size) > _LARGEST_DOUBT:
+        if finding.verdict != HAZARD and max(known.size, condition.size) > _LARGEST[finding.verdict]:
             ways[finding] = VAGUE
-        elif known is not VAGUE or finding.verdict != UNCERTAIN:
+        elif known is not VAGUE or finding.verdict == HAZARD:
             ways[finding] = known | condition
 
     def absorb(self, callee: "Summary", condition: Condition = TRUE, call: Location | None = None) -> None:
@@ -93,7 +93,7 @@ class Summary(Struct, eq=False):
             self.note(missing, condition & where)
         for pair, ways in callee.findings.items():
             for finding, where in ways.items():
-                if finding.verdict != UNCERTAIN or VAGUE not in self.findings.get(pair, {}).values():
+                if finding.verdict == HAZARD or VAGUE not in self.findings.get(pair, {}).values():
                     self._add_way(pair, finding, condition & where, call)
 
     def all_facts(self) -> set[Fact]:
