@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from hazard_audit.analysis.limits import LimitExceededError
+from hazard_audit.analysis import limits
 from hazard_audit.analysis.stream import Call, Deferred, Op, Routine
 from hazard_audit.audit.plan import Plan
 from hazard_audit.audit.runs import Entry, Runner
@@ -14,7 +14,7 @@ from hazard_audit.source.syntax.declarations import Function
 class Neighbours:
     def __init__(self, runner: Runner, plan: Plan, seeds: list[Function]) -> None:
         self._runner, self._graph, self._plan, self._seeds = runner, runner.graph, plan, seeds
-        self._seen: set[Routine] = set()
+        self._seen: set[Routine | Function] = set()
 
     def entries(self, path: str) -> list[Entry]:
         above = self._graph.ancestors(self._seeds)
@@ -41,18 +41,33 @@ class Neighbours:
         """Their plain callers, and what those call before them; also after them, if they leave something stored."""
         graph, seeds, footprints = self._graph, self._seeds, self._runner.footprints
         stores = any(self._runner.run(self._plan.entry(each)).stored for each in seeds)
+        is_own = any(not layout.is_library(each.file.path) for each in seeds)
         # What the library leaves unfinished in other units than the SFPU is not followed into kernels.
-        in_kernels = any(not layout.is_library(each.file.path) or graph.has_sfpu_code(each) for each in seeds)
+        in_kernels = is_own or any(map(graph.has_sfpu_code, seeds))
         for callee in (order := list(seeds)):
             for caller in () if graph.is_public(callee) else graph.referrers(callee).functions:
-                if graph.is_plain(caller):
-                    is_wanted = in_kernels or layout.is_library(caller.file.path)
-                    if not is_wanted or (before := footprints.ops_beside(caller, callee, is_after=False)) is None:
+                is_kernel = graph.is_plain(caller) and not layout.is_library(caller.file.path)
+                if is_kernel and (not in_kernels or len(caller.text) > limits.KERNEL_BYTES):
+                    if not is_own:
+                        continue
+                    yield from self._named_in(caller)
+                elif graph.is_plain(caller):
+                    if (before := footprints.ops_beside(caller, callee, is_after=False)) is None:
                         continue
                     after = footprints.ops_beside(caller, callee, is_after=True) if stores else None
                     yield from (caller, *self._called_in([*before, *(after or ())]))
                 if caller not in order:
                     order.append(caller)
+
+    def _named_in(self, kernel: Function) -> list[Function]:
+        """For one that takes too long to evaluate. The library's classes move data, and issue nothing."""
+        graph = self._graph
+        for function in (order := [kernel]):
+            if graph.is_plain(function) and function not in self._seen:
+                self._seen.add(function)
+                named = (each for each in graph.named_by(function) if not graph.is_public(each))
+                order += [each for each in named if not (each.owner and layout.is_library(each.file.path))]
+        return order
 
     def _called_in(self, ops: list[Op]) -> Iterator[Function]:
         """Down to the first functions that are not plain. What the API leaves pending is followed no further."""
@@ -64,7 +79,7 @@ class Neighbours:
             if callees and not any(map(self._graph.is_plain, joined)):
                 continue
             if type(op) is Deferred:
-                with contextlib.suppress(LimitExceededError, RecursionError):  # its caller's run would say so
+                with contextlib.suppress(limits.LimitExceededError, RecursionError):  # its caller's run would say so
                     routine = op.resolve()[0]
             if routine and routine not in self._seen:
                 self._seen.add(routine)
