@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec import Struct, field
 
-from hazard_audit.audit.issuing import OTHER_WAYS_TO_ISSUE, WAYS_TO_WORK
+from hazard_audit.audit.issuing import CONFIG_STORE, OTHER_WAYS_TO_ISSUE, WAYS_TO_WORK
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.units import Unit, unit_of
 from hazard_audit.source.evaluate.program import Program
@@ -48,7 +48,7 @@ class Graph:
     def _issues(self, function: Function) -> bool:
         self._memo.use("outline", function.file.path)
         is_named = bool(function.sites) or not OTHER_WAYS_TO_ISSUE.isdisjoint(words_of(function.text))
-        return is_named or _does_work(function) or bool(_ORDERS.search(function.text))
+        return is_named or _does_work(function) or bool(_ORDERS.search(function.text)) or _stores_config(function)
 
     def has_sfpu_code(self, function: Function) -> bool:
         return function.uses_sfpi or any(unit_of(mark.mnemonic) is Unit.SFPU for mark in function.sites)
@@ -342,6 +342,17 @@ def _only_defines(text: bytes, name: str) -> bool:
 
 def _is_in_stray_code(file: ParsedFile, name: str) -> bool:
     return any(has_word(tree.text or b"", name.encode()) for tree in file.stray)
+
+
+def _stores_config(function: Function) -> bool:
+    """As it is written, since a field's address is a macro."""
+    file = function.file
+    if "stores" not in file.notes:
+        text = file.tree.content(file.path)
+        lines = text.splitlines() if CONFIG_STORE.search(text) else []
+        file.notes["stores"] = {number for number, line in enumerate(lines, 1) if CONFIG_STORE.search(line)}
+    first, last = map(file.line, function.lines)
+    return not file.notes["stores"].isdisjoint(range(first, last + 1))
 
 
 def _does_work(function: Function) -> bool:

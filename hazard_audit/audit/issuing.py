@@ -25,6 +25,7 @@ OTHER_WAYS_TO_ISSUE = WAYS_TO_WORK | {
     b"0x00820000",
 }
 _LOOKS_LIKE_ONE = re.compile(rb"TT(?:I_[A-Z]|_(?:OP_|IP_)?SFP)")
+CONFIG_STORE = re.compile(rb"_ADDR32\b[^;\n]*\]\s*[|&^+-]?=(?!=)")
 _VECTOR = re.compile(rb"v(?:Float|U?Int)\b")
 _INLINE_ASSEMBLY = re.compile(rb'"[^"\n]*\b(?:SFP|sfp|TT|tt)(?:NOP|nop|[A-Za-z]+\s+[%L\d])')
 
@@ -36,7 +37,7 @@ def instruction_words(tree: SourceTree) -> frozenset[bytes]:
 
 def names_one(text: bytes) -> bool:
     """Enough for a file to issue instructions."""
-    return bool(_LOOKS_LIKE_ONE.search(text))
+    return bool(_LOOKS_LIKE_ONE.search(text) or CONFIG_STORE.search(text))
 
 
 def issuing_files(tree: SourceTree) -> list[str]:
