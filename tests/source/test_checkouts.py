@@ -2,6 +2,7 @@
 
 import pytest
 
+from hazard_audit.analysis import limits
 from tests.source.checkout import (
     BH,
     COMMON,
@@ -245,3 +246,32 @@ def test_a_file_of_no_architecture_may_include_one_for_another_by_name(tmp_path,
         "k/user.h": f'{test}\n#include "blackhole/inner.h"\n#endif\n' + function("inner();", name="user"),
     }
     assert arches(check(tmp_path, files, arches=()), "inner.h") == built_for
+
+
+@pytest.mark.parametrize(("wait", "rules"), [("", ["CFG-STORE-USE"]), ("wait_for_stores();", [])])
+def test_a_function_whose_only_instruction_is_a_store_to_the_configuration_is_run(tmp_path, wait, rules):
+    files = {
+        f"{WH}cfg_defines.h": "#define THCON_SEC0_REG3_Base_address_ADDR32 64\n",
+        f"{WH}common.h": "volatile unsigned* const cfg = (volatile unsigned*)0xFFEF0000;\n"
+        + function("TTI_STALLWAIT(p_stall::STALL_UNPACK, p_stall::TRISC_CFG);", name="wait_for_stores")
+        + function("TTI_UNPACR(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1);", name="unpack"),
+        f"{WH}point.h": '#include "cfg_defines.h"\n#include "common.h"\n'
+        + function("cfg[THCON_SEC0_REG3_Base_address_ADDR32] = 4;", wait, "unpack();"),
+    }
+    result = check(tmp_path, files)
+    assert [each.rule for each in result.findings] == rules
+    assert arches(result, "point.h") == {"wh"}
+
+
+@pytest.mark.parametrize(("folder", "verdict"), [("internal/profiler", "SAFE"), ("internal/other", "unresolved-call")])
+@pytest.mark.parametrize("most_files", [4000, 1], ids=["few includers", "too many"])
+def test_the_profiler_is_off_in_its_own_headers(tmp_path, monkeypatch, folder, verdict, most_files):
+    monkeypatch.setattr(limits, "CONTEXT_FILES", most_files)
+    header = "#ifdef PROFILE_KERNEL\n#define SIGNAL() note_time()\n#else\n#define SIGNAL()\n#endif\n"
+    files = {
+        f"tt_metal/hw/inc/{folder}/events.hpp": header,
+        f"{WH}kernel.h": '#include "events.hpp"\n' + function(WRITE, "SIGNAL();", NOP),
+        f"tt_metal/hw/inc/{folder}/quiet.hpp": "#define SIGNAL()\n",
+        f"{KERNELS}user.cpp": '#include "quiet.hpp"\n#include "kernel.h"\n',
+    }
+    assert producers(check(tmp_path, files)) == [verdict]

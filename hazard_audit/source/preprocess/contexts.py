@@ -83,8 +83,13 @@ class Contexts:
         )
 
     def _definitions(self, name: str) -> list[Definition]:
-        outlines = map(self._environment.outline, self._environment.definers(name))
-        pieces = (outline.pieces[at] for outline in outlines for at in outline.changes.get(name, ()))
+        outlines = ((path, self._environment.outline(path)) for path in self._environment.definers(name))
+        pieces = (
+            outline.pieces[at]
+            for path, outline in outlines
+            for at in outline.changes.get(name, ())
+            if not layout.is_instrumentation(path) or (unit := self.translation(path)).live(unit.start, at) is not FALSE
+        )
         return [parse_definition(piece.text) if piece.keyword == "define" else NO_MACRO for piece in pieces]
 
     def _leaned_on(self, path: str, name: str) -> Variants[Definition]:

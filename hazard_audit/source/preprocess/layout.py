@@ -21,7 +21,7 @@ _COMPUTE_API = re.compile(r"(^|/)(hw/inc/api/compute/|include/compute_kernel_api
 _WRAPPERS = re.compile(r"(^|/)metal/llk_(api|io)/(.*/)?llk_[^/]*$")
 _LIBRARY = re.compile(r"(^|/)(tt_llk_\w+|tt-llk|ckernels|hw/inc|compute_kernel_api)[/.]")
 _INSTRUMENTATION = re.compile(
-    r"(^|/)(hw/inc/(api/|internal/)?debug|tools/profiler|tt-llk/tools|tt-llk/common/sanitizer)/"
+    r"(^|/)(hw/inc/(api/|internal/)?(debug|profiler)|tools/profiler|tt-llk/tools|tt-llk/common/sanitizer)/"
 )
 _TESTS = re.compile(r"(^|/)tests/")
 _OPERATIONS = re.compile(r"(^|/)(ttnn|models|tt-train|programming_examples)/")
