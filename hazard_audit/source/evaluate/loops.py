@@ -244,7 +244,7 @@ class LoopRun:
             if step is not None and isinstance(value, (int, Term)):
                 frame.store[cell] = add(value, scale(count, step * period))
             else:
-                frame.store[cell] = frame.scrambled(value, cell.type, cell.name, frame.lost)
+                frame.store[cell] = frame.scrambled(value, cell.type, cell.name)
         frame.next_pass()
         if self.node.condition and self.is_test_pure:
             frame.assume(holds(frame, self.node.condition))
