@@ -74,7 +74,7 @@ class StatementLowering(ExpressionLowering):
                 self.short_names = self.short_names | added
                 return _NOTHING
             case "preproc_if":
-                return self._by_build(tree, [])
+                return _by_build(self._arms(tree), [], declares=False)
             case "goto_statement" if (label := _label(tree)) in self._labels:
                 return nodes.Jump(label)
             case "declaration":
@@ -148,7 +148,7 @@ class StatementLowering(ExpressionLowering):
             for at, each in enumerate(statements):
                 if each.type == "preproc_if" and _declares(each):
                     first = list(map(self.statement, statements[:at]))
-                    return [*first, self._by_build(each, statements[at + 1 :])]
+                    return [*first, _by_build(self._arms(each), self._sequence(statements[at + 1 :]))]
             return list(map(self.statement, statements))
         if len(labels) > limits.NESTING:
             raise limits.LimitExceededError("labels in one block", limits.NESTING)
@@ -168,14 +168,8 @@ class StatementLowering(ExpressionLowering):
             lowered.append(self.statement(statement))
         return lowered
 
-    def _by_build(self, group: Tree, following: list[Tree]) -> Node:
-        """An `#if` is a branch. What its arms declare lasts to the end of the block, so that goes into each arm."""
-        arms = [(condition_of(arm, self._text), self._sequence(_statements_of(arm))) for arm in _arms_of(group)]
-        rest = self._sequence(following)
-        node = Compound(tuple(rest))
-        for condition, own in reversed(arms):
-            node = Compound((nodes.If(nodes.Build(condition), Compound((*own, *rest)), node),), scoped=False)
-        return node
+    def _arms(self, group: Tree) -> list[tuple[Condition, list[Node]]]:
+        return [(condition_of(arm, self._text), self._sequence(_statements_of(arm))) for arm in _arms_of(group)]
 
     def _repetition(self, label: str, statements: list[Tree]) -> Node:
         body = nodes.Escape(label, Compound((*self._sequence(statements), nodes.Jump("break"))))
@@ -332,6 +326,21 @@ def condition_of(arm: Tree, text: Preprocessed) -> Condition:
     """Vague for an `#if` that a macro has expanded to, which is no directive."""
     number = text_of(arm.named_children[0])
     return text.conditions[int(number)] if number.isdecimal() and int(number) < len(text.conditions) else VAGUE
+
+
+def _by_build(arms: list[tuple[Condition, list[Node]]], rest: list[Node], declares: bool = True) -> Node:
+    """An `#if` is a branch. What its arms declare lasts to the end of the block, so that goes into each arm."""
+    node, written = Compound(tuple(rest)), nodes.Declaring(arms, rest) if declares else None
+    for index, (condition, own) in reversed(list(enumerate(arms))):
+        test = nodes.Build(condition, None if index else written)
+        node = Compound((nodes.If(test, Compound(tuple(_followed_by(own, rest))), node),), scoped=False)
+    return node
+
+
+def _followed_by(own: list[Node], rest: list[Node]) -> list[Node]:
+    if rest and (inner := nodes.declaring_end(own)):
+        return [*own[:-1], _by_build(inner.arms, _followed_by(inner.rest, rest))]
+    return [*own, *rest]
 
 
 def _arms_of(group: Tree) -> list[Tree]:

@@ -140,10 +140,18 @@ class Word(Node):
     line: int
 
 
+class Declaring(Struct, eq=False):
+    """An `#if` whose arms declare something, with the rest of its block, as they are written."""
+
+    arms: list[tuple[Condition, list[Node]]]
+    rest: list[Node]
+
+
 class Build(Node):
     """The test of an `#if`."""
 
     condition: Condition
+    of: Declaring | None = None
 
 
 class Known(Node):
@@ -284,6 +292,13 @@ class Require(Node):
     """A `static_assert`: no program is built in which it fails."""
 
     condition: Node
+
+
+def declaring_end(statements: list[Node]) -> Declaring | None:
+    """Such an `#if` takes in the rest of its block, so it is always the last statement."""
+    last = statements[-1] if statements else None
+    first = last.statements[0] if type(last) is Compound and last.statements and not last.scoped else None
+    return first.condition.of if type(first) is If and type(first.condition) is Build else None
 
 
 def walk(node: object) -> Iterator[Node]:

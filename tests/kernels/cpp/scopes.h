@@ -142,3 +142,13 @@ inline void local_in_one_build() {
     TTI_SFPMULI(0x4000, 0, 0); // expect: wh=hazard
     TTI_SFPSTORE(STORED, 0, ADDR_MOD_3, 0);
 }
+
+inline void local_under_two_tests() {
+#ifdef SHARED_REGISTER
+#ifdef FIRST_REGISTER
+    constexpr int STORED = 0;
+#endif
+#endif
+    TTI_SFPMULI(0x4000, 0, 0); // expect: wh=hazard
+    TTI_SFPSTORE(STORED, 0, ADDR_MOD_3, 0);
+}
