@@ -290,13 +290,6 @@ def wrap(value: Value, low: int, high: int) -> Value | None:
     return choose([(~below & ~above, value), (below | above, rest)])
 
 
-def with_numbers_wrapped(value: Value, low: int, high: int) -> Value:
-    """In a kernel, arithmetic on counts and indices that are not known is taken not to wrap."""
-    options = ((when, wrap(each, low, high) if type(each) is int else each) for when, each in options_of(value))
-    result = choose((when, each) for when, each in options if each is not None)
-    return value if result is None else result
-
-
 def unwrapped(value: Value) -> Value:
     """For an operand: a sum makes the same word whether or not it has wrapped at 32 bits."""
     sums = [each for _, each in value.options if type(each) is Term] if type(value) is Choice else []

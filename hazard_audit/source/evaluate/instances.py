@@ -121,7 +121,7 @@ def run_body(frame: Frame, body: nodes.Node, caller: Frame | None, returns: node
         frame.end_variables(first_local)
         caller.store = {cell: value for cell, value in frame.store.items() if cell.serial < first_local}
     if leaks and not caller and not frame.flow.emitted and isinstance(result, Term):
-        instance.result = None
+        instance.result, instance.is_vague = None, any(each.vague for each in symbols_in([result]))
     elif caller or leaks:
         instance.result, instance.open_symbols = result, frame.symbols
     else:

@@ -298,7 +298,9 @@ def splice(frame: Frame, instance: Instance, name: str, line: int, shares: bool 
         frame.memory_may_change(instance.writes_memory)
     frame.symbols += instance.open_symbols
     frame.result_type = instance.result_type
-    return unknown_of(frame, instance.result_type, f"{name}()") if instance.result is None else instance.result
+    if instance.result is None:
+        return unknown_of(frame, instance.result_type, f"{name}()", frame.vague if instance.is_vague else None)
+    return instance.result
 
 
 def invoke_closure(frame: Frame, closure: Closure, arguments: Arguments) -> Argument:

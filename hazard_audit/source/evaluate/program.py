@@ -31,6 +31,7 @@ class Instance(Struct, eq=False):
     routine: Routine | None = None
     constants: tuple[tuple[str, int], ...] = ()  # the arguments that are known numbers
     result: Value | None = None  # None: an unknown of its own at each call
+    is_vague: bool = False  # that unknown stands for something that was not worked out
     issued: set[Location] = field(default_factory=set)
     unknown_words: set[Location] = field(default_factory=set)
     escaped: set[str] = field(default_factory=set)  # functions called, or handed on, out of sight

@@ -167,8 +167,6 @@ def exact(frame: Frame, value: Value, node: nodes.Node) -> Value:
 
 
 def wrapped(frame: Frame, value: Value, span: tuple[int, int]) -> Value:
-    if frame.program.kernels and type(value) is not int and span[1] >= INT_SPAN[1]:
-        return arithmetic.with_numbers_wrapped(value, *span)
     result = arithmetic.wrap(value, *span)
     if result is value:
         return value

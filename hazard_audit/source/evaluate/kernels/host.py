@@ -7,8 +7,9 @@ from hazard_audit.analysis.kernels.calls import Role
 from hazard_audit.analysis.stream import Compiled
 from hazard_audit.analysis.terms import Atom, Integer, Term, derive
 from hazard_audit.source.evaluate import arithmetic
+from hazard_audit.source.evaluate.conversions import convert
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.values import Choice, Spelled, Value, symbols_in
+from hazard_audit.source.evaluate.values import Choice, Spelled, TypeName, Value, symbols_in
 from hazard_audit.source.preprocess.integers import parse_literal
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import Function
@@ -102,17 +103,17 @@ class Host:
             known = self._named.get(given.text)
             return symbol(given.text, 0, _WORD) if known is None else known
         index = arithmetic.as_integer(given)
+        if last in _AT_RUN_TIME:
+            word = (
+                symbol(f"{last}({index})", 0, _WORD, owner=Role.RUN_TIME)
+                if isinstance(index, int)
+                else frame.unknown(f"{last}()", 0, _WORD)
+            )
+            return _in_its_type(frame, name, word, node.line)
         if index is None:
             return frame.unknown(f"{last}()", 0, _WORD)
         if last == "as_float":
             return Spelled("the float with the bits {}", (index,))
-        if last in _AT_RUN_TIME:
-            is_fixed = isinstance(index, int)
-            return (
-                symbol(f"{last}({index})", 0, _WORD, owner=Role.RUN_TIME)
-                if is_fixed
-                else frame.unknown(f"{last}()", 0, _WORD)
-            )
         if isinstance(index, Term):
             return derive("get_compile_time_arg_val({})", [index], 0, _WORD)
         known = self._positional[index] if 0 <= index < len(self._positional) else None
@@ -140,6 +141,15 @@ class Host:
         """For `dst_reg[0].mode(ADDR_MOD_6)`."""
         if method == "mode" and type(value) is int:
             frame.flow.emit(Compiled(frame.location(line, "dst_reg", "sfpi"), modifier=value))
+
+
+def _in_its_type(frame: Frame, name: nodes.Name, word: Term, line: int) -> Value:
+    """For `get_arg_val<int32_t>(0)`."""
+    of_type = next(iter(frame.evaluate_all(name.template_arguments)), None)
+    if type(of_type) is not TypeName or not of_type.span:
+        return word
+    value, frame.result_type = frame.value_of(convert(frame, word, of_type, line)), of_type
+    return value
 
 
 def register_named(name: str) -> int | None:
