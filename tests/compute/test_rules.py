@@ -7,6 +7,8 @@ import pytest
 from tests.compute.conftest import kernel_text
 
 LOG = "log_tile_init();\n"
+DOUBTED = "log_tile(0); // STATE-CLOBBER run-time-branch"
+FLAG = "#ifdef A\nconstexpr bool flag = true;\n#else\nconstexpr bool flag = false;\n#endif\n"
 CASES = {
     "clobbered": f"{LOG}sqrt_tile_init();\nlog_tile(0); // STATE-CLOBBER",
     "called again": f"{LOG}sqrt_tile_init();\n{LOG}log_tile(0);",
@@ -65,6 +67,32 @@ CASES = {
     "deep loops": LOG
     + "for (uint32_t i = 0; i < n; i++)\n" * 12
     + "{ log_tile(0); // STATE-CLOBBER\nsqrt_tile_init(); }",
+    "a negative argument": f"{LOG}if (get_arg_val<int32_t>(1) < 0) sqrt_tile_init();\n{DOUBTED}",
+    "a difference that wraps": f"{LOG}if (n < 2 && n - 1 > 4) sqrt_tile_init();\n{DOUBTED}",
+    "a sum that wraps": f"{LOG}if (n + 1 == 0) sqrt_tile_init();\n{DOUBTED}",
+    "a test for overflow": f"{LOG}if (n + c < n) sqrt_tile_init();\n{DOUBTED}",
+    "a difference that cannot wrap": f"{LOG}if (n > 0 && n < 2 && n - 1 > 4) sqrt_tile_init();\nlog_tile(0);",
+    "counting down through zero": "for (uint32_t i = n - 1; i < n; i--) tile_regs_commit();\n"
+    "log_tile(0); // STATE-MISSING",
+    "a late pass": f"{LOG}for (uint32_t i = 0; i < n; i++) {{\nif (i == 3000000) sqrt_tile_init();\n"
+    "log_tile(0); // STATE-CLOBBER\n}",
+    "declared by the build": f"{FLAG}{LOG}if (flag) sqrt_tile_init();\n#ifndef A\nlog_tile(0);\n#else\n"
+    "log_tile(0); // STATE-CLOBBER\n#endif",
+    "declared by the build, and changed": f"{FLAG.replace('constexpr ', '')}flag = !flag;\n{LOG}"
+    "if (flag) sqrt_tile_init();\n#ifdef A\nlog_tile(0);\n#else\nlog_tile(0); // STATE-CLOBBER\n#endif",
+    "hidden in one build": f"int on = 1;\n{{\n#ifdef A\nint on = 1;\n#endif\non = 0; }}\n{LOG}"
+    "if (on) sqrt_tile_init();\n#ifndef A\nlog_tile(0);\n#else\nlog_tile(0); // STATE-CLOBBER\n#endif",
+    "a reference in one build": f"int on = 1;\n#ifdef A\nint& it = on;\n#else\nint it = 1;\n#endif\nit = 0;\n{LOG}"
+    "if (on) sqrt_tile_init();\n#ifdef A\nlog_tile(0);\n#else\nlog_tile(0); // STATE-CLOBBER\n#endif",
+    "declared under two tests": f"constexpr bool flag = false;\n{{\n#ifdef B\n{FLAG}#endif\n{LOG}"
+    "if (flag) sqrt_tile_init();\nlog_tile(0); // STATE-CLOBBER\n}",
+    "an argument that the build declares": "#ifdef A\nconstexpr uint32_t bits = 0x40000000;\n#else\n"
+    "constexpr uint32_t bits = 1;\n#endif\nsqrt_tile_init();\nscale_tile_init(bits);\n#ifdef A\nsqrt_tile(0);\n#else\n"
+    "sqrt_tile(0); // STATE-CLOBBER\n#endif",
+    "a buffer that the build declares": "#ifdef A\nconstexpr uint32_t cb = 0;\n#else\nconstexpr uint32_t cb = 1;\n"
+    "#endif\ncopy_init(cb);\n#ifdef A\ntilize_init(0);\n#endif\ncopy_tile(cb, 0, 0);",
+    "many declarations": "".join(FLAG.replace("flag", f"f{at}").replace("A", f"A{at}") for at in range(24))
+    + f"{LOG}if (f3 && f20) sqrt_tile_init();\nlog_tile(0); // STATE-CLOBBER",
     "library, then kernel": "add_init(0, 1);\nadd_block(0, 1, n);\nMATH(TTI_SFPLOAD(0, 0, 3, 0)); "
     "// DST-FPU-LOAD unresolved-resource",
     "behind a wait": "add_init(0, 1);\nadd_tiles(0, 1, 0);\nMATH(TTI_STALLWAIT(p_stall::STALL_SFPU, p_stall::MATH));\n"

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from functools import partial
 from typing import NamedTuple
 
-from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, same
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, renew_budget, same
 from hazard_audit.analysis.kernels.accesses import Accesses
 from hazard_audit.analysis.kernels.bits import Bits
 from hazard_audit.analysis.kernels.calls import Operation, Role
@@ -43,8 +43,12 @@ class Needs:
         return any(self.role_of(each) is Role.FREE for each in atom.symbols)
 
     def run(self, operation: Operation) -> Run:
-        found: Run = self._remember((self, operation), lambda: Run(self._accesses, operation.resolve()[0]))
+        found: Run = self._remember((self, operation), partial(self._run, operation))
         return found
+
+    def _run(self, operation: Operation, before: dict[Item, Table] | None = None) -> Run:
+        renew_budget()  # or what fits in it would hang on which calls other kernels have had run
+        return Run(self._accesses, operation.resolve()[0], before)
 
     def is_judged(self, operation: Operation) -> bool:
         if operation.kind != "tile":
@@ -77,9 +81,7 @@ class Needs:
 
     def after(self, init: Operation, tile: Operation) -> Run:
         """The tile call, run straight after the init."""
-        found: Run = self._remember(
-            (self, init, tile), lambda: Run(self._accesses, tile.resolve()[0], self.run(init).tables)
-        )
+        found: Run = self._remember((self, init, tile), lambda: self._run(tile, self.run(init).tables))
         return found
 
     def needed(self, init: Operation, tile: Operation) -> dict[Item, Condition]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -10,8 +10,9 @@ from msgspec import Struct, field
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
 from hazard_audit.analysis.findings import Location
-from hazard_audit.analysis.kernels.accesses import Accesses, Path, callee_of
+from hazard_audit.analysis.kernels.accesses import Path, callee_of
 from hazard_audit.analysis.kernels.calls import Operation, Use, is_variant_of_an_init
+from hazard_audit.analysis.kernels.unknowns import Assignment
 from hazard_audit.analysis.stream import (
     Block,
     Call,
@@ -67,11 +68,12 @@ _Stretch = tuple[list[Part | Descent], list[tuple[Condition, int]]]
 
 
 class Outlines:
-    """`is_library` tells by its path whether a file is."""
+    """For one kernel. `is_library` tells by its path whether a file is; `on_use` is told when its own code is run."""
 
-    def __init__(self, accesses: Accesses, is_library: Callable[[str], bool]) -> None:
-        self._accesses, self._is_library = accesses, is_library
+    def __init__(self, thread: Assignment, is_library: Callable[[str], bool], on_use: Callable[[], None]) -> None:
+        self._thread, self._is_library, self._on_use = thread, is_library, on_use
         self._open: set[Routine] = set()
+        self._stretches, self._content = cache(self._stretches_of), cache(self._content_in)
 
     def of(self, routine: Routine) -> list[Node]:
         """In the order of the text. The first node is the entry."""
@@ -96,7 +98,7 @@ class Outlines:
                 _link(after, TRUE, nodes[-1])
             return nodes[-1]
 
-        stretches: dict[int, _Stretch] = self._accesses.remember((self, routine), partial(self._stretches, routine))
+        stretches = self._stretches(routine)
         ends: dict[int, tuple[Node, Node | None]] = {}
         for index, (parts, _) in stretches.items():
             first = start if len(stretches) == 1 else add(None, None if index else start)
@@ -120,7 +122,7 @@ class Outlines:
                     _link(last, guard, ends[target][0])
         return returned
 
-    def _stretches(self, routine: Routine) -> dict[int, _Stretch]:
+    def _stretches_of(self, routine: Routine) -> dict[int, _Stretch]:
         """The blocks that the thread reaches, with those that simply follow one another joined. -1 is the return."""
         blocks, edges = routine.blocks, self._live_edges(routine)
         entries = [target for own in edges.values() for _, target in own]
@@ -141,7 +143,7 @@ class Outlines:
         edges: dict[int, list[tuple[Condition, int]]] = {}
         for index in (todo := [0]):
             if index not in edges:
-                guards = ((self._accesses.thread(guard), target) for guard, target in routine.blocks[index].edges)
+                guards = ((self._thread(guard), target) for guard, target in routine.blocks[index].edges)
                 edges[index] = [each for each in guards if each[0] is not FALSE]
                 todo += [target for _, target in edges[index]]
                 edges[index] += [(TRUE, -1)] * (index == len(routine.blocks) - 1)
@@ -172,7 +174,8 @@ class Outlines:
     def _as_step(self, ops: list[Op], is_variant: bool = False) -> Iterator[Step]:
         if ops:
             routine, contents = Routine([Block(ops)]), list(map(self._content_of, ops))
-            operation = Operation(OWN_CODE, "variant" if is_variant else "other", lambda: (routine, None), lambda: None)
+            resolve = partial(_resolved, routine, self._on_use)
+            operation = Operation(OWN_CODE, "variant" if is_variant else "other", resolve, lambda: None)
             mnemonics = frozenset().union(*(each.mnemonics for each in contents))
             yield Step(Use(operation, {}), None, mnemonics if any(each.is_own for each in contents) else frozenset())
 
@@ -188,10 +191,9 @@ class Outlines:
         callee = callee_of(op)
         if callee is None or callee in self._open:
             return _Content(callee is not None, frozenset(), False)
-        content: _Content = self._accesses.remember((self, "content", callee), partial(self._content, callee))
-        return content
+        return self._content(callee)
 
-    def _content(self, routine: Routine) -> _Content:
+    def _content_in(self, routine: Routine) -> _Content:
         self._open.add(routine)
         try:
             inner = [self._content_of(op) for index in self._live_edges(routine) for op in routine.blocks[index].ops]
@@ -204,9 +206,21 @@ class Outlines:
         )
 
 
+def _resolved(routine: Routine, on_use: Callable[[], None]) -> tuple[Routine, None]:
+    on_use()
+    return routine, None
+
+
 def _may_be_an_init(unseen: Opaque) -> bool:
     is_call = unseen.reason_code != "unresolved-word" and not _OF_AN_OBJECT.search(unseen.detail)
     return is_call and not _NO_INIT.fullmatch(unseen.location.instruction)
+
+
+def take_apart(nodes: list[Node]) -> None:
+    """A graph without edges is freed at once, which is many times quicker than a garbage collection."""
+    for node in nodes:
+        node.edges.clear()
+        node.before.clear()
 
 
 def _link(source: Node, guard: Condition, target: Node) -> None:

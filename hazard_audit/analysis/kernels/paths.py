@@ -19,6 +19,7 @@ from hazard_audit.analysis.terms import Atom
 
 _State = TypeVar("_State", bound=Hashable)
 Move = Callable[[Node, _State, Condition], Iterable[tuple[_State, Condition]]]
+_WORK_OF_AN_EDGE = 50  # it takes as long as this many tests in a condition
 _LARGEST = 4 * limits.CONDITION_SIZE
 
 
@@ -39,6 +40,8 @@ class Branching:
 
     def is_branch(self, atom: Atom) -> bool:
         """Neither the build nor a loop's count decides it. Nothing ties `i % 4` to `i`, so that is one too."""
+        if any(each.vague for each in atom.symbols):
+            return True
         if atom.sum:
             return any(self.is_branch(each) for each, _ in atom.sum.parts)
         return not (is_of_the_build(self.needs.role_of, atom) or atom in self.counts or atom in self.counters)
@@ -105,7 +108,7 @@ class Paths:
         order: list[int] = []
 
         def leave(node: Node, state: _State, condition: Condition) -> None:
-            self._branching.work += 1 + condition.size
+            self._branching.work += _WORK_OF_AN_EDGE + condition.size
             for guard, target in node.edges:
                 news = condition if guard is TRUE else condition & self._untested.some(guard)
                 if news is not FALSE and (within is None or target in within):

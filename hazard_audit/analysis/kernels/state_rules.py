@@ -6,7 +6,7 @@ Only where something may have is that item followed, with its conditions, throug
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import cache, cached_property, partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from hazard_audit.analysis.cases import FindBuild
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, renew_budget
@@ -15,7 +15,7 @@ from hazard_audit.analysis.kernels.calls import Operation, OwnInit
 from hazard_audit.analysis.kernels.faults import Fault, Reference, finding_for, past_a_limit, use_at
 from hazard_audit.analysis.kernels.items import Item
 from hazard_audit.analysis.kernels.needs import Difference, Needs
-from hazard_audit.analysis.kernels.outline import Node, Step
+from hazard_audit.analysis.kernels.outline import Node, Step, take_apart
 from hazard_audit.analysis.kernels.paths import Branching, Move, Paths
 from hazard_audit.analysis.kernels.pruning import contracted, has_one_between
 from hazard_audit.analysis.limits import LimitExceededError
@@ -53,13 +53,14 @@ class StateRules:
         self._nodes = contracted(nodes, lambda step: step.use.operation in matter) if matter else []
         self._steps = {node: node.part.use.operation for node in self._nodes if type(node.part) is Step}
         self._references = cache(self._references_for)
+        self._arrivals: dict[Hashable, dict[Node, dict[Any, Condition]]] = {}
 
     @cached_property
     def _branching(self) -> Branching:
         return Branching(self._nodes, self._needs)
 
     def findings(self, builds: FindBuild) -> list[Finding]:
-        """One for each tile call, however many ways lead to it."""
+        """One for each tile call, however many ways lead to it. It can be asked for once."""
         worst: dict[object, Finding] = {}
         for node, tile in self._steps.items():
             if tile in self._judged and type(node.part) is Step and (own := tile.own_init()):
@@ -72,6 +73,7 @@ class StateRules:
                     found = past_a_limit(self._arch, node, error)
                 if found:
                     worst[node.part.location] = max(known or found, found, key=lambda each: SEVERITY[each.verdict])
+        take_apart(self._nodes)
         return list(worst.values())
 
     def _references_for(self, own: OwnInit) -> dict[Node, list[tuple[Operation, Condition]]]:
@@ -197,8 +199,24 @@ class StateRules:
                 yield True, when & writes
                 yield is_foreign and type(node.part) is not Opaque, when & ~writes
 
-        leaving = _leaving(stretch, lambda _: TRUE, move, lambda _: True)
-        return True in paths.flow(leaving, stretch.nodes, move).get(tile, {})
+        leaving = partial(_leaving, stretch, lambda _: TRUE, move, lambda _: True)
+        return True in self._arriving(tile, stretch, (call, *items), paths, leaving, move)
+
+    def _arriving(
+        self,
+        tile: Node,
+        stretch: _Stretch,
+        question: Hashable,
+        paths: Paths,
+        leaving: Callable[[], dict[Node, dict[_Any, Condition]]],
+        move: Move[_Any],
+    ) -> dict[_Any, Condition]:
+        """A stretch holds that of each like tile call inside it, so one walk answers for them all."""
+        known = self._arrivals.setdefault((question, paths), {})
+        if tile not in known:
+            arrived, call = paths.flow(leaving(), stretch.nodes, move), self._steps[tile]
+            known.update({each: arrived.get(each, {}) for each in stretch.nodes if self._steps.get(each) is call})
+        return known[tile]
 
     def _excusing(self, stretch: _Stretch, own: OwnInit, item: Item) -> Iterator[Node]:
         for node in stretch.nodes:
@@ -242,8 +260,8 @@ class StateRules:
                 yield _State(state.reference, writer), when & writes
                 yield state, when & ~writes
 
-        leaving = _leaving(stretch, lambda start: paths.reached.get(start, FALSE), move, partial(_State, None))
-        return paths.flow(leaving, stretch.nodes, move).get(tile, {})
+        leaving = partial(_leaving, stretch, lambda start: paths.reached.get(start, FALSE), move, partial(_State, None))
+        return self._arriving(tile, stretch, (own, item), paths, leaving, move)
 
     @cached_property
     def _unseen(self) -> list[int]:

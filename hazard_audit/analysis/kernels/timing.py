@@ -6,7 +6,7 @@ is pending at a call is then followed into it by itself, and only as far as it l
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
 from msgspec import Struct, field
@@ -29,12 +29,13 @@ from hazard_audit.analysis.rows import Pending
 from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import Call, Deferred, Op, Opaque, Passes, Routine
-from hazard_audit.analysis.summary import States, Summary, join
+from hazard_audit.analysis.summary import States, Summary, join, thinned
 from hazard_audit.compiler.table import ArchRules
 from hazard_audit.isa.arch import Arch
 
 _END = Opaque("no-caller", "the kernel ends", NOWHERE)
 _LARGEST_EXIT = 8
+_NONE = Constants()
 _Place = Literal["kernel", "call", "prepared call", "probe"]
 
 
@@ -44,6 +45,7 @@ class Timing(Struct, eq=False):
     played: set[Location] = field(default_factory=set)
     resolved: set[Hashable] = field(default_factory=set)  # the tokens of the calls that were followed
     ends: set[Effects] = field(default_factory=set)
+    issued: set[Location] | None = None  # by those calls, once the front end has looked that up
 
     def take(self, facts: set[Fact]) -> None:
         for fact in facts:
@@ -64,10 +66,16 @@ class _Exit(Struct, frozen=True):
     state: State
 
 
-class _Walked(Struct, eq=False):
+class _Walked(Struct, eq=False, dict=True):
     summary: Summary
     exits: dict[_Exit, Condition]
     pending: dict[Pending, None]
+    left: dict[frozenset[str], dict[tuple[Setup, State], Condition]] = {}  # by what the kernel's own code uses
+    timing: Timing | None = None  # of a probe
+
+    @cached_property
+    def ends(self) -> set[Fact]:
+        return {fact for fact in self.summary.facts if type(fact) is Effects}
 
 
 class KernelTiming(Analysis):
@@ -154,6 +162,8 @@ class KernelTiming(Analysis):
                 if (both := when & where) is not FALSE:
                     walked.exits[_Exit(setup, left)] = both
                     walked.pending.update(dict.fromkeys(left.pending))
+        # It then holds none of the walks of single routines, which take far more memory.
+        walked.summary.facts, walked.summary.callees = walked.summary.all_facts(), []
         return walked
 
     def _walked(self, operation: Operation) -> _Walked:
@@ -244,7 +254,7 @@ class KernelTiming(Analysis):
                 elif type(target.part) is not Opaque:
                     todo.append((target, pending))
         for probe in probes:
-            own: Timing = self._shared((self, probe), partial(self._of_probe, probe))
+            own = probe.timing = probe.timing or self._of_probe(probe)
             timing.findings += own.findings
             timing.clearances |= own.clearances
         return None if any(each.verdict == HAZARD for each in timing.findings) else timing
@@ -264,23 +274,40 @@ class KernelTiming(Analysis):
         """With the kernel's own instructions, whose mnemonics are `own`."""
         self._own = own & {"MOP", "REPLAY", "SFPLOADMACRO"}
 
-        def walk() -> Summary:
+        def walk(is_thin: bool = is_large) -> Summary:
             self._start()
             summary = Summary()
-            for state, when in self._through(
-                [Call(routine)], {State(setup=Setup(is_thin=is_large)): self._thread}, summary
-            ).items():
+            try:
+                exits = self._through([Call(routine)], {State(setup=Setup(is_thin=is_thin)): self._thread}, summary)
+            except limits.LimitExceededError:
+                if is_thin:
+                    raise
+                return walk(is_thin=True)
+            for state, when in exits.items():
                 # The firmware waits for the coprocessor, so only what lasts is left open.
                 lasting = tuple(each for each in state.pending if not each.row.is_timing)
                 self._apply(_END, {State(lasting, state.setup, recorder=state.recorder): when}, summary)
             return summary
 
-        return self._by_rule(walk, builds)
+        shared, self._remember = self._remember, self._remember_by_place
+        try:
+            return self._by_rule(walk, builds)
+        finally:
+            self._remember = shared
+            self._summaries.clear()
+            self._loop_heads.cache_clear()
+            self._records_by_turns.cache_clear()
+
+    def _remember_by_place(self, key: Hashable, compute: Callable[[], Summary]) -> Summary:
+        """The walks of a kernel's own routines are of no use to the next."""
+        found: Summary = (self._remember_here if self._place == "kernel" else self._shared)(key, compute)
+        return found
 
     def _past_call(self, operation: Operation, call: Location, states: States, summary: Summary) -> States:
         self._count_steps(len(states))
         alone, after = self._walked(operation), States()
-        summary.facts |= self._shared((self, "ends", alone), lambda: _ends(alone.summary))
+        summary.facts |= alone.ends
+        entries: dict[tuple[_Walked, bool, Setup, Constants], Condition] = {}  # many states differ only in a producer
         for state, when in states.items():
             if state.recorder or state.pipeline or state.blind_slots:
                 walks = [self._entered(operation, replace(state, setup=Setup()), "call")]
@@ -289,14 +316,17 @@ class KernelTiming(Analysis):
             for walked in walks:
                 if walked is not alone:
                     summary.absorb(walked.summary, when, call)
-                lefts = self._shared((self, "left", walked, self._own), partial(self._left, walked, walked is walks[0]))
-                for (written, left), where in lefts.items():
-                    known = state.known if left.known == Constants() else left.known
-                    left = replace(left, setup=_overwritten(state.setup, written), known=known)
-                    join(after, self.machine.after_call(left, call), when & where)
-        if len(after) > limits.PATHS:
-            raise limits.LimitExceededError("distinct paths", limits.PATHS)
-        return after
+                key = walked, walked is walks[0], state.setup, state.known
+                entries[key] = entries.get(key, FALSE) | when
+        for (walked, is_whole, setup, known), when in entries.items():
+            if self._own not in walked.left:
+                walked.left[self._own] = self._left(walked, is_whole)
+            for (written, left), where in walked.left[self._own].items():
+                left = replace(
+                    left, setup=_overwritten(setup, written), known=known if left.known == _NONE else left.known
+                )
+                join(after, self.machine.after_call(left, call), when & where)
+        return thinned(after) if len(after) > limits.PATHS else after
 
     def _left(self, walked: _Walked, is_whole: bool) -> dict[tuple[Setup, State], Condition]:
         """Each producer by itself, with what the call has written of the setup that the kernel's own code uses."""
@@ -320,10 +350,6 @@ class KernelTiming(Analysis):
 
 def _is_about(finding: Finding, pending: Pending) -> bool:
     return finding.producer == pending.producer.location or pending.row.primes is not None
-
-
-def _ends(summary: Summary) -> set[Fact]:
-    return {fact for fact in summary.all_facts() if type(fact) is Effects}
 
 
 def _written(before: Setup, after: Setup, own: frozenset[str]) -> Setup:

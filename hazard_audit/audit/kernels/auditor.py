@@ -12,7 +12,7 @@ from hazard_audit.analysis.cases import FindBuild
 from hazard_audit.analysis.findings import Finding, Location
 from hazard_audit.analysis.kernels.accesses import Accesses, callee_of
 from hazard_audit.analysis.kernels.needs import Needs
-from hazard_audit.analysis.kernels.outline import Node, Outlines, Step
+from hazard_audit.analysis.kernels.outline import Node, Outlines, Step, take_apart
 from hazard_audit.analysis.kernels.paths import Branching
 from hazard_audit.analysis.kernels.pruning import blurred
 from hazard_audit.analysis.kernels.state_rules import StateRules
@@ -21,6 +21,7 @@ from hazard_audit.analysis.kernels.unknowns import Assignment, Elimination
 from hazard_audit.analysis.limits import LimitExceededError
 from hazard_audit.analysis.reporter import undecided
 from hazard_audit.analysis.stream import Block, Call, Deferred, Opaque, Routine
+from hazard_audit.analysis.summary import Summary
 from hazard_audit.analysis.terms import Atom
 from hazard_audit.audit.kernels.selection import ENTRY, own_files
 from hazard_audit.audit.units import Settings, Unit, UnitResult
@@ -39,8 +40,8 @@ from hazard_audit.source.syntax.declarations import Function
 
 _ENTRY_NAMES = ("kernel_main", "math_main", "pack_main", "unpack_main")
 _MOST_EXACT_NODES, _NEIGHBOURHOOD = 300, 4
-_MOST_BLOCKS_KEPT = 2_500_000  # of memory, about 350 MB
-_OBJECTS_BETWEEN_COLLECTIONS = 800_000
+_MOST_BLOCKS_KEPT, _MOST_BLOCKS_WITHOUT_WALKS = 3_900_000, 3_400_000  # of memory; a million take about 110 MB
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 class _Thread:
@@ -53,8 +54,8 @@ class _Thread:
         self.timing = KernelTiming(
             arch, rules, settings.authority, remember, on_thread(name), program.role_of, builds, layout.is_library
         )
-        accesses = Accesses(arch, self.timing.machine.decode, Assignment(THREAD, THREADS.index(name)), remember)
-        self.outlines = Outlines(accesses, layout.is_library)
+        self.number = THREADS.index(name)
+        accesses = Accesses(arch, self.timing.machine.decode, Assignment(THREAD, self.number), remember)
         self.needs, self.keeps_state = Needs(accesses, program.role_of, only_sfpu=name == "pack"), name != "unpack"
 
 
@@ -68,7 +69,7 @@ class KernelAuditor:
         self._blocks_at_start = 0
 
     def _program_for(self, arch: Arch) -> KernelProgram:
-        if self._program and (self._program.arch != arch or self._holds_too_much()):
+        if self._program and (self._program.arch != arch or self._holds_too_much(self._program)):
             self._program, self._threads = None, []
             gc.collect()
             conditions.sweep()
@@ -78,12 +79,13 @@ class KernelAuditor:
             self._threads = [_Thread(self._program, self._settings, name) for name in THREADS]
         return self._program
 
-    def _holds_too_much(self) -> bool:
-        if gc.get_count()[0] < _OBJECTS_BETWEEN_COLLECTIONS:
+    def _holds_too_much(self, program: KernelProgram) -> bool:
+        """Even without the walks of single routines, which are most of it and seldom needed again."""
+        if not _tidy() or sys.getallocatedblocks() - self._blocks_at_start < _MOST_BLOCKS_KEPT:
             return False
+        program.results.drop(lambda result: type(result) is Summary)
         conditions.sweep()
-        gc.collect()
-        return sys.getallocatedblocks() - self._blocks_at_start > _MOST_BLOCKS_KEPT
+        return sys.getallocatedblocks() - self._blocks_at_start > _MOST_BLOCKS_WITHOUT_WALKS
 
     def forget(self, edited: Collection[str]) -> None:
         """What rests on the edits that the tree has taken in place."""
@@ -103,8 +105,15 @@ class KernelAuditor:
             result = UnitResult(written=result.written, error=str(error).removeprefix(f"{unit.path}: "))
         except LimitExceededError as error:
             result = UnitResult(written=result.written, error=f"its directives take {error}")
-        program.results.forget_files([unit.path])
         return result, {}
+
+
+def _tidy() -> bool:
+    """Collects garbage if there may be much. What has survived that before is the library's, and is left alone."""
+    if is_due := gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS or gc.get_count()[1] > 0:
+        conditions.sweep()
+        gc.collect(1)
+    return is_due
 
 
 class _KernelAudit:
@@ -115,11 +124,14 @@ class _KernelAudit:
         self._instances: dict[Instance, None] = {}
 
     def run(self) -> None:
-        result, marks = self._result, self._program.tree.lexed(self._path).sites
-        result.written = [(mark.line, mark.column, mark.in_macro) for mark in marks if mark.kind != "TT_OP"]
+        marks = self._program.tree.lexed(self._path).sites
+        self._result.written = [(mark.line, mark.column, mark.in_macro) for mark in marks if mark.kind != "TT_OP"]
         own = list(own_files(self._program.tree, self._path, self._program.arch))
-        self._program.contexts.turn_to(self._path, own)
-        entries = list(self._entries(own))
+        with self._program.building(self._path, own):
+            self._run(own)
+
+    def _run(self, own: list[str]) -> None:
+        result, entries = self._result, list(self._entries(own))
         if not entries:
             raise UserError("its `kernel_main` does not parse, or is compiled in no configuration")
         cut_short = routine = None
@@ -127,6 +139,8 @@ class _KernelAudit:
             conditions.renew_budget()
             routine = self._routine(entries)
             for thread in self._threads:
+                if gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS:
+                    gc.collect(0)  # which leaves what survives to the next `_tidy`
                 self._on_thread(thread, routine)
         except LimitExceededError as error:
             cut_short = f"the kernel takes {error}"
@@ -164,6 +178,7 @@ class _KernelAudit:
             if type(op) is Deferred:
                 if op.use:
                     continue
+                conditions.renew_budget()
                 if isinstance(instance := op.resolve()[1], Instance):
                     self._instances[instance] = None
             if (callee := callee_of(op)) and callee not in seen:
@@ -171,7 +186,8 @@ class _KernelAudit:
                 self._note_helpers(callee, seen)
 
     def _on_thread(self, thread: _Thread, routine: Routine) -> None:
-        nodes: list[Node] = thread.outlines.of(routine)
+        outlines = Outlines(Assignment(THREAD, thread.number), layout.is_library, self._program.rests_on_the_kernel)
+        nodes = outlines.of(routine)
         steps = [node.part for node in nodes if type(node.part) is Step]
         for operation in dict.fromkeys(step.use.operation for step in steps if not step.own):
             self._program.steps = 0
@@ -184,6 +200,7 @@ class _KernelAudit:
         between = None if own else thread.timing.between(nodes)
         timing = between or self._whole(thread, routine, nodes, own)
         self._timings[timing] = None
+        take_apart(nodes)
         if not between:
             findings, timing.findings = timing.findings, []
             self._result.findings += filter(None, map(_across_calls, findings))
@@ -202,13 +219,14 @@ class _KernelAudit:
         return self._program.host.buffer_of.get(symbol, symbol)
 
     def _collect(self, is_whole: bool) -> None:
-        result, program = self._result, self._program
+        result = self._result
         issued, played = set(_issued_by(self._instances)), set[Location]()
         for timing in self._timings:
             result.findings += [replace(each, in_library=True) for each in timing.findings]
             played |= timing.played
-            instances = (each for each in timing.resolved if isinstance(each, Instance))
-            issued |= program.memo.get((timing, "issued"), partial(_issued_by, instances))
+            if timing.issued is None:
+                timing.issued = _issued_by(each for each in timing.resolved if isinstance(each, Instance))
+            issued |= timing.issued
         own = (each if each.in_library else replace(each, kernel=self._path) for each in result.findings)
         result.findings = list(dict.fromkeys(own))
         result.clearances = list(set().union(*(timing.clearances for timing in self._timings)))

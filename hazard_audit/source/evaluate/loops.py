@@ -36,7 +36,7 @@ _MOST_UNROLLED_WITH_FORKS = 9
 _MOST_UNROLLED_AROUND_LOOPS = 2
 # Past this many statements in one function, its loops are no longer unrolled.
 _UNROLLING_BUDGET = 20_000
-_MOST_PASSES = (1 << 31) - (1 << 16)
+MOST_PASSES = (1 << 31) - (1 << 16)
 
 
 def _is_pure(node: nodes.Node | None) -> bool:
@@ -206,7 +206,7 @@ class LoopRun:
 
     def _most_passes(self, steps: dict[Cell, int | None], period: int) -> int:
         """A counter that rises to a limit stops before it wraps, or else the loop would not end."""
-        frame, test, most = self.frame, self.node.condition, _MOST_PASSES
+        frame, test, most = self.frame, self.node.condition, MOST_PASSES
         counter = (
             frame.locals.find(test.left.parts[0])
             if type(test) is nodes.Binary and type(test.left) is nodes.Name

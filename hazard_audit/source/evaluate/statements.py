@@ -73,6 +73,8 @@ def _as_statement(frame: Frame, node: nodes.Node | None) -> Value:
 
 @evaluates(nodes.If)
 def _if(frame: Frame, node: nodes.If) -> Value:
+    if frame.program.kernels and frame.program.kernels.run_if(frame, node):
+        return 0
     test = holds(frame, node.condition)
     if frame.temporaries:
         frame.end_expression()

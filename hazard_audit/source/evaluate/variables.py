@@ -1,6 +1,6 @@
 """The values of variables on the current path, and which of them a write to memory may change."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -112,6 +112,10 @@ class Variables:
     def shares_variables(self) -> bool:
         """Whether something is known that a call would put in doubt, unless it is looked into."""
         return any(cell.reach != GLOBAL or _has_a_number(self.store.get(cell)) for cell in self._memory.shared)
+
+    @property
+    def shared_cells(self) -> Iterable[Cell]:
+        return self._memory.shared
 
     def end_variables(self, first_local: int) -> None:
         shared = self._memory.shared

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
+from typing import TypeGuard
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
 from hazard_audit.analysis.kernels.calls import Kind, Operation, OwnInit, Role, Use, is_init, is_variant_of_an_init
 from hazard_audit.analysis.stream import Deferred, Routine
 from hazard_audit.analysis.terms import Term
@@ -15,7 +18,17 @@ from hazard_audit.source.evaluate.kernels import handles
 from hazard_audit.source.evaluate.kernels.host import FIRST_STAND_IN
 from hazard_audit.source.evaluate.parameters import unknown_argument
 from hazard_audit.source.evaluate.program import Instance, Program
-from hazard_audit.source.evaluate.values import Argument, Callee, Choice, Record, Spelled, Value, parts_of, symbols_in
+from hazard_audit.source.evaluate.values import (
+    Argument,
+    Callee,
+    Choice,
+    Record,
+    Spelled,
+    Value,
+    next_serial,
+    parts_of,
+    symbols_in,
+)
 from hazard_audit.source.names.additions import WHOLE_PROGRAM
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.syntax.declarations import Function
@@ -26,6 +39,7 @@ _INDEX = re.compile(r"(?:^|_)(?:[io]dst\d?|ifrom_dst|itile\d?|dst_index|dst_idx|
 _COUNT = re.compile(r"(?:^|_)(?:[crkn]t_dim|n?tiles|pages|entries|block)$")
 _SPECIALISATION = re.compile(rb"template\s*<\s*>")
 _LARGEST_INDEX = 1023
+_MOST_BUILDS = 8
 _FORMER_BUFFERS = 8  # an `old_operand` is numbered from here, so that the new one is the first in every call
 
 
@@ -59,13 +73,26 @@ class LibraryCalls:
         handed_on = [each for part in parts if type(part) is Callee for each in part.overloads]
         if not all(layout.is_library(each.file.path) for each in handed_on):
             return False
+        self._emit(frame, signature, request, line, frozenset((function, *handed_on)))
+        frame.instance.issuing_calls += 1
+        return True
+
+    def _emit(
+        self, frame: Frame, signature: Signature, request: Request, line: int, functions: frozenset[Hashable]
+    ) -> int:
+        """An argument that an `#if` chooses keeps its value: the call is made once for each."""
+        if len(builds := _builds(signature, request)) > 1:
+            arms = (
+                (when, partial(self._emit, frame, signature, _under(request, when), line, functions)) for when in builds
+            )
+            frame.branch(arms, next_serial())
+            return 0
         values, given = self.stand_ins(frame, signature, request.values)
         own = (path for path in request.build or () if not layout.is_library(path) and self._specialises(path))
         operation = self.operation(signature, Request(request.templates, values, request.types), frozenset(own))
-        location, functions = frame.location(line, function.name), frozenset((function, *handed_on))
-        frame.instance.issuing_calls += 1
+        location = frame.location(line, signature.function.name)
         frame.flow.emit(Deferred(operation.resolve, location, frame.entity, functions, Use(operation, given)))
-        return True
+        return 0
 
     def _has_specialisations(self, path: str) -> bool:
         return path != WHOLE_PROGRAM and bool(_SPECIALISATION.search(self._program.tree.files[path]))
@@ -144,6 +171,28 @@ class LibraryCalls:
             return {each.name: value for each, value in zip(signature.templates, values, strict=False)}
 
         return self._program.memo.get((operation, "templates"), bound)
+
+
+def _is_chosen_by_the_build(value: Value) -> TypeGuard[Choice]:
+    return type(value) is Choice and all(atom.lasting for when, _ in value.options for atom in when.symbols)
+
+
+def _builds(signature: Signature, request: Request) -> list[Condition]:
+    """Those that give it different arguments, unless they are too many."""
+    builds = [TRUE]
+    for value in filter(_is_chosen_by_the_build, (*request.templates, *request.values)):
+        builds = [both for each in builds for when, _ in value.options if (both := each & when) is not FALSE]
+        if len(builds) > _MOST_BUILDS or kind_of(signature.function) == "other":
+            return [TRUE]
+    return builds
+
+
+def _under(request: Request, build: Condition) -> Request:
+    def one(value: Value) -> Value:
+        options = value.options if _is_chosen_by_the_build(value) else ()
+        return next((each for when, each in options if when.meets(build)), value)
+
+    return replace(request, templates=tuple(map(one, request.templates)), values=tuple(map(one, request.values)))
 
 
 def _returns_nothing(function: Function) -> bool:

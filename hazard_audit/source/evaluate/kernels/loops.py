@@ -12,11 +12,11 @@ from hazard_audit.analysis.terms import Atom, Term, add, scale, subtract
 from hazard_audit.source.evaluate.arithmetic import unwrapped
 from hazard_audit.source.evaluate.conversions import holds
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.loops import LoopRun
+from hazard_audit.source.evaluate.kernels.attempts import Attempt
+from hazard_audit.source.evaluate.loops import MOST_PASSES, LoopRun
 from hazard_audit.source.evaluate.values import Cell, Place, Value, choose, symbols_in
 from hazard_audit.source.syntax import nodes
 
-_MOST_PASSES = 1 << 20  # so that no index that rises with the passes wraps
 _MOST_TRIES = 6
 
 
@@ -29,20 +29,21 @@ class _Settles(Struct, frozen=True):
 _Guesses = dict[Cell, int | _Settles | None]  # how each variable changes: by a step, once, or in any way
 
 
-class _Lessons(Struct):
+class Lessons(Struct):
     """What an earlier evaluation of the loop has shown, which spares the tries of the loops inside another."""
 
-    steps: dict[str, int | _Settles | None] = {}
+    steps: dict[str, int | _Settles | None] = {}  # by the variable's name
     peels: bool = False
     is_silent: bool = False
 
 
 class KernelLoop(LoopRun):
-    def __init__(self, frame: Frame, node: nodes.Loop) -> None:
+    def __init__(self, frame: Frame, node: nodes.Loop, lessons: Lessons) -> None:
         super().__init__(frame, node)
-        self._lessons: _Lessons = frame.entity.file.notes.setdefault(node, _Lessons())
+        self._lessons = lessons
         self._is_first_test = node.tests_first
         self._is_marked = False
+        self._hearsay: set[Cell] = set()  # the variables whose guess comes from an earlier evaluation
 
     def test(self) -> bool:
         frame, arrived, is_first = self.frame, len(self.end.arrivals), self._is_first_test
@@ -84,8 +85,7 @@ class KernelLoop(LoopRun):
         assert self.node.condition
         if frame.condition & self._holds() is FALSE:
             return True
-        start, checkpoint, first_symbol = frame.here(), frame.flow.checkpoint(), len(frame.symbols)
-        targets = {target: len(target.arrivals) for target in (self.end, *frame.targets.values())}
+        attempt, first_symbol = Attempt(frame, self.end), len(frame.symbols)
         is_counted, guesses = self.has_few_values(self.node.condition), self._first_guesses()
         for tries in range(_MOST_TRIES + 1):
             self._may_skip()
@@ -93,36 +93,38 @@ class KernelLoop(LoopRun):
                 self._pass()
                 self._leave(self._holds())
             is_right = not frame.is_alive or self._any_pass(guesses, gives_up=tries >= _MOST_TRIES // 2)
-            is_silent = frame.flow.emitted == checkpoint.emitted
+            is_silent = attempt.is_silent
             if is_right and not (is_silent and is_counted):
                 break
-            frame.flow.roll_back(checkpoint)
-            frame.go_to(start)
-            for target, length in targets.items():
-                del target.arrivals[length:]
+            attempt.undo()
             if (is_silent and is_counted) or tries == _MOST_TRIES:
                 lessons.is_silent, self._is_marked = is_silent, False
                 return False
-        lessons.steps = {
-            cell.name: each
-            for cell, each in guesses.items()
-            if not isinstance(each, _Settles) or type(each.value) is int
-        }
-        has_departures = any(len(each.arrivals) > length for each, length in targets.items() if each is not self.end)
+        # A variable that is not in sight this time may be again the next.
+        lessons.steps |= {self._name_of(cell): each for cell, each in guesses.items()}
         frame.merge(self.end.arrivals, self.first_local)
-        if frame.is_alive and not has_departures:
-            frame.condition = start.condition
+        if frame.is_alive and not attempt.has_departures:
+            frame.condition = attempt.start.condition
             if is_silent:
-                frame.flow.roll_back(checkpoint)
+                frame.flow.roll_back(attempt.checkpoint)
                 self._is_marked = False
             elif spent := frozenset(frame.symbols[first_symbol:]) - symbols_in(frame.store.values()):
                 frame.flow.emit(Forget(spent))
         return True
 
+    def _name_of(self, cell: Cell) -> str:
+        """A caller's variable has that of the reference to it."""
+        if cell.reach or self.frame.locals.find(cell.name) == Place(cell):
+            return cell.name
+        names = self.frame.locals.as_it_is().names.items()
+        return next((name for name, each in names if type(each) is Place and each.cell is cell), cell.name)
+
     def _first_guesses(self) -> _Guesses:
         frame = self.frame
         named = ((frame.locals.find(name), step) for name, step in self._lessons.steps.items())
         guesses: _Guesses = {place.cell: step for place, step in named if type(place) is Place}
+        guesses |= {cell: None for cell in frame.shared_cells if self._lessons.steps.get(cell.name, 0) is None}
+        self._hearsay = {cell for cell, each in guesses.items() if each is not None}
         step = self.node.step
         if not guesses and type(step) is nodes.Assign and type(step.value) is nodes.Number and step.operator == "+":
             place = frame.locate(step.target) if type(step.target) is nodes.Name else None
@@ -175,7 +177,7 @@ class KernelLoop(LoopRun):
         """Corrects the guesses, and says whether they were right."""
         frame, first_symbol = self.frame, len(self.frame.symbols)
         frame.general_loops += 1
-        count = frame.unknown("(loop pass)", 0, _MOST_PASSES)
+        count = frame.unknown("(loop pass)", 0, MOST_PASSES)
         counter, is_first = count.parts[0][0], same(count, 0)
         has_second, has_next = self._holds_after(guesses, 1), self._holds_after(guesses, add(count, 1))
         frame.flow.note(Passes("test", counter.symbols, is_first))
@@ -217,11 +219,15 @@ class KernelLoop(LoopRun):
 
     def _corrected(self, guesses: _Guesses, entered: dict[Cell, Value], own: frozenset[Atom], gives_up: bool) -> bool:
         before = dict(guesses)
-        for cell in {*guesses, *self.changes(entered)}:
+        for cell in {**guesses, **self.changes(entered)}:
             old, new = unwrapped(entered.get(cell, cell.initial)), unwrapped(self.frame.load(Place(cell)))
             step = subtract(new, old) if isinstance(new, (int, Term)) and isinstance(old, (int, Term)) else None
             guess = guesses.get(cell, 0)
             if guess is None or (new == guess.value if isinstance(guess, _Settles) else step == guess):
+                continue
+            if cell in self._hearsay:
+                self._hearsay.remove(cell)
+                del guesses[cell]
                 continue
             is_plain = not gives_up and own.isdisjoint(symbols_in([new])) and not isinstance(guess, _Settles)
             if cell not in guesses and type(step) is int and cell.type.span != (0, 1) and not gives_up:

@@ -1,6 +1,7 @@
 """The tree as the compute kernels of one architecture see it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 
 from hazard_audit.analysis.kernels.calls import Role
 from hazard_audit.analysis.terms import Atom, Term
@@ -8,10 +9,10 @@ from hazard_audit.isa.arch import Arch
 from hazard_audit.source.evaluate import evaluator  # noqa: F401 (it registers the evaluators)
 from hazard_audit.source.evaluate.frame import Frame
 from hazard_audit.source.evaluate.instances import Request, Signature, instance_for
-from hazard_audit.source.evaluate.kernels import chains, handles
+from hazard_audit.source.evaluate.kernels import chains, declaring, handles
 from hazard_audit.source.evaluate.kernels.host import Host
 from hazard_audit.source.evaluate.kernels.library_calls import LibraryCalls
-from hazard_audit.source.evaluate.kernels.loops import KernelLoop
+from hazard_audit.source.evaluate.kernels.loops import KernelLoop, Lessons
 from hazard_audit.source.evaluate.kernels.own_inits import OwnInits
 from hazard_audit.source.evaluate.parameters import unknown_argument
 from hazard_audit.source.evaluate.program import Instance, Program
@@ -40,6 +41,23 @@ class KernelProgram(Program):
         self.calls: LibraryCalls = LibraryCalls(self, lambda tile: self._own_inits.of(tile))
         self._own_inits = OwnInits(self, self.calls)
         self._roles: dict[Atom, Role] = {}
+        self._kernel = ""
+        self._lessons: dict[nodes.Loop, Lessons] = {}
+
+    @contextmanager
+    def building(self, kernel: str, own_files: Collection[str]) -> Iterator[None]:
+        """What holds only for this kernel is dropped afterwards."""
+        self._kernel = kernel
+        self.contexts.turn_to(kernel, own_files)
+        try:
+            yield
+        finally:
+            self._lessons.clear()
+            self.results.forget_files([kernel])
+
+    def rests_on_the_kernel(self) -> None:
+        """Says so of the results that are being computed."""
+        self.memo.use("text", self._kernel)
 
     def symbol(
         self, name: str, low: int, high: int, values: tuple[int, ...] | None = None, owner: object = None
@@ -59,8 +77,14 @@ class KernelProgram(Program):
         """False for one of the library's."""
         if layout.is_library(frame.entity.file.path):
             return False
-        KernelLoop(frame, node).evaluate()
+        self.rests_on_the_kernel()  # whose other evaluations of the loop it learns from
+        KernelLoop(frame, node, self._lessons.setdefault(node, Lessons())).evaluate()
         return True
+
+    def run_if(self, frame: Frame, node: nodes.If) -> bool:
+        """False for one that is evaluated like any other."""
+        group = node.condition.of if type(node.condition) is nodes.Build else None
+        return group is not None and not layout.is_library(frame.entity.file.path) and declaring.run_once(frame, group)
 
     def built(self, frame: Frame, of_type: TypeName, arguments: Arguments) -> Value | None:
         return handles.built(frame, of_type, arguments)
