@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int], None]
 # For so few of the files with instructions, it is quicker to judge each one with all that surrounds it.
 _FEW_FILES, _SMALL_SHARE = 8, 0.1
+_FEW_KERNELS = 32  # more need the memory that the audit of the files has taken
 
 
 def audit(options: AuditOptions, progress: Progress | None = None, *, rules: ResolvedRules | None = None) -> Audit:
@@ -218,7 +219,11 @@ class IncrementalAudit:
         self.tree.build_indexes()
         cache.prepare_to_store()
 
+        has_many_kernels = sum(unit.is_kernel for unit in stale) > _FEW_KERNELS
+
         def work(unit: Unit) -> Entry | UnitResult:
+            if unit.is_kernel and has_many_kernels:
+                auditor.release()
             result, dependencies = (kernels if kernels and unit.is_kernel else auditor).audit(unit)
             try:
                 return cache.entry(result, dependencies)

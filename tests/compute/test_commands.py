@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from hazard_audit.audit.kernels import memory
 from tests.compute.conftest import HEAD, TREE, kernel_text
 
 RIGHT = kernel_text("log_tile_init();\nlog_tile(0);")
@@ -169,3 +170,27 @@ def test_a_wrong_name_that_a_kernel_passes_to_a_wait_is_found(check, name, rules
     wait = "template <uint32_t UNIT> void wait_for() { TTI_STALLWAIT(p_stall::STALL_SYNC, UNIT); }"
     report = check(kernel_text(f"PACK(wait_for<p_stall::{name}>());", before=wait), "--arch=wh")
     assert [each["rule"] for each in report["findings"]] == rules
+
+
+@pytest.mark.parametrize("most_kept", [(0, 10**9), (0, 0)], ids=["without walks", "afresh"])
+def test_what_a_worker_drops_changes_no_finding(audit, monkeypatch, most_kept):
+    write(a_cpp=WRONG, b_cpp=RIGHT, c_cpp=kernel_text("square_tile(0);\nlog_tile(0);"), d_cpp=WRONG)
+    words = (".", "--kernels", "--tree", TREE, "--no-cache", "--format=json")
+    kept = json.loads(audit(*words).stdout)
+    monkeypatch.setattr(memory, "_OBJECTS_BETWEEN_COLLECTIONS", 0)
+    monkeypatch.setattr(memory, "_MOST_KEPT", most_kept[0])
+    monkeypatch.setattr(memory, "_MOST_KEPT_WITHOUT_WALKS", most_kept[1])
+    dropped = json.loads((result := audit(*words)).stdout)
+    assert failing(result) == ["a.cpp", "c.cpp", "c.cpp", "d.cpp"]
+    assert (dropped["findings"], dropped["sites"]) == (kept["findings"], kept["sites"])
+
+
+def test_a_loop_in_a_shared_header_learns_nothing_from_another_kernel(audit):
+    loop = "for (uint32_t i = 0; i < n; i++) { if (changes) on = on * 3 + i; tile_regs_commit(); }"
+    helper = f"template <bool changes> void run(uint32_t n) {{ uint32_t on = 0; {loop} if (on) sqrt_tile_init(); }}"
+    write(own_h=f"{HEAD}{helper}\n")
+    for name, changes in (("a", "true"), ("b", "false")):
+        text = kernel_text(f"log_tile_init();\nrun<{changes}>(n);\nlog_tile(0);", '#include "own.h"')
+        Path(f"{name}.cpp").write_text(text)
+    report = json.loads(audit(".", "--kernels", "--tree", TREE, "--format=json").stdout)
+    assert [each["kernel"] for each in report["findings"]] == ["a.cpp"]

@@ -1,7 +1,6 @@
 """Audits one compute kernel on one architecture, from its entry point and once for each thread."""
 
 import gc
-import sys
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import partial
 
@@ -21,8 +20,8 @@ from hazard_audit.analysis.kernels.unknowns import Assignment, Elimination
 from hazard_audit.analysis.limits import LimitExceededError
 from hazard_audit.analysis.reporter import undecided
 from hazard_audit.analysis.stream import Block, Call, Deferred, Opaque, Routine
-from hazard_audit.analysis.summary import Summary
 from hazard_audit.analysis.terms import Atom
+from hazard_audit.audit.kernels.memory import Allowance, collect_within_a_kernel
 from hazard_audit.audit.kernels.selection import ENTRY, own_files
 from hazard_audit.audit.units import Settings, Unit, UnitResult
 from hazard_audit.audit.unjudged import site_problems
@@ -40,8 +39,6 @@ from hazard_audit.source.syntax.declarations import Function
 
 _ENTRY_NAMES = ("kernel_main", "math_main", "pack_main", "unpack_main")
 _MOST_EXACT_NODES, _NEIGHBOURHOOD = 300, 4
-_MOST_BLOCKS_KEPT, _MOST_BLOCKS_WITHOUT_WALKS = 3_900_000, 3_400_000  # of memory; a million take about 110 MB
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 class _Thread:
@@ -66,26 +63,18 @@ class KernelAuditor:
         self._tree, self._settings = tree, settings
         self._program: KernelProgram | None = None
         self._threads: list[_Thread] = []
-        self._blocks_at_start = 0
+        self._allowance = Allowance()
 
     def _program_for(self, arch: Arch) -> KernelProgram:
-        if self._program and (self._program.arch != arch or self._holds_too_much(self._program)):
+        if self._program and (self._program.arch != arch or not self._allowance.make_room(self._program.results)):
             self._program, self._threads = None, []
             gc.collect()
             conditions.sweep()
         if self._program is None:
-            self._blocks_at_start = sys.getallocatedblocks()
+            self._allowance = Allowance()
             self._program = KernelProgram(self._tree, arch, self._settings.defines)
             self._threads = [_Thread(self._program, self._settings, name) for name in THREADS]
         return self._program
-
-    def _holds_too_much(self, program: KernelProgram) -> bool:
-        """Even without the walks of single routines, which are most of it and seldom needed again."""
-        if not _tidy() or sys.getallocatedblocks() - self._blocks_at_start < _MOST_BLOCKS_KEPT:
-            return False
-        program.results.drop(lambda result: type(result) is Summary)
-        conditions.sweep()
-        return sys.getallocatedblocks() - self._blocks_at_start > _MOST_BLOCKS_WITHOUT_WALKS
 
     def forget(self, edited: Collection[str]) -> None:
         """What rests on the edits that the tree has taken in place."""
@@ -106,14 +95,6 @@ class KernelAuditor:
         except LimitExceededError as error:
             result = UnitResult(written=result.written, error=f"its directives take {error}")
         return result, {}
-
-
-def _tidy() -> bool:
-    """Collects garbage if there may be much. What has survived that before is the library's, and is left alone."""
-    if is_due := gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS or gc.get_count()[1] > 0:
-        conditions.sweep()
-        gc.collect(1)
-    return is_due
 
 
 class _KernelAudit:
@@ -139,8 +120,7 @@ class _KernelAudit:
             conditions.renew_budget()
             routine = self._routine(entries)
             for thread in self._threads:
-                if gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS:
-                    gc.collect(0)  # which leaves what survives to the next `_tidy`
+                collect_within_a_kernel()
                 self._on_thread(thread, routine)
         except LimitExceededError as error:
             cut_short = f"the kernel takes {error}"
