@@ -66,6 +66,7 @@ class Opaque(Struct, frozen=True):
     location: Location
     is_site: bool = False  # it is itself an instruction, of unknown kind
     may_prepare: bool = False  # it stands for code in the checkout, which may record or configure
+    is_implicit: bool = False  # it stands for a constructor, an operator or the like, which the source does not name
 
 
 class Compiled(Struct, frozen=True):

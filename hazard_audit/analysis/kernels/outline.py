@@ -27,7 +27,6 @@ from hazard_audit.analysis.stream import (
     Routine,
 )
 
-_OF_AN_OBJECT = re.compile(r"\b(?:constructor|destructor|conversion|iterator|copy of|operator(?!\())")
 _NO_INIT = re.compile(r"(?:has_)?value(?:_or)?|size|get\w*|(?:wait|pop)_front|(?:reserve|push)_back|Hash\d+_CT")
 OWN_CODE = "the kernel's own code"
 
@@ -212,7 +211,7 @@ def _resolved(routine: Routine, on_use: Callable[[], None]) -> tuple[Routine, No
 
 
 def _may_be_an_init(unseen: Opaque) -> bool:
-    is_call = unseen.reason_code != "unresolved-word" and not _OF_AN_OBJECT.search(unseen.detail)
+    is_call = unseen.reason_code != "unresolved-word" and not unseen.is_implicit
     return is_call and not _NO_INIT.fullmatch(unseen.location.instruction)
 
 

@@ -43,7 +43,9 @@ class Construction(nodes.Node):
 
 
 def runs_unseen(frame: Frame, what: str, line: int, in_sight: bool = True) -> None:
-    frame.lose_sight("unresolved-call", f"{what} follows, which is not looked into", line, what, in_sight)
+    frame.lose_sight(
+        "unresolved-call", f"{what} follows, which is not looked into", line, what, in_sight, is_implicit=True
+    )
     frame.memory_may_change()
 
 

@@ -67,7 +67,9 @@ def _free(frame: Frame, node: nodes.Free) -> Value:
 
 @evaluates(nodes.Broken)
 def _broken(frame: Frame, node: nodes.Broken) -> Value:
-    frame.lose_sight(node.reason_code, node.detail, node.line, "unread code", in_sight=True)
+    frame.lose_sight(
+        node.reason_code, node.detail, node.line, "unread code", in_sight=True, is_implicit=node.is_implicit
+    )
     return frame.unknown()
 
 

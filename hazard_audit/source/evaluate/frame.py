@@ -236,9 +236,13 @@ class Frame(Variables):
         file = self.entity.file
         return Location(file.path, file.line(line), what, self.entity.name, provenance=provenance)
 
-    def lose_sight(self, reason_code: str, detail: str, line: int, what: str, in_sight: bool = False) -> None:
+    def lose_sight(
+        self, reason_code: str, detail: str, line: int, what: str, in_sight: bool = False, is_implicit: bool = False
+    ) -> None:
         """`in_sight` is for code that is, or may be, in the checkout but is not followed."""
-        self.flow.emit(Opaque(reason_code, detail, self.location(line, what), may_prepare=in_sight))
+        self.flow.emit(
+            Opaque(reason_code, detail, self.location(line, what), may_prepare=in_sight, is_implicit=is_implicit)
+        )
 
     @property
     def is_lost_in_arithmetic(self) -> bool:

@@ -1,5 +1,6 @@
 """Carries out a call: picks the callee, passes the arguments, and splices the result into the caller."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -64,6 +65,7 @@ from hazard_audit.source.syntax.nodes import Parameter
 _UNKNOWN_RECURSION = 3
 _KNOWN_RECURSION = 64
 OUT_OF_SIGHT = "is out of sight"
+_OPERATOR = re.compile(r"operator\b(?!\()")
 
 
 def invoke_unseen(
@@ -73,9 +75,13 @@ def invoke_unseen(
     this: Place | None = None,
     why: str = OUT_OF_SIGHT,
     declared: Signature | None = None,
+    is_implicit: bool = False,
 ) -> Argument:
     values, line = [frame.value_of(each) for each in arguments.values], arguments.line
-    frame.lose_sight("unresolved-call", f"the call of {name} follows, which {why}", line, name, why != OUT_OF_SIGHT)
+    is_implicit |= bool(_OPERATOR.match(name))
+    frame.lose_sight(
+        "unresolved-call", f"the call of {name} follows, which {why}", line, name, why != OUT_OF_SIGHT, is_implicit
+    )
     if not (isinstance(declared, Candidate) and declared.specialisations):  # those were ruled out before this call
         frame.instance.escaped.add(name)
     hand_over(frame, values, line)

@@ -330,7 +330,9 @@ def _range_loop(frame: Frame, node: nodes.RangeLoop) -> Value:
         if type(values) is Record or (type(values) is Term and values in frame.program.objects):
             frame.expose(given)
             runs_unseen(frame, "an iterator", line)
-            test = nodes.Unknown((nodes.Broken("unsupported", "an iterator follows, which is not looked into", line),))
+            test = nodes.Unknown(
+                (nodes.Broken("unsupported", "an iterator follows, which is not looked into", line, True),)
+            )
         body = nodes.Compound((replace(variable, value=_AnyElement(given, node.values)), node.body))
         return frame.evaluate(nodes.Loop(test, None, body, True, None, 1, node.line))
     body = nodes.Compound((replace(variable, value=nodes.Name((_ELEMENT,))), node.body))

@@ -201,7 +201,7 @@ def _initialise(
     if options and not (inherits and values and any(worst for _, each in options for _, worst in each.ranks)):
         invoke_chosen(frame, options, arguments, place, is_qualified=True)
     else:
-        invoke_unseen(frame, f"the constructor of {of.name}", arguments, place, "is not looked into")
+        invoke_unseen(frame, f"the constructor of {of.name}", arguments, place, "is not looked into", is_implicit=True)
     return None
 
 

@@ -102,5 +102,5 @@ def converted(frame: Frame, given: Argument, to: TypeName | None, line: int) -> 
         fitting = [each for each in candidates if b"explicit" not in each.specifiers] or candidates
     options = select(frame, fitting, (), arguments, this)
     if not options:
-        return invoke_unseen(frame, "a conversion", arguments, this, "is not looked into")
+        return invoke_unseen(frame, "a conversion", arguments, this, "is not looked into", is_implicit=True)
     return returned(frame, invoke_chosen(frame, options, arguments, this), line)

@@ -175,6 +175,7 @@ class Broken(Node):
     reason_code: Literal["parse-error", "unsupported", "limit"]
     detail: str
     line: int
+    is_implicit: bool = False
 
 
 class Parameter(Struct, frozen=True):
