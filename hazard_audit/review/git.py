@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hazard_audit.common.errors import UserError
+from hazard_audit.common.files import read_bytes
 
 # git sets these for its hooks. They would point every call, a submodule's too, at the hook's repository.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+_DISTRUSTING = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")  # of a file's size and time alone
 
 
 class GitError(UserError):
@@ -41,6 +43,10 @@ class TreeEntry(NamedTuple):
         name.update(data)
         return name.hexdigest() == self.object_id
 
+    def is_checked_out_as(self, data: bytes) -> bool:
+        """Line ends may differ."""
+        return self.is_of(data) or self.is_of(data.replace(b"\r\n", b"\n"))
+
 
 class Repository:
     def __init__(self, top: Path) -> None:
@@ -61,7 +67,7 @@ class Repository:
         """Of `revision` and HEAD. If it is out of reach, the error says what to fetch."""
         theirs, ours = self.commit(revision), self.commit("HEAD")
         if ours is None and revision == "HEAD":  # a hook, before the first commit
-            return self._run("hash-object", "-t", "tree", "--stdin").strip()
+            return self._empty_tree()
         if theirs and ours and (ancestor := self.common_ancestor(theirs, ours)):
             return ancestor
         problem = f"{revision} and HEAD have no common ancestor" if theirs else f"there is no revision {revision}"
@@ -106,10 +112,28 @@ class Repository:
         return {self.top / path for path in listed}
 
     def changed_since(self, commit: str) -> list[Path]:
-        """In the working tree, with the files that git has not been told of."""
-        differing = self._run("--no-optional-locks", "diff", "-z", "--name-only", "--no-renames", commit, "--")
-        new = self._records("ls-files", "--others", "--exclude-standard")
-        return [self.top / path for path in (*differing.split("\0")[:-1], *new)]
+        """In the working tree and its submodules, with the files that git has not been told of, or told to trust."""
+        listing = "-z", "--name-only", "--no-renames", "--ignore-submodules=none"
+        differing = self._run(*_DISTRUSTING, "diff", *listing, commit, "--").split("\0")[:-1]
+        changed = []
+        for path in (*differing, *self._records("ls-files", "--others", "--exclude-standard")):
+            inner = Repository(self.top / path)
+            if os.path.lexists(inner.top / ".git") and not inner.top.is_symlink():
+                then = self._ask("rev-parse", "--verify", "--quiet", f"{commit}:{path}")
+                changed += inner.changed_since((then and inner.commit(then)) or inner._empty_tree())
+            else:
+                changed.append(inner.top)
+        return changed + self._changed_though_trusted(commit)
+
+    def _changed_though_trusted(self, commit: str) -> list[Path]:
+        """`git diff` does not look at a file that is marked `assume-unchanged` or `skip-worktree`."""
+        marked = {record[2:] for record in self._records("ls-files", "-v") if record[0] == "S" or record[0].islower()}
+        entries = (entry for entry in (self.tree(commit) if marked else ()) if entry.path in marked)
+        present = ((entry, path) for entry in entries if (path := self.top / entry.path).is_file())
+        return [path for entry, path in present if not entry.is_checked_out_as(read_bytes(path))]
+
+    def _empty_tree(self) -> str:
+        return self._run("hash-object", "-t", "tree", "--stdin").strip()
 
     def files_left_out(self) -> set[str]:
         """Tracked files that a sparse checkout does not hold."""

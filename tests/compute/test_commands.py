@@ -104,6 +104,33 @@ def test_against_a_base_only_what_a_change_adds_fails(audit, is_inside, edit, ex
     assert failing(audit("--base=HEAD", "--format=json", *([] if is_inside else ["--tree", TREE]))) == expected
 
 
+@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
+def test_a_changed_kernel_that_git_is_told_to_trust(audit, mark):
+    write(a_cpp=RIGHT, b_cpp=RIGHT)
+    commit()
+    subprocess.run(["git", "update-index", mark, "a.cpp", "b.cpp"], check=True)
+    write(a_cpp=WRONG)
+    result = audit("--base=HEAD", "--format=json", "--tree", TREE)
+    assert (failing(result), json.loads(result.stdout)["coverage"]["kernels_audited"]) == (["a.cpp"], 1)
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_changed_kernel_in_a_submodule(audit, monkeypatch, is_committed):
+    Path("inner").mkdir()
+    monkeypatch.chdir("inner")
+    write(a_cpp=RIGHT, b_cpp=RIGHT)
+    commit()
+    monkeypatch.chdir("..")
+    commit()
+    monkeypatch.chdir("inner")
+    write(a_cpp=WRONG)
+    if is_committed:
+        commit()
+    monkeypatch.chdir("..")
+    result = audit("--base=HEAD", "--format=json", "--tree", TREE)
+    assert (failing(result), json.loads(result.stdout)["coverage"]["kernels_audited"]) == (["inner/a.cpp"], 1)
+
+
 def test_a_suppression_goes_on_the_tile_call(check):
     comment = "// hazard-audit: ignore[STATE-CLOBBER, wh, bh] the constant is wanted"
     report = check(WRONG.replace("log_tile(0);", f"log_tile(0); {comment}"))

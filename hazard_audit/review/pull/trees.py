@@ -86,7 +86,7 @@ class PullTrees:
         self._started.add((repository, commit))
         if len(missing) > MAX_SINGLE_DOWNLOADS or (is_first and missing and not self._on_disk):
             for path, data in self._archived(repository, commit, missing):
-                if _is_content_of(missing[path], data):
+                if missing[path].is_checked_out_as(data):
                     yield missing.pop(path), data
         for entry in missing.values():
             yield entry, self._client.blob(repository, entry.object_id, entry.path)
@@ -110,8 +110,3 @@ class PullTrees:
                     pass
         except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
             raise UserError(f"{name} is damaged or cut off; run the audit again") from error
-
-
-def _is_content_of(entry: TreeEntry, data: bytes) -> bool:
-    """Line ends may differ, as they do in a checkout."""
-    return entry.is_of(data) or entry.is_of(data.replace(b"\r\n", b"\n"))
