@@ -8,21 +8,20 @@ from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.stream import Instruction, MopWrite, Opaque
 from hazard_audit.analysis.terms import Integer, Term, add, possible_values, term_of, unknown
 from hazard_audit.assembly.mnemonics import assemble
-from hazard_audit.assembly.program import BUFFER_ADDRESS, BUFFER_SYMBOL, Op, Program, is_fixed_address
+from hazard_audit.assembly.program import BUFFER_SYMBOL, Op, Program, is_fixed_address
 from hazard_audit.assembly.state import MOST_CASES, points_to_stack
 from hazard_audit.assembly.values import MASK, cases_of, known_bits, masked, wrap
 from hazard_audit.assembly.words import OPCODE_SHIFT, UNNAMED, UndecodableError, decode_word, encodings_by_opcode
 from hazard_audit.isa import units
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.config_words import CONFIG_BASE, state_words
+from hazard_audit.isa.ports import MOP_ADDRESS, PORT, QUASAR_PORT
 
 Effect = Instruction | Opaque | MopWrite
 Effects = list[tuple[Condition, Effect | None]]
 _Site = TypeVar("_Site", Instruction, Opaque)
 
 # From tt-metal's tensix.h and tt_t6_trisc_map.h.
-_MOP_ADDRESS: dict[Arch, int] = {"wh": 0xFFB80000, "bh": 0xFFB80000, "qsr": 0x0080E000}
-_QUASAR_BUFFER = 0x0080F000
 _BUFFER_BYTES: dict[Arch, int] = {"wh": 0x10000, "bh": 0x10000, "qsr": 0x400}
 _MOP_WORDS = 9
 _MOP_COUNTS = 2  # the words before the instructions
@@ -48,7 +47,7 @@ class Ports:
         self._effects: dict[tuple[int, Integer, bool], Instruction | Opaque] = {}
         named = program.symbols.get(BUFFER_SYMBOL)
         self._named_buffer = named if isinstance(named, int) else None
-        self._buffers = {BUFFER_ADDRESS, self._named_buffer, _QUASAR_BUFFER if arch == "qsr" else None} - {None}
+        self._buffers = {PORT, self._named_buffer, QUASAR_PORT if arch == "qsr" else None} - {None}
         self.buffer_pointers = {value for name, value in program.symbols.items() if _BUFFER_POINTER.fullmatch(name)}
         self.pc_buffer_pointers = {at for name, at in program.symbols.items() if _PC_BUFFER_POINTER.fullmatch(name)}
 
@@ -154,7 +153,7 @@ class Ports:
         return any(start is not None and 0 <= address - start < _BUFFER_BYTES[self.arch] for start in self._buffers)
 
     def _mop_index(self, address: int) -> int | None:
-        index = (address - _MOP_ADDRESS[self.arch]) // 4
+        index = (address - MOP_ADDRESS[self.arch]) // 4
         return index if 0 <= index < _MOP_WORDS or (self.arch == "qsr" and index in _QUASAR_SECOND_BANK) else None
 
     def _config_word(self, address: int) -> int | None:

@@ -9,9 +9,9 @@ from msgspec import Struct, field
 from hazard_audit.analysis.findings import Location, Provenance, SourceLine
 from hazard_audit.analysis.terms import Atom, Integer, Term, term_of
 from hazard_audit.isa.arch import ARCHES, Arch
+from hazard_audit.isa.ports import PORT
 
 BUFFER_SYMBOL = "__instrn_buffer"
-BUFFER_ADDRESS = 0xFFE40000
 GLOBAL_POINTER = "__global_pointer$"
 UNLINKED_BASE = 0x40000000  # where unlinked sections are laid out: no Tensix core maps anything there
 ZERO, RA, SP, GP, FP, A0 = 0, 1, 2, 3, 8, 10
@@ -70,7 +70,7 @@ class Externals:
 
     def address(self, name: str) -> Integer:
         if name == BUFFER_SYMBOL:
-            return BUFFER_ADDRESS
+            return PORT
         if name not in self.by_name:
             self.by_name[name] = term_of(External(name))
         return self.by_name[name]

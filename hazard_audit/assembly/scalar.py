@@ -7,11 +7,12 @@ from hazard_audit.analysis.stream import Block, Forget
 from hazard_audit.analysis.stream import Op as StreamOp
 from hazard_audit.analysis.terms import Integer, Term, add, possible_values, term_of
 from hazard_audit.assembly.ports import PC_BUFFER, Ports
-from hazard_audit.assembly.program import BUFFER_ADDRESS, FP, GLOBAL_POINTER, GP, SP, Op, is_fixed_address
+from hazard_audit.assembly.program import FP, GLOBAL_POINTER, GP, SP, Op, is_fixed_address
 from hazard_audit.assembly.riscv import LOAD_SIZES, STORE_SIZES
 from hazard_audit.assembly.riscv_text import REGISTER_NAMES
 from hazard_audit.assembly.state import State, points_to_stack, stack_offset
 from hazard_audit.assembly.values import MASK, OPERATIONS, Cases, any_value, cases_of, choose, compute, extend, wrap
+from hazard_audit.isa.ports import PORT
 
 _LARGEST_TABLE = 256
 
@@ -84,7 +85,7 @@ class Cursor:
     def _load(self, source: Integer, size: int, op: Op, address: int) -> Integer:
         self.read_fixed_address = is_fixed_address(source)
         if source in self.ports.buffer_pointers:
-            return BUFFER_ADDRESS
+            return PORT
         if source in self.ports.pc_buffer_pointers:
             return PC_BUFFER
         if op.rd and (event := self.ports.load(address, source)):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from hazard_audit.audit.borrowing import borrowers
+from hazard_audit.audit.borrowing import borrowed
 from hazard_audit.audit.units import Unit
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.evaluate.program import Program
@@ -19,7 +19,8 @@ def is_built_for(unit: Unit, program_of: Callable[[Arch], Program]) -> tuple[boo
     own.memo.use("roots", unit.path)
     graphs = (program_of(arch).preprocessor.includes for arch in ARCHES)
     paths = dict.fromkeys(path for graph in graphs for path in graph.includers(unit.path))
-    includers = [(arches := layout.folder_arches(path)) and (*arches, *borrowers(own.tree, path)) for path in paths]
+    lent = borrowed(own.tree, unit.arch)
+    includers = [(unit.arch,) if path in lent else layout.folder_arches(path) for path in paths]
     if includers and None not in includers:
         return any(unit.arch in (arches or ()) for arches in includers), False
     live, unfit = _fit(own, unit.path)

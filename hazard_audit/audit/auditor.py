@@ -46,7 +46,7 @@ class Auditor:
         self._issuing = issuing
         for arch, runner in self._runners.items():
             runner.forget(changes.touched(runner.program.memo.dependencies(of_all=True), arch), changes.files)
-            runner.graph.issuing = frozenset(issuing)
+            runner.graph.mentions.issuing = frozenset(issuing)
 
     def release(self) -> None:
         """Frees all that it has learnt."""
@@ -97,7 +97,8 @@ class Auditor:
                 return
         runner = self._runner(unit.arch)
         plan = Plan(runner, self._settings.in_checkout, unit.path)
-        seeds = runner.graph.seeds(unit.path) + (runner.graph.users(unit.path) if unit.is_alone else [])
+        seeds = runner.graph.seeds(unit.path) + runner.graph.heirs(unit.path)
+        seeds += runner.graph.users(unit.path) if unit.is_alone else []
         entries = needed = plan.needed(seeds)
         if unit.is_alone:
             plan = Plan(runner, self._settings.in_checkout)

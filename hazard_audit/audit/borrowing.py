@@ -1,12 +1,14 @@
-"""Which architectures build a file although its folder is named for another."""
+"""Which files an architecture builds although their folder is named for another."""
 
+import re
 from collections.abc import Iterator
+from functools import cache
 from weakref import WeakKeyDictionary
 
 from hazard_audit.analysis.conditions import FALSE
 from hazard_audit.analysis.limits import LimitExceededError
 from hazard_audit.common.errors import UserError
-from hazard_audit.isa.arch import ARCH_MACROS, ARCHES, Arch
+from hazard_audit.isa.arch import ARCH_MACROS, Arch
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.directives import Arm
 from hazard_audit.source.preprocess.environment import Environment
@@ -15,29 +17,35 @@ from hazard_audit.source.preprocess.text_search import has_word
 from hazard_audit.source.preprocess.translation import Translation
 from hazard_audit.source.preprocess.tree import SourceTree
 
-_BORROWERS: WeakKeyDictionary[SourceTree, dict[str, list[Arch]]] = WeakKeyDictionary()
+_NAMES_A_FOLDER = re.compile(r"(?i)(?:wormhole|blackhole|quasar|grayskull|tt-\dxx).*/")
+_BORROWED: WeakKeyDictionary[SourceTree, dict[Arch, frozenset[str]]] = WeakKeyDictionary()
 
 
-def borrowers(tree: SourceTree, path: str) -> list[Arch]:
-    """Those whose own code includes it, at any distance."""
-    known = _BORROWERS.setdefault(tree, {})  # an edit in place changes no directive
-    if path not in known:
-        others = (arch for arch in ARCHES if not layout.is_visible_on(path, arch))
-        known[path] = sorted(arch for arch in others if _is_borrowed(tree, path, arch))
-    return known[path]
+def borrowed(tree: SourceTree, arch: Arch) -> frozenset[str]:
+    """Those that its own code includes, at any distance."""
+    known = _BORROWED.setdefault(tree, {})  # an edit in place changes no directive
+    if arch not in known:
+        order = list(dict.fromkeys(_borrowed_directly(tree, arch)))
+        for path in order:
+            found = dict.fromkeys(tree.find_include(written, path, arch) for written in tree.includes(path))
+            order += [each for each in found if each and each not in order and not layout.is_visible_on(each, arch)]
+        known[arch] = frozenset(order)
+    return known[arch]
 
 
-def _is_borrowed(tree: SourceTree, path: str, arch: Arch) -> bool:
-    for included in (order := [path]):
-        for includer, written in tree.may_include(included):
-            if includer in order or tree.find_include(written, includer, arch) != included:
+def _borrowed_directly(tree: SourceTree, arch: Arch) -> Iterator[str]:
+    for includer in (path for path in tree.skims if layout.is_visible_on(path, arch)):
+        for written in filter(_names_a_folder, tree.includes(includer)):
+            included = tree.find_include(written, includer, arch)
+            if included is None or layout.is_visible_on(included, arch):
                 continue
-            arches = layout.folder_arches(includer)
-            if arch in arches if arches is not None else _includes_by_name(tree, includer, included, arch):
-                return True
-            if arches:
-                order.append(includer)
-    return False
+            if layout.folder_arches(includer) or _includes_by_name(tree, includer, included, arch):
+                yield included
+
+
+@cache
+def _names_a_folder(written: str) -> bool:
+    return bool(_NAMES_A_FOLDER.search(written))
 
 
 def _includes_by_name(tree: SourceTree, includer: str, included: str, arch: Arch) -> bool:

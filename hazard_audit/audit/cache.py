@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from hazard_audit import __version__
-from hazard_audit.audit.borrowing import borrowers
+from hazard_audit.audit.borrowing import borrowed
 from hazard_audit.audit.changes import Changes, Manifest, manifest_of
 from hazard_audit.audit.issuing import issuing_files, names_one
 from hazard_audit.audit.kernels.selection import compute_kernels, own_files
@@ -25,7 +25,7 @@ from hazard_audit.common.digests import DIGEST_BYTES, digest
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.files import write_atomically
 from hazard_audit.common.locations import shipped_data, user_cache
-from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.index import Index
 from hazard_audit.source.preprocess.memo import Dependencies
@@ -124,7 +124,7 @@ class ResultCache:
         if store.folder and tree.earlier_index is None:
             tree.earlier_index = self._read_index
         headers = [self._digests[path] for path in tree.named(layout.ENCODINGS_HEADER)]
-        shared = msgspec.msgpack.encode((settings, self._overview.lookalikes), order="sorted")
+        shared = msgspec.msgpack.encode((settings, self._overview.lookalikes, self._overview.lent), order="sorted")
         self._salt = digest(_own_digest(), shared, *headers)
         self._changes: dict[str, Changes | None] = {}
         self._reused_name = f"reused-{digest(self._salt, self._tree_id.encode()).hex()}"
@@ -146,7 +146,7 @@ class ResultCache:
         overview = self._store.read(name, _Overview)
         if overview is None:
             issuing = issuing_files(self._tree)
-            lent = [(os.fsencode(path), arch) for path in issuing for arch in borrowers(self._tree, path)]
+            lent = [(os.fsencode(path), arch) for arch in ARCHES for path in sorted(borrowed(self._tree, arch))]
             overview = _Overview(
                 list(map(os.fsencode, issuing)),
                 self._tree.lookalike_macros() + sorted(self._tree.retyped),

@@ -4,26 +4,32 @@ import re
 from collections.abc import Iterable
 
 from hazard_audit.isa.arch import Arch
+from hazard_audit.isa.config_words import CONFIG_BASE
+from hazard_audit.isa.ports import MOP_ADDRESS, PORT, QUASAR_PORT
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.text_search import words_of
 from hazard_audit.source.preprocess.tree import SourceTree
 
-# As written, and as the dialect rewrites them.
-WAYS_TO_WORK = frozenset(
+
+def _spellings(*addresses: int) -> set[bytes]:
+    digits = (form % each for each in addresses for form in (b"0x%08X", b"0x%08x", b"0x%X", b"0x%x"))
+    return {each + suffix for each in digits for suffix in (b"", b"u", b"U", b"ul", b"UL")}
+
+
+PORTS_AND_EXPANDERS = frozenset(
     {
-        *(b"lltt", b"load_replay_buf", b"ttinsn", b"__builtin_rvtt_ttinsn", b"TT_INSN", b"TT_IP_INSN", b"TT_OP"),
-        *(b"INSTRUCTION_WORD", b"instrn_buffer", b"__instrn_buffer", b"INSTRN_BUF_BASE", b"__issue_inline"),
-        *(b"__issue_pushed", b"__macro_over_limit", b"ckernel_template", b"ckernel_unpack_template", b"l_reg"),
-        *(b"TENSIX_MOP_CFG_BASE", b"0xFFE40000", b"0xffe40000", b"TTI_", b"TT_", b"TT_OP_"),
+        *(b"lltt", b"ckernel_template", b"ckernel_unpack_template", b"TENSIX_MOP_CFG_BASE"),
+        *(b"instrn_buffer", b"__instrn_buffer", b"INSTRN_BUF_BASE"),
+        *_spellings(PORT, QUASAR_PORT, *MOP_ADDRESS.values()),
     }
 )
-OTHER_WAYS_TO_ISSUE = WAYS_TO_WORK | {
-    b"cfg_reg_rmw_tensix",
-    b"get_cfg_pointer",
-    b"TENSIX_CFG_BASE",
-    b"0xFFEF0000",
-    b"0x00820000",
+CONFIGURATION = frozenset({b"get_cfg_pointer", b"TENSIX_CFG_BASE", *_spellings(*CONFIG_BASE.values())})
+# As written, and as the dialect rewrites them.
+WAYS_TO_WORK = PORTS_AND_EXPANDERS | {
+    *(b"load_replay_buf", b"ttinsn", b"__builtin_rvtt_ttinsn", b"TT_INSN", b"TT_IP_INSN", b"INSTRUCTION_WORD"),
+    *(b"l_reg", b"__issue_inline", b"__issue_pushed", b"__macro_over_limit", b"TT_OP", b"TTI_", b"TT_", b"TT_OP_"),
 }
+OTHER_WAYS_TO_ISSUE = WAYS_TO_WORK | CONFIGURATION | {b"cfg_reg_rmw_tensix"}
 _LOOKS_LIKE_ONE = re.compile(rb"TT(?:I_[A-Z]|_(?:OP_|IP_)?SFP)")
 CONFIG_STORE = re.compile(rb"_ADDR32\b[^;\n]*\]\s*[|&^+-]?=(?!=)")
 _VECTOR = re.compile(rb"v(?:Float|U?Int)\b")

@@ -7,6 +7,7 @@ from hazard_audit.analysis import limits
 from hazard_audit.analysis.stream import Call, Deferred, Op, Routine
 from hazard_audit.audit.plan import Plan
 from hazard_audit.audit.runs import Entry, Runner
+from hazard_audit.audit.seeds import has_sfpu_code
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.syntax.declarations import Function
 
@@ -43,7 +44,7 @@ class Neighbours:
         stores = any(self._runner.run(self._plan.entry(each)).stored for each in seeds)
         is_own = any(not layout.is_library(each.file.path) for each in seeds)
         # What the library leaves unfinished in other units than the SFPU is not followed into kernels.
-        in_kernels = is_own or any(map(graph.has_sfpu_code, seeds))
+        in_kernels = is_own or any(map(has_sfpu_code, seeds))
         for callee in (order := list(seeds)):
             for caller in () if graph.is_public(callee) else graph.referrers(callee).functions:
                 is_kernel = graph.is_plain(caller) and not layout.is_library(caller.file.path)

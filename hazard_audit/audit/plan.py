@@ -115,16 +115,21 @@ class Plan:
         """The nearest functions above that may issue something wanted beside their call."""
         graph, todo = self._graph, [start]
         for function in todo:
-            if wanted <= (known := passed.get((function, search), frozenset())) or graph.is_public(function):
+            if wanted <= (known := passed.get((function, search), frozenset())):
                 continue
             passed[function, search] = known | wanted
-            for referrer in graph.referrers(function).functions:
+            is_public, is_kernels = graph.is_public(function), not layout.is_library(start.file.path)
+            for referrer in () if is_public and not search.in_one_call else graph.referrers(function).functions:
+                # Plain code may join the two ends of a lasting rule in helpers of its own.
+                is_own = search.in_one_call and (is_kernels or referrer.file is start.file)
+                if is_public and not is_own:
+                    continue
                 if search.in_one_call and is_in_library(function.file.path) and not is_in_library(referrer.file.path):
                     continue  # if it has an instruction of its own, it is run for that
                 if self._path and graph.has_own_run(referrer):
                     continue
                 is_paired = search.is_unpaired and layout.is_library(referrer.file.path)
-                if search.in_kernels or is_paired or not graph.is_plain(referrer):
+                if search.in_kernels or is_paired or is_own or not graph.is_plain(referrer):
                     beside = self._footprints.beside(referrer, function, search.is_after)
                     if beside is not None and (meets(beside, wanted) or (search.is_unpaired and partners_of(referrer))):
                         yield self._whole(referrer)

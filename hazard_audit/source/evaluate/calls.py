@@ -35,6 +35,7 @@ from hazard_audit.source.evaluate.values import (
     Vector,
 )
 from hazard_audit.source.syntax import nodes
+from hazard_audit.source.syntax.usings import OPENS_NAMESPACE
 
 
 @evaluates(nodes.Invoke)
@@ -81,6 +82,8 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
             _forget_outputs(frame, arguments)
         return result
     target = None if last.startswith("__builtin") else declared_value(frame, name)
+    if (override := intrinsics.OVERRIDES.get(("lltt", last))) and _is_from_lltt(frame, target):
+        return override(_use(frame, name, arguments))
     is_open = (len(name.parts) == 1 or name.is_imported) and not name.is_global and arguments.values
     if is_open and (target is None or (type(target) is Callee and not target.owners)):
         types = _types_that_bring_functions(frame, last, target, arguments)
@@ -96,6 +99,13 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
     ):
         return invoke_overloads(frame, target, arguments, frame.this, is_qualified=len(name.parts) > 1)
     return call_value(frame, target, arguments)
+
+
+def _is_from_lltt(frame: Frame, target: Argument | None) -> bool:
+    """For a name that a `using` or an alias may have brought in. The compiler's header is seldom in sight."""
+    if target is None:
+        return frame.program.names.is_written("lltt", OPENS_NAMESPACE)
+    return type(target) is Callee and all(each.scope == ("lltt",) for each in target.overloads)
 
 
 def _types_that_bring_functions(

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import less
 from hazard_audit.analysis.terms import HIGHEST, LOWEST, Term, derive, term_of
+from hazard_audit.isa.ports import MOP_ADDRESS, PORT
 from hazard_audit.source.evaluate import arithmetic
 from hazard_audit.source.evaluate.builtin_types import STANDARD_TYPES, built_in, is_out_of_sight, plain
 from hazard_audit.source.evaluate.classes import as_callee, lineage, may_run_code
 from hazard_audit.source.evaluate.frame import Frame, evaluates
-from hazard_audit.source.evaluate.places import MOP_CONFIGURATION, PORT, address_of, field_of
+from hazard_audit.source.evaluate.places import address_of, field_of
 from hazard_audit.source.evaluate.program import Instance
 from hazard_audit.source.evaluate.scopes import (
     Found,
@@ -55,7 +56,7 @@ _DEVICES: dict[str, Value] = {
     "regfile": Device("registers"),
     "pc_buf_base": Device("registers"),
     "INSTRN_BUF_BASE": PORT,
-    "TENSIX_MOP_CFG_BASE": MOP_CONFIGURATION,
+    "TENSIX_MOP_CFG_BASE": MOP_ADDRESS["wh"],
 }
 _RECURSIVE_CONSTANTS = 64
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from hazard_audit.analysis.conditions import FALSE, TRUE, less
 from hazard_audit.analysis.terms import Term, derive
 from hazard_audit.isa.config_words import CONFIG_BASE, state_words
+from hazard_audit.isa.ports import MOP_ADDRESS, PORT, QUASAR_PORT
 from hazard_audit.source.evaluate import arithmetic
 from hazard_audit.source.evaluate.builtin_types import plain
 from hazard_audit.source.evaluate.classes import as_class, field_type
@@ -35,14 +36,13 @@ from hazard_audit.source.evaluate.values import (
 )
 from hazard_audit.source.evaluate.variables import is_constant
 
-PORT, MOP_CONFIGURATION = 0xFFE40000, 0xFFB80000
-_QUASAR_PORT, _PORTS_SIZE, _MOP_WORDS = 0x0080F000, 0x30000, 9
+_PORTS_SIZE, _MOP_WORDS = 0x30000, 9
 
 
 def device_at(frame: Frame, address: int) -> Device | None:
-    if address == PORT or (address == _QUASAR_PORT and frame.program.arch == "qsr"):
+    if address == PORT or (address == QUASAR_PORT and frame.program.arch == "qsr"):
         return Device("instrn_buffer")
-    word, rest = divmod(address - MOP_CONFIGURATION, 4)
+    word, rest = divmod(address - MOP_ADDRESS["wh"], 4)
     arch = frame.program.arch
     if 0 <= address - CONFIG_BASE[arch] < 8 * state_words(arch):
         return Device("config", (address - CONFIG_BASE[arch]) // 4)

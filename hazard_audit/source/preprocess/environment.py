@@ -30,7 +30,7 @@ class Environment:
     """`defines` maps a name to its value, or to None if it is to stay undefined."""
 
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, defines: Mapping[str, str | None]) -> None:
-        self.tree, self.arch, self.memo = tree, arch, memo
+        self.tree, self.arch, self.memo, self.defines = tree, arch, memo, defines
         self.includes = IncludeGraph(tree, arch, memo)
         self.fixed_tests: dict[object, tuple[Condition, int]] = {}  # those on macros that no file defines
         target = {ARCH_MACROS[arch]: "1", f"__riscv_xtttensix{arch}": "1", "__has_include": "__has_include"}

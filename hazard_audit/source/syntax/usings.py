@@ -5,6 +5,8 @@ import re
 from msgspec import Struct, field
 
 _USING = re.compile(rb"(?:using\s+(namespace\s|enum\s)?|namespace\s+(\w+)\s*=)([\w:\s<>,]+(?:operator[^;]+)?);")
+# Any of the three, for the namespace `NAME`.
+OPENS_NAMESPACE = rb"(?:using\s+(?:namespace\s+)?|namespace\s+\w+\s*=\s*)(?:::)?NAME\b"
 
 
 class Usings(Struct, frozen=True):
