@@ -48,17 +48,12 @@ class Auditor:
             runner.forget(changes.touched(runner.program.memo.dependencies(of_all=True), arch), changes.files)
             runner.graph.mentions.issuing = frozenset(issuing)
 
-    def release(self) -> None:
-        """Frees all that it has learnt."""
-        if self._runners:
+    def audit(self, unit: Unit) -> tuple[UnitResult, Dependencies]:
+        if self._arch not in (None, unit.arch) and not unit.is_alone:
             self._runners.clear()
             gc.unfreeze()
             gc.collect()
             conditions.sweep()
-
-    def audit(self, unit: Unit) -> tuple[UnitResult, Dependencies]:
-        if self._arch not in (None, unit.arch) and not unit.is_alone:
-            self.release()
         self._arch = unit.arch
         for runner in self._runners.values():
             runner.program.memo.used = 0

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Collection, Iterable
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -127,6 +127,7 @@ class ResultCache:
         shared = msgspec.msgpack.encode((settings, self._overview.lookalikes, self._overview.lent), order="sorted")
         self._salt = digest(_own_digest(), shared, *headers)
         self._changes: dict[str, Changes | None] = {}
+        self._shared: dict[object, object] = {}
         self._reused_name = f"reused-{digest(self._salt, self._tree_id.encode()).hex()}"
         self._reused = self._read_reused()
 
@@ -200,7 +201,15 @@ class ResultCache:
         entries = {unit: entry for unit in units if (entry := self._entry_for(unit, parsed))}
         if len(self._reused) > len(self._read_reused()):
             self._store.write(self._reused_name, self._reused)
-        return {unit: msgspec.msgpack.decode(entry.result, type=UnitResult) for unit, entry in entries.items()}
+        return {unit: self.result_in(entry) for unit, entry in entries.items()}
+
+    def result_in(self, entry: Entry) -> UnitResult:
+        """Kernels reach the same sites of the library, so their results share what they say of those."""
+        result = msgspec.msgpack.decode(entry.result, type=UnitResult)
+        lists: tuple[list[Any], ...] = (result.issued, result.clearances, result.played, result.findings)
+        for each in lists if result.is_kernel else ():
+            each[:] = map(self._shared.setdefault, each, each)
+        return result
 
     def has_all(self, units: Iterable[Unit], parsed: Parse) -> bool:
         return all(self._entry_for(unit, parsed) for unit in units)

@@ -9,7 +9,6 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec.structs import replace
 
 from hazard_audit.audit.cache import Entry, ResultCache, Store
@@ -38,7 +37,7 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int], None]
 # For so few of the files with instructions, it is quicker to judge each one with all that surrounds it.
 _FEW_FILES, _SMALL_SHARE = 8, 0.1
-_FEW_KERNELS = 32  # more need the memory that the audit of the files has taken
+_FEW_KERNELS = 32  # more would fill one process, on top of what the audit of the files leaves there
 
 
 def audit(options: AuditOptions, progress: Progress | None = None, *, rules: ResolvedRules | None = None) -> Audit:
@@ -222,8 +221,6 @@ class IncrementalAudit:
         has_many_kernels = sum(unit.is_kernel for unit in stale) > _FEW_KERNELS
 
         def work(unit: Unit) -> Entry | UnitResult:
-            if unit.is_kernel and has_many_kernels:
-                auditor.release()
             result, dependencies = (kernels if kernels and unit.is_kernel else auditor).audit(unit)
             try:
                 return cache.entry(result, dependencies)
@@ -233,11 +230,11 @@ class IncrementalAudit:
         # One kind after the other, so that a worker holds what only one of the auditors has learnt.
         kinds = ({unit: cost for unit, cost in stale.items() if unit.is_kernel == kind} for kind in (False, True))
         for unit, done in chain.from_iterable(
-            run_units(each, work, Entry, self.options.jobs, meanwhile) for each in kinds
+            run_units(each, work, Entry, self.options.jobs, meanwhile, has_many_kernels) for each in kinds
         ):
             if isinstance(done, Entry):
                 cache.store(unit, done)
-            results[unit] = msgspec.msgpack.decode(done.result, type=UnitResult) if isinstance(done, Entry) else done
+            results[unit] = cache.result_in(done) if isinstance(done, Entry) else done
             if progress:
                 progress(len(results), len(units))
         return {unit: results[unit] for unit in units}

@@ -36,10 +36,12 @@ def run_units(
     sent: type[_Sent],
     jobs: int | None,
     meanwhile: Callable[[], None] | None = None,
+    keeps_apart: bool = False,
 ) -> Iterator[tuple[Unit, _Done | _Sent]]:
     """In any order; `units` guesses the cost of each. What a worker leaves undone when it dies is done here.
 
     `sent` is the type of what `work` gives in a worker. `meanwhile` is called if this process would only wait.
+    With `keeps_apart`, even a single job gets a worker, whose memory goes with it.
     """
     # What is learnt for files on their own serves their next edit, so that work stays here for longer.
     fewest, cost = (4, 2 * _COST_PER_WORKER) if any(unit.is_alone for unit in units) else (1, _COST_PER_WORKER)
@@ -47,7 +49,8 @@ def run_units(
     most = jobs or min(_cores(), _MOST_WORKERS)
     count = min(most, max(worth, 1))
     left = dict.fromkeys(units)
-    if units and (count > 1 or (meanwhile and most > 1)) and "fork" in multiprocessing.get_all_start_methods():
+    needs_workers = count > 1 or keeps_apart or (meanwhile and most > 1)
+    if units and needs_workers and "fork" in multiprocessing.get_all_start_methods():
         for unit, result in _in_parallel(list(units), list(units.values()), work, sent, count, meanwhile):
             del left[unit]
             yield unit, result

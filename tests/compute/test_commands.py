@@ -199,14 +199,14 @@ def test_a_wrong_name_that_a_kernel_passes_to_a_wait_is_found(check, name, rules
     assert [each["rule"] for each in report["findings"]] == rules
 
 
-@pytest.mark.parametrize("most_kept", [(0, 10**9), (0, 0)], ids=["without walks", "afresh"])
-def test_what_a_worker_drops_changes_no_finding(audit, monkeypatch, most_kept):
+@pytest.mark.parametrize("share", [10**9, 0], ids=["without walks", "afresh"])
+def test_what_a_worker_drops_changes_no_finding(audit, monkeypatch, share):
     write(a_cpp=WRONG, b_cpp=RIGHT, c_cpp=kernel_text("square_tile(0);\nlog_tile(0);"), d_cpp=WRONG)
     words = (".", "--kernels", "--tree", TREE, "--no-cache", "--format=json")
     kept = json.loads(audit(*words).stdout)
     monkeypatch.setattr(memory, "_OBJECTS_BETWEEN_COLLECTIONS", 0)
-    monkeypatch.setattr(memory, "_MOST_KEPT", most_kept[0])
-    monkeypatch.setattr(memory, "_MOST_KEPT_WITHOUT_WALKS", most_kept[1])
+    monkeypatch.setattr(memory, "_MOST_KEPT", 1)
+    monkeypatch.setattr(memory, "_SHARE_WITHOUT_WALKS", share)
     dropped = json.loads((result := audit(*words)).stdout)
     assert failing(result) == ["a.cpp", "c.cpp", "c.cpp", "d.cpp"]
     assert (dropped["findings"], dropped["sites"]) == (kept["findings"], kept["sites"])

@@ -65,8 +65,11 @@ class KernelAuditor:
         self._threads: list[_Thread] = []
         self._allowance = Allowance()
 
-    def _program_for(self, arch: Arch) -> KernelProgram:
-        if self._program and (self._program.arch != arch or not self._allowance.make_room(self._program.results)):
+    def _program_for(self, arch: Arch, own: list[str]) -> KernelProgram:
+        texts = (self._tree.stored[path] for path in own)
+        if self._program and (
+            self._program.arch != arch or not self._allowance.make_room(self._program.results, texts)
+        ):
             self._program, self._threads = None, []
             gc.collect()
             conditions.sweep()
@@ -86,10 +89,11 @@ class KernelAuditor:
 
     def audit(self, unit: Unit) -> tuple[UnitResult, Dependencies]:
         """No dependencies are listed: the result is stored under its library and its own files."""
-        program = self._program_for(unit.arch)
+        own = list(own_files(self._tree, unit.path, unit.arch))
+        program = self._program_for(unit.arch, own)
         result = UnitResult(is_kernel=True)
         try:
-            on_deep_stack(_KernelAudit(program, self._threads, unit.path, result).run)
+            on_deep_stack(partial(_KernelAudit(program, self._threads, unit.path, result).run, own))
         except UserError as error:
             result = UnitResult(written=result.written, error=str(error).removeprefix(f"{unit.path}: "))
         except LimitExceededError as error:
@@ -104,10 +108,9 @@ class _KernelAudit:
         self._timings: dict[Timing, None] = {}
         self._instances: dict[Instance, None] = {}
 
-    def run(self) -> None:
+    def run(self, own: list[str]) -> None:
         marks = self._program.tree.lexed(self._path).sites
         self._result.written = [(mark.line, mark.column, mark.in_macro) for mark in marks if mark.kind != "TT_OP"]
-        own = list(own_files(self._program.tree, self._path, self._program.arch))
         with self._program.building(self._path, own):
             self._run(own)
 

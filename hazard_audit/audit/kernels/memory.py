@@ -1,14 +1,19 @@
 """Bounds what a worker keeps from one kernel to the next. An audit runs with the garbage collector off."""
 
 import gc
+import re
 import sys
+from collections.abc import Iterable
 
 from hazard_audit.analysis import conditions
 from hazard_audit.analysis.summary import Summary
 from hazard_audit.source.preprocess.kernel_memo import KernelMemo
 
-# Blocks of memory. A million take about 110 MB, and the largest kernels need three more while they are audited.
-_MOST_KEPT, _MOST_KEPT_WITHOUT_WALKS = 3_900_000, 3_400_000
+# Blocks of memory, of which a million take about 110 MB. A kernel with many loops needs over three million itself.
+_MOST_KEPT, _MOST_KEPT_BESIDE_MANY_LOOPS = 4_400_000, 2_400_000
+_MANY_LOOPS = 100
+_SHARE_WITHOUT_WALKS = 0.9  # with less room than that left, they would have to be dropped again at once
+_LOOP = re.compile(rb"\b(?:for|while)\s*\(")
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
@@ -28,16 +33,18 @@ class Allowance:
     def _kept(self) -> int:
         return sys.getallocatedblocks() - self._blocks_at_start
 
-    def make_room(self, results: KernelMemo) -> bool:
-        """Between kernels. False if all of the results have to go."""
+    def make_room(self, results: KernelMemo, texts: Iterable[bytes]) -> bool:
+        """For the kernel that has these files. False if all of the results have to go."""
+        is_large = sum(len(_LOOP.findall(text)) for text in texts) > _MANY_LOOPS
+        most = _MOST_KEPT_BESIDE_MANY_LOOPS if is_large else _MOST_KEPT
         new_objects, collections, _ = gc.get_count()
-        if new_objects <= _OBJECTS_BETWEEN_COLLECTIONS and not collections:
+        if new_objects <= _OBJECTS_BETWEEN_COLLECTIONS and not collections and not is_large:
             return True
         conditions.sweep()
         gc.collect(1)  # what has survived this before is the library's, and is not looked at again
-        if self._kept < _MOST_KEPT:
+        if self._kept < most:
             return True
         # The walks of single routines are most of it, and are seldom needed again.
         results.drop(lambda result: type(result) is Summary)
         conditions.sweep()
-        return self._kept < _MOST_KEPT_WITHOUT_WALKS
+        return self._kept < _SHARE_WITHOUT_WALKS * most
