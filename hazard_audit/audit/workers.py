@@ -21,8 +21,8 @@ _Sent = TypeVar("_Sent")
 Work = Callable[[Unit], object]
 _UNITS_PER_WORKER, _COST_PER_WORKER = 12, 250  # either is worth a process
 _MOST_WORKERS = 8
-# Past this a worker makes way for a new one. One for kernels stays, as it uses nearly all that it holds again.
-_MOST_GROWTH = 280 << 20
+# Past this a worker makes way for a new one. One for kernels stays longer, as it uses most of it again.
+_MOST_GROWTH, _MOST_GROWTH_FOR_KERNELS = 280 << 20, 600 << 20
 _GOES_ON, _IS_WORN = b"+", b"-"
 
 
@@ -142,11 +142,12 @@ def _serve(pipe: Connection, parents_ends: list[Connection], units: Sequence[Uni
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for end in parents_ends:
         end.close()
-    most = peak_bytes() + _MOST_GROWTH
+    at_start = peak_bytes()
     try:
         while True:
             reply = msgspec.msgpack.encode(work(unit := units[pipe.recv()]))
-            pipe.send_bytes((_IS_WORN if peak_bytes() > most and not unit.is_kernel else _GOES_ON) + reply)
+            most = at_start + (_MOST_GROWTH_FOR_KERNELS if unit.is_kernel else _MOST_GROWTH)
+            pipe.send_bytes((_IS_WORN if peak_bytes() > most else _GOES_ON) + reply)
     except Exception:
         # The parent is gone, or it will do this unit itself and meet the same error where it can be reported.
         os._exit(0)

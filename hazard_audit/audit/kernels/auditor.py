@@ -1,7 +1,7 @@
 """Audits one compute kernel on one architecture, from its entry point and once for each thread."""
 
 import gc
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from functools import partial
 
 from msgspec.structs import replace
@@ -21,7 +21,7 @@ from hazard_audit.analysis.limits import LimitExceededError
 from hazard_audit.analysis.reporter import undecided
 from hazard_audit.analysis.stream import Block, Call, Deferred, Opaque, Routine
 from hazard_audit.analysis.terms import Atom
-from hazard_audit.audit.kernels.memory import Allowance, collect_within_a_kernel
+from hazard_audit.audit.kernels.memory import Allowance
 from hazard_audit.audit.kernels.selection import ENTRY, own_files
 from hazard_audit.audit.units import Settings, Unit, UnitResult
 from hazard_audit.audit.unjudged import site_problems
@@ -93,7 +93,8 @@ class KernelAuditor:
         program = self._program_for(unit.arch, own)
         result = UnitResult(is_kernel=True)
         try:
-            on_deep_stack(partial(_KernelAudit(program, self._threads, unit.path, result).run, own))
+            tidy = partial(self._allowance.tidy, program.results)
+            on_deep_stack(partial(_KernelAudit(program, self._threads, unit.path, result, tidy).run, own))
         except UserError as error:
             result = UnitResult(written=result.written, error=str(error).removeprefix(f"{unit.path}: "))
         except LimitExceededError as error:
@@ -102,7 +103,10 @@ class KernelAuditor:
 
 
 class _KernelAudit:
-    def __init__(self, program: KernelProgram, threads: list[_Thread], path: str, result: UnitResult) -> None:
+    def __init__(
+        self, program: KernelProgram, threads: list[_Thread], path: str, result: UnitResult, tidy: Callable[[], None]
+    ) -> None:
+        self._tidy = tidy
         self._program, self._threads, self._path, self._result = program, threads, path, result
         self._builds: FindBuild = partial(program.preprocessor.builds.example, path)
         self._timings: dict[Timing, None] = {}
@@ -123,7 +127,7 @@ class _KernelAudit:
             conditions.renew_budget()
             routine = self._routine(entries)
             for thread in self._threads:
-                collect_within_a_kernel()
+                self._tidy()
                 self._on_thread(thread, routine)
         except LimitExceededError as error:
             cut_short = f"the kernel takes {error}"
@@ -173,6 +177,7 @@ class _KernelAudit:
         nodes = outlines.of(routine)
         steps = [node.part for node in nodes if type(node.part) is Step]
         for operation in dict.fromkeys(step.use.operation for step in steps if not step.own):
+            self._tidy()
             self._program.steps = 0
             conditions.renew_budget()
             self._timings[thread.timing.within(operation)] = None

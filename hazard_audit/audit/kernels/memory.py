@@ -10,17 +10,12 @@ from hazard_audit.analysis.summary import Summary
 from hazard_audit.source.preprocess.kernel_memo import KernelMemo
 
 # Blocks of memory, of which a million take about 110 MB. A kernel with many loops needs over three million itself.
-_MOST_KEPT, _MOST_KEPT_BESIDE_MANY_LOOPS = 4_400_000, 2_400_000
+_MOST_KEPT, _MOST_KEPT_BESIDE_MANY_LOOPS = 3_700_000, 1_500_000
+_MOST_WITHIN_A_KERNEL = 4_000_000
 _MANY_LOOPS = 100
 _SHARE_WITHOUT_WALKS = 0.9  # with less room than that left, they would have to be dropped again at once
 _LOOP = re.compile(rb"\b(?:for|while)\s*\(")
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
-
-
-def collect_within_a_kernel() -> None:
-    """What survives is looked at once more, after the kernel."""
-    if gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS:
-        gc.collect(0)
 
 
 class Allowance:
@@ -44,7 +39,18 @@ class Allowance:
         gc.collect(1)  # what has survived this before is the library's, and is not looked at again
         if self._kept < most:
             return True
-        # The walks of single routines are most of it, and are seldom needed again.
-        results.drop(lambda result: type(result) is Summary)
-        conditions.sweep()
+        _drop_walks(results)
         return self._kept < _SHARE_WITHOUT_WALKS * most
+
+    def tidy(self, results: KernelMemo) -> None:
+        """Within a kernel, while no result is being computed. What survives is looked at again after it."""
+        if gc.get_count()[0] > _OBJECTS_BETWEEN_COLLECTIONS:
+            if self._kept > _MOST_WITHIN_A_KERNEL:
+                _drop_walks(results)
+            gc.collect(0)
+
+
+def _drop_walks(results: KernelMemo) -> None:
+    """Those of single routines are most of what is kept, and are seldom needed again."""
+    results.drop(lambda result: type(result) is Summary)
+    conditions.sweep()
