@@ -2,6 +2,8 @@
 
 import pytest
 
+from hazard_audit.audit.incremental import IncrementalAudit, audit
+from hazard_audit.audit.options import AuditOptions
 from tests.source.checkout import KERNELS, NOP, READ, WH, WRITE, check, producers
 
 SAVE = f"inline void save() {{ {READ} }}\n"
@@ -88,6 +90,21 @@ def test_a_caller_that_does_not_name_the_producer(tmp_path, name):
     )
     assert found == ["HAZARD" if name in HAZARDS else "no-caller"]
     assert set(safe) <= {"SAFE" if name in HAZARDS else "no-caller"}
+
+
+@pytest.mark.parametrize("name", HAZARDS)
+@pytest.mark.parametrize("is_held", [True, False], ids=["in the editor", "from the cache"])
+def test_an_edit_that_adds_such_a_caller(tmp_path, monkeypatch, name, is_held):
+    monkeypatch.setenv("HAZARD_AUDIT_CACHE", str(tmp_path / "cache"))
+    header, statements = HAZARDS[name]
+    root, text = tmp_path / "tree", joined(header, f"\n{statements}\n")[f"{WH}join.h"]
+    check(root, joined(header, "\n\n"))
+    options = AuditOptions(base=root, offline=True, jobs=1, defines=("STEP=scale",))
+    held = IncrementalAudit(options)
+    assert "HAZARD" not in producers(held.audit())
+    held.update(f"{WH}join.h", text)
+    (root / WH / "join.h").write_text(text)
+    assert producers(held.audit() if is_held else audit(options)) == ["HAZARD"]
 
 
 @pytest.mark.parametrize("start", ["int first = scale(), second = save();", "int both = [] { return scale() + 1; }();"])
