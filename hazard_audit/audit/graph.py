@@ -26,6 +26,8 @@ from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Enumerator, Function, Variable
 from hazard_audit.source.syntax.parsed_file import ParsedFile
 
+_CALLED_UNNAMED = ("begin", "end", "get")  # by a loop over a range, or a structured binding
+
 
 class Referrers(Struct, eq=False):
     functions: dict[Function, None] = field(default_factory=dict)
@@ -129,7 +131,7 @@ class Graph:
             found = self._referrers(name, function.file.path, False, space)
             # An argument's type finds it for a file that does not name its namespace.
             may_be_missed = any(each.type.name for each in function.parameters) and self.mentions.is_common(name, space)
-            return _together([found], are_all=False) if may_be_missed else found
+            return _together([found], are_all=False) if may_be_missed or name in _CALLED_UNNAMED else found
         found = self._referrers(name, owner.file.path, True, space, by_arguments=function.name.lstrip("~") == name)
         bases = [self._referrers(each.name, each.file.path, True) for each in self._virtual_in(owner, function.name)]
         return _together([found, *bases]) if bases else found
@@ -222,7 +224,7 @@ class Graph:
                 if may_be_type and self.mentions.is_apart(path, declared_in):
                     continue
                 file = self._parsed(path)
-                if file is None or word in file.instantiated or is_in_stray_code(file, word):
+                if file is None or word in file.instantiated or file.cleanup_at or is_in_stray_code(file, word):
                     result.are_all = False
                 if file is None:
                     continue
@@ -231,7 +233,10 @@ class Graph:
                     if isinstance(holder, Function) and holder.is_defined:
                         result.functions[holder] = None
                     result.are_all &= is_type or not is_called_at_start(holder, word)
-                    if (named := stand_in(holder, word, by_arguments)) and named.name not in result.names:
+                    named = stand_in(holder, word, by_arguments)
+                    if named and not named.name.isidentifier():
+                        result.are_all &= not named.name.startswith("operator")
+                    elif named and named.name not in result.names:
                         result.names.add(named.name)
                         result.variables.update([named.name] if isinstance(named, Variable) else ())
                         todo.append((named.name, path))

@@ -83,8 +83,7 @@ def stand_in(holder: Entity, name: str, by_arguments: bool) -> Entity | None:
         is_chosen = holder.returns_its_own_choice and b"::" not in signature.partition(b"(")[0]
         if not (is_default or is_returned or is_chosen):
             return None
-    named = holder.owner or holder
-    return named if named.name.isidentifier() else None
+    return holder.owner or holder
 
 
 def is_called_at_start(holder: Entity, name: str) -> bool:

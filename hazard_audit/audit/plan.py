@@ -301,7 +301,10 @@ def _may_hand_on(referrer: Function, run: Run, function: Function, referrers: Re
     if not run.escaped.isdisjoint((function.name, *referrers.names)):
         return True
     if function.owner or not function.name.isidentifier():
-        return False
+        # An object may go to a template's argument, or to code that calls it without naming it.
+        is_outside = function.owner is None or referrer.owner is not function.owner
+        is_generic = referrer.has_type_parameters and bool(run.escaped) and function not in run.called
+        return is_outside and (run.skips_code or is_generic)
     text, name = referrer.body_text, function.name.encode()
     if not has_word(text, name):
         is_loaded = any(has_word(text, each.encode()) for each in referrers.variables)

@@ -54,6 +54,7 @@ class Run(Struct, eq=False):
     stored: list[Stored] = field(default_factory=list)
     called: dict[Function, set[Arguments]] = field(default_factory=dict)  # with the arguments that are constant
     escaped: set[str] = field(default_factory=set)
+    skips_code: bool = False
     awaits: Footprint = frozenset()  # what, in a caller, could meet something that it leaves pending or stored
     other_ends: Footprint = frozenset()  # the same for the rules that hold at any distance
     is_missing_setup: bool = False
@@ -186,6 +187,7 @@ class Runner:
         for instance in followed:
             run.issued |= instance.issued
             run.escaped |= instance.escaped
+            run.skips_code |= instance.skips_code
             if instance.function and instance is not entry:
                 run.called.setdefault(instance.function, set()).add(instance.constants)
             followed += [callee for callee in instance.callees if callee not in seen]

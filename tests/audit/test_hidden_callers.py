@@ -64,6 +64,28 @@ HAZARDS = {
     "a macro of the command line": (SCALE, "STEP();"),
 }
 DOUBTS = {
+    "an operator's result": (
+        f"{STEP}struct Part {{}};\ninline Step operator-(Part) {{ return {{}}; }}",
+        "(-Part()).go();",
+    ),
+    "an object for a callback": (
+        f"{STEP}template <class Use> void with(Use use) {{ Step step; use(step); }}",
+        "with([](auto& it) { it.go(); });",
+    ),
+    "a range's end": (
+        f"struct Row {{ int at[1]; int* begin() {{ return at; }} int* end() {{ {WRITE} return at + 1; }} }};\n"
+        f"inline void fine() {{ Row().end(); {NOP} }}",
+        "for (int each : Row()) {}",
+    ),
+    "a range's end that is no member": (
+        f"struct Row {{ int at[1]; }};\ninline int* end(Row& it) {{ {WRITE} return it.at + 1; }}\n"
+        f"inline void fine(Row row) {{ end(row); {NOP} }}",
+        "for (int each : Row()) {}",
+    ),
+    "a cleanup attribute": (
+        f"inline void done(int*) {{ {WRITE} }}\ninline void fine() {{ done(0); {NOP} }}",
+        "{ int held __attribute__((cleanup(done))); }",
+    ),
     "an override behind a global": (
         f"{VIRTUAL}inline Base* current;\ninline void fine() {{ static Step it; it.go(); {NOP} current = &it; }}",
         "current->go();",

@@ -240,6 +240,7 @@ class Frame(Variables):
         self, reason_code: str, detail: str, line: int, what: str, in_sight: bool = False, is_implicit: bool = False
     ) -> None:
         """`in_sight` is for code that is, or may be, in the checkout but is not followed."""
+        self.instance.skips_code |= in_sight and is_implicit
         self.flow.emit(
             Opaque(reason_code, detail, self.location(line, what), may_prepare=in_sight, is_implicit=is_implicit)
         )

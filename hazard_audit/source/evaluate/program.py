@@ -35,6 +35,7 @@ class Instance(Struct, eq=False):
     issued: set[Location] = field(default_factory=set)
     unknown_words: set[Location] = field(default_factory=set)
     escaped: set[str] = field(default_factory=set)  # functions called, or handed on, out of sight
+    skips_code: bool = False  # some that is in sight, and runs unnamed for an object, is not followed
     callees: list["Instance"] = field(default_factory=list)
     open_symbols: list[Atom] = field(default_factory=list)  # its own, where the caller can still see them
     writes_memory: int = 0  # the widest reach of what it writes outside itself
