@@ -22,7 +22,7 @@ Work = Callable[[Unit], object]
 _UNITS_PER_WORKER, _COST_PER_WORKER = 12, 250  # either is worth a process
 _MOST_WORKERS = 8
 # Past this a worker makes way for a new one. One for kernels stays longer, as it uses most of it again.
-_MOST_GROWTH, _MOST_GROWTH_FOR_KERNELS = 280 << 20, 600 << 20
+_MOST_GROWTH, _MOST_GROWTH_FOR_KERNELS = 250 << 20, 600 << 20
 _GOES_ON, _IS_WORN = b"+", b"-"
 
 
