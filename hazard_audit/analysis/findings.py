@@ -136,6 +136,11 @@ class Finding(Struct, frozen=True, cache_hash=True):
     kernel: str | None = None  # the compute kernel whose audit found it
     in_library: bool = False  # a kernel reaches it, but cannot mend it
 
+    @property
+    def ends(self) -> tuple[Location, ...]:
+        """Where sight is lost is no end of a pair."""
+        return (self.producer, self.consumer) if self.consumer and self.basis != "none" else (self.producer,)
+
 
 class Clearance(Struct, frozen=True):
     """Why a producer is safe on one path: the instruction that ended its shadow."""

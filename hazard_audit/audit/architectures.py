@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
-from hazard_audit.audit.borrowing import borrowed
 from hazard_audit.audit.units import Unit
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.evaluate.program import Program
 from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.borrowing import borrowed
 
 _USE = re.compile(r"\bTT(?:I|_OP)?_(\w+)\$(\d+)\s*(\(\s*\)?)?")
 _PUNCTUATION = re.compile(r"[(),]")

@@ -92,8 +92,10 @@ class Auditor:
                 return
         runner = self._runner(unit.arch)
         plan = Plan(runner, self._settings.in_checkout, unit.path)
-        seeds = runner.graph.seeds(unit.path) + runner.graph.heirs(unit.path)
-        seeds += runner.graph.users(unit.path) if unit.is_alone else []
+        graph = runner.graph
+        # One that issues something itself is run for its own file, if that is audited too.
+        heirs = (each for each in graph.heirs(unit.path) if unit.is_alone or not graph.issues(each))
+        seeds = [*graph.seeds(unit.path), *heirs, *(graph.macro_users(unit.path) if unit.is_alone else ())]
         entries = needed = plan.needed(seeds)
         if unit.is_alone:
             plan = Plan(runner, self._settings.in_checkout)

@@ -16,7 +16,6 @@ import msgspec
 from msgspec import Struct
 
 from hazard_audit import __version__
-from hazard_audit.audit.borrowing import borrowed
 from hazard_audit.audit.changes import Changes, Manifest, manifest_of
 from hazard_audit.audit.issuing import issuing_files, names_one
 from hazard_audit.audit.kernels.selection import compute_kernels, own_files
@@ -27,6 +26,7 @@ from hazard_audit.common.files import write_atomically
 from hazard_audit.common.locations import shipped_data, user_cache
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.borrowing import borrowed, built_on
 from hazard_audit.source.preprocess.index import Index
 from hazard_audit.source.preprocess.memo import Dependencies
 from hazard_audit.source.preprocess.tree import SourceTree
@@ -123,8 +123,10 @@ class ResultCache:
         self._stored_index: Index | None = None
         if store.folder and tree.earlier_index is None:
             tree.earlier_index = self._read_index
+        lent = self._overview.lent
+        tree.borrowed = {arch: frozenset(os.fsdecode(path) for path, to in lent if to == arch) for arch in ARCHES}
         headers = [self._digests[path] for path in tree.named(layout.ENCODINGS_HEADER)]
-        shared = msgspec.msgpack.encode((settings, self._overview.lookalikes, self._overview.lent), order="sorted")
+        shared = msgspec.msgpack.encode((settings, self._overview.lookalikes, lent), order="sorted")
         self._salt = digest(_own_digest(), shared, *headers)
         self._changes: dict[str, Changes | None] = {}
         self._shared: dict[object, object] = {}
@@ -174,8 +176,7 @@ class ResultCache:
         return list(map(os.fsdecode, found))
 
     def issuing_on(self, arch: Arch) -> list[str]:
-        lent = {os.fsdecode(path) for path, borrower in self._overview.lent if borrower == arch}
-        return [path for path in self.issuing if path in lent or layout.is_visible_on(path, arch)]
+        return list(filter(built_on(self._tree, arch), self.issuing))
 
     def prepare_to_store(self) -> None:
         self._store.write(f"tree-{self._tree_id}", manifest_of(self._tree, self.issuing))

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
-from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.borrowing import built_on
 from hazard_audit.source.preprocess.memo import Dependencies, Kind
 from hazard_audit.source.preprocess.pasting import is_made_of, pasted_names
 from hazard_audit.source.preprocess.skim import Skim, skim
@@ -109,8 +109,8 @@ class Changes:
         return [path for path in having if self._tree.words(path).issuperset(also) or path in used.get("outline", ())]
 
     def _seen(self, used: Dependencies, arch: Arch | None) -> frozenset[str]:
-        reached = self._present.intersection(used.get("includes", ()))
-        return frozenset(path for path in self._present if not arch or layout.is_visible_on(path, arch)) | reached
+        reached = frozenset(self._present).intersection(used.get("includes", ()))
+        return reached.union(self._built(self._present, arch))
 
     def touched(self, used: Dependencies, arch: Arch | None) -> Iterator[tuple[Kind, str]]:
         """`arch` is that of all the searches among them, if they have one."""
@@ -139,7 +139,7 @@ class Changes:
             "entity": declared,
             "pattern": lambda keys: _in_any(self._matches, (key for key in keys if key.split()[0] in words), seen),
             "match": partial(filter, self._has_lost_match),
-            "pasted": lambda keys: _in_any(self._is_pasted_in, keys, self._pasting(arch)),
+            "pasted": lambda keys: _in_any(self._is_pasted_in, keys, self._built(self._paste_differently, arch)),
         }
         return ((kind, key) for kind, find in finders.items() if kind in used for key in find(used[kind]))
 
@@ -164,8 +164,8 @@ class Changes:
             names |= below
         return names
 
-    def _pasting(self, arch: Arch | None) -> list[str]:
-        return [path for path in self._paste_differently if not arch or layout.is_visible_on(path, arch)]
+    def _built(self, paths: Iterable[str], arch: Arch | None) -> list[str]:
+        return list(filter(built_on(self._tree, arch), paths) if arch else paths)
 
     @cached_property
     def _paste_differently(self) -> list[str]:

@@ -25,6 +25,7 @@ from hazard_audit.source.preprocess.text_search import words_of
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Enumerator, Function, Variable
 from hazard_audit.source.syntax.parsed_file import ParsedFile
+from hazard_audit.source.syntax.usings import OPENS_LLTT
 
 _CALLED_UNNAMED = ("begin", "end", "get")  # by a loop over a range, or a structured binding
 
@@ -88,9 +89,9 @@ class Graph:
         )
 
     def heirs(self, path: str) -> list[Function]:
-        """The functions that may issue something only through a name that the file declares."""
+        """The functions that may issue something through a name that the file declares."""
         file = self._program.names.parsed(path)
-        opened = ("record", "replay") if seeds.opens_lltt(file) else ()
+        opened = ("record", "replay") if OPENS_LLTT.search(file.source) else ()
         found = [each for name in opened for each in self._referrers(name, path, False).functions]
         for carrier in (order := seeds.carriers(file, self._program.arch)):
             named = carrier.owner or (isinstance(carrier, Function) and self._class_of(carrier)) or carrier
@@ -100,19 +101,13 @@ class Graph:
                 heirs = [each for each in near if not seeds.hides(each, named)]
                 order += [each for each in heirs if seeds.may_return(each, named.name) and each not in order]
                 found += heirs
-        return [each for each in dict.fromkeys(found) if not self.issues(each)]
+        return list(dict.fromkeys(found))
 
-    def users(self, path: str) -> list[Function]:
-        """The functions whose instructions are written in the file, in a macro or a constant."""
-        constants = (
-            each.name
-            for named in self._program.names.parsed(path).entities.values()
-            for each in named
-            if isinstance(each, Variable) and b"$" in (each.tree.text or b"")
-        )
+    def macro_users(self, path: str) -> list[Function]:
+        """The functions whose instructions are written in a macro of the file."""
         lines = {mark.line for mark in self._tree.lexed(path).sites if mark.in_macro}
         macros = self._tree.skims[path].macros if lines else ()
-        found = [each for name in constants for each in self._referrers(name, path, False).functions]
+        found: list[Function] = []
         for other in dict.fromkeys(each for name in sorted(macros) for each in self.mentions.files_naming(name, path)):
             self._memo.use("file", other)
             functions = file.functions if (file := self._parsed(other)) else ()
@@ -120,6 +115,9 @@ class Graph:
         return found
 
     def referrers(self, function: Function) -> Referrers:
+        return self._memo.get(("referrers", function), partial(self._referrers_of, function))
+
+    def _referrers_of(self, function: Function) -> Referrers:
         """A method is called only by code that has an object, so its class stands for it."""
         owner = function.owner or self._class_of(function)
         name, space = (owner or function).name, "".join((owner or function).scope[-1:])
@@ -142,12 +140,10 @@ class Graph:
             names = (each for each in derived.bases if isinstance(each, nodes.Name))
             bases = (self._program.names.find_type(derived.file.path, derived.scope, each.parts) for each in names)
             order += [each for each in bases if isinstance(each, Class) and each not in order]
-        declared = (
-            (base, each)
-            for base in order[1:]
-            for each in base.members.get(f"~{base.name}" if method[0] == "~" else method, ())
+        names_it = (base.members.get(f"~{base.name}" if method[0] == "~" else method, ()) for base in order[1:])
+        is_virtual = any(
+            isinstance(each, Function) and b"virtual" in each.specifiers for named in names_it for each in named
         )
-        is_virtual = any(isinstance(each, Function) and b"virtual" in each.specifiers for _, each in declared)
         return order[1:] if is_virtual else []
 
     def _of_operands(self, function: Function) -> Iterator[Referrers]:

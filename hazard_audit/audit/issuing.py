@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.config_words import CONFIG_BASE
 from hazard_audit.isa.ports import MOP_ADDRESS, PORT, QUASAR_PORT
-from hazard_audit.source.preprocess import layout
-from hazard_audit.source.preprocess.text_search import words_of
+from hazard_audit.source.preprocess.borrowing import built_on
+from hazard_audit.source.preprocess.text_search import USES_SFPI, words_of
 from hazard_audit.source.preprocess.tree import SourceTree
 
 
@@ -18,7 +18,7 @@ def _spellings(*addresses: int) -> set[bytes]:
 
 PORTS_AND_EXPANDERS = frozenset(
     {
-        *(b"lltt", b"ckernel_template", b"ckernel_unpack_template", b"TENSIX_MOP_CFG_BASE"),
+        *(b"lltt", b"ckernel_template", b"ckernel_unpack_template", b"TENSIX_MOP_CFG_BASE", b"MOP_CFG_BASE"),
         *(b"instrn_buffer", b"__instrn_buffer", b"INSTRN_BUF_BASE"),
         *_spellings(PORT, QUASAR_PORT, *MOP_ADDRESS.values()),
     }
@@ -32,7 +32,6 @@ WAYS_TO_WORK = PORTS_AND_EXPANDERS | {
 OTHER_WAYS_TO_ISSUE = WAYS_TO_WORK | CONFIGURATION | {b"cfg_reg_rmw_tensix"}
 _LOOKS_LIKE_ONE = re.compile(rb"TT(?:I_[A-Z]|_(?:OP_|IP_)?SFP)")
 CONFIG_STORE = re.compile(rb"_ADDR32\b[^;\n]*\]\s*[|&^+-]?=(?!=)")
-_VECTOR = re.compile(rb"v(?:Float|U?Int)\b")
 _INLINE_ASSEMBLY = re.compile(rb'"[^"\n]*\b(?:SFP|sfp|TT|tt)(?:NOP|nop|[A-Za-z]+\s+[%L\d])')
 
 
@@ -67,8 +66,8 @@ def issuing_files(tree: SourceTree) -> list[str]:
 
 def with_vectors(tree: SourceTree, paths: Iterable[str], arch: Arch) -> list[str]:
     """Those with sfpi code, which a raw instruction in a function that they call may harm."""
-    visible = (path for path in paths if path in tree.stored and layout.is_visible_on(path, arch))
-    return sorted(path for path in visible if _VECTOR.search(tree.files[path]))
+    built = filter(built_on(tree, arch), paths)
+    return sorted(path for path in built if path in tree.stored and USES_SFPI.search(tree.files[path]))
 
 
 def _has_assembly(text: bytes) -> bool:

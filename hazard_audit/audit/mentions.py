@@ -3,20 +3,16 @@
 import re
 from collections.abc import Collection
 
-from hazard_audit.audit.borrowing import borrowed
 from hazard_audit.common.errors import UserError
 from hazard_audit.source.evaluate.program import Program
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.pasting import pasted_names
 from hazard_audit.source.preprocess.text_search import find_word, has_word
+from hazard_audit.source.syntax.usings import OPENS_NAMESPACE
 
 # A word in so many files, such as `write`, means a namespace's member only where the namespace is named too.
 _COMMON_NAME = 40
 _DEFINITION_AFTER_NAME = re.compile(rb"\s*\([^;{}()]*\)\s*\{")
-_OPENS = (
-    rb"(?:using\s+namespace\s+[\w:]*|inline\s+namespace\s+|namespace\s+\w+\s*=[\s\w:]*)\bNAME\s*[;{]"
-    rb"|using\s[\s\w:]*\bNAME\s*::\s*MEMBER\b|#\s*define\s+\w+[ \t]+[\w:]*\bNAME\b"
-)
 
 
 class Mentions:
@@ -54,7 +50,7 @@ class Mentions:
         """Whether only files that name the namespace are searched. No header lets its includers do without that."""
         if not space or len(self._built(self._tree.mentions(name))) <= _COMMON_NAME:
             return False
-        opens = _OPENS.replace(b"MEMBER", re.escape(name.encode()))
+        opens = OPENS_NAMESPACE.replace(b"MEMBER", re.escape(name.encode()))
         return not self._program.names.is_written(space, opens, layout.is_header)
 
     def is_apart(self, path: str, home: str) -> bool:
@@ -65,11 +61,7 @@ class Mentions:
         return not (home in closure or any(map(layout.wraps_the_library, closure)) or self._share_a_unit(path, home))
 
     def _built(self, paths: Collection[str]) -> list[str]:
-        arch = self._program.arch
-        others = borrowed(self._tree, arch)
-        for path in others:
-            self._memo.use("includes", path)  # so that an edit of it is searched too
-        return [path for path in paths if layout.is_visible_on(path, arch) or path in others]
+        return list(filter(self._program.names.is_built, paths))
 
     def _given_macros(self, name: str) -> list[str]:
         """Those of the command line that lead to the name."""

@@ -43,10 +43,6 @@ def _is_about_one_call(finding: Finding) -> bool:
     return finding.category not in ("timing", "encoding") and all(is_in_library(end.path) for end in ends)
 
 
-def _consumers_path(finding: Finding) -> str | None:
-    return finding.consumer.path if finding.consumer and finding.basis != "none" else None
-
-
 def _is_backend_doubt(finding: Finding) -> bool:
     """About a write to Dst, a GPR or the configuration, whose follower is up to the kernel."""
     return (
@@ -218,7 +214,7 @@ class Plan:
             left.update(filter(_is_about_one_call, run.findings))
         yield from (self._in_modes(each, run) for each in run.findings if each not in left)
         yield from self._passed_faults(entry.function)
-        unsettled = [each for each in unsettled if only_in in (None, each.producer.path, _consumers_path(each))]
+        unsettled = [each for each in unsettled if only_in in (None, *(end.path for end in each.ends))]
         if not unsettled:
             return
         callers, is_entry = self._callers(entry)

@@ -78,8 +78,3 @@ def may_return(function: Function, name: str) -> bool:
 def hides(function: Function, carrier: Entity) -> bool:
     """Whether it has a parameter of that name. A global's is often a common one."""
     return isinstance(carrier, Variable) and any(each.name == carrier.name for each in function.parameters)
-
-
-def opens_lltt(file: ParsedFile) -> bool:
-    usings = (*file.opened, *(each for named in file.imported.values() for each in named))
-    return any(space == ("lltt",) for _, space in usings)

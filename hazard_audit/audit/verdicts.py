@@ -23,15 +23,8 @@ def _preference(finding: Finding) -> tuple[Any, ...]:
 
 
 def _pair(finding: Finding) -> tuple[object, ...]:
-    in_sight = finding.consumer is not None and finding.basis != "none"
-    consumer = finding.consumer.site if finding.consumer and in_sight else None
     kernel = finding.kernel if finding.category == "state" else None
-    return finding.producer.site, finding.rule, finding.verdict, finding.reason_code, consumer, kernel
-
-
-def _ends(finding: Finding) -> list[Location]:
-    """Where sight is lost is no end of a pair."""
-    return [finding.producer, finding.consumer] if finding.consumer and finding.basis != "none" else [finding.producer]
+    return finding.rule, finding.verdict, finding.reason_code, kernel, *(end.site for end in finding.ends)
 
 
 def _first_in_each_file(findings: list[Finding]) -> list[Finding]:
@@ -53,7 +46,7 @@ def _at_other_uses(same: list[Finding]) -> list[Finding]:
     """One hazard for each use of a macro but that which `_merged` keeps."""
     by_use: dict[object, Finding] = {}
     for each in sorted(same, key=_preference) if len(same) > 1 and same[0].verdict == HAZARD else ():
-        by_use.setdefault(tuple(end.expanded_at for end in _ends(each)), each)
+        by_use.setdefault(tuple(end.expanded_at for end in each.ends), each)
     return list(by_use.values())[1:]
 
 
@@ -75,7 +68,7 @@ class Verdicts:
             is_wanted = _always if result.is_kernel else is_requested
             unplayed = (finding for finding in result.if_unplayed if finding.producer.site not in played)
             findings = [*result.findings, *unplayed, *(undecided(problem, arch) for problem in result.problems)]
-            findings = [finding for finding in findings if any(is_wanted(end.path) for end in _ends(finding))]
+            findings = [finding for finding in findings if any(is_wanted(end.path) for end in finding.ends)]
             # The library's own audit has the last word on it.
             findings = [each for each in findings if not (each.in_library and is_requested(each.producer.path))]
             for finding in findings:

@@ -60,13 +60,10 @@ def decoded(data: bytes) -> "CharsetMatch":
 
 def decode_text(data: bytes, name: object) -> str:
     """Text with `\\n` line ends and no byte-order mark. `name` is for the error, and for naming a guess."""
-    try:
-        text, encoding = data.decode("utf-8-sig"), "utf_8"  # weighing every reading takes a hundred times as long
-    except UnicodeDecodeError:
-        text, encoding = str(reading := decoded(data)), reading.encoding
+    text = str(reading := decoded(data))
     if "\0" in text:
         raise UserError(f"{name}: a binary file, or UTF-16 that is cut off or has no byte-order mark")
-    inputs.note_encoding(name, encoding)
+    inputs.note_encoding(name, reading.encoding)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

@@ -146,7 +146,8 @@ class Sources:
         """The functions that issue an instruction which is written in one of these files."""
         keys = [self.keys[path] for path in sorted(paths) if self.functions(path, arch) or self.is_visible(path, arch)]
         graph = self.graph(arch)
-        return list(dict.fromkeys(each for key in keys for each in (*graph.seeds(key), *graph.users(key))))
+        found = (each for key in keys for find in (graph.seeds, graph.heirs, graph.macro_users) for each in find(key))
+        return list(dict.fromkeys(found))
 
     def related(self, paths: Collection[str], arch: Arch) -> set[str]:
         """These, the files that may record or schedule their code, and those with macros that they may call."""

@@ -16,10 +16,9 @@ from hazard_audit.rewrite.sources import Sources
 from hazard_audit.rewrite.streams import TOO_INVOLVED, Routines
 from hazard_audit.source.preprocess.text_search import has_word, words_of
 from hazard_audit.source.syntax.declarations import Function
-from hazard_audit.source.syntax.usings import OPENS_NAMESPACE
+from hazard_audit.source.syntax.usings import OPENS_LLTT
 
 _BUFFER_WORDS = ("lltt", "load_replay_buf", "TTI_REPLAY", "TT_REPLAY", "TT_OP_REPLAY")
-_OPENS_LLTT = re.compile(OPENS_NAMESPACE.replace(b"NAME", b"lltt"))
 _MAY_RECORD = re.compile(rb"\brecord\b|\bload_replay_buf\b|_REPLAY\b|__issue_|ttinsn|instrn_buffer")
 _RECORDS = re.compile(r"\brecord\b|\bload_replay_buf\b|_REPLAY\s*\([^;]*,\s*(?:1|true)\s*\)")
 
@@ -145,7 +144,7 @@ def _users(sources: Sources, arch: Arch) -> list[str]:
     """The files that name the buffer, or a macro that leads to it."""
     tree, keys = sources.tree, set[str]()
     known = fresh = {word.encode() for word in _BUFFER_WORDS}
-    if any(_OPENS_LLTT.search(tree.files[key]) for key in tree.mentions("lltt")):
+    if any(OPENS_LLTT.search(tree.files[key]) for key in tree.mentions("lltt")):
         known |= {b"record", b"replay", b"replay_insn"}
     while fresh:
         keys.update(found := tree.mentioning(fresh))

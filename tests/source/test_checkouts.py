@@ -275,3 +275,16 @@ def test_the_profiler_is_off_in_its_own_headers(tmp_path, monkeypatch, folder, v
         f"{KERNELS}user.cpp": '#include "quiet.hpp"\n#include "kernel.h"\n',
     }
     assert producers(check(tmp_path, files)) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("lent", "user"),
+    [
+        (f"#define USE {READ}\n", function(WRITE, "USE", NOP)),
+        ("template <> inline void pad<1>() {}\n", function(WRITE, "pad<1>();", READ)),
+    ],
+    ids=["a macro", "a specialisation"],
+)
+def test_what_a_borrowed_file_defines_holds_for_the_borrower(tmp_path, lent, user):
+    head = f'template <int> void pad() {{ {NOP} }}\n#include "../blackhole/lent.h"\n'
+    assert producers(check(tmp_path, {"k/blackhole/lent.h": lent, "k/wormhole/user.h": head + user})) == ["HAZARD"]

@@ -251,8 +251,7 @@ def _is_own(path: str) -> bool:
 
 def _across_calls(finding: Finding) -> Finding | None:
     """With both ends in the library, only a timing hazard is the kernel's: the other rules judge one call at a time."""
-    ends = (finding.producer, finding.consumer if finding.basis != "none" else None)
-    if not all(layout.is_library(end.path) for end in ends if end):
+    if not all(layout.is_library(end.path) for end in finding.ends):
         return finding
     if finding.category != "timing":
         return None

@@ -35,7 +35,7 @@ from hazard_audit.source.evaluate.values import (
     Vector,
 )
 from hazard_audit.source.syntax import nodes
-from hazard_audit.source.syntax.usings import OPENS_NAMESPACE
+from hazard_audit.source.syntax.usings import OPENS_LLTT
 
 
 @evaluates(nodes.Invoke)
@@ -104,7 +104,7 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
 def _is_from_lltt(frame: Frame, target: Argument | None) -> bool:
     """For a name that a `using` or an alias may have brought in. The compiler's header is seldom in sight."""
     if target is None:
-        return frame.program.names.is_written("lltt", OPENS_NAMESPACE)
+        return frame.program.names.is_written("lltt", OPENS_LLTT.pattern)
     return type(target) is Callee and all(each.scope == ("lltt",) for each in target.overloads)
 
 

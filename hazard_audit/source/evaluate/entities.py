@@ -56,7 +56,6 @@ _DEVICES: dict[str, Value] = {
     "regfile": Device("registers"),
     "pc_buf_base": Device("registers"),
     "INSTRN_BUF_BASE": PORT,
-    "TENSIX_MOP_CFG_BASE": MOP_ADDRESS["wh"],
 }
 _RECURSIVE_CONSTANTS = 64
 
@@ -108,6 +107,8 @@ def _declared_value(frame: Frame, name: nodes.Name) -> Argument | None:
         return address_of(frame, frame.this)
     if last in _DEVICES:
         return _DEVICES[last]
+    if last in ("TENSIX_MOP_CFG_BASE", "MOP_CFG_BASE"):
+        return MOP_ADDRESS[frame.program.arch]
     if frame.program.kernels and (supplied := frame.program.kernels.host.value(frame, name)) is not None:
         return supplied
     if last.startswith("vConst"):

@@ -8,6 +8,7 @@ from hazard_audit.analysis.conditions import FALSE, same
 from hazard_audit.analysis.stream import Call, Forget, LoopMark
 from hazard_audit.analysis.terms import Term, add, scale, subtract
 from hazard_audit.source.evaluate import arithmetic
+from hazard_audit.source.evaluate.attempts import Attempt
 from hazard_audit.source.evaluate.builtin_types import INT_SPAN
 from hazard_audit.source.evaluate.conversions import holds, runs_unseen
 from hazard_audit.source.evaluate.flow import Flow
@@ -165,8 +166,7 @@ class LoopRun:
         """The rest of the loop. It is tried again whenever a variable turns out to change in another way."""
         frame = self.frame
         frame.general_loops += 1
-        start, checkpoint = frame.here(), frame.flow.checkpoint()
-        arrived = {target: len(target.arrivals) for target in (self.end, *frame.targets.values())}
+        attempt = Attempt(frame, self.end)
         period = self.node.period
         cycles = [period, 2 * period] if period % 2 else [period]
         while True:
@@ -185,19 +185,16 @@ class LoopRun:
                 for cell in ({**steps, **actual} if frame.is_alive else ())
                 if (step := steps.get(cell, 0)) is not None and actual.get(cell, 0) != step * period
             ]
-            if not wrong and (issues or frame.flow.emitted == checkpoint.emitted):
+            if not wrong and (issues or attempt.is_silent):
                 break
             # A flag that settles, or a register that takes turns, is the same again after a whole cycle.
-            may_cycle = issues and wrong and all(isinstance(start.store.get(cell), int) for cell in wrong)
+            may_cycle = issues and wrong and all(isinstance(attempt.start.store.get(cell), int) for cell in wrong)
             if may_cycle and cycles:
                 steps, period = steps | dict.fromkeys(wrong, 0), cycles.pop(0)
             else:
                 steps, period = steps | dict.fromkeys(wrong), self.node.period
-            issues = issues or frame.flow.emitted > checkpoint.emitted
-            frame.flow.roll_back(checkpoint)
-            frame.go_to(start)
-            for target, length in arrived.items():
-                del target.arrivals[length:]
+            issues = issues or not attempt.is_silent
+            attempt.undo()
         if issues:
             frame.flow.emit(Forget(frozenset(frame.symbols[first_symbol:]), count.parts[0][0]))
             frame.flow.frontier = dict.fromkeys(frame.flow.frontier, ~same(count, 0))

@@ -42,8 +42,8 @@ _PORTS_SIZE, _MOP_WORDS = 0x30000, 9
 def device_at(frame: Frame, address: int) -> Device | None:
     if address == PORT or (address == QUASAR_PORT and frame.program.arch == "qsr"):
         return Device("instrn_buffer")
-    word, rest = divmod(address - MOP_ADDRESS["wh"], 4)
     arch = frame.program.arch
+    word, rest = divmod(address - MOP_ADDRESS[arch], 4)
     if 0 <= address - CONFIG_BASE[arch] < 8 * state_words(arch):
         return Device("config", (address - CONFIG_BASE[arch]) // 4)
     return Device("mop_cfg", word) if 0 <= word < _MOP_WORDS and not rest else None

@@ -60,7 +60,7 @@ class Program:
         self.active: list[object] = []  # what is being evaluated, outermost first
         self._runaways: set[object] = set()
         self.objects: dict[Term, TypeName] = {}  # unknowns of a type that may be a class
-        self.additions = Additions(tree, arch, self.memo, self.names)
+        self.additions = Additions(tree, self.memo, self.names)
 
         self.steps = 0
         self.forks_left = math.inf

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from hazard_audit.isa.arch import Arch
 from hazard_audit.source.names.lookup import Names
 from hazard_audit.source.names.scattered import Scattered
 from hazard_audit.source.preprocess import layout
@@ -34,8 +33,8 @@ def _takes_a_declared_type(function: Function) -> bool:
 
 
 class Additions:
-    def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, names: Names) -> None:
-        self._tree, self._arch, self._memo, self._names = tree, arch, memo, names
+    def __init__(self, tree: SourceTree, memo: Memo, names: Names) -> None:
+        self._tree, self._memo, self._names = tree, memo, names
         self._builds: dict[tuple[str, bool], frozenset[str]] = {}
         self._interned: dict[frozenset[str], frozenset[str]] = {}
 
@@ -193,4 +192,4 @@ class Additions:
         return self._memo.get(("name", "static", name), search)
 
     def _usable(self, paths: Iterable[str]) -> list[str]:
-        return [path for path in paths if layout.is_visible_on(path, self._arch)]
+        return list(filter(self._names.is_built, paths))

@@ -51,6 +51,7 @@ def _builtins(arch: Arch) -> dict[tuple[str, ...], int]:
 class Names:
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, preprocessor: Preprocessor) -> None:
         self._tree, self._arch, self._memo, self._preprocessor = tree, arch, memo, preprocessor
+        self.is_built = preprocessor.environment.is_built
         self.keeps_functions_whole = False  # also those that are too long to run for a few instructions
         self._namesakes: set[tuple[str, str]] = set()
         self._declares: dict[tuple[str, ...], dict[str, bool]] = {}
@@ -170,7 +171,7 @@ class Names:
         """Whether some file on the architecture has the pattern, in which `NAME` stands for the word."""
         written = re.compile(pattern.replace(b"NAME", re.escape(word.encode())))
         for path in self._tree.mentions(word):
-            if layout.is_visible_on(path, self._arch) and is_wanted(path) and written.search(self._tree.files[path]):
+            if self.is_built(path) and is_wanted(path) and written.search(self._tree.files[path]):
                 self._memo.use("match", f"{path}\0{written.pattern.decode()}")
                 return True
         self._memo.use("pattern", f"{word} {written.pattern.decode()}")
@@ -189,7 +190,7 @@ class Names:
 
     def _renamers(self, name: str) -> list[str]:
         """The files with a macro that puts the name into other files' code."""
-        return [path for path in self._tree.renamers.get(name, ()) if layout.is_visible_on(path, self._arch)]
+        return list(filter(self.is_built, self._tree.renamers.get(name, ())))
 
     def _rings(self, path: str) -> list[frozenset[str]]:
         """What a header may lean on its includers to have included, the nearest first. That is no kernel's own file."""

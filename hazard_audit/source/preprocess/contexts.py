@@ -115,9 +115,9 @@ class Contexts:
 
     def _may_be_declared(self, name: str) -> bool:
         """Whether the name could mean something without the macro."""
-        tree, arch = self._environment.tree, self._environment.arch
+        tree = self._environment.tree
         self._memo.use("declaration", name)
-        paths = (path for path in tree.mentions(name) if layout.is_visible_on(path, arch))
+        paths = filter(self._environment.is_built, tree.mentions(name))
         declarers = [path for path in paths if may_declare(tree.files[path], name.encode())]
         for path in declarers:
             self._memo.use("file", path)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from hazard_audit.analysis.conditions import TRUE, Condition
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import ARCH_MACROS, Arch
-from hazard_audit.source.preprocess import layout, switches
+from hazard_audit.source.preprocess import switches
 from hazard_audit.source.preprocess.directives import Outline
 from hazard_audit.source.preprocess.includes import IncludeGraph
 from hazard_audit.source.preprocess.macros import NO_MACRO, Expander, Macro, parse_definition
@@ -29,9 +29,16 @@ _LEFT_TO_THE_BUILD: Variants[Definition] = ((TRUE, None),)
 class Environment:
     """`defines` maps a name to its value, or to None if it is to stay undefined."""
 
-    def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, defines: Mapping[str, str | None]) -> None:
-        self.tree, self.arch, self.memo, self.defines = tree, arch, memo, defines
-        self.includes = IncludeGraph(tree, arch, memo)
+    def __init__(
+        self,
+        tree: SourceTree,
+        arch: Arch,
+        memo: Memo,
+        defines: Mapping[str, str | None],
+        is_built: Callable[[str], bool],
+    ) -> None:
+        self.tree, self.arch, self.memo, self.defines, self.is_built = tree, arch, memo, defines, is_built
+        self.includes = IncludeGraph(tree, arch, memo, is_built)
         self.fixed_tests: dict[object, tuple[Condition, int]] = {}  # those on macros that no file defines
         target = {ARCH_MACROS[arch]: "1", f"__riscv_xtttensix{arch}": "1", "__has_include": "__has_include"}
         self.predefined = _thread_macros()
@@ -60,8 +67,7 @@ class Environment:
         """The files that may define, undefine or restore it."""
         self.memo.use("macro", name)
         if name not in self._definers:
-            paths = self.tree.macro_definers.get(name, ())
-            self._definers[name] = [path for path in paths if layout.is_visible_on(path, self.arch)]
+            self._definers[name] = list(filter(self.is_built, self.tree.macro_definers.get(name, ())))
         return self._definers[name]
 
     def initial(self, name: str) -> Variants[Definition]:

@@ -1,6 +1,7 @@
 """Which files may include which on one architecture, whatever the build."""
 
 import posixpath
+from collections.abc import Callable
 from itertools import accumulate
 
 from hazard_audit.analysis import limits
@@ -11,8 +12,8 @@ from hazard_audit.source.preprocess.tree import SourceTree
 
 
 class IncludeGraph:
-    def __init__(self, tree: SourceTree, arch: Arch, memo: Memo) -> None:
-        self._tree, self._arch, self._memo = tree, arch, memo
+    def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, is_built: Callable[[str], bool]) -> None:
+        self._tree, self._arch, self._memo, self._is_built = tree, arch, memo, is_built
         self._direct: dict[str, list[str]] = {}
         self._includers: dict[str, list[str]] = {}
         self._closures: dict[str, tuple[frozenset[str], int]] = {}
@@ -63,9 +64,7 @@ class IncludeGraph:
             self._includers[path] = [
                 each
                 for each, written in self._tree.may_include(path)
-                if each != path
-                and layout.is_visible_on(each, self._arch)
-                and self._tree.find_include(written, each, self._arch) == path
+                if each != path and self._is_built(each) and self._tree.find_include(written, each, self._arch) == path
             ]
         return self._includers[path]
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, renew_budget
 from hazard_audit.isa.arch import Arch
+from hazard_audit.source.preprocess.borrowing import built_on
 from hazard_audit.source.preprocess.build import Builds
 from hazard_audit.source.preprocess.contexts import Contexts
 from hazard_audit.source.preprocess.directives import Arm
@@ -54,7 +55,7 @@ class Preprocessor:
 
     def __init__(self, tree: SourceTree, arch: Arch, memo: Memo, defines: Mapping[str, str | None]) -> None:
         self._memo = memo
-        self.environment = environment = Environment(tree, arch, memo, defines)
+        self.environment = environment = Environment(tree, arch, memo, defines, built_on(tree, arch))
         self.includes = environment.includes
         self.contexts = Contexts(environment)
         self.builds = Builds(environment, self.contexts)

@@ -50,6 +50,11 @@ class AnyOf:
         return None if first < 0 else self._pattern.search(data, first)
 
 
+USES_SFPI = AnyOf(
+    rb"\bvFloat", rb"\bvInt", rb"\bvUInt", rb"\bvConst", rb"\bdst_reg\b", rb"\bl_reg\b", rb"\b__sfpi_predicate\b"
+)
+
+
 def may_declare(text: bytes, name: bytes) -> bool:
     """Goes by the neighbours of each use, to tell the few files that declare a name from the many that use it."""
     start = find_word(text, name)

@@ -39,6 +39,7 @@ class SourceTree:
         if earlier and "digests" in vars(earlier):
             self.digests = earlier._digests_of(files)
         self.lexer = Lexer(self._is_site)
+        self.borrowed: dict[Arch, frozenset[str]] = {}  # see `borrowing`; an edit in place changes no directive
         self._lexed: dict[str, Lexed] = {}
         self._words: dict[str, set[bytes]] = {}
         self._definitions: dict[str, dict[bytes, bytes]] = {}

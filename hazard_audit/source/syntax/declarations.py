@@ -12,7 +12,7 @@ from hazard_audit.analysis.conditions import Condition
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.expansion import OVER_LIMIT
 from hazard_audit.source.preprocess.lexing import SiteMark
-from hazard_audit.source.preprocess.text_search import AnyOf, has_word
+from hazard_audit.source.preprocess.text_search import USES_SFPI, AnyOf, has_word
 from hazard_audit.source.syntax import excerpts, nodes
 from hazard_audit.source.syntax.lower_expressions import line_of, text_of
 from hazard_audit.source.syntax.nodes import Node, Parameter, Type
@@ -28,9 +28,6 @@ _SITE_TAG = re.compile(rb"\$(\d+)")
 _DECLARED = re.compile(rb"[\w>*&]\s+(\w+)\s*[=;{(]")
 _SUBSTITUTED = re.compile(rb"\bdecltype\b|\bvoid_t\b|\btypename\s+\w+\s*::|\brequires\s*[({][^;]*;")
 _OUTLIVES_CALL = AnyOf(rb"\brecord\b", rb"_REPLAY\$", rb"\bl_reg\b")
-_USES_SFPI = AnyOf(
-    rb"\bvFloat", rb"\bvInt", rb"\bvUInt", rb"\bvConst", rb"\bdst_reg\b", rb"\bl_reg\b", rb"\b__sfpi_predicate\b"
-)
 
 
 class Entity:
@@ -313,7 +310,7 @@ class Function(Entity):
 
     @cached_property
     def uses_sfpi(self) -> bool:
-        return bool(_USES_SFPI.search(self.text))
+        return bool(USES_SFPI.search(self.text))
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:

@@ -5,8 +5,12 @@ import re
 from msgspec import Struct, field
 
 _USING = re.compile(rb"(?:using\s+(namespace\s|enum\s)?|namespace\s+(\w+)\s*=)([\w:\s<>,]+(?:operator[^;]+)?);")
-# Any of the three, for the namespace `NAME`.
-OPENS_NAMESPACE = rb"(?:using\s+(?:namespace\s+)?|namespace\s+\w+\s*=\s*)(?:::)?NAME\b"
+# Whatever lets code use `MEMBER` without writing its namespace, `NAME`.
+OPENS_NAMESPACE = (
+    rb"(?:using\s+namespace\s+[\w:]*|inline\s+namespace\s+|namespace\s+\w+\s*=[\s\w:]*)\bNAME\s*[;{]"
+    rb"|using\s[\s\w:]*\bNAME\s*::\s*MEMBER\b|#\s*define\s+\w+[ \t]+[\w:]*\bNAME\b"
+)
+OPENS_LLTT = re.compile(OPENS_NAMESPACE.replace(b"NAME", b"lltt").replace(b"MEMBER", rb"\w+"))
 
 
 class Usings(Struct, frozen=True):

@@ -36,3 +36,14 @@ inline void written_to_the_registers()
     TTI_SFPMULI(0x3f00, p_sfpu::LREG3, 0); // expect: qsr=uncertain:unresolved-mop
     TTI_MOP(1, 1, 0, 0);
 }
+
+inline void stored_by_address()
+{
+    volatile unsigned* config = reinterpret_cast<volatile unsigned*>(0x0080e000);
+    config[0] = 1;
+    config[1] = 2;
+    config[2] = config[3] = config[4] = config[6] = TT_OP_NOP;
+    config[5] = TT_OP_SFPMULI(0x3f00, p_sfpu::LREG3, 0); // expect: qsr=hazard
+    config[7] = config[8] = READ;
+    TTI_MOP(1, 0, 0, 0);
+}

@@ -8,10 +8,10 @@ from functools import partial
 
 from hazard_audit.analysis.conditions import TRUE, Condition
 from hazard_audit.analysis.terms import Term
+from hazard_audit.source.evaluate.attempts import Attempt
 from hazard_audit.source.evaluate.entities import declared_value, local_named, undeclared
 from hazard_audit.source.evaluate.frame import Frame
 from hazard_audit.source.evaluate.kernels import handles
-from hazard_audit.source.evaluate.kernels.attempts import Attempt
 from hazard_audit.source.evaluate.values import (
     Argument,
     Cell,

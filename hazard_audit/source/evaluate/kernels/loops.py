@@ -10,9 +10,9 @@ from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, cuts_of, re
 from hazard_audit.analysis.stream import Forget, Passes
 from hazard_audit.analysis.terms import Atom, Term, add, scale, subtract
 from hazard_audit.source.evaluate.arithmetic import unwrapped
+from hazard_audit.source.evaluate.attempts import Attempt
 from hazard_audit.source.evaluate.conversions import holds
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.kernels.attempts import Attempt
 from hazard_audit.source.evaluate.loops import MOST_PASSES, LoopRun
 from hazard_audit.source.evaluate.values import Cell, Place, Value, choose, symbols_in
 from hazard_audit.source.syntax import nodes

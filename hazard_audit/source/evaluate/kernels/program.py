@@ -36,7 +36,7 @@ class KernelProgram(Program):
         self.kernels = self
         self.contexts = self.preprocessor.contexts = KernelContexts(self.preprocessor.environment)
         self.names = KernelNames(tree, arch, self.memo, self.preprocessor, self.contexts)
-        self.additions = Additions(tree, arch, self.memo, self.names)
+        self.additions = Additions(tree, self.memo, self.names)
         self.host = Host(defines)
         self.calls: LibraryCalls = LibraryCalls(self, lambda tile: self._own_inits.of(tile))
         self._own_inits = OwnInits(self, self.calls)

@@ -1,9 +1,8 @@
 """Which files an architecture builds although their folder is named for another."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
-from weakref import WeakKeyDictionary
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from hazard_audit.analysis.conditions import FALSE
 from hazard_audit.analysis.limits import LimitExceededError
@@ -18,19 +17,23 @@ from hazard_audit.source.preprocess.translation import Translation
 from hazard_audit.source.preprocess.tree import SourceTree
 
 _NAMES_A_FOLDER = re.compile(r"(?i)(?:wormhole|blackhole|quasar|grayskull|tt-\dxx).*/")
-_BORROWED: WeakKeyDictionary[SourceTree, dict[Arch, frozenset[str]]] = WeakKeyDictionary()
+
+
+def built_on(tree: SourceTree, arch: Arch) -> Callable[[str], bool]:
+    """Whether a file may be part of a program for the architecture."""
+    others = borrowed(tree, arch)
+    return lambda path: layout.is_visible_on(path, arch) or path in others
 
 
 def borrowed(tree: SourceTree, arch: Arch) -> frozenset[str]:
     """Those that its own code includes, at any distance."""
-    known = _BORROWED.setdefault(tree, {})  # an edit in place changes no directive
-    if arch not in known:
+    if arch not in tree.borrowed:
         order = list(dict.fromkeys(_borrowed_directly(tree, arch)))
         for path in order:
             found = dict.fromkeys(tree.find_include(written, path, arch) for written in tree.includes(path))
             order += [each for each in found if each and each not in order and not layout.is_visible_on(each, arch)]
-        known[arch] = frozenset(order)
-    return known[arch]
+        tree.borrowed[arch] = frozenset(order)
+    return tree.borrowed[arch]
 
 
 def _borrowed_directly(tree: SourceTree, arch: Arch) -> Iterator[str]:
@@ -53,7 +56,7 @@ def _includes_by_name(tree: SourceTree, includer: str, included: str, arch: Arch
     macro = ARCH_MACROS[arch].encode()
     if not has_word(tree.files[includer], macro):
         return False
-    environment = Environment(tree, arch, Memo(), {})
+    environment = Environment(tree, arch, Memo(), {}, partial(layout.is_visible_on, arch=arch))
     unit = Translation(environment, includer)
     try:
         return any(
