@@ -49,7 +49,7 @@ class Entry(Struct, array_like=True):
 
 class _Overview(Struct):
     issuing: list[bytes]
-    lookalikes: list[str]  # macros and types with built-in names, which bear on every file
+    lookalikes: list[str]  # macros and types with built-in names, and symbols, which bear on every file
     lent: list[tuple[bytes, Arch]]  # files in one architecture's folder that another includes
 
 
@@ -119,7 +119,8 @@ class ResultCache:
         self._digests = tree.digests
         if before_edits and before_edits._keeps_overview():
             self._overview = before_edits._overview
-        self._tree_id = digest(os.fsencode("\0".join(self._digests)), *self._digests.values()).hex()
+        searched = os.fsencode("\0".join(tree.searched))
+        self._tree_id = digest(searched, os.fsencode("\0".join(self._digests)), *self._digests.values()).hex()
         self._stored_index: Index | None = None
         if store.folder and tree.earlier_index is None:
             tree.earlier_index = self._read_index
@@ -127,7 +128,7 @@ class ResultCache:
         tree.borrowed = {arch: frozenset(os.fsdecode(path) for path, to in lent if to == arch) for arch in ARCHES}
         headers = [self._digests[path] for path in tree.named(layout.ENCODINGS_HEADER)]
         shared = msgspec.msgpack.encode((settings, self._overview.lookalikes, lent), order="sorted")
-        self._salt = digest(_own_digest(), shared, *headers)
+        self._salt = digest(_own_digest(), shared, searched, *headers)
         self._changes: dict[str, Changes | None] = {}
         self._shared: dict[object, object] = {}
         self._reused_name = f"reused-{digest(self._salt, self._tree_id.encode()).hex()}"
@@ -152,7 +153,7 @@ class ResultCache:
             lent = [(os.fsencode(path), arch) for arch in ARCHES for path in sorted(borrowed(self._tree, arch))]
             overview = _Overview(
                 list(map(os.fsencode, issuing)),
-                self._tree.lookalike_macros() + sorted(self._tree.retyped),
+                self._tree.lookalike_macros() + sorted(self._tree.retyped | self._tree.linked),
                 lent,
             )
             self._store.write(name, overview)

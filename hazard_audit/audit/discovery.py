@@ -46,6 +46,7 @@ class Workspace(Struct):
     unlisted: set[str] = field(default_factory=set)  # folders that were asked for, and are among `unreadable`
     left_out: dict[str, str] = field(default_factory=dict)  # files and folders that may hold code, and the reason
     aliases: dict[str, str] = field(default_factory=dict)  # the name that the user gave, where that was a link
+    searched: list[str] = field(default_factory=list)  # the folders that -I names
     # What the walks came across.
     met: set[str] = field(default_factory=set)  # files
     links: set[str] = field(default_factory=set)
@@ -111,6 +112,7 @@ class _Reader:
         self._listings: dict[str, set[str]] = {}  # the names in each folder that was walked
         self._compilers: set[str] = set()
         self._searched = folders.include_folders(options)
+        workspace.searched = list(map(self._key, self._searched))
 
     def _key(self, path: str) -> str:
         """A link to a file of the checkout is that file, unless it lends the file to another architecture."""

@@ -10,6 +10,7 @@ from hazard_audit.audit.holders import (
     bodies_with,
     head_of,
     holders,
+    is_built_at_start,
     is_called_at_start,
     is_in_stray_code,
     signature_of,
@@ -118,6 +119,11 @@ class Graph:
         return self._memo.get(("referrers", function), partial(self._referrers_of, function))
 
     def _referrers_of(self, function: Function) -> Referrers:
+        found = self._by_name(function)
+        is_called_unnamed = function.name in self._tree.linked or function.file.at_start
+        return _together([found], are_all=False) if is_called_unnamed else found
+
+    def _by_name(self, function: Function) -> Referrers:
         """A method is called only by code that has an object, so its class stands for it."""
         owner = function.owner or self._class_of(function)
         name, space = (owner or function).name, "".join((owner or function).scope[-1:])
@@ -228,7 +234,10 @@ class Graph:
                 for holder in holders(file, word, may_be_type):
                     if isinstance(holder, Function) and holder.is_defined:
                         result.functions[holder] = None
-                    result.are_all &= is_type or not is_called_at_start(holder, word)
+                    is_first = (
+                        by_arguments and is_built_at_start(holder) if is_type else is_called_at_start(holder, word)
+                    )
+                    result.are_all &= not is_first
                     named = stand_in(holder, word, by_arguments)
                     if named and not named.name.isidentifier():
                         result.are_all &= not named.name.startswith("operator")

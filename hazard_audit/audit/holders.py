@@ -94,5 +94,13 @@ def is_called_at_start(holder: Entity, name: str) -> bool:
     return bool(is_called and (not _LAMBDA.search(head) or _CALLED_AT_ONCE.search(head)))
 
 
+def is_built_at_start(holder: Entity) -> bool:
+    """For one that holds a class. The constructor of any other global may run next."""
+    if not isinstance(holder, Variable) or holder.owner:
+        return False
+    declared = holder.declaration
+    return not (declared.is_extern or declared.is_constexpr or declared.type.pointer or declared.type.reference)
+
+
 def is_in_stray_code(file: ParsedFile, name: str) -> bool:
     return any(has_word(tree.text or b"", name.encode()) for tree in file.stray)

@@ -61,7 +61,7 @@ class IncrementalAudit:
         self.workspace = workspace or discover(options, self._edits)
         self.rules = rules or rules_for(options, self.workspace.root)
         self.settings = settings_for(options, self.rules, in_checkout=self.workspace.root is not None)
-        self.tree = SourceTree(self.workspace.files, earlier)
+        self.tree = SourceTree(self.workspace.files, earlier, self.workspace.searched)
         self.store = store or Store(options.use_cache)
         self._cache: ResultCache | None = None
         self._auditor: Auditor | None = None

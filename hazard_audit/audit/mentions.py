@@ -12,6 +12,7 @@ from hazard_audit.source.syntax.usings import OPENS_NAMESPACE
 
 # A word in so many files, such as `write`, means a namespace's member only where the namespace is named too.
 _COMMON_NAME = 40
+_PROTOTYPE = rb"[\w>*&](?<!return)(?<!else)[\s*&]+NAME\s*\([^;{}]*\)[\s\w]*;"
 _DEFINITION_AFTER_NAME = re.compile(rb"\s*\([^;{}()]*\)\s*\{")
 
 
@@ -40,7 +41,11 @@ class Mentions:
                     self._memo.use("file", path)
                 names += [macro for macro in macros if macro not in names]
                 is_used = not _only_defines(tree.files[path], each)
-                if is_used and self._may_use(path, home) and self._is_in_code(each, path):
+                if (
+                    is_used
+                    and (self._may_use(path, home) or self._links_to(each, path, home))
+                    and self._is_in_code(each, path)
+                ):
                     paths[path] = None
         self._memo.use("pasted", name)
         pasting = self._built(pasted_names(tree).files_that_may_make(name))
@@ -87,6 +92,15 @@ class Mentions:
         if layout.is_public_api(home) and not layout.is_public_api(path):
             return any(self._is_kernel_with_instructions(each) for each in closure(path) if not layout.is_library(each))
         return True
+
+    def _links_to(self, name: str, path: str, home: str) -> bool:
+        """Whether it has a prototype, for a definition that another source file may supply."""
+        prototype = _PROTOTYPE.replace(b"NAME", re.escape(name.encode()))
+        return (
+            not layout.is_header(home)
+            and layout.is_operation(home)
+            and bool(re.search(prototype, self._tree.files[path]))
+        )
 
     def _share_a_unit(self, header: str, home: str) -> bool:
         """Then it may lean on its includer to have included the other."""

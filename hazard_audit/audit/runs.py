@@ -19,8 +19,9 @@ from hazard_audit.audit.graph import Graph
 from hazard_audit.audit.units import Settings
 from hazard_audit.isa.library import is_in_library
 from hazard_audit.source.evaluate.evaluator import evaluate_entry
-from hazard_audit.source.evaluate.program import Instance, Program
+from hazard_audit.source.evaluate.program import Instance, Program, lost_sites, with_callees
 from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.lexing import SiteMark
 from hazard_audit.source.preprocess.memo import Kind
 from hazard_audit.source.syntax.declarations import Function
 
@@ -54,6 +55,7 @@ class Run(Struct, eq=False):
     stored: list[Stored] = field(default_factory=list)
     called: dict[Function, set[Arguments]] = field(default_factory=dict)  # with the arguments that are constant
     escaped: set[str] = field(default_factory=set)
+    lost_sites: set[SiteMark] = field(default_factory=set)
     skips_code: bool = False
     awaits: Footprint = frozenset()  # what, in a caller, could meet something that it leaves pending or stored
     other_ends: Footprint = frozenset()  # the same for the rules that hold at any distance
@@ -183,15 +185,13 @@ class Runner:
                 followed.append(fact.token)
             elif type(fact) is Resolved:
                 run.takes_setup = True
-        seen = set(followed)
+        run.lost_sites = lost_sites(followed := with_callees(followed))
         for instance in followed:
             run.issued |= instance.issued
             run.escaped |= instance.escaped
             run.skips_code |= instance.skips_code
             if instance.function and instance is not entry:
                 run.called.setdefault(instance.function, set()).add(instance.constants)
-            followed += [callee for callee in instance.callees if callee not in seen]
-            seen.update(instance.callees)
         return run
 
     def _awaited_in(self, state: State) -> set[str]:

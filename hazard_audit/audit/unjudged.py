@@ -1,6 +1,6 @@
 """The sites that a run could not judge: past a limit, or in code that does not parse or is not followed."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from hazard_audit.analysis.findings import Location
 from hazard_audit.analysis.pairs import Pairs
@@ -9,6 +9,7 @@ from hazard_audit.audit.runs import Entry, Run, Runner
 from hazard_audit.source.evaluate.program import Program
 from hazard_audit.source.evaluate.words import misfit, site_location
 from hazard_audit.source.names.partners import partners_of
+from hazard_audit.source.preprocess.lexing import SiteMark
 from hazard_audit.source.preprocess.text_search import AnyOf
 from hazard_audit.source.syntax.declarations import Function
 
@@ -18,7 +19,7 @@ _RECORDS = AnyOf(rb"\brecord\b", rb"load_replay_buf", rb"REPLAY\$")
 
 def function_problems(runner: Runner, function: Function, run: Run) -> Iterator[Opaque]:
     cut_short = run.cut_short and f"the function takes {run.cut_short}"
-    yield from site_problems(runner.program, runner.analysis.machine.pairs, function, cut_short)
+    yield from site_problems(runner.program, runner.analysis.machine.pairs, function, cut_short, run.lost_sites)
     if not function.sites and (doubts := _doubts(function, cut_short)) and doubts[0][0] == "limit":
         yield Opaque(*doubts[0], Location(*function.key[:2], "INSN", function.name, 0))
 
@@ -28,7 +29,9 @@ def _doubts(function: Function, cut_short: str | None) -> list[tuple[str, str]]:
     return [("limit", cut_short), *faults] if cut_short else faults
 
 
-def site_problems(program: Program, pairs: Pairs, function: Function, cut_short: str | None) -> Iterator[Opaque]:
+def site_problems(
+    program: Program, pairs: Pairs, function: Function, cut_short: str | None, lost: Container[SiteMark]
+) -> Iterator[Opaque]:
     """`cut_short` says which limit the run has met, if any."""
 
     def may_open(mnemonic: str) -> bool:
@@ -40,6 +43,8 @@ def site_problems(program: Program, pairs: Pairs, function: Function, cut_short:
         location = site_location(mark, function, function.lines[0])
         if mark in lowered and (problem := misfit(program, location, mark.operands or 0)):
             yield problem
+        elif mark in lost and may_open(mark.mnemonic):
+            yield Opaque("unsupported", "it lies in a lambda that is stored, and called out of sight", location)
         elif mark.kind == "TT_OP" and not (doubts and may_open(mark.mnemonic)):
             continue
         elif (doubts or mark not in lowered) and may_open(mark.mnemonic):

@@ -152,7 +152,7 @@ class Sources:
     def related(self, paths: Collection[str], arch: Arch) -> set[str]:
         """These, the files that may record or schedule their code, and those with macros that they may call."""
         keys = {self.keys[path] for path in paths if self.is_visible(path, arch)}
-        included = {self.tree.find_include(name, key, arch) for key in keys for name in self.tree.includes(key)}
+        included = {each for key in keys for each in self.tree.included_by(key, arch)}
         around = on_deep_stack(lambda: self.graph(arch).ancestors(self.written_in(paths, arch)))
         keys.update(self.issuing.intersection(function.file.path for function in around))
         keys.update(self.issuing.intersection(included, self._with_macros))

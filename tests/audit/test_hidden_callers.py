@@ -8,6 +8,7 @@ from tests.source.checkout import KERNELS, NOP, READ, WH, WRITE, check, producer
 
 SAVE = f"inline void save() {{ {READ} }}\n"
 SCALE = f"inline void scale() {{ {WRITE} }}\ninline void fine() {{ scale(); {NOP} }}\n"
+HOOK = f"{SCALE}inline void (*hook)();\n"
 RECORDS = f"inline void setup() {{\nlltt::record(0, 3);\n{NOP}\n{WRITE}\n{NOP}\n}}\n"
 PROGRAMS = (
     "inline void setup() { ckernel_template mop(1, 1, TT_OP_SFPMULI(0x4000, 0, 0)); mop.program(); }\n"
@@ -61,6 +62,10 @@ HAZARDS = {
     "a common name through an alias": (f"{SPACE}namespace short_name = ops;", "short_name::scale();"),
     "a common name that is imported": (f"{SPACE}using ops::scale;", "scale();"),
     "a common name through a macro": (f"{SPACE}#define SPACE ops", "SPACE::scale();"),
+    "a lambda in a result": (
+        f"{SCALE}struct Hooks {{ void (*first)(); }};\ninline Hooks make() {{ return {{[] {{ scale(); }}}}; }}",
+        "make().first();",
+    ),
     "a macro of the command line": (SCALE, "STEP();"),
 }
 DOUBTS = {
@@ -90,6 +95,20 @@ DOUBTS = {
         f"{VIRTUAL}inline Base* current;\ninline void fine() {{ static Step it; it.go(); {NOP} current = &it; }}",
         "current->go();",
     ),
+    "a local class": (SCALE, "struct Own { void go() { scale(); } }; Own().go();"),
+    "a new object": (f"struct Step {{ Step() {{ {WRITE} }} }};\ninline void fine() {{ Step it; {NOP} }}", "new Step;"),
+    "a lambda in a global": (f"{HOOK}inline void set() {{ hook = [] {{ scale(); }}; }}", "hook();"),
+    "an address that a setter keeps": (
+        f"{HOOK}inline void keep(void (*it)()) {{ hook = it; }}\ninline void set() {{ scale(); {NOP} keep(scale); }}",
+        "hook();",
+    ),
+    "an address by way of a local": (
+        f"{HOOK}inline void set() {{ auto it = scale; it(); {NOP} hook = it; }}",
+        "hook();",
+    ),
+    "an asm label": (f'{SCALE}void other() asm("scale");', "other();"),
+    "an alias of a mangled name": (f'{SCALE}void other() __attribute__((alias("_Z5scalev")));', "other();"),
+    "a call in assembly": (SCALE, 'asm volatile("call scale");'),
     "a common name by its argument": (f"{SPACE}inline ops::Tag tag;", "scale(tag);"),
 }
 
@@ -156,6 +175,21 @@ def test_a_header_may_lean_on_its_includer_for_a_class_of_the_library(tmp_path):
         f"{KERNELS}kernel.cpp": '#include "parts.h"\n#include "join.h"\n',
     }
     assert producers(check(tmp_path, files)) == ["HAZARD"]
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["Step step;", "__attribute__((constructor)) void start() { Step(); }"],
+)
+def test_start_up_code_is_a_caller_out_of_sight(tmp_path, start):
+    header = f"struct Step {{ Step() {{ {WRITE} }} }};\ninline void fine() {{ Step it; {NOP} }}\n"
+    assert producers(check(tmp_path, {f"{WH}kernel.h": header + start})) == ["no-caller"]
+
+
+@pytest.mark.parametrize(("head", "verdict"), [("void scale();", "no-caller"), ("void scale() {}", "SAFE")])
+def test_a_prototype_links_to_a_source_file_in_another_folder(tmp_path, head, verdict):
+    files = {"ttnn/a/parts.cpp": SCALE, "ttnn/b/join.cpp": f"{head}\nvoid join() {{ scale(); {READ} }}\n"}
+    assert producers(check(tmp_path, files)) == [verdict]
 
 
 def test_a_caller_in_a_borrowed_file(tmp_path):

@@ -29,7 +29,7 @@ from hazard_audit.common.errors import UserError
 from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.evaluate.kernels.program import KernelProgram
-from hazard_audit.source.evaluate.program import Instance
+from hazard_audit.source.evaluate.program import Instance, lost_sites, with_callees
 from hazard_audit.source.evaluate.spellings import passed_faults
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Dependencies
@@ -227,13 +227,14 @@ class _KernelAudit:
         """What keeps the kernel, or one of its own instructions, from a verdict."""
         if cut_short:
             yield Opaque("limit", cut_short, entry)
+        pairs, lost = self._threads[0].timing.machine.pairs, lost_sites(with_callees(self._instances))
         for function in functions:
             for fault in function.faults[:1]:
                 yield Opaque(fault.reason_code, fault.detail, _start_of(function))
-            yield from site_problems(self._program, self._threads[0].timing.machine.pairs, function, cut_short)
+            yield from site_problems(self._program, pairs, function, cut_short, lost)
 
     def _reached(self) -> list[Function]:
-        functions = dict.fromkeys(each.function for each in _with_callees(self._instances))
+        functions = dict.fromkeys(each.function for each in with_callees(self._instances))
         return [each for each in functions if each and _is_own(each.file.path)]
 
     def _with_sites(self, own: list[str]) -> list[Function]:
@@ -258,13 +259,5 @@ def _across_calls(finding: Finding) -> Finding | None:
     return replace(finding, in_library=finding.reason_code is not None)
 
 
-def _with_callees(instances: Iterable[Instance]) -> list[Instance]:
-    seen = set(order := list(instances))
-    for instance in order:
-        order += [each for each in dict.fromkeys(instance.callees) if each not in seen]
-        seen.update(instance.callees)
-    return order
-
-
 def _issued_by(instances: Iterable[Instance]) -> set[Location]:
-    return set().union(*(each.issued for each in _with_callees(instances)))
+    return set().union(*(each.issued for each in with_callees(instances)))

@@ -25,9 +25,8 @@ def own_files(tree: SourceTree, kernel: str, arch: Arch = "wh") -> Iterator[str]
     """The kernel, and the files outside the library that it may include."""
     for path in (order := [kernel]):
         yield path
-        for written in tree.includes(path):
-            found = tree.find_include(written, path, arch)
-            if found and found not in order and not layout.is_library(found):
+        for found in tree.included_by(path, arch):
+            if found not in order and not layout.is_library(found):
                 order.append(found)
 
 

@@ -20,6 +20,7 @@ from hazard_audit.source.evaluate.unknowns import global_place
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
     ANYWHERE,
+    GIVEN,
     Argument,
     Arguments,
     Array,
@@ -169,7 +170,25 @@ def store(frame: Frame, place: Place, value: Value, line: int) -> None:
             frame.branch(arms, next_serial())
         else:
             _store_at(frame, pointer, index, value, frame.type_at(place), line)
+    elif type(cell) is Outside:
+        _store_outside(frame, cell, value, frame.type_at(place), line)
     frame.write(place, value)
+
+
+def _store_outside(frame: Frame, cell: Outside, value: Value, of_type: TypeName, line: int) -> None:
+    """A struct may be laid over a device, and a reference or the linker may put a volatile variable at the port."""
+    while cell.behind and type(whole := cell.behind[0].cell) is Outside:
+        cell = whole
+    pointer = cell.key[0] if cell.reach == ANYWHERE and cell.key else None
+    if type(pointer) is Device:
+        if pointer.kind != "mop_cfg" or frame.program.arch != "qsr":  # whose registers go by their names
+            _store_at(frame, pointer, frame.unknown(), value, of_type, line)
+    elif of_type.volatile and (cell.reach == GIVEN or _is_a_word(value)):
+        _store_at(frame, frame.unknown(), 0, value, of_type, line)
+
+
+def _is_a_word(value: Value) -> bool:
+    return any(type(each) is Instruction for _, each in arithmetic.options_of(value))
 
 
 def _store_at(frame: Frame, pointer: Value, index: Value, value: Value, of_type: TypeName, line: int) -> Value:
@@ -184,11 +203,10 @@ def _store_at(frame: Frame, pointer: Value, index: Value, value: Value, of_type:
         return words.issue(frame, value, line, pushed=True) if pointer.kind == "instrn_buffer" else 0
     if type(pointer) is Choice or (type(pointer) is int and not is_near_the_port(frame, pointer)):
         return 0
-    is_word = any(type(each) is Instruction for _, each in arithmetic.options_of(value))
     may_be_the_port = not of_type.is_known or (
         of_type.volatile and of_type.span is not None and of_type.span[1] >> 30 in (1, 3)
     )
-    if is_word or (
+    if _is_a_word(value) or (
         may_be_the_port
         and type(value) is int
         and instruction_of(frame.program.arch, value % (UNSIGNED_SPAN[1] + 1), frame.location(line, ""))

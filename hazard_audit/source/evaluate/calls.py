@@ -35,6 +35,7 @@ from hazard_audit.source.evaluate.values import (
     Vector,
 )
 from hazard_audit.source.syntax import nodes
+from hazard_audit.source.syntax.lower_expressions import has_effects
 from hazard_audit.source.syntax.usings import OPENS_LLTT
 
 
@@ -75,8 +76,12 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
         return supplied
     if last == "static_cast" and name.template_arguments:  # the grammar takes one in a template's arguments for a call
         return call_value(frame, frame.evaluate(name.template_arguments[0]), _arguments(frame, node))
+    if _may_be_a_macro(frame, name, node):
+        drops = frame.perhaps()
+        unused = partial(invoke_unseen, frame, last, Arguments([], node.line))
+        return either(frame, [(drops, unused), (~drops, lambda: invoke_unseen(frame, last, _arguments(frame, node)))])
     arguments = _arguments(frame, node)
-    if override := intrinsics.OVERRIDES.get(name.parts):
+    if (override := intrinsics.OVERRIDES.get(name.parts)) and intrinsics.is_as_modelled(frame, name):
         result = override(_use(frame, name, arguments))
         if last == "__assembly":
             _forget_outputs(frame, arguments)
@@ -99,6 +104,15 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
     ):
         return invoke_overloads(frame, target, arguments, frame.this, is_qualified=len(name.parts) > 1)
     return call_value(frame, target, arguments)
+
+
+def _may_be_a_macro(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> bool:
+    """One that is out of sight, which need not evaluate its arguments."""
+    last = name.parts[-1]
+    if len(name.parts) > 1 or not (last.isupper() or last == "assert"):
+        return False
+    does_something = any(type(each) is nodes.Word or has_effects(each) for each in node.arguments)
+    return does_something and declared_value(frame, name) is None
 
 
 def _is_from_lltt(frame: Frame, target: Argument | None) -> bool:

@@ -151,6 +151,7 @@ def _static(frame: Frame, node: nodes.Declare, of_type: TypeName) -> Argument:
     if node.value or has_effects:
         is_first = frame.truth(frame.unknown(f"{node.name} is new", 0, 1))
         frame.branch([(is_first, build), (~is_first, lambda: 0)], next_serial())
+    frame.expose(value)
     if node.type.reference:
         frame.expose(built[0])
         return view(unknown_of(frame, of_type, node.name, frame.vague), of_type, built[0])

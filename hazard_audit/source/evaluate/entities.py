@@ -10,7 +10,7 @@ from hazard_audit.analysis.conditions import less
 from hazard_audit.analysis.terms import HIGHEST, LOWEST, Term, derive, term_of
 from hazard_audit.isa.ports import MOP_ADDRESS, PORT
 from hazard_audit.source.evaluate import arithmetic
-from hazard_audit.source.evaluate.builtin_types import STANDARD_TYPES, built_in, is_out_of_sight, plain
+from hazard_audit.source.evaluate.builtin_types import INT_SPAN, STANDARD_TYPES, built_in, is_out_of_sight, plain
 from hazard_audit.source.evaluate.classes import as_callee, lineage, may_run_code
 from hazard_audit.source.evaluate.frame import Frame, evaluates
 from hazard_audit.source.evaluate.places import address_of, field_of
@@ -163,6 +163,8 @@ def undeclared(frame: Frame, name: nodes.Name) -> Argument:
     text = "::".join(name.parts)
     if cell := frame.global_cell(text):
         return Place(cell)
+    if text in ("__LINE__", "__COUNTER__"):
+        return frame.vague(text, 0, INT_SPAN[1])
     first = frame.locals.find(name.parts[0])
     arguments: tuple[Value, ...] = (first,) if type(first) is TypeName else ()
     each: nodes.Name | None = name

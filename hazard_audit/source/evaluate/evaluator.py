@@ -18,12 +18,12 @@ from hazard_audit.source.evaluate import (
 )
 from hazard_audit.source.evaluate.frame import Frame
 from hazard_audit.source.evaluate.instances import Request, Signature, enter_signature, evaluate_function, instance_for
-from hazard_audit.source.evaluate.invocation import explore_closure, splice
+from hazard_audit.source.evaluate.invocation import hand_over, splice
 from hazard_audit.source.evaluate.parameters import unknown_argument, unknown_value
 from hazard_audit.source.evaluate.program import Instance, Program
 from hazard_audit.source.evaluate.templates import bind_templates
 from hazard_audit.source.evaluate.unknowns import given_place
-from hazard_audit.source.evaluate.values import Closure, TypeName, Value, is_self_contained
+from hazard_audit.source.evaluate.values import Callee, Closure, TypeName, Value, is_self_contained, parts_of
 from hazard_audit.source.syntax.declarations import Class, Entity, Function
 
 
@@ -52,10 +52,10 @@ def _evaluate_entry(program: Program, function: Function) -> Instance:
         instance = evaluate_function(program, signature, request, this, None)
     else:
         instance = instance_for(program, signature, request)
-    if not isinstance(instance.result, Closure):
+    if not any(isinstance(part, (Closure, Callee)) for part in parts_of(instance.result or 0)):
         return instance
     splice(scratch, instance, function.name, function.lines[0])
-    explore_closure(scratch, instance.result, function.lines[0])
+    hand_over(scratch, [instance.result or 0], function.lines[0])
     scratch.instance.routine = scratch.flow.finish()
     return scratch.instance
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hazard_audit.analysis.conditions import FALSE
 from hazard_audit.analysis.terms import Term, derive
 from hazard_audit.isa import units
-from hazard_audit.source.evaluate import arithmetic, core_events, sfpi, words
+from hazard_audit.source.evaluate import arithmetic, core_events, inline_assembly, sfpi, words
 from hazard_audit.source.evaluate.builtin_types import BOOL, INT, plain, vector_named
 from hazard_audit.source.evaluate.conversions import convert
 from hazard_audit.source.evaluate.frame import Frame
@@ -35,13 +35,9 @@ from hazard_audit.source.evaluate.values import (
     parts_of,
     symbols_in,
 )
-from hazard_audit.source.preprocess.integers import parse_literal
 from hazard_audit.source.syntax import nodes
+from hazard_audit.source.syntax.declarations import Function
 
-_TENSIX_MNEMONIC = re.compile(r"\s*(sfp|tt|\.insn|\.word|\.4byte|\.long|call\b|jalr?\b|tail\b)", re.IGNORECASE)
-_TTINSN = re.compile(r"\s*\.ttinsn\s+(?:%c?(\d+)|(-?)(\w+))\s*")
-_CONTROL = re.compile(r"\w:|\.(?:if|rept|irp|macro)")
-_CONTROL_FOLLOWS = "inline assembly with a jump or a repetition follows"
 _UNCHANGED = ("forward", "move", "to_underlying", "as_const", "__builtin_expect")
 _PURE = re.compile(
     r"(__builtin_)?(f?abs[fl]?|min|max|clamp|memcmp|strlen|gcd|lcm|popcount|count[lr]_\w+|bit_\w+|has_single_bit|is\w+"
@@ -116,38 +112,6 @@ def _load_replay_buf(use: Use) -> Value:
         _issue_replay(use, words.marked(word, has_body=True, is_restricted=_is_restricted(use.frame, length)))
         use.call(values[position], use.arguments.values[position + 1 :])
         core_events.note(use.frame, units.BODY_END, use.line)
-    return 0
-
-
-def _skips_instructions(assembly: str) -> bool:
-    """Whether it may jump to a label of the C++, or issue its own instructions other than once each."""
-    return "%l" in assembly or bool(_CONTROL.search(assembly) and re.search(r"(?i)ttinsn|sfpnop|ttnop", assembly))
-
-
-def _assembly(use: Use) -> Value:
-    frame = use.frame
-    template, outputs, inputs, *_ = (*use.values, 0, 0, 0)
-    operands = [item for each in (outputs, inputs) if isinstance(each, Array) for item in each.items]
-    has_control_flow = isinstance(template, Spelled) and _skips_instructions(template.text)
-    if has_control_flow:
-        frame.lose_sight("unsupported", _CONTROL_FOLLOWS, use.line, "asm")
-    for statement in (
-        re.split(r"\\n|\n|;", template.text.replace("\\t", " ")) if isinstance(template, Spelled) else ("tt",)
-    ):
-        found = _TTINSN.fullmatch(statement.partition("#")[0])
-        number = parse_literal(found[3]) if found and found[3] else None
-        if found and found[1] and int(found[1]) < len(operands):
-            words.issue(frame, operands[int(found[1])], use.line, pushed=False)
-        elif found and number is not None:
-            words.issue(frame, (-number if found[2] else number) & 0xFFFFFFFF, use.line, pushed=False)
-        elif statement.strip().lower() in ("sfpnop", "ttnop"):
-            mnemonic = "SFPNOP" if "sfp" in statement.lower() else "NOP"
-            words.issue(frame, frame.program.encodings[mnemonic].opcode << 24, use.line, pushed=False)
-        elif ".ttinsn" in statement or _TENSIX_MNEMONIC.match(statement):
-            words.issue(frame, frame.unknown(), use.line, pushed=False)
-    if has_control_flow:
-        frame.lose_sight("unsupported", _CONTROL_FOLLOWS, use.line, "asm")
-    frame.memory_may_change()
     return 0
 
 
@@ -256,7 +220,7 @@ OVERRIDES: dict[tuple[str, ...], Callable[[Use], Argument]] = {
     ),
     ("__issue_pushed",): lambda use: words.issue(use.frame, use.values[0] if use.values else Array(()), use.line, True),
     ("__builtin_rvtt_ttinsn",): _issue_built_in,
-    ("__assembly",): _assembly,
+    ("__assembly",): lambda use: inline_assembly.run(use.frame, use.values, use.line),
     ("__configure_mop",): _configure_mop,
     ("__bits_of",): _bits_of,
     ("__zeroed",): lambda use: Array(()),
@@ -276,6 +240,24 @@ OVERRIDES: dict[tuple[str, ...], Callable[[Use], Argument]] = {
     ("std", "make_pair"): lambda use: Array(tuple(use.values)),
     ("std", "make_tuple"): lambda use: Array(tuple(use.values)),
 }
+
+# All that the tree's definitions of these may issue.
+_MODELLED = {**dict.fromkeys(_CORE, ""), "cfg_reg_rmw_tensix": "RMWCIB", "load_replay_buf": "REPLAY"}
+_RECORDS = re.compile(rb"\brecord\b|_REPLAY\$")
+
+
+def is_as_modelled(frame: Frame, name: nodes.Name) -> bool:
+    """False if the tree defines it to issue something else."""
+    usual, user = _MODELLED.get(name.parts[-1]), frame.entity
+    found = () if usual is None else frame.program.names.find(user.file.path, user.scope, name.parts)
+    defined = (
+        [each for each in found if isinstance(each, Function) and each.is_defined] if isinstance(found, tuple) else []
+    )
+    if usual == "REPLAY" and defined and not any(_RECORDS.search(each.text) for each in defined):
+        return False
+    return all(mark.mnemonic.rstrip("0123") == usual for each in defined for mark in each.sites)
+
+
 _C_LIBRARY = frozenset({"memcpy", "memset", "memmove", "memcmp", "abs", "fabs", "fabsf", "min", "max", "strlen"})
 
 

@@ -116,6 +116,7 @@ def hand_over(frame: Frame, values: Sequence[Value], line: int) -> None:
             frame.expose(part)
             frame.memory_may_change()
             explore_closure(frame, part, line)
+            frame.instance.lost_lambdas.discard(part.node)
         elif isinstance(part, Callee):
             frame.instance.escaped.add(part.name)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
@@ -15,9 +15,11 @@ from hazard_audit.isa.arch import Arch
 from hazard_audit.source.evaluate.values import ANY_TYPE, Enumerated, TypeName, Value
 from hazard_audit.source.names.additions import Additions
 from hazard_audit.source.names.lookup import Names
+from hazard_audit.source.preprocess.lexing import SiteMark
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
 from hazard_audit.source.preprocess.tree import SourceTree
+from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import Function
 
 if TYPE_CHECKING:
@@ -35,6 +37,7 @@ class Instance(Struct, eq=False):
     issued: set[Location] = field(default_factory=set)
     unknown_words: set[Location] = field(default_factory=set)
     escaped: set[str] = field(default_factory=set)  # functions called, or handed on, out of sight
+    lost_lambdas: set[nodes.Lambda] = field(default_factory=set)  # stored where their calls are not followed
     skips_code: bool = False  # some that is in sight, and runs unnamed for an object, is not followed
     callees: list["Instance"] = field(default_factory=list)
     open_symbols: list[Atom] = field(default_factory=list)  # its own, where the caller can still see them
@@ -43,6 +46,19 @@ class Instance(Struct, eq=False):
     issuing_calls: int = 0  # those that may lead to an instruction
     changes_this: bool = False  # or lets its address out
     reusable: bool = True
+
+
+def with_callees(instances: Iterable[Instance]) -> list[Instance]:
+    seen = set(order := list(dict.fromkeys(instances)))
+    for instance in order:
+        order += [each for each in dict.fromkeys(instance.callees) if each not in seen]
+        seen.update(instance.callees)
+    return order
+
+
+def lost_sites(instances: Iterable[Instance]) -> set[SiteMark]:
+    parts = (part for instance in instances for each in instance.lost_lambdas for part in nodes.walk(each))
+    return {part.site for part in parts if type(part) is nodes.Word}
 
 
 class Program:

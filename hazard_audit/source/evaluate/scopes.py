@@ -359,7 +359,7 @@ def type_declared_by(frame: Frame, found: Found, written: Sequence[nodes.Node] |
     entity, outer = next((each for each in types if each[0].specialised_for is None), types[0])
     arguments, program = frame.evaluate_all(written), frame.program
     if isinstance(entity, Class):
-        return TypeName(entity.name, entity, True, arguments, outer=outer)
+        return UNRESOLVED if entity.include_line else TypeName(entity.name, entity, True, arguments, outer=outer)
     if program.active.count(entity) > _DEEPEST_TYPE * bool(arguments or (outer and outer.is_generic)):
         return UNRESOLVED
     program.active.append(entity)

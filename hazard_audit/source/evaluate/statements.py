@@ -185,6 +185,7 @@ def _require(frame: Frame, node: nodes.Require) -> Value:
 
 @evaluates(nodes.Alias)
 def _alias(frame: Frame, node: nodes.Alias) -> Value:
+    frame.instance.escaped |= node.named
     frame.locals.names[node.name] = resolve(frame, node.target) if node.target else TypeName(f"local::{node.name}")
     return 0
 

@@ -15,6 +15,7 @@ from hazard_audit.source.evaluate.values import (
     PRIVATE,
     VIEW,
     Array,
+    Callee,
     Cell,
     Choice,
     Closure,
@@ -152,9 +153,13 @@ class Variables:
         return place
 
     def expose(self, *values: Value) -> None:
-        """From here on, an unknown pointer may lead to the variables that these give access to."""
+        """From here on, an unknown pointer may lead to the variables and functions that these give access to."""
         for part in (part for value in values for part in parts_of(value)):
+            if type(part) is Callee:
+                self.instance.escaped.add(part.name)
             if type(part) is Closure:
+                self.instance.escaped |= part.node.named
+                self.instance.lost_lambdas.add(part.node)
                 self.expose(
                     *(each for each in (*map(part.scope.find, part.node.named), part.this) if type(each) is Place)
                 )

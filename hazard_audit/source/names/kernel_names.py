@@ -50,6 +50,13 @@ class KernelNames(Names):
         )
         return sorted({*super().declarers(paths, parts), *by_macro})
 
+    def _built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
+        """Of the kernels' files, only this one's."""
+        declarers, own = super()._built_with(path, users, parts), self._contexts.own
+        self._contexts.rests_on(own.intersection(declarers))
+        self._contexts.rests_on_absence(each for each in declarers if each not in own and not layout.is_library(each))
+        return [each for each in declarers if each in own or layout.is_library(each)]
+
     def find_far(
         self, path: str, scope: Scope, parts: tuple[str, ...], opened: tuple[Scope, ...]
     ) -> tuple[Entity, ...]:

@@ -219,8 +219,15 @@ class Names:
                 break
             found = self._nearest(self.named(declarers, parts[-1]), path, scope, parts, opened)
             if any(map(_is_definition, found)):
-                return found
+                rivals = self.named(self._built_with(path, users - closure - ring, parts), parts[-1])
+                return self._nearest([*found, *rivals], path, scope, parts, opened) if rivals else found
         return ()
+
+    def _built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
+        """Those that may declare the name in some translation unit that holds the file."""
+        roots = self._preprocessor.includes.roots
+        declarers = self.declarers(list(filter(self.is_built, users)), parts)
+        return [each for each in declarers if not roots(each).isdisjoint(roots(path))]
 
     def declarers(self, paths: Collection[str], parts: tuple[str, ...]) -> list[str]:
         known = self._declares.setdefault(parts[-2:], {})

@@ -30,17 +30,17 @@ def borrowed(tree: SourceTree, arch: Arch) -> frozenset[str]:
     if arch not in tree.borrowed:
         order = list(dict.fromkeys(_borrowed_directly(tree, arch)))
         for path in order:
-            found = dict.fromkeys(tree.find_include(written, path, arch) for written in tree.includes(path))
-            order += [each for each in found if each and each not in order and not layout.is_visible_on(each, arch)]
+            found = dict.fromkeys(tree.included_by(path, arch))
+            order += [each for each in found if each not in order and not layout.is_visible_on(each, arch)]
         tree.borrowed[arch] = frozenset(order)
     return tree.borrowed[arch]
 
 
 def _borrowed_directly(tree: SourceTree, arch: Arch) -> Iterator[str]:
     for includer in (path for path in tree.skims if layout.is_visible_on(path, arch)):
-        for written in filter(_names_a_folder, tree.includes(includer)):
-            included = tree.find_include(written, includer, arch)
-            if included is None or layout.is_visible_on(included, arch):
+        named = filter(_names_a_folder, tree.includes(includer))
+        for included in (each for written in named for each in tree.find_includes(written, includer, arch)):
+            if layout.is_visible_on(included, arch):
                 continue
             if layout.folder_arches(includer) or _includes_by_name(tree, includer, included, arch):
                 yield included

@@ -67,7 +67,7 @@ class Contexts:
         is_single = not is_own and len(definers) < 2 and NO_MACRO not in self._definitions(name)
         if is_single and self._rivals(name, path, position) and (leaned_on := self._leaned_on(path, name)):
             return leaned_on
-        variants = self._in_sight(path, name, position)
+        variants = self.in_sight(path, name, position)
         if is_own or all(macro for _, macro in variants) or not (leaned_on := self._leaned_on(path, name)):
             return variants
         if any(macro for _, macro in variants) and self._includes.closure(path).issuperset(definers):
@@ -77,7 +77,7 @@ class Contexts:
             [*(each for each in variants if each[1]), *((missing & when, each) for when, each in leaned_on)]
         )
 
-    def _in_sight(self, path: str, name: str, position: int) -> Variants[Definition]:
+    def in_sight(self, path: str, name: str, position: int) -> Variants[Definition]:
         return self._everywhere(
             path, lambda unit, visit: unit.macro(name, visit, position), partial(self._definitions, name)
         )
@@ -111,7 +111,7 @@ class Contexts:
         if path == FALLBACK:
             thread = switches.on_thread(name.lower())
             return (thread, parse_definition(f"{name}(...) __VA_ARGS__")), (~thread, parse_definition(f"{name}(...)"))
-        return self._memo.get(("exported", path, name), partial(self._in_sight, path, name, END))
+        return self._memo.get(("exported", path, name), partial(self.in_sight, path, name, END))
 
     def _may_be_declared(self, name: str) -> bool:
         """Whether the name could mean something without the macro."""

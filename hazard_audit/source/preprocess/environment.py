@@ -1,9 +1,9 @@
 """What every translation unit of one architecture starts from: the files, and the macros that the toolchain sets."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
-from hazard_audit.analysis.conditions import TRUE, Condition
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import ARCH_MACROS, Arch
 from hazard_audit.source.preprocess import switches
@@ -19,9 +19,12 @@ _Includes = list[tuple[int, Variants[str | None] | None]]
 
 _THREAD_PREFIXES = ("TRISC_", "LLK_TRISC_", "UCK_CHLKC_")
 _TRISC_NUMBERS = {"unpack": "0", "math": "1", "pack": "2"}
-_TOOLCHAIN = {"__cplusplus": "202002L", "__GNUC__": "15", "__riscv": "1", "TENSIX_FIRMWARE": "1"}
-# Set by the toolchain or by other processors' builds, never by someone who builds a Tensix kernel.
-_FIXED = re.compile(r"ARCH_(WORMHOLE|BLACKHOLE|QUASAR|GRAYSKULL)\w*|COMPILE_FOR_\w+|__\w+")
+_TOOLCHAIN = {"__GNUC__": "15", "__riscv": "1", "__riscv_xlen": "32", "__OPTIMIZE__": "1", "TENSIX_FIRMWARE": "1"}
+# Set by other processors' builds or by other tools, never for a Tensix kernel.
+_FOREIGN = re.compile(
+    r"ARCH_(WORMHOLE|BLACKHOLE|QUASAR|GRAYSKULL)\w*|COMPILE_FOR_\w+|__riscv_xtttensix\w+"
+    r"|__(ASSEMBLER|ASSEMBLY|DOXYGEN|clang|linux|APPLE|x86_64|aarch64)__"
+)
 _HEADER_NAME = re.compile(r'["<]([^">]+)[">]')
 _LEFT_TO_THE_BUILD: Variants[Definition] = ((TRUE, None),)
 
@@ -42,6 +45,8 @@ class Environment:
         self.fixed_tests: dict[object, tuple[Condition, int]] = {}  # those on macros that no file defines
         target = {ARCH_MACROS[arch]: "1", f"__riscv_xtttensix{arch}": "1", "__has_include": "__has_include"}
         self.predefined = _thread_macros()
+        is_newer = switches.may_hold("C++20")
+        self.predefined["__cplusplus"] = (~is_newer, Macro("201703L")), (is_newer, Macro("202002L"))
         self.predefined |= {name: ((TRUE, Macro(body)),) for name, body in {**_TOOLCHAIN, **target, **defines}.items()}
         self.dialect = self._shipped(DIALECT)
         self._outline_bits: dict[str, int] = {}
@@ -73,11 +78,13 @@ class Environment:
     def initial(self, name: str) -> Variants[Definition]:
         return self.predefined.get(name, _LEFT_TO_THE_BUILD)
 
-    def is_switch(self, name: str, is_given_a_default: bool) -> bool:
-        """Whether builds differ in it. A default stands, unless some other `#if` shows it to be an option."""
+    def may_supply(self, name: str, is_given_a_default: bool) -> Condition:
+        """The builds that choose it. A default stands, unless some other `#if` shows it to be an option."""
         if is_given_a_default:
             self.memo.use("tested", name)
-        return not _FIXED.fullmatch(name) and (not is_given_a_default or name in self.tree.testers)
+        if _FOREIGN.fullmatch(name) or (is_given_a_default and name not in self.tree.testers):
+            return FALSE
+        return switches.may_hold(f"a toolchain with {name}") if name.startswith("__") else TRUE
 
     def is_guarded(self, path: str) -> bool:
         guard = self.outline(path).guard
@@ -99,8 +106,14 @@ class Environment:
         written = _HEADER_NAME.match(operand)
         if not written or written[1].isdigit():
             return None
-        found = self.tree.find_include(written[1], includer, self.arch)
-        return ((TRUE, None if found and self.tree.is_encodings_header(found) else found),)
+        return self.one_of(self.tree.find_includes(written[1], includer, self.arch))
+
+    def one_of(self, found: Sequence[str]) -> Variants[str | None]:
+        """The build's search path decides, and that is out of sight."""
+        if len(found) < 2:
+            return ((TRUE, found[0] if found and not self.tree.is_encodings_header(found[0]) else None),)
+        is_last = switches.may_hold(f"a search path that leads to {found[-1]}")
+        return (*((when & ~is_last, path) for when, path in self.one_of(found[:-1])), (is_last, found[-1]))
 
     def expander(self, find: Callable[[str], Macro | None], in_test: bool = False) -> Expander:
         return Expander(find, self.tree.lexer.strings, in_test)

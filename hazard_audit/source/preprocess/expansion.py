@@ -14,6 +14,7 @@ from hazard_audit.source.preprocess.versions import Fork, Item, Text
 
 OVER_LIMIT = "__macro_over_limit"
 _CALL = re.compile(r"\s*\(")
+_SITE = re.compile(r"\bTT\w+\$\d+")
 _NEXT_TOKEN = re.compile(rf"\s*({TOKEN.pattern})")
 LookUp = Callable[[str], Variants[Definition]]
 
@@ -122,5 +123,7 @@ def _uses(text: str, name: str) -> list[tuple[int, str]]:
         neighbours = text[start - 1 : start] + text[start + len(name) : start + len(name) + 1]
         if not any(character.isalnum() or character in "_$" for character in neighbours):
             uses.append((start, name))
+        elif neighbours.endswith("$") and (site := _SITE.match(text, start)):
+            uses.append((start, site[0]))
         start = text.find(name, start + len(name))
     return uses

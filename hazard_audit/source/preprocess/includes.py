@@ -19,14 +19,14 @@ class IncludeGraph:
         self._closures: dict[str, tuple[frozenset[str], int]] = {}
         self._roots: dict[str, frozenset[str]] = {}
 
-    def resolve(self, written: str, includer: str) -> str | None:
+    def resolve(self, written: str, includer: str) -> list[str]:
         self._memo.use("file-name", posixpath.basename(written))
-        return self._tree.find_include(written, includer, self._arch)
+        return self._tree.find_includes(written, includer, self._arch)
 
     def included_by(self, path: str) -> list[str]:
         if path not in self._direct:
-            found = (self._tree.find_include(name, path, self._arch) for name in self._tree.includes(path))
-            self._direct[path] = [each for each in found if each and not self._tree.is_encodings_header(each)]
+            found = self._tree.included_by(path, self._arch)
+            self._direct[path] = [each for each in found if not self._tree.is_encodings_header(each)]
         return self._direct[path]
 
     def closure(self, path: str) -> frozenset[str]:
@@ -64,7 +64,7 @@ class IncludeGraph:
             self._includers[path] = [
                 each
                 for each, written in self._tree.may_include(path)
-                if each != path and self._is_built(each) and self._tree.find_include(written, each, self._arch) == path
+                if each != path and self._is_built(each) and path in self._tree.find_includes(written, each, self._arch)
             ]
         return self._includers[path]
 

@@ -22,6 +22,12 @@ _WRAPPERS = re.compile(r"(^|/)metal/llk_(api|io)/(.*/)?llk_[^/]*$")
 _LIBRARY = re.compile(r"(^|/)(tt_llk_\w+|tt-llk|ckernels|hw/inc|compute_kernel_api)[/.]")
 _INSTRUMENTATION = re.compile(
     r"(^|/)(hw/inc/(api/|internal/)?(debug|profiler)|tools/profiler|tt-llk/tools|tt-llk/common/sanitizer)/"
+    r"|(^|/)llk_assert\.h$"
+)
+# The ends of the library's folders that tt-metal searches for a compute kernel's includes, in its order.
+_SEARCHED = (
+    *("hw/inc", "/metal/common", "/metal/llk_io", "/metal/llk_api", "/llk_api/llk_sfpu"),
+    *("/common/inc", "/common/inc/sfpu", "/llk_lib", "tt-llk/common"),
 )
 _TESTS = re.compile(r"(^|/)tests/")
 _OPERATIONS = re.compile(r"(^|/)(ttnn|models|tt-train|programming_examples)/")
@@ -78,6 +84,13 @@ def is_instrumentation(path: str) -> bool:
 @cache
 def is_test(path: str) -> bool:
     return bool(_TESTS.search(path))
+
+
+def rank_as_include(path: str, ending: str, includer: str) -> tuple[bool, int, int]:
+    """The higher, the more likely it is the file that an include with this ending names."""
+    folder = f"/{path}".removesuffix(ending)
+    order = next((at for at, each in enumerate(_SEARCHED) if folder.endswith(each)), len(_SEARCHED))
+    return order < len(_SEARCHED) or not is_library(path), shared_depth(path, includer), -order
 
 
 def shared_depth(path: str, other: str) -> int:

@@ -25,6 +25,7 @@ _SPLICE = rb"\\[ \t]*\r?\n"
 _SPLIT_TOKEN = re.compile(
     rb"\\(?:(?<=\w\\)[ \t]*\r?\n(?:\w|%s)*(?:\w\(?|\()|(?<=[-+*/&|<>=!#:]\\)[ \t]*\r?\n[-+*/&|<>=#:])" % _SPLICE
 )
+_MACRO_PRAGMA = re.compile(rb'(?m)^(?<!\\\n)[ \t]*_Pragma *\( *"(p\w+_macro) *\( *\\"(\w+)\\" *\)" *\);?')
 _SPACE_AFTER_BACKSLASH = re.compile(r"\\[ \t]+\n")
 _ESCAPES = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}
 _SITE_TAG = re.compile(r"\$(\d+)")
@@ -59,7 +60,9 @@ class Lexed(Struct, frozen=True):
 
 
 def with_whole_tokens(data: bytes) -> bytes:
-    """Moves a line splice that cuts a token to the token's end."""
+    """Moves a line splice that cuts a token to the token's end, and writes a `_Pragma` on macros as a directive."""
+    if b"_macro" in data:
+        data = _MACRO_PRAGMA.sub(rb'#pragma \1("\2")', data)
     return _SPLIT_TOKEN.sub(_rejoined, data)
 
 

@@ -90,7 +90,7 @@ class Expander:
                 raise limits.LimitExceededError("tokens from one macro", limits.MACRO_TOKENS)
             if type(token) is _EndOfMacro:
                 self._open.remove(token)
-            elif type(token) is _Painted or not token.isidentifier():
+            elif type(token) is _Painted or not (token.isidentifier() or token.startswith("TT")):
                 output.append(token)
             elif self._in_test and token == "defined":
                 operand = (

@@ -10,6 +10,7 @@ from msgspec import Struct
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, renew_budget
 from hazard_audit.isa.arch import Arch
+from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.borrowing import built_on
 from hazard_audit.source.preprocess.build import Builds
 from hazard_audit.source.preprocess.contexts import Contexts
@@ -18,7 +19,7 @@ from hazard_audit.source.preprocess.environment import Definition, Environment
 from hazard_audit.source.preprocess.expansion import Code, Expansion, Group, LookUp
 from hazard_audit.source.preprocess.macros import THREAD_WRAPPERS
 from hazard_audit.source.preprocess.memo import Memo
-from hazard_audit.source.preprocess.switches import Variants
+from hazard_audit.source.preprocess.switches import Variants, gathered
 from hazard_audit.source.preprocess.tree import SourceTree
 from hazard_audit.source.preprocess.versions import Text, lay_out
 
@@ -86,8 +87,8 @@ class Preprocessor:
             items = self._expansion.of(self._written(path, compiles), compiles)
             if all(isinstance(item, Text) for item in items):
                 return _unvarying([item for item in items if isinstance(item, Text)], compiles, fault)
-            layout = lay_out(items, compiles)
-            return Preprocessed(_mended("".join(layout.parts)), layout.lines, layout.conditions, compiles, fault)
+            laid = lay_out(items, compiles)
+            return Preprocessed(_mended("".join(laid.parts)), laid.lines, laid.conditions, compiles, fault)
         except limits.LimitExceededError as error:
             written = [Text(piece.text, piece.line) for piece in outline.pieces if piece.keyword is None]
             return _unvarying(written, TRUE, ("limit", f"the file has {error}"))
@@ -129,10 +130,27 @@ class Preprocessor:
     def _macro(self, path: str, name: str, position: int) -> Variants[Definition]:
         environment = self.environment
         if name in environment.dialect:
-            return environment.dialect[name]
+            return self._checking(path, name, position)
+        if "$" in name:
+            return self._instruction(path, name.partition("$")[0], position)
         if not environment.definers(name) and name not in THREAD_WRAPPERS:
             return environment.initial(name)
         return self.contexts.macro(path, name, position)
+
+    def _checking(self, path: str, name: str, position: int) -> Variants[Definition]:
+        """The runtime's checks are compiled out. A project's own macro of such a name is not."""
+        ((_, usual),) = shipped = self.environment.dialect[name]
+        is_check = usual and usual.variadic and not usual.body
+        if not is_check or all(map(layout.is_instrumentation, self.environment.definers(name))):
+            return shipped
+        return gathered((when, macro or usual) for when, macro in self.contexts.in_sight(path, name, position))
+
+    def _instruction(self, path: str, name: str, position: int) -> Variants[Definition]:
+        """It is no macro, unless some file takes back the definition in the encodings' header."""
+        outlines = map(self.environment.outline, self.environment.definers(name))
+        if any(each.pieces[at].keyword == "undef" for each in outlines for at in each.changes.get(name, ())):
+            return self.contexts.in_sight(path, name, position)
+        return ((TRUE, None),)
 
 
 def _unvarying(items: list[Text], compiles: Condition, fault: Fault | None) -> Preprocessed:

@@ -28,6 +28,10 @@ _ENUMERATION = re.compile(rb"enum\s+(?:class\s+|struct\s+)?(\w+)")
 _STANDARD_NUMBER = rb"\b(u?int\w*_t|uint|size_t|ptrdiff_t)"
 _RETYPED_BY_USING = re.compile(rb"using\s+%b\s*=(?!\s*std::\1\s*;)" % _STANDARD_NUMBER)
 _RETYPED_BY_TYPEDEF = re.compile(rb"typedef\s[^;{]*%b\s*;" % _STANDARD_NUMBER)
+_FOR_THE_LINKER = re.compile(
+    rb'(?:(?:asm|__asm__|__asm|alias|weakref|ifunc)_*\s*\(\s*"|\b(?:call|tail|jal)\s+(?:ra,\s*)?)([\w.]+)(?=\s*[";\\])'
+)
+_LINKER_HINTS = (b"asm", b"alias", b"weakref", b"ifunc")
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _OPEN_DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)(?:[^\n\\]|\\.)*", re.DOTALL)
 _LONGEST_HEAD = 300
@@ -53,6 +57,7 @@ class Skim(Struct, frozen=True, array_like=True):
     operators: list[tuple[str, set[bytes] | None]]
     enumerations: list[bytes]
     retyped: list[bytes]  # the standard names of numbers that it declares as types
+    linked: list[bytes]  # the symbols that an alias, an `asm` label or inline assembly names
 
 
 def skim(stored: bytes) -> Skim:
@@ -79,6 +84,7 @@ def skim(stored: bytes) -> Skim:
         _operators(data),
         _ENUMERATION.findall(data),
         _RETYPED_BY_USING.findall(data) + _RETYPED_BY_TYPEDEF.findall(data),
+        _FOR_THE_LINKER.findall(data) if any(each in data for each in _LINKER_HINTS) else [],
     )
 
 

@@ -93,11 +93,12 @@ class Translation:
         tokens = TOKEN.findall(self._environment.outline(visit.path).pieces[position].text)
         look_up = cache(partial(self.macro, visit=visit, position=position))
 
-        def named(given: Condition) -> str | None:
-            expanded = self._environment.expander(lambda name: decided(look_up(name), given)).expand(tokens)
-            return self._environment.includes.resolve(self._environment.header_name(expanded), visit.path)
+        def named(given: Condition) -> Variants[str | None]:
+            environment = self._environment
+            expanded = environment.expander(lambda name: decided(look_up(name), given)).expand(tokens)
+            return environment.one_of(environment.includes.resolve(environment.header_name(expanded), visit.path))
 
-        return gathered(in_each_build(named))
+        return gathered((when & also, path) for when, found in in_each_build(named) for also, path in found)
 
     def live(self, visit: Visit, position: int) -> Condition:
         """When the piece is compiled, if its file is read."""
@@ -134,8 +135,9 @@ class Translation:
 
         def is_open(name: str) -> Condition:
             is_left = any_of(when for when, macro in look_up(name) if macro is None)
-            is_switch = has_switches and is_left is not FALSE and environment.is_switch(name, name == arm.gives_default)
-            return is_left if is_switch else FALSE
+            if is_left is FALSE or not has_switches:
+                return FALSE
+            return is_left & environment.may_supply(name, name == arm.gives_default)
 
         def is_defined(name: str) -> Condition:
             in_sight = any_of(when for when, macro in look_up(name) if macro and macro.body is not None)

@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from hazard_audit.common.digests import digest
@@ -32,8 +33,11 @@ def _definitions(data: bytes) -> dict[bytes, bytes]:
 class SourceTree:
     """`files` maps POSIX paths, relative to the checkout's root, to content in an ASCII-compatible encoding."""
 
-    def __init__(self, files: Mapping[str, bytes], earlier: "SourceTree | None" = None) -> None:
+    def __init__(
+        self, files: Mapping[str, bytes], earlier: "SourceTree | None" = None, searched: Sequence[str] | None = None
+    ) -> None:
         """What `earlier`, another version of the tree, has worked out is kept where the files are the same."""
+        self.searched: Sequence[str] = earlier.searched if earlier and searched is None else searched or ()  # by -I
         self.stored = files
         self.earlier_index = earlier._index_to_pass_on() if earlier else None
         if earlier and "digests" in vars(earlier):
@@ -47,7 +51,7 @@ class SourceTree:
         self._mentioners: dict[str, frozenset[str]] = {}
         self._mentions: dict[str, list[str]] = {}
         self._outlines: dict[str, Outline] = {}
-        self._included: dict[tuple[str, str, Arch], str | None] = {}
+        self._included: dict[tuple[str, str, Arch], list[str]] = {}
         self._encodings: dict[Arch, dict[str, Encoding] | None] = {}
 
     def _index_to_pass_on(self) -> Callable[[], Index | None] | None:
@@ -237,28 +241,32 @@ class SourceTree:
         library = (files for files in self.folders.values() if not layout.is_operation(files[0]))
         return [headers for files in library if (headers := list(filter(layout.is_header, files)))]
 
-    def find_include(self, written: str, includer: str, arch: Arch) -> str | None:
-        """Beside the includer, or else the nearest file of this architecture whose path ends that way."""
+    def find_includes(self, written: str, includer: str, arch: Arch) -> list[str]:
+        """Beside the includer, under -I, or else the nearest files of this architecture whose paths end that way."""
         key = (written, includer.rpartition("/")[0], arch)
         if key not in self._included:
             found = self._search_include(written, includer, arch)
-            if found is None and not written.isascii():
+            if not found and not written.isascii():
                 # The includer may have been decoded as Latin-1, and a compiler goes by the bytes.
                 found = self._search_include(os.fsdecode(written.encode("latin-1", "replace")), includer, arch)
             self._included[key] = found
         return self._included[key]
 
-    def _search_include(self, written: str, includer: str, arch: Arch) -> str | None:
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(includer), written))
-        if beside in self.files:
-            return beside
+    def included_by(self, path: str, arch: Arch) -> list[str]:
+        """In any build."""
+        return [each for written in self.includes(path) for each in self.find_includes(written, path, arch)]
+
+    def _search_include(self, written: str, includer: str, arch: Arch) -> list[str]:
+        for folder in (posixpath.dirname(includer), *self.searched):
+            if (path := posixpath.normpath(posixpath.join(folder, written))) in self.stored:
+                return [path]
         ending = "/" + posixpath.normpath(written).replace("../", "")
-        candidates = [
-            path
-            for path in self._by_file_name.get(posixpath.basename(written), ())
-            if f"/{path}".endswith(ending) and layout.is_visible_on(path, arch)
-        ]
-        return max(candidates, key=lambda path: layout.shared_depth(path, includer), default=None)
+        namesakes = self.named(posixpath.basename(written))
+        found = [path for path in namesakes if f"/{path}".endswith(ending) and layout.is_visible_on(path, arch)]
+        if len(found) < 2:
+            return found
+        ranks = [layout.rank_as_include(path, ending, includer) for path in found]
+        return [path for path, rank in zip(found, ranks, strict=True) if rank == max(ranks)]
 
     def is_encodings_header(self, path: str) -> bool:
         return path.rpartition("/")[2] == layout.ENCODINGS_HEADER
@@ -288,6 +296,13 @@ class SourceTree:
     def retyped(self) -> frozenset[str]:
         """The standard names of numbers that may mean something else somewhere."""
         return frozenset(name.decode() for each in self.skims.values() for name in each.retyped)
+
+    @cached_property
+    def linked(self) -> frozenset[str]:
+        """The names of the functions that may be called through their symbols, mangled or not."""
+        symbols = {symbol.decode() for each in self.skims.values() for symbol in each.linked}
+        parts = ((symbol, found) for symbol in symbols if symbol[:2] == "_Z" for found in re.finditer(r"\d+", symbol))
+        return frozenset(symbols).union(symbol[found.end() :][: int(found[0][:4])] for symbol, found in parts)
 
     def _is_site(self, kind: SiteKind, mnemonic: str, is_used_like_one: bool) -> bool:
         if mnemonic in self.mnemonics:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from tree_sitter import Node as Tree
 
 from hazard_audit.analysis import limits
@@ -50,6 +51,12 @@ class Entity:
     @cached_property
     def lines(self) -> tuple[int, int]:
         return line_of(self._template or self.tree), self.tree.end_point[0]
+
+    @cached_property
+    def include_line(self) -> int | None:
+        """That of an `#include` within it. What the other file adds is not followed."""
+        first, last = map(self.file.line, self.lines)
+        return next((each for each in self.file.include_lines if first < each <= last), None)
 
     @property
     def template_text(self) -> bytes:
@@ -140,13 +147,18 @@ class Variable(Entity):
     def declaration(self) -> nodes.Declare:
         declared = [] if self.file.fault else self.file.lowering().declarations(self.tree)
         named = (each for each in declared if isinstance(each, nodes.Declare) and name_in(each.name) == self.name)
-        return next(named, nodes.Declare(self.name, Type(), None, line_of(self.tree)))
+        whole = next(named, nodes.Declare(self.name, Type(), None, line_of(self.tree)))
+        return replace(whole, type=Type(is_fixed=whole.type.is_fixed), value=None) if self.include_line else whole
 
 
 class Enumeration(Entity):
     @cached_property
     def declaration(self) -> nodes.Enumerate:
-        return self.file.lowering().enumeration(self.tree)
+        written = self.file.lowering().enumeration(self.tree)
+        if not self.include_line:
+            return written
+        members = (*written.members, ("", None))
+        return replace(written, members=tuple((name, value or nodes.Unknown()) for name, value in members))
 
 
 class Enumerator(Entity):
@@ -404,8 +416,7 @@ class Function(Entity):
         if self.file.fault:
             lowering.faults.append(nodes.Broken(*self.file.fault, line))
             body = nodes.Compound((lowering.faults[-1], body))
-        first, last = map(self.file.line, self.lines)
-        if included := next((each for each in self.file.include_lines if first < each <= last), None):
+        if included := self.include_line:
             lowering.faults.append(nodes.Broken("unsupported", f"the function has an #include (line {included})", line))
             body = nodes.Compound((lowering.faults[-1], body))
         return body, lowering.faults, lowering.lowered

@@ -52,6 +52,10 @@ def line_of(tree: Tree) -> int:
     return tree.start_point[0]
 
 
+def names_in(tree: Tree) -> frozenset[str]:
+    return frozenset(map(bytes.decode, words_of(tree.text or b"")))
+
+
 def nameless(specifier: Tree) -> str:
     """What a class without a name goes by."""
     return f"the class at {specifier.start_byte}"
@@ -163,7 +167,7 @@ class ExpressionLowering(ABC):
             case "ERROR":
                 return nodes.Broken("parse-error", "code that does not parse follows", line)
             case "new_expression" | "delete_expression":
-                unseen = nodes.Broken("unsupported", f"a `{kind.partition('_')[0]}` follows", line)
+                unseen = nodes.Broken("unsupported", f"a `{kind.partition('_')[0]}` follows", line, is_implicit=True)
                 return nodes.Unknown((unseen, *map(lower, tree.named_children), unseen))
             case "user_defined_literal":
                 return nodes.Invoke(Name((f'operator""{text_of(tree.named_children[-1])}',)), (nodes.Unknown(),), line)
@@ -391,7 +395,7 @@ class ExpressionLowering(ABC):
             self.returned(tree, declarator),
             declarator is not None and any(child.text == b"mutable" for child in declarator.children),
             listed is not None and any(child.type == "*" for child in listed.children),
-            frozenset(map(bytes.decode, words_of(tree.text or b""))),
+            names_in(tree),
         )
 
 

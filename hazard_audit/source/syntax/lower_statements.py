@@ -13,7 +13,7 @@ from hazard_audit.source.preprocess.lexing import Lexer
 from hazard_audit.source.preprocess.preprocessor import Preprocessed
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.excerpts import stretches
-from hazard_audit.source.syntax.lower_expressions import ExpressionLowering, line_of, nameless, text_of
+from hazard_audit.source.syntax.lower_expressions import ExpressionLowering, line_of, nameless, names_in, text_of
 from hazard_audit.source.syntax.nodes import Compound, Declare, Node, Type
 from hazard_audit.source.syntax.usings import usings_in
 
@@ -122,7 +122,7 @@ class StatementLowering(ExpressionLowering):
         first = (
             self.enumeration(defined)
             if defined.type == "enum_specifier"
-            else nodes.Alias(text_of(name) if name else nameless(defined), None)
+            else nodes.Alias(text_of(name) if name else nameless(defined), None, names_in(defined))
         )
         rest = self._type_definitions if statement.type == "type_definition" else self.declarations
         return Compound((first, *rest(statement)), scoped=False)
@@ -212,6 +212,8 @@ class StatementLowering(ExpressionLowering):
                 # `Guard guard(mutex);` parses as the declaration of a function.
                 listed = declarator.child_by_field_name("parameters")
                 arguments = tuple(map(self._parameter_as_argument, listed.named_children if listed else ()))
+                if listed and any(each.type.startswith("optional") for each in listed.named_children):
+                    lowered.append(self._fault("unsupported", "the function gives another a default argument", tree))
                 if not arguments or (of_type.name and of_type.name.parts == ("void",)):
                     continue
                 value = nodes.Braces(arguments, (None,) * len(arguments), is_list=False)

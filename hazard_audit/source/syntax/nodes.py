@@ -224,6 +224,7 @@ class Alias(Node):
 
     name: str
     target: Type | None
+    named: frozenset[str] = frozenset()  # the words of such a class, whose methods may call any of them
 
 
 class Enumerate(Node):

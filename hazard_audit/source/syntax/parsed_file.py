@@ -48,6 +48,7 @@ _ATTRIBUTE = re.compile(
     rb"__attribute(?:__)?\s*\(\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*\)|\[\[\s*gnu\s*::[^\]]*\]\]"
 )
 _WEAK = re.compile(rb"\b_*(?:weak|weakref|alias|ifunc)_*\b")
+_AT_START = re.compile(rb"\b_*(?:con|de)structor_*\b")
 _CLEANUP = re.compile(rb"\b_*cleanup_*\b")
 # The host defines macros such as `SFPU_OP_CHAIN_0` as whole statements, so kernels write no semicolon after them.
 _BARE_MACRO = re.compile(
@@ -111,6 +112,7 @@ class ParsedFile:
         self.imported: dict[str, list[tuple[Scope, Scope]]] = {}  # likewise for `using space::name;`, by the name
         self.weak_at: list[int] = []
         self.cleanup_at: list[int] = []
+        self.at_start: list[int] = []  # the attributes that have the start-up code call a function
         source = _unambiguous(preprocessed.text.encode(errors="replace"))
         if is_whole and not layout.is_library(path):
             source = _BARE_MACRO.sub(_as_statement, source)
@@ -122,7 +124,7 @@ class ParsedFile:
 
     def _without_attribute(self, found: re.Match[bytes]) -> bytes:
         """The grammar takes attributes in fewer places than GCC does."""
-        for pattern, offsets in ((_WEAK, self.weak_at), (_CLEANUP, self.cleanup_at)):
+        for pattern, offsets in ((_WEAK, self.weak_at), (_CLEANUP, self.cleanup_at), (_AT_START, self.at_start)):
             if pattern.search(found[0]):
                 offsets.append(found.start())
         return _NOT_A_LINE_END.sub(b" ", found[0])
