@@ -110,7 +110,8 @@ class Auditor:
         problems = [each for function, run in own.items() for each in function_problems(runner, function, run)]
         whole = ((entry.function, run) for entry, run in runs.items() if entry.way is None)
         problems += [each for function, run in whole for each in stored_problems(runner, function, run)]
-        result.problems = list(dict.fromkeys((*file_problems(runner, unit.path), *problems)))
+        in_file = file_problems(runner.program, runner.analysis.machine.pairs, unit.path)
+        result.problems = list(dict.fromkeys((*in_file, *problems)))
         result.findings = list(dict.fromkeys(result.findings))
 
 

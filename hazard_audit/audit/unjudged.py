@@ -44,18 +44,18 @@ def site_problems(
         if mark in lowered and (problem := misfit(program, location, mark.operands or 0)):
             yield problem
         elif mark in lost and may_open(mark.mnemonic):
-            yield Opaque("unsupported", "it lies in a lambda that is stored, and called out of sight", location)
+            yield Opaque("unsupported", "it may be reached by a call that is not followed", location)
         elif mark.kind == "TT_OP" and not (doubts and may_open(mark.mnemonic)):
             continue
         elif (doubts or mark not in lowered) and may_open(mark.mnemonic):
             yield Opaque(*(doubts or [("unsupported", "it lies in a construct that is not followed")])[0], location)
 
 
-def file_problems(runner: Runner, path: str) -> Iterator[Opaque]:
+def file_problems(program: Program, pairs: Pairs, path: str) -> Iterator[Opaque]:
     """With unbalanced braces or directives, no function of the file is sure to be whole."""
-    parsed = runner.program.names.parsed(path)
+    parsed = program.names.parsed(path)
     inside = {mark: function for function in parsed.functions for mark in function.sites}
-    live = runner.program.tree.lexer.marks_in(parsed.preprocessed.text)
+    live = program.tree.lexer.marks_in(parsed.preprocessed.text)
     stray = [mark for mark in live if mark not in inside and mark.kind != "TT_OP"]
     if not stray:
         return
@@ -64,7 +64,7 @@ def file_problems(runner: Runner, path: str) -> Iterator[Opaque]:
         f"the instruction on line {stray[0].line} is in no function that parses",
     )
     for mark in live:
-        if mark in stray or (mark.kind != "TT_OP" and runner.analysis.machine.pairs.may_open(mark.mnemonic)):
+        if mark in stray or (mark.kind != "TT_OP" and pairs.may_open(mark.mnemonic)):
             name = inside[mark].name if mark in inside else ""
             yield Opaque(*fault, Location(mark.path, mark.line, mark.mnemonic, name, mark.column))
 

@@ -31,3 +31,35 @@ def test_a_producer_in_the_library_is_not_cleared(check, monkeypatch, is_cut_sho
     found = verdicts(check(kernel_text(body), "--arch=wh"), "ELWADD")
     assert ("SAFE", None) not in found
     assert bool(found) != is_cut_short
+
+
+BARE = "TTI_SFPMULI(0x4000, 0, 0); TTI_SFPSTORE(0, 0, 3, 0);"
+BAD = f"inline void bad() {{ {BARE} }}\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        (f"{BAD}void wrap() {{ bad(); }}\nvoid (*hook)() = wrap;", "hook();"),
+        (f"{BAD}void (*hook)();", "hook = [] { bad(); }; later();"),
+        (BAD, "run_all(bad);"),
+        (BAD, "struct Own { void go() { bad(); } }; Own().go();"),
+        (
+            f"struct A {{ virtual void go() {{}} }};\nstruct B : A {{ void go() {{ {BARE} }} }};\nextern A* it;",
+            "it->go();",
+        ),
+        (f"struct A {{ A() {{ {BARE} }} }};\nA first;", ""),
+        (f"struct A {{ A() {{ {BARE} }} }};", "new A;"),
+        (f"struct A {{ void (*go)(); }};\nA first = {{[] {{ {BARE} }}}};", "first.go();"),
+    ],
+)
+def test_a_function_behind_a_call_that_is_not_followed_is_not_dead(check, before, body):
+    assert {verdict for verdict, _ in verdicts(check(kernel_text(body, before), "--arch=wh"), "SFPMULI")} == {
+        "UNCERTAIN"
+    }
+
+
+def test_one_that_nothing_leads_to_is(check):
+    report = check(kernel_text("later();", f"{BAD}void wrap() {{ bad(); }}"), "--arch=wh")
+    assert not report["findings"]
+    assert {each["reason"] for each in report["coverage"]["inactive"]} == {"the kernel never reaches it"}

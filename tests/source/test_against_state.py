@@ -35,7 +35,16 @@ def values_seen(seeds, folder):
     return seen
 
 
-def judged(seed, seen, folder):
+def audited(text, folder, is_kernel):
+    """A compute kernel's loops are evaluated in another way."""
+    if not is_kernel:
+        return check(folder, {f"{WH}k.h": text}, arches=("wh",))
+    entry = '\n#include "api/compute/common.h"\nvoid kernel_main() { run(get_arg_val<unsigned>(0) & 3u); }\n'
+    files = {"tt_metal/hw/inc/api/compute/common.h": "", "k/k.cpp": text + entry}
+    return check(folder, files, arches=("wh",), kernels=True)
+
+
+def judged(seed, seen, folder, is_kernel):
     """The line, truth and verdict of each check that is reached. A hazard is a value that some run has there."""
     chance, lines, truths = random.Random(seed), [], {}
     for line in program(seed).splitlines():
@@ -45,15 +54,16 @@ def judged(seed, seen, folder):
             line = f"{{ bool hit = {found[2]} == {wanted}u; {WRITE} if (hit) {READ} else {NOP} }}"
             truths |= {len(lines) + 1: wanted in values} if values else {}
         lines.append(line)
-    sites = check(folder, {f"{WH}k.h": "\n".join(lines)}, arches=("wh",)).sites
+    sites = audited("\n".join(lines), folder, is_kernel).sites
     verdicts = {site.line: site.verdict for site in sites if site.instruction == "SFPMULI"}
     return [(line, truth, verdicts[line]) for line, truth in truths.items()]
 
 
-def test_no_value_that_a_run_has_is_ruled_out(tmp_path):
+@pytest.mark.parametrize("is_kernel", [False, True], ids=["a file", "a kernel"])
+def test_no_value_that_a_run_has_is_ruled_out(tmp_path, is_kernel):
     seeds = range(int(os.environ.get("KERNEL_SEEDS", "40")))
     seen = values_seen(seeds, tmp_path)
-    results = [(seed, *each) for seed in seeds for each in judged(seed, seen, tmp_path / str(seed))]
+    results = [(seed, *each) for seed in seeds for each in judged(seed, seen, tmp_path / str(seed), is_kernel)]
     counts = Counter((truth, verdict) for _, _, truth, verdict in results)
     print(counts)
     assert [(seed, line) for seed, line, truth, verdict in results if truth and verdict == "SAFE"] == []

@@ -106,6 +106,12 @@ def test_the_search_path_chooses_between_two_headers(tmp_path, searched, verdict
     assert producers(check(tmp_path, files, include_folders=searched)) == [verdict]
 
 
+def test_include_next_goes_on_to_another_file(tmp_path):
+    first = f'#include_next "pad.h"\n#ifndef FAST\n{PAD}#endif\n'
+    files = {"k/op.h": '#include "a/pad.h"\n' + PADDED, "k/a/pad.h": first, "k/b/pad.h": f"#define FAST\n{NO_PAD}"}
+    assert producers(check(tmp_path, files)) == ["HAZARD"]
+
+
 def test_the_librarys_search_path_wins_over_a_nearer_namesake(tmp_path):
     api = "tt_metal/hw/ckernels/wormhole_b0/metal/llk_api/"
     files = {f"{api}op.h": '#include "pad.h"\n' + PADDED, f"{api}later/pad.h": PAD, f"{WH}llk_lib/pad.h": NO_PAD}

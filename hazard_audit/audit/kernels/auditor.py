@@ -23,8 +23,9 @@ from hazard_audit.analysis.stream import Block, Call, Deferred, Opaque, Routine
 from hazard_audit.analysis.terms import Atom
 from hazard_audit.audit.kernels.memory import Allowance
 from hazard_audit.audit.kernels.selection import ENTRY, own_files
+from hazard_audit.audit.kernels.unfollowed import Unfollowed
 from hazard_audit.audit.units import Settings, Unit, UnitResult
-from hazard_audit.audit.unjudged import site_problems
+from hazard_audit.audit.unjudged import file_problems, site_problems
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.isa.arch import Arch
@@ -136,7 +137,7 @@ class _KernelAudit:
         self._collect(is_whole=not cut_short)
         # If the evaluation was cut short, any function of its own may be one that it reaches.
         functions = self._reached() if routine else self._with_sites(own)
-        problems = dict.fromkeys(self._problems(_start_of(entries[0]), functions, cut_short))
+        problems = dict.fromkeys(self._problems(_start_of(entries[0]), functions, own, cut_short))
         result.findings += [replace(undecided(each, self._program.arch), kernel=self._path) for each in problems]
         written = dict.fromkeys((*self._program.names.parsed(self._path).functions, *functions))
         result.findings += [
@@ -223,15 +224,21 @@ class _KernelAudit:
         if not is_whole:  # what follows a call of the library has not been judged, so none of its sites is cleared
             result.issued = [each for each in result.issued if _is_own(each.path)]
 
-    def _problems(self, entry: Location, functions: Iterable[Function], cut_short: str | None) -> Iterator[Opaque]:
+    def _problems(
+        self, entry: Location, functions: list[Function], own: list[str], cut_short: str | None
+    ) -> Iterator[Opaque]:
         """What keeps the kernel, or one of its own instructions, from a verdict."""
         if cut_short:
             yield Opaque("limit", cut_short, entry)
-        pairs, lost = self._threads[0].timing.machine.pairs, lost_sites(with_callees(self._instances))
+        program, pairs = self._program, self._threads[0].timing.machine.pairs
         for function in functions:
-            for fault in function.faults[:1]:
-                yield Opaque(fault.reason_code, fault.detail, _start_of(function))
-            yield from site_problems(self._program, pairs, function, cut_short, lost)
+            yield from (Opaque(each.reason_code, each.detail, _start_of(function)) for each in function.faults[:1])
+        instances = with_callees(self._instances)
+        unfollowed = list(filter(Unfollowed(program, own, instances).may_call, self._with_sites(own)))
+        lost = lost_sites(instances).union(*(each.sites for each in unfollowed))
+        for function in dict.fromkeys((*functions, *unfollowed)):
+            yield from site_problems(program, pairs, function, cut_short, lost)
+        yield from file_problems(program, pairs, self._path)
 
     def _reached(self) -> list[Function]:
         functions = dict.fromkeys(each.function for each in with_callees(self._instances))

@@ -182,6 +182,7 @@ def _binary(frame: Frame, node: nodes.Binary) -> Argument:
     if symbol == ",":
         return second
     if symbol == ".*":
+        frame.expose(right)
         return view(frame.vague(), ANY_TYPE, first)
     if type(left) is Array or (symbol == "+" and type(right) is Array):
         left, right = (

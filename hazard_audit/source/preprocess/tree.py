@@ -243,9 +243,10 @@ class SourceTree:
 
     def find_includes(self, written: str, includer: str, arch: Arch) -> list[str]:
         """Beside the includer, under -I, or else the nearest files of this architecture whose paths end that way."""
-        key = (written, includer.rpartition("/")[0], arch)
+        may_be_next = includer.endswith(written) and b"include_next" in self.stored[includer]
+        key = (written, includer if may_be_next else includer.rpartition("/")[0], arch)
         if key not in self._included:
-            found = self._search_include(written, includer, arch)
+            found = self._search_include(written, includer, arch, includer if may_be_next else None)
             if not found and not written.isascii():
                 # The includer may have been decoded as Latin-1, and a compiler goes by the bytes.
                 found = self._search_include(os.fsdecode(written.encode("latin-1", "replace")), includer, arch)
@@ -256,12 +257,12 @@ class SourceTree:
         """In any build."""
         return [each for written in self.includes(path) for each in self.find_includes(written, path, arch)]
 
-    def _search_include(self, written: str, includer: str, arch: Arch) -> list[str]:
+    def _search_include(self, written: str, includer: str, arch: Arch, but: str | None = None) -> list[str]:
         for folder in (posixpath.dirname(includer), *self.searched):
-            if (path := posixpath.normpath(posixpath.join(folder, written))) in self.stored:
+            if (path := posixpath.normpath(posixpath.join(folder, written))) in self.stored and path != but:
                 return [path]
         ending = "/" + posixpath.normpath(written).replace("../", "")
-        namesakes = self.named(posixpath.basename(written))
+        namesakes = (path for path in self.named(posixpath.basename(written)) if path != but)
         found = [path for path in namesakes if f"/{path}".endswith(ending) and layout.is_visible_on(path, arch)]
         if len(found) < 2:
             return found
