@@ -149,11 +149,11 @@ class ResultCache:
         name = f"overview-{digest(self._tree_id.encode(), _own_digest()).hex()}"
         overview = self._store.read(name, _Overview)
         if overview is None:
-            issuing = issuing_files(self._tree)
+            issuing = issuing_files(tree := self._tree)
             lent = [(os.fsencode(path), arch) for arch in ARCHES for path in sorted(borrowed(self._tree, arch))]
             overview = _Overview(
                 list(map(os.fsencode, issuing)),
-                self._tree.lookalike_macros() + sorted(self._tree.retyped | self._tree.linked),
+                [*tree.lookalike_macros(), *sorted(tree.retyped), "", *sorted(tree.linked), "", *sorted(tree.weak)],
                 lent,
             )
             self._store.write(name, overview)

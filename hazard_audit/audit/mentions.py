@@ -87,7 +87,7 @@ class Mentions:
                 return True
             if layout.is_header(home):
                 is_open = self._tree.skims[path].computes_include  # the host may name any header
-                return layout.is_operation(path) and (is_open or self._share_a_unit(path, home))
+                return (layout.is_operation(path) and is_open) or self._share_a_unit(path, home)
             return any(map(layout.is_operation, closure(path) & closure(home)))
         if layout.is_public_api(home) and not layout.is_public_api(path):
             return any(self._is_kernel_with_instructions(each) for each in closure(path) if not layout.is_library(each))
@@ -104,7 +104,7 @@ class Mentions:
 
     def _share_a_unit(self, header: str, home: str) -> bool:
         """Then it may lean on its includer to have included the other."""
-        return layout.is_header(header) and not self._includes.roots(header).isdisjoint(self._includes.roots(home))
+        return layout.is_header(header) and self._includes.share_a_unit(header, home)
 
     def _is_kernel_with_instructions(self, path: str) -> bool:
         self._memo.use("issues", path)

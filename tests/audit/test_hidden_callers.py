@@ -62,10 +62,6 @@ HAZARDS = {
     "a common name through an alias": (f"{SPACE}namespace short_name = ops;", "short_name::scale();"),
     "a common name that is imported": (f"{SPACE}using ops::scale;", "scale();"),
     "a common name through a macro": (f"{SPACE}#define SPACE ops", "SPACE::scale();"),
-    "a lambda in a result": (
-        f"{SCALE}struct Hooks {{ void (*first)(); }};\ninline Hooks make() {{ return {{[] {{ scale(); }}}}; }}",
-        "make().first();",
-    ),
     "a macro of the command line": (SCALE, "STEP();"),
 }
 DOUBTS = {
@@ -190,6 +186,21 @@ def test_start_up_code_is_a_caller_out_of_sight(tmp_path, start):
 def test_a_prototype_links_to_a_source_file_in_another_folder(tmp_path, head, verdict):
     files = {"ttnn/a/parts.cpp": SCALE, "ttnn/b/join.cpp": f"{head}\nvoid join() {{ scale(); {READ} }}\n"}
     assert producers(check(tmp_path, files)) == [verdict]
+
+
+def test_a_lambda_in_a_result_is_followed_and_may_be_kept(tmp_path):
+    header = f"{SCALE}struct Hooks {{ void (*first)(); }};\ninline Hooks make() {{ return {{[] {{ scale(); }}}}; }}"
+    assert producers(check(tmp_path, joined(header, "make().first();"))) == ["HAZARD"]
+    assert producers(check(tmp_path, joined(header, f"make().first(); {NOP}"))) == ["no-caller"]
+
+
+def test_the_library_may_call_a_function_of_a_kernels_header(tmp_path):
+    files = {
+        f"{WH}op.h": f"{SAVE}inline void op() {{ scale(); save(); }}\n",
+        f"{KERNELS}hooks.h": SCALE,
+        f"{KERNELS}kernel.cpp": '#include "hooks.h"\n#include "op.h"\n',
+    }
+    assert producers(check(tmp_path, files)) == ["no-caller"]
 
 
 def test_a_caller_in_a_borrowed_file(tmp_path):

@@ -34,6 +34,26 @@ BETWEEN = {
         "void pad(bool on = false); pad();",
         "unsupported",
     ),
+    "a cast of an address": ("using ptr = int*;", f"int x = 1; *((ptr)&x) = 0; if (x) {{ {NOP} }}", "HAZARD"),
+    "an alias of a namespace": (
+        "namespace a::b { constexpr int N = 1; }\nnamespace c { constexpr int N = 0; }\nnamespace b = c;",
+        f"if (b::N) {{ {NOP} }}",
+        "HAZARD",
+    ),
+    "an opened enum": (
+        "constexpr int A = 1; enum class E { A };",
+        f"using enum E; if (int(A)) {{ {NOP} }}",
+        "unsupported",
+    ),
+    "a weak constant": ("extern const bool SLOW __attribute__((weak)) = true;", f"if (SLOW) {{ {NOP} }}", "limit"),
+    "a narrowed type": ("typedef int T __attribute__((mode(QI)));", f"T x = 256; if (x) {{ {NOP} }}", "parse-error"),
+    "characters": ("", f"if ('\\a' != 7 || 'ab' != 0x6162) {{ {NOP} }}", "HAZARD"),
+    "the sizes of namesakes": (
+        "namespace a { struct S { int x; }; }\nnamespace b { struct S { char x; }; }",
+        f"if (sizeof(a::S) == sizeof(b::S)) {{ {NOP} }}",
+        "HAZARD",
+    ),
+    "an atomic": ("std::atomic<int> it;", f"int first = it; if (first == it) {{ {NOP} }}", "HAZARD"),
     "a comment in assembly": ("", 'asm volatile("nop # or; sfpnop");', "HAZARD"),
     "a long one": ("", 'asm volatile("/* \\n sfpnop \\n */");', "HAZARD"),
     "another section": ("", 'asm volatile(".pushsection .x\\n sfpnop\\n .popsection");', "unsupported"),
@@ -96,6 +116,37 @@ def test_an_includer_may_supply_another_definition_than_the_nearest(tmp_path, op
     kernel = '#include "other.h"\n' * is_included + '#include "ops/op.h"\nvoid kernel_main() { op(); }\n'
     files = {f"{WH}ops/op.h": op, f"{WH}ops/near.h": near, home: other, f"{KERNELS}kernel.cpp": kernel}
     assert (producers(check(tmp_path, files)) == ["SAFE"]) != is_included
+
+
+@pytest.mark.parametrize(
+    ("own", "earlier"),
+    [
+        (f"inline void pad(long) {{ {NOP} }}\n" + function(WRITE, "pad(1);", READ), "inline void pad(int) {}"),
+        (f"{PAD}namespace ops {{ {PADDED} }}", f"namespace ops {{ {NO_PAD} }}"),
+        (f"constexpr bool SLOW = 1;\nnamespace ops {{ {IF_SLOW} }}", "namespace ops { constexpr bool SLOW = 0; }"),
+        (PAD + PADDED, "#pragma weak pad"),
+    ],
+    ids=["an overload", "a function", "a constant", "a pragma"],
+)
+def test_an_earlier_header_may_add_to_a_name_or_hide_it(tmp_path, own, earlier):
+    files = {f"{WH}op.h": own, f"{KERNELS}kernel.cpp": '#include "earlier.h"\n#include "op.h"\n'}
+    assert producers(check(tmp_path, files)) == ["SAFE"]
+    assert producers(check(tmp_path, {f"{WH}earlier.h": earlier})) not in ([], ["SAFE"])
+
+
+def test_two_types_of_one_name_are_not_taken_for_the_first(tmp_path):
+    files = {f"{WH}op.h": function(WRITE, f"if (Count(256)) {{ {NOP} }}", READ), f"{WH}a.h": "using Count = int;"}
+    assert producers(check(tmp_path, files)) == ["SAFE"]
+    assert producers(check(tmp_path, {f"{WH}b.h": "using Count = char;"})) == ["unresolved-call"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("b.cpp", "constexpr bool SLOW = true;"), ("b.h", "constexpr bool SLOW = true;"), ("b.h", "#define SLOW 1")],
+)
+def test_a_source_file_does_not_see_a_neighbour_that_it_does_not_include(tmp_path, name, text):
+    assert producers(check(tmp_path, {f"{KERNELS}a.cpp": IF_SLOW, KERNELS + name: text})) == ["HAZARD"]
+    assert producers(check(tmp_path, {f"{KERNELS}a.cpp": f'#include "{name}"\n{IF_SLOW}'})) == ["SAFE"]
 
 
 @pytest.mark.parametrize(

@@ -134,6 +134,7 @@ def _cast(frame: Frame, node: nodes.Cast) -> Argument:
         and type(written) is nodes.Unary
         and written.operator in "+-*&"
         and not (node.type.pointer or node.type.reference)
+        and not name.parts[-1].endswith("_t")
         and type(frame.evaluate(name)) is not TypeName
     ):
         # `(count) - 1` parses as a cast of `-1`.

@@ -150,7 +150,7 @@ def _with_associated(frame: Frame, name: nodes.Name, found: Callee | None, types
     if not added:
         return found
     return (
-        replace(found, added=added)
+        replace(found, added=tuple(dict.fromkeys((*found.added, *added))))
         if found
         else Callee(last, (), frame.evaluate_all(name.template_arguments), (), added)
     )

@@ -143,7 +143,10 @@ def found_value(frame: Frame, name: nodes.Name, found: Found) -> Argument | None
     is_function = any(isinstance(each, Function) and each.scope[-1:] != (each.name,) for each, _ in found)
     if not is_function and (of_type := type_declared_by(frame, found, name.template_arguments)):
         return of_type
-    return as_callee(name.parts[-1], found, frame.evaluate_all(name.template_arguments))
+    callee, user = as_callee(name.parts[-1], found, frame.evaluate_all(name.template_arguments)), frame.entity
+    rivals = frame.program.names.rivals(user.file.path, user.scope, callee.overloads) if callee.overloads else ()
+    added = tuple(each for each in rivals if isinstance(each, Function))
+    return replace(callee, added=added) if added else callee
 
 
 def _supplied_value(frame: Frame, name: str) -> Value:
@@ -222,6 +225,8 @@ def _variable(frame: Frame, found: Found, arguments: tuple[Value, ...]) -> Argum
     declaration = first.declaration
     if first.owner and not declaration.is_static:
         return field_of(frame, frame.this, first.name, owner) if frame.this else frame.unknown(first.name)
+    if first.is_weak:
+        return frame.vague(first.name)
     written = declaration.type
     is_number = written.name is None or built_in(written.name.parts[-1]) is not None
     if not (written.is_fixed and is_number):

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from hazard_audit.analysis.conditions import FALSE, TRUE
 from hazard_audit.analysis.terms import HIGHEST, Term
 from hazard_audit.source.evaluate import arithmetic, sfpi
-from hazard_audit.source.evaluate.builtin_types import promoted
+from hazard_audit.source.evaluate.builtin_types import plain, promoted
 from hazard_audit.source.evaluate.conversions import (
     as_test,
+    convert,
     holds,
     may_be_an_object,
 )
@@ -35,6 +36,7 @@ from hazard_audit.source.evaluate.values import (
     Place,
     Record,
     Spelled,
+    TypeName,
     Value,
     Vector,
     next_serial,
@@ -181,6 +183,8 @@ def _binary(frame: Frame, node: nodes.Binary) -> Argument:
             return result
     if symbol == ",":
         return second
+    if type(left) is TypeName and symbol in ("&", "*", "+", "-"):
+        return _as_cast(frame, left, second, node)
     if symbol == ".*":
         frame.expose(right)
         return view(frame.vague(), ANY_TYPE, first)
@@ -190,6 +194,17 @@ def _binary(frame: Frame, node: nodes.Binary) -> Argument:
             for given, value in ((first, left), (second, right))
         )
     return operate(frame, left, right, node)
+
+
+def _as_cast(frame: Frame, to: TypeName, operand: Argument, node: nodes.Binary) -> Argument:
+    """`(name) & x` is read as an operation until the name turns out to be a type's."""
+    if type(node.right) is nodes.Binary:  # the cast takes only its first operand
+        names = (each for each in nodes.walk(node.right) if type(each) is nodes.Name)
+        frame.expose(*map(frame.locate, names))
+        return frame.vague()
+    written = nodes.Unary(node.operator, nodes.Known(operand, type_of(frame, node.right)))
+    frame.types[node] = to
+    return convert(frame, frame.locate(written), plain(to), node.line, written)
 
 
 def _logical(frame: Frame, node: nodes.Binary) -> Argument:

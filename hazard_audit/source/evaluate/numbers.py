@@ -157,7 +157,8 @@ def _size_of(frame: Frame, node: nodes.SizeOf) -> Value:
         of_type = replace(of_type, arguments=(len(value.items),))
     size = bytes_in(of_type)
     if size is None and of_type.name and not of_type.is_generic and not of_type.target:
-        return derive(f"sizeof({of_type.name})", [], 1, _LARGEST_INT)
+        name = "::".join((*(of_type.entity.scope if of_type.entity else ()), of_type.name))
+        return derive(f"sizeof({name})", [], 1, _LARGEST_INT)
     return frame.unknown("a size", 0, _LARGEST_INT) if size is None else size
 
 

@@ -75,7 +75,10 @@ def look_up(frame: Frame, name: nodes.Name) -> Options | int:
         owner = plain_class(found[0].owner) if found and found[0].owner else None
         if owner is None or owner.name != parts[-2] or not all(each.owner is owner.entity for each in found):
             return _qualified(frame, name) or _as_options(frame, found)
-    return _as_options(frame, found)
+    options = _as_options(frame, found)
+    may_be_hidden = found and len(parts) == 1 and not isinstance(found[0], Function)
+    rivals = frame.program.names.rivals(entity.file.path, entity.scope, found) if may_be_hidden else ()
+    return [(when, (*own, *((each, None) for each in rivals))) for when, own in options] if rivals else options
 
 
 def _as_options(frame: Frame, found: tuple[Entity, ...]) -> Options:
@@ -358,6 +361,8 @@ def type_declared_by(frame: Frame, found: Found, written: Sequence[nodes.Node] |
         return built if built is None or written is None else _instantiated(frame, built, written)
     entity, outer = next((each for each in types if each[0].specialised_for is None), types[0])
     arguments, program = frame.evaluate_all(written), frame.program
+    if any(_is_another_definition(entity, other) for other, _ in types):
+        return UNRESOLVED
     if isinstance(entity, Class):
         return UNRESOLVED if entity.include_line else TypeName(entity.name, entity, True, arguments, outer=outer)
     if program.active.count(entity) > _DEEPEST_TYPE * bool(arguments or (outer and outer.is_generic)):
@@ -375,6 +380,13 @@ def type_declared_by(frame: Frame, found: Found, written: Sequence[nodes.Node] |
             return UNRESOLVED if of_type is AUTO else of_type
     finally:
         program.active.pop()
+
+
+def _is_another_definition(one: Entity, other: Entity) -> bool:
+    """Each unit has one of the two."""
+    if one.file is other.file or other.specialised_for is not None:
+        return False
+    return (one.tree.text or b"").split() != (other.tree.text or b"").split()
 
 
 def _instantiated(frame: Frame, like: TypeName, written: Sequence[nodes.Node]) -> TypeName:
@@ -420,4 +432,8 @@ def _standard_type(frame: Frame, name: nodes.Name) -> TypeName:
     if is_trait or any(type(each) is Pack for each in arguments):
         return UNRESOLVED
     library = name.parts[0] if name.parts[0] in ("std", "sfpi") else "sfpi" if _SFPI_TYPE.fullmatch(last) else None
-    return TypeName(f"{library}::{last}" if library and last not in STANDARD_TYPES else last, arguments=arguments)
+    return TypeName(
+        f"{library}::{last}" if library and last not in STANDARD_TYPES else last,
+        arguments=arguments,
+        volatile=last.startswith("atomic"),
+    )

@@ -1,6 +1,7 @@
 """Look-up while one kernel is built: its own headers may lean on any other file of that kernel."""
 
 from collections.abc import Collection
+from itertools import filterfalse
 
 from msgspec.structs import replace
 
@@ -51,11 +52,12 @@ class KernelNames(Names):
         return sorted({*super().declarers(paths, parts), *by_macro})
 
     def _built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
-        """Of the kernels' files, only this one's."""
-        declarers, own = super()._built_with(path, users, parts), self._contexts.own
+        """Only this kernel's files. What the library's do to one another is left to its own audit."""
+        others, own = frozenset(filterfalse(layout.is_library, users)), self._contexts.own
+        declarers = super()._built_with(path, others, parts)
         self._contexts.rests_on(own.intersection(declarers))
-        self._contexts.rests_on_absence(each for each in declarers if each not in own and not layout.is_library(each))
-        return [each for each in declarers if each in own or layout.is_library(each)]
+        self._contexts.rests_on_absence(each for each in declarers if each not in own)
+        return [each for each in declarers if each in own]
 
     def find_far(
         self, path: str, scope: Scope, parts: tuple[str, ...], opened: tuple[Scope, ...]

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Callable, Collection, Iterable
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 from hazard_audit.analysis import limits
@@ -128,6 +128,34 @@ class Names:
         is_variable = any(isinstance(each, Variable) and each.declaration.value is None for each in earlier)
         return found if not earlier or is_variable else tuple(dict.fromkeys((*earlier, *defined)))
 
+    def rivals(self, path: str, scope: Scope, found: tuple[Entity, ...]) -> tuple[Entity, ...]:
+        """What a header that is included before this one may add to the name, or hide it with."""
+        first = found[0]
+        if path == FALLBACK or not layout.is_header(path) or first.owner or scope[: len(first.scope)] != first.scope:
+            return ()
+        if len(first.scope) == len(scope) and not (isinstance(first, Function) and first.parameters):
+            return ()
+        named = self._memo.get(("name", path, first.name), partial(self._in_other_headers, path, first.name))
+        around = (
+            each for each in named if len(each.scope) >= len(first.scope) and scope[: len(each.scope)] == each.scope
+        )
+        return tuple(each for each in around if each not in found and not each.owner and not each.is_specialisation)
+
+    def _in_other_headers(self, path: str, name: str) -> list[Entity]:
+        self._memo.use("entity", name)
+        headers = frozenset(filter(layout.is_header, self._tree.may_mention(name))) - self.in_reach(path)
+        named = self.named(self._built_with(path, headers, (name,)), name)
+        return [each for each in named if not self._follows(each, path)]
+
+    def _follows(self, entity: Entity, header: str) -> bool:
+        """Whether its own file has always included the header before it."""
+        file = entity.file
+        return (
+            header in self.in_reach(file.path)
+            and file.line(entity.lines[0]) > max(file.include_lines, default=0)
+            and self._preprocessor.contexts.reads(file.path, header) == TRUE
+        )
+
     def _near(self, path: str, parts: tuple[str, ...]) -> list[str]:
         users = self._tree.may_mention(parts[-1].lstrip("~"))
         return [path, *self.declarers((self.in_reach(path) & users) - {path}, parts)] if path != FALLBACK else [path]
@@ -141,7 +169,7 @@ class Names:
             own
             and not isinstance(own[0], Function)
             and _is_always_defined(own)
-            and (len(parts) > 1 or len(own[0].scope) >= len(scope))
+            and (_rank(own[0], scope, parts) != -1 if len(parts) > 1 else len(own[0].scope) >= len(scope))
         ):
             return own
         self._memo.use("entity", name.lstrip("~"))
@@ -149,6 +177,10 @@ class Names:
         near = self._nearest(in_reach, path, scope, parts, opened)
         if len(in_reach) > len(near):
             self._namesakes.add((path, name))
+        may_be_aliased = len(parts) > 1 and parts[-2] not in _NAMESPACES
+        is_elsewhere = may_be_aliased and near and all(_rank(each, scope, parts) == -1 for each in near)
+        if is_elsewhere and (found := self._through_alias(path, scope, parts)) != ():
+            return found
         if _is_always_defined(near):
             return near
         is_outside = parts[0] in _OUTSIDE_NAMESPACES and parts in _builtins(self._arch)
@@ -156,7 +188,7 @@ class Names:
             return far + near
         if any(map(_is_definition, near)):
             return near
-        if len(parts) > 1 and parts[-2] not in _NAMESPACES and (found := self._through_alias(path, scope, parts)) != ():
+        if may_be_aliased and (found := self._through_alias(path, scope, parts)) != ():
             return found
         if renamed := self._nearest(self.named(self._renamers(name), name), path, scope, parts, opened):
             return renamed
@@ -209,6 +241,7 @@ class Names:
 
     def find_far(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...]:
         closure, users = self.in_reach(path), self._tree.may_mention(parts[-1].lstrip("~"))
+        includes = self._preprocessor.includes
         for ring in self._rings(path):
             declarers = self.declarers((ring & users) - closure, parts)
             if len(declarers) == _MOST_FILES_SEARCHED:  # one more that only seems to declare it would end the search
@@ -217,7 +250,9 @@ class Names:
                 for each in declarers:
                     self._memo.use("file", each)
                 break
-            found = self._nearest(self.named(declarers, parts[-1]), path, scope, parts, opened)
+            named = self.named(declarers, parts[-1])
+            in_sight = [each for each in named if _is_linked(each) or includes.may_lean_on(path, each.file.path)]
+            found = self._nearest(in_sight, path, scope, parts, opened)
             if any(map(_is_definition, found)):
                 rivals = self.named(self._built_with(path, users - closure - ring, parts), parts[-1])
                 return self._nearest([*found, *rivals], path, scope, parts, opened) if rivals else found
@@ -225,9 +260,8 @@ class Names:
 
     def _built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
         """Those that may declare the name in some translation unit that holds the file."""
-        roots = self._preprocessor.includes.roots
         declarers = self.declarers(list(filter(self.is_built, users)), parts)
-        return [each for each in declarers if not roots(each).isdisjoint(roots(path))]
+        return [each for each in declarers if self._preprocessor.includes.share_a_unit(path, each)]
 
     def declarers(self, paths: Collection[str], parts: tuple[str, ...]) -> list[str]:
         known = self._declares.setdefault(parts[-2:], {})
@@ -293,6 +327,11 @@ class Names:
 
 def _is_definition(entity: Entity) -> bool:
     return not isinstance(entity, Function) or entity.is_defined
+
+
+def _is_linked(entity: Entity) -> bool:
+    """Whether other translation units may use this definition."""
+    return entity.is_qualified or (isinstance(entity, Function) and b"static" not in entity.specifiers)
 
 
 def _is_always_defined(found: Iterable[Entity]) -> bool:

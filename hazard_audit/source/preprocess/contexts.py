@@ -100,6 +100,7 @@ class Contexts:
             for each in self._environment.definers(name)
             if layout.is_header(each) and (not layout.is_operation(each) or each.rpartition("/")[0] == folder)
         ]
+        headers = [each for each in headers if self._includes.may_lean_on(path, each)]
         if name in THREAD_WRAPPERS:
             return self._exported(max(headers, key=partial(layout.shared_depth, path), default=FALLBACK), name)
         if not headers or self._memo.get(("declared", name), partial(self._may_be_declared, name)):

@@ -68,6 +68,19 @@ class IncludeGraph:
             ]
         return self._includers[path]
 
+    def share_a_unit(self, path: str, other: str) -> bool:
+        return not self.roots(path).isdisjoint(self.roots(other))
+
+    def may_lean_on(self, path: str, other: str) -> bool:
+        """For a file that it does not include. A neighbour is out of reach once every unit is in sight."""
+        if layout.is_header(other) and (
+            layout.is_library(other) or posixpath.dirname(other) != posixpath.dirname(path)
+        ):
+            return True
+        return self.share_a_unit(path, other) or (
+            layout.is_header(other) and any(map(layout.is_header, self.roots(path)))
+        )
+
     def roots(self, path: str) -> frozenset[str]:
         """The files that a compiler may be given and that lead to this one. Users' kernels start at the public API."""
         self._memo.use("roots", path)

@@ -27,7 +27,7 @@ _SPLIT_TOKEN = re.compile(
 )
 _MACRO_PRAGMA = re.compile(rb'(?m)^(?<!\\\n)[ \t]*_Pragma *\( *"(p\w+_macro) *\( *\\"(\w+)\\" *\)" *\);?')
 _SPACE_AFTER_BACKSLASH = re.compile(r"\\[ \t]+\n")
-_ESCAPES = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}
+_ESCAPES = dict(zip("abfnrtve", "\a\b\f\n\r\t\v\x1b", strict=True))
 _SITE_TAG = re.compile(r"\$(\d+)")
 _NUMBERED = re.compile(r'\$(\d+)|"(\d+)"')
 
@@ -71,11 +71,11 @@ def _rejoined(found: re.Match[bytes]) -> bytes:
 
 
 def _character_code(written: str) -> int:
-    if len(written) == 1:
-        return ord(written)
+    if written[0] != "\\":
+        return ord(written) if len(written) == 1 else int.from_bytes(written.encode()[-4:], "big")
     if number := re.fullmatch(r"\\(?:x([0-9a-fA-F]+)|([0-7]+))", written):
         return int(number[1], 16) if number[1] else int(number[2], 8)
-    return ord(_ESCAPES.get(written, written[-1]))
+    return ord(_ESCAPES.get(written[-1], written[-1]))
 
 
 def _is_used_like_one(text: str, start: int, end: int) -> bool:

@@ -31,6 +31,7 @@ _RETYPED_BY_TYPEDEF = re.compile(rb"typedef\s[^;{]*%b\s*;" % _STANDARD_NUMBER)
 _FOR_THE_LINKER = re.compile(
     rb'(?:(?:asm|__asm__|__asm|alias|weakref|ifunc)_*\s*\(\s*"|\b(?:call|tail|jal)\s+(?:ra,\s*)?)([\w.]+)(?=\s*[";\\])'
 )
+_WEAK = re.compile(rb"pragma[ \t]+weak[ \t]+(\w+)")
 _LINKER_HINTS = (b"asm", b"alias", b"weakref", b"ifunc")
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _OPEN_DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)(?:[^\n\\]|\\.)*", re.DOTALL)
@@ -58,6 +59,7 @@ class Skim(Struct, frozen=True, array_like=True):
     enumerations: list[bytes]
     retyped: list[bytes]  # the standard names of numbers that it declares as types
     linked: list[bytes]  # the symbols that an alias, an `asm` label or inline assembly names
+    weak: list[bytes]  # by a pragma
 
 
 def skim(stored: bytes) -> Skim:
@@ -85,6 +87,7 @@ def skim(stored: bytes) -> Skim:
         _ENUMERATION.findall(data),
         _RETYPED_BY_USING.findall(data) + _RETYPED_BY_TYPEDEF.findall(data),
         _FOR_THE_LINKER.findall(data) if any(each in data for each in _LINKER_HINTS) else [],
+        _WEAK.findall(data),
     )
 
 

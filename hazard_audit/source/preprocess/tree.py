@@ -299,6 +299,10 @@ class SourceTree:
         return frozenset(name.decode() for each in self.skims.values() for name in each.retyped)
 
     @cached_property
+    def weak(self) -> frozenset[str]:
+        return frozenset(name.decode() for each in self.skims.values() for name in each.weak)
+
+    @cached_property
     def linked(self) -> frozenset[str]:
         """The names of the functions that may be called through their symbols, mangled or not."""
         symbols = {symbol.decode() for each in self.skims.values() for symbol in each.linked}

@@ -58,6 +58,16 @@ class Entity:
         first, last = map(self.file.line, self.lines)
         return next((each for each in self.file.include_lines if first < each <= last), None)
 
+    @cached_property
+    def is_weak(self) -> bool:
+        """Whether the linker may put another definition in its place."""
+        if (is_named := self.name in self.file.tree.weak) or not self.file.weak_at:
+            return is_named
+        before = (self._template.parent if self._template else None) or self.tree
+        start = before.prev_sibling.end_byte if before.prev_sibling else 0
+        body = self.tree.child_by_field_name("body")
+        return any(start <= each < (body.start_byte if body else self.tree.end_byte) for each in self.file.weak_at)
+
     @property
     def template_text(self) -> bytes:
         return self._template.text or b"" if self._template else b""
@@ -277,17 +287,6 @@ class Function(Entity):
             written.type in ("primitive_type", "sized_type_specifier") or (written.text or b"").endswith(b"_t")
         )
         return not is_plain
-
-    @cached_property
-    def is_weak(self) -> bool:
-        """Whether the linker may put another function in its place."""
-        file = self.file
-        if not file.weak_at:
-            return self.name in file.weak_names
-        before = (self._template.parent if self._template else None) or self.tree
-        start = before.prev_sibling.end_byte if before.prev_sibling else 0
-        end = self._body.start_byte if self._body else self.tree.end_byte
-        return self.name in file.weak_names or any(start <= each < end for each in file.weak_at)
 
     @cached_property
     def local_in_some_builds(self) -> Collection[str]:

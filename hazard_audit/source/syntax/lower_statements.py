@@ -68,6 +68,8 @@ class StatementLowering(ExpressionLowering):
                 self.short_names = outer
                 return block
             case "using_declaration" | "namespace_alias_definition":
+                if any(each.type == "enum" for each in tree.children):
+                    return self._fault("unsupported", "the function has a `using enum`", tree)
                 added = usings_in(tree.text or b"").short_names
                 if any(self.short_names.get(name, parts) != parts for name, parts in added.items()):
                     return self._fault("unsupported", "the function has two `using` declarations of one name", tree)

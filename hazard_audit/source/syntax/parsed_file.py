@@ -49,6 +49,7 @@ _ATTRIBUTE = re.compile(
 )
 _WEAK = re.compile(rb"\b_*(?:weak|weakref|alias|ifunc)_*\b")
 _AT_START = re.compile(rb"\b_*(?:con|de)structor_*\b")
+_WIDTH = re.compile(rb"\b_*mode_*\s*\(")
 _CLEANUP = re.compile(rb"\b_*cleanup_*\b")
 # The host defines macros such as `SFPU_OP_CHAIN_0` as whole statements, so kernels write no semicolon after them.
 _BARE_MACRO = re.compile(
@@ -127,12 +128,9 @@ class ParsedFile:
         for pattern, offsets in ((_WEAK, self.weak_at), (_CLEANUP, self.cleanup_at), (_AT_START, self.at_start)):
             if pattern.search(found[0]):
                 offsets.append(found.start())
+        if _WIDTH.search(found[0]):
+            self.fault = "parse-error", "an attribute sets the width of a type"
         return _NOT_A_LINE_END.sub(b" ", found[0])
-
-    @cached_property
-    def weak_names(self) -> list[str]:
-        pragmas = (piece.text.split() for piece in self.tree.lexed(self.path).pieces if piece.keyword == "pragma")
-        return [words[1] for words in pragmas if words[:1] == ["weak"] and len(words) > 1]
 
     @cached_property
     def include_lines(self) -> list[int]:
