@@ -151,9 +151,11 @@ class ResultCache:
         if overview is None:
             issuing = issuing_files(tree := self._tree)
             lent = [(os.fsencode(path), arch) for arch in ARCHES for path in sorted(borrowed(self._tree, arch))]
+            restorers = list(map(ascii, tree.restorers))
+            everywhere = tree.lookalike_macros(), tree.retyped, tree.linked, tree.weak, restorers
             overview = _Overview(
                 list(map(os.fsencode, issuing)),
-                [*tree.lookalike_macros(), *sorted(tree.retyped), "", *sorted(tree.linked), "", *sorted(tree.weak)],
+                [name for each in everywhere for name in (*sorted(each), "")],
                 lent,
             )
             self._store.write(name, overview)

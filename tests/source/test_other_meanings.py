@@ -134,6 +134,13 @@ def test_an_earlier_header_may_add_to_a_name_or_hide_it(tmp_path, own, earlier):
     assert producers(check(tmp_path, {f"{WH}earlier.h": earlier})) not in ([], ["SAFE"])
 
 
+def test_a_macro_that_restores_another_is_not_followed(tmp_path):
+    pragmas = "".join(f'#define {each.upper()} _Pragma("{each}_macro(\\"SLOW\\")")\n' for each in ("push", "pop"))
+    changed = "#define SLOW 0\nPUSH\n#undef SLOW\n#define SLOW 1\nPOP\n"
+    files = {f"{WH}op.h": f'#include "slow.h"\n{IF_SLOW}', f"{WH}slow.h": pragmas + changed}
+    assert producers(check(tmp_path, files)) == ["parse-error"]
+
+
 def test_two_types_of_one_name_are_not_taken_for_the_first(tmp_path):
     files = {f"{WH}op.h": function(WRITE, f"if (Count(256)) {{ {NOP} }}", READ), f"{WH}a.h": "using Count = int;"}
     assert producers(check(tmp_path, files)) == ["SAFE"]

@@ -80,6 +80,9 @@ class Preprocessor:
         self._memo.use("text", path)
         outline = self.environment.outline(path)
         fault: Fault | None = ("parse-error", outline.fault) if outline.fault else None
+        for other in filter(self.environment.is_built, self.environment.tree.restorers):
+            if self.includes.share_a_unit(path, other):
+                fault = "parse-error", f"a macro of {other} restores another with `_Pragma`"
         renew_budget()
         try:
             compiles = ~self.contexts.refused(path) if outline.errors else TRUE

@@ -32,6 +32,7 @@ _FOR_THE_LINKER = re.compile(
     rb'(?:(?:asm|__asm__|__asm|alias|weakref|ifunc)_*\s*\(\s*"|\b(?:call|tail|jal)\s+(?:ra,\s*)?)([\w.]+)(?=\s*[";\\])'
 )
 _WEAK = re.compile(rb"pragma[ \t]+weak[ \t]+(\w+)")
+_RESTORES_IN_A_MACRO = re.compile(rb"[(\"] *pop_macro *\(")
 _LINKER_HINTS = (b"asm", b"alias", b"weakref", b"ifunc")
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _OPEN_DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)(?:[^\n\\]|\\.)*", re.DOTALL)
@@ -60,6 +61,7 @@ class Skim(Struct, frozen=True, array_like=True):
     retyped: list[bytes]  # the standard names of numbers that it declares as types
     linked: list[bytes]  # the symbols that an alias, an `asm` label or inline assembly names
     weak: list[bytes]  # by a pragma
+    restores_in_a_macro: bool
 
 
 def skim(stored: bytes) -> Skim:
@@ -88,6 +90,7 @@ def skim(stored: bytes) -> Skim:
         _RETYPED_BY_USING.findall(data) + _RETYPED_BY_TYPEDEF.findall(data),
         _FOR_THE_LINKER.findall(data) if any(each in data for each in _LINKER_HINTS) else [],
         _WEAK.findall(data),
+        b"pop_macro" in data and bool(_RESTORES_IN_A_MACRO.search(data)),
     )
 
 

@@ -299,6 +299,11 @@ class SourceTree:
         return frozenset(name.decode() for each in self.skims.values() for name in each.retyped)
 
     @cached_property
+    def restorers(self) -> list[str]:
+        """The files with a `pop_macro` that takes effect wherever a macro is used."""
+        return sorted(path for path, each in self.skims.items() if each.restores_in_a_macro)
+
+    @cached_property
     def weak(self) -> frozenset[str]:
         return frozenset(name.decode() for each in self.skims.values() for name in each.weak)
 
