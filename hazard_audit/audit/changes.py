@@ -13,10 +13,10 @@ from msgspec import Struct
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.preprocess.borrowing import built_on
+from hazard_audit.source.preprocess.declared import may_declare_anywhere
 from hazard_audit.source.preprocess.memo import Dependencies, Kind
 from hazard_audit.source.preprocess.pasting import is_made_of, pasted_names
 from hazard_audit.source.preprocess.skim import Skim, skim
-from hazard_audit.source.preprocess.text_search import may_declare
 from hazard_audit.source.preprocess.tree import SourceTree
 
 _Skim = TypeVar("_Skim", Skim, msgspec.Raw)  # few of a stored manifest's skims are ever decoded
@@ -60,7 +60,7 @@ class Changes:
             was = skims.get(path, _NO_FILE)
             self._compare(path, _decoded(was))
         self._has_changed_macro = cache(lambda path: any(path in tree.may_mention(name) for name in self._macros))
-        self._is_declared_in = cache(lambda name, path: may_declare(tree.files[path], name.encode()))
+        self._is_declared_in = cache(lambda name, path: may_declare_anywhere(tree.files[path], name.encode()))
         self._is_pasted_in = cache(lambda name, path: is_made_of(name.encode(), pasted_names(tree).pieces[path]))
         self._matches = cache(lambda key, path: bool(re.search(key.partition(" ")[2].encode(), tree.files[path])))
         self._words = cache(lambda seen: {word.decode() for path in seen for word in tree.words(path)})

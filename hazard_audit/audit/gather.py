@@ -13,7 +13,6 @@ from hazard_audit.audit.results import Audit, Coverage, Gap, Site
 from hazard_audit.audit.units import CompiledResult, Settings, Unit, UnitResult
 from hazard_audit.audit.verdicts import Verdicts
 from hazard_audit.common.errors import UserError
-from hazard_audit.common.files import decode_text
 from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.preprocess.tree import SourceTree
@@ -44,7 +43,7 @@ def gather(
             audit.conflicts += verdicts.conflicts
             audit.repeats += verdicts.repeats
     coverage.account(audit, workspace, tree, results, wanted)
-    _publish(audit, workspace)
+    _publish(audit, workspace, tree)
     return audit
 
 
@@ -59,7 +58,7 @@ def _add_compiled(compiled: Mapping[str, CompiledResult], workspace: Workspace, 
     return {Unit(arch, key): result for key, each in compiled.items() for arch, result in each.by_arch.items()}
 
 
-def _publish(audit: Audit, workspace: Workspace) -> None:
+def _publish(audit: Audit, workspace: Workspace, tree: SourceTree) -> None:
     used: set[str] = set()
 
     @cache
@@ -96,7 +95,7 @@ def _publish(audit: Audit, workspace: Workspace) -> None:
     audit.repeats = list(map(finding, audit.repeats))
     for key in used & workspace.files.keys():
         with contextlib.suppress(UserError):
-            audit.texts[workspace.shown(key)] = decode_text(workspace.files[key], key)
+            audit.texts[workspace.shown(key)] = tree.text(key)
     counts = audit.coverage
     for gaps in (counts.inactive, counts.skipped_sites, counts.skipped_files, counts.left_out):
         gaps[:] = sorted(

@@ -134,6 +134,15 @@ def test_an_earlier_header_may_add_to_a_name_or_hide_it(tmp_path, own, earlier):
     assert producers(check(tmp_path, {f"{WH}earlier.h": earlier})) not in ([], ["SAFE"])
 
 
+@pytest.mark.parametrize(
+    "overload",
+    ["#define EMPTY(name) inline void name(int) {}\nEMPTY(pad)", "inline decltype(void()) /* quick */ pad(int) {}"],
+)
+def test_an_included_overload_is_found_however_it_is_written(tmp_path, overload):
+    own = f'#include "a.h"\ninline void pad(long) {{ {NOP} }}\n' + function(WRITE, "pad(1);", READ)
+    assert producers(check(tmp_path, {f"{WH}op.h": own, f"{WH}a.h": overload})) == ["HAZARD"]
+
+
 def test_a_macro_that_restores_another_is_not_followed(tmp_path):
     pragmas = "".join(f'#define {each.upper()} _Pragma("{each}_macro(\\"SLOW\\")")\n' for each in ("push", "pop"))
     changed = "#define SLOW 0\nPUSH\n#undef SLOW\n#define SLOW 1\nPOP\n"

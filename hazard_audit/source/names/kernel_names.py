@@ -1,6 +1,5 @@
 """Look-up while one kernel is built: its own headers may lean on any other file of that kernel."""
 
-from collections.abc import Collection
 from itertools import filterfalse
 
 from msgspec.structs import replace
@@ -42,14 +41,6 @@ class KernelNames(Names):
             return super().in_reach(path)
         closure = self._preprocessor.includes.closure
         return self._memo.get(("reach", path), lambda: frozenset().union(*map(closure, self._halves(path))))
-
-    def declarers(self, paths: Collection[str], parts: tuple[str, ...]) -> list[str]:
-        """With the `.inl` files that may declare it through a macro of their own."""
-        tree, use = self._tree, b"(%b," % parts[-1].encode()
-        by_macro = (
-            each for each in paths if each.endswith(".inl") and tree.skims[each].macros and use in tree.files[each]
-        )
-        return sorted({*super().declarers(paths, parts), *by_macro})
 
     def _built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
         """Only this kernel's files. What the library's do to one another is left to its own audit."""

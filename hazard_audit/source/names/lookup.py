@@ -12,10 +12,11 @@ from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_constants, builtin_macros
 from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.declared import may_declare
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
 from hazard_audit.source.preprocess.switches import Variants, gathered
-from hazard_audit.source.preprocess.text_search import has_word, may_declare
+from hazard_audit.source.preprocess.text_search import has_word
 from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
 from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function, Scope, TypeAlias, Variable
 from hazard_audit.source.syntax.parsed_file import ParsedFile

@@ -10,11 +10,11 @@ from typing import TypeVar
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
 from hazard_audit.source.preprocess import layout, switches
+from hazard_audit.source.preprocess.declared import may_declare_anywhere
 from hazard_audit.source.preprocess.directives import Arm
 from hazard_audit.source.preprocess.environment import Definition, Environment
 from hazard_audit.source.preprocess.macros import NO_MACRO, THREAD_WRAPPERS, parse_definition
 from hazard_audit.source.preprocess.switches import Variants, gathered
-from hazard_audit.source.preprocess.text_search import may_declare
 from hazard_audit.source.preprocess.translation import END, Translation, Visit
 from hazard_audit.source.preprocess.tree import FALLBACK
 
@@ -119,7 +119,7 @@ class Contexts:
         tree = self._environment.tree
         self._memo.use("declaration", name)
         paths = filter(self._environment.is_built, tree.mentions(name))
-        declarers = [path for path in paths if may_declare(tree.files[path], name.encode())]
+        declarers = [path for path in paths if may_declare_anywhere(tree.files[path], name.encode())]
         for path in declarers:
             self._memo.use("file", path)
         return bool(declarers)

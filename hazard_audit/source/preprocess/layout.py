@@ -36,14 +36,19 @@ _OPERATIONS = re.compile(r"(^|/)(ttnn|models|tt-train|programming_examples)/")
 @cache
 def folder_arches(path: str) -> tuple[Arch, ...] | None:
     """The architectures that the file's folder names, or None if it names none."""
-    for arch, folder in _ARCH_FOLDERS.items():
-        if folder.search(path):
+    return _arches_of(path[: path.rfind("/") + 1])
+
+
+@cache
+def _arches_of(folder: str) -> tuple[Arch, ...] | None:
+    for arch, named in _ARCH_FOLDERS.items():
+        if named.search(folder):
             return (arch,)
-    if _RETIRED.search(path):
+    if _RETIRED.search(folder):
         return ()
-    if innermost := _OWN_FOLDER.match(path):
+    if innermost := _OWN_FOLDER.match(folder):
         return (_OWN_NAMES[innermost[1].lower()],)
-    return ("wh", "bh") if "tt-1xx/" in path else None
+    return ("wh", "bh") if "tt-1xx/" in folder else None
 
 
 @cache

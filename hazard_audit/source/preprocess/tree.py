@@ -45,6 +45,7 @@ class SourceTree:
         self.lexer = Lexer(self._is_site)
         self.borrowed: dict[Arch, frozenset[str]] = {}  # see `borrowing`; an edit in place changes no directive
         self._lexed: dict[str, Lexed] = {}
+        self._texts: dict[str, tuple[bytes, str]] = earlier._texts if earlier else {}
         self._words: dict[str, set[bytes]] = {}
         self._definitions: dict[str, dict[bytes, bytes]] = {}
         self._directives: dict[str, str] = {}
@@ -131,6 +132,13 @@ class SourceTree:
         if path in (DIALECT, FALLBACK):
             return read_bytes(shipped_data("grammars") / ("dialect.h" if path == DIALECT else "fallback.h"))
         return self.files[path]
+
+    def text(self, path: str) -> str:
+        """As it is written."""
+        known, data = self._texts.get(path), self.stored[path]
+        if known is None or known[0] != data:
+            known = self._texts[path] = data, decode_text(data, path)
+        return known[1]
 
     def lexed(self, path: str) -> Lexed:
         if path not in self._lexed:
