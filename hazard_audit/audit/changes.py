@@ -62,7 +62,7 @@ class Changes:
         self._has_changed_macro = cache(lambda path: any(path in tree.may_mention(name) for name in self._macros))
         self._is_declared_in = cache(lambda name, path: may_declare_anywhere(tree.files[path], name.encode()))
         self._is_pasted_in = cache(lambda name, path: is_made_of(name.encode(), pasted_names(tree).pieces[path]))
-        self._matches = cache(lambda key, path: bool(re.search(key.partition(" ")[2].encode(), tree.files[path])))
+        self._matches = cache(lambda key, path: bool(re.search(key.partition(" ")[2].encode(), tree.code(path))))
         self._words = cache(lambda seen: {word.decode() for path in seen for word in tree.words(path)})
         self._defining = {path for path in self._present if tree.skims[path].macros}
 

@@ -31,7 +31,7 @@ WAYS_TO_WORK = PORTS_AND_EXPANDERS | {
 }
 OTHER_WAYS_TO_ISSUE = WAYS_TO_WORK | CONFIGURATION | {b"cfg_reg_rmw_tensix"}
 _LOOKS_LIKE_ONE = re.compile(rb"TT(?:I_[A-Z]|_(?:OP_|IP_)?SFP)")
-CONFIG_STORE = re.compile(rb"_ADDR32\b[^;\n]*\]\s*[|&^+-]?=(?!=)")
+CONFIG_STORE = re.compile(rb"_ADDR32\b[^;#]{0,200}\][^;\[\]=#]{0,80}(?<![!<>])=(?!=)")
 _INLINE_ASSEMBLY = re.compile(rb'"[^"\n]*\b(?:SFP|sfp|TT|tt)(?:NOP|nop|[A-Za-z]+\s+[%L\d])')
 
 

@@ -99,7 +99,7 @@ class Mentions:
         return (
             not layout.is_header(home)
             and layout.is_operation(home)
-            and bool(re.search(prototype, self._tree.files[path]))
+            and bool(re.search(prototype, self._tree.code(path)))
         )
 
     def _share_a_unit(self, header: str, home: str) -> bool:

@@ -57,7 +57,7 @@ class _Outline:
 
     def __init__(self, file: ParsedFile) -> None:
         self._file = file
-        self._lines = file.tree.content(file.path).splitlines()
+        self._lines = file.written_lines
         self._bodies: dict[str, list[_Body]] = {}
         self._others: list[Function] = []
         for function in file.functions:

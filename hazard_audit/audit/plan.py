@@ -189,8 +189,7 @@ class Plan:
 
         The text is enough to choose between a doubt and the runs that may lift it.
         """
-        first, last = referrer.lines
-        text = b"\n".join(self._program.tree.content(referrer.file.path).split(b"\n")[first - 1 : last])
+        text = referrer.written
         calls = list(re.finditer(rb"\b(UNPACK|MATH|PACK)\s*\([\s(]*%s\b" % re.escape(callee.name.encode()), text))
         following = (re.match(rb"(?s)(?:(?!\belse\b).)*?\b%s\s*\(" % each[1], text[each.end() :]) for each in calls)
         return bool(calls) and all(following)

@@ -46,11 +46,8 @@ def _stores_config(function: Function) -> bool:
     """As it is written, since a field's address is a macro."""
     file = function.file
     if "stores" not in file.notes:
-        text = file.tree.content(file.path)
-        lines = text.splitlines() if CONFIG_STORE.search(text) else []
-        file.notes["stores"] = {number for number, line in enumerate(lines, 1) if CONFIG_STORE.search(line)}
-    first, last = map(file.line, function.lines)
-    return not file.notes["stores"].isdisjoint(range(first, last + 1))
+        file.notes["stores"] = bool(CONFIG_STORE.search(file.tree.content(file.path)))
+    return file.notes["stores"] and bool(CONFIG_STORE.search(function.written))
 
 
 def carriers(file: ParsedFile, arch: Arch) -> list[Entity]:

@@ -147,7 +147,7 @@ class _KernelAudit:
     def _entries(self, own: list[str]) -> Iterator[Function]:
         tree = self._program.tree
         for path in own:
-            if found := ENTRY.findall(tree.files[path]):
+            if found := ENTRY.findall(tree.code(path)):
                 names = {*_ENTRY_NAMES, *map(bytes.decode, found)}
                 yield from (each for each in self._program.names.parsed(path).functions if each.name in names)
 

@@ -8,6 +8,7 @@ from hazard_audit.audit.discovery import Workspace
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.text_search import without_comments
 from hazard_audit.source.preprocess.tree import SourceTree
 
 KERNEL_ARCHES: tuple[Arch, ...] = ("wh", "bh")
@@ -49,7 +50,12 @@ def _is_compute_kernel(tree: SourceTree, path: str) -> bool:
 
 def _has_entry(tree: SourceTree, path: str) -> bool:
     text = tree.stored[path]
-    return (b"kernel_main" in text or b"TT_KERNEL" in text or b"MAIN" in text) and bool(ENTRY.search(text))
+    return (b"kernel_main" in text or b"TT_KERNEL" in text or b"MAIN" in text) and _matches_entry(text)
+
+
+def _matches_entry(text: bytes) -> bool:
+    """Few have a comment in that place, so the comments are taken out only for a second look."""
+    return bool(ENTRY.search(text) or ENTRY.search(without_comments(text)))
 
 
 def has_library(tree: SourceTree) -> bool:

@@ -89,9 +89,7 @@ def _is_restricted(frame: Frame, value: Value) -> bool:
     fixed = {each.name for each in frame.entity.template_parameters}
     if sum(each.high - each.low > 1 and each.text not in fixed for each in symbols) > 1:
         return True
-    first, last = frame.entity.lines
-    lines = frame.program.tree.content(frame.entity.file.path).split(b"\n")[first - 1 : last] if names else []
-    asserted = b" ".join(re.findall(rb'ASSERT\s*\([^;"]*', b"\n".join(lines)))
+    asserted = b" ".join(re.findall(rb'ASSERT\s*\([^;"]*', frame.entity.written)) if names else b""
     return not names.isdisjoint(re.findall(r"\w+", asserted.decode("latin-1")))
 
 

@@ -172,7 +172,7 @@ class Additions:
         is_made = partial(self._names.is_written, enumeration.name, _CONVERSION)
         if not enumeration.name or not user.name.isidentifier() or self._memo.get(("name", enumeration), is_made):
             return True
-        text, word = self._tree.content(user.file.path), user.name.encode()
+        text, word = self._tree.code(user.file.path), user.name.encode()
         self._memo.use("file", user.file.path)
         if find_word(text, word, find_word(text, word) + 1) >= 0:
             return True
@@ -184,9 +184,7 @@ class Additions:
         def search() -> bool:
             self._memo.use("entity", name)
             declared = re.compile(_STATIC_VARIABLE.replace(b"NAME", re.escape(name.encode())))
-            paths = self._usable(
-                [path for path in self._tree.mentions(name) if declared.search(self._tree.files[path])]
-            )
+            paths = self._usable([path for path in self._tree.mentions(name) if declared.search(self._tree.code(path))])
             return any(isinstance(each, Variable) and each.owner for each in self._names.named(paths, name))
 
         return self._memo.get(("name", "static", name), search)

@@ -204,7 +204,7 @@ class Names:
         """Whether some file on the architecture has the pattern, in which `NAME` stands for the word."""
         written = re.compile(pattern.replace(b"NAME", re.escape(word.encode())))
         for path in self._tree.mentions(word):
-            if self.is_built(path) and is_wanted(path) and written.search(self._tree.files[path]):
+            if self.is_built(path) and is_wanted(path) and written.search(self._tree.code(path)):
                 self._memo.use("match", f"{path}\0{written.pattern.decode()}")
                 return True
         self._memo.use("pattern", f"{word} {written.pattern.decode()}")

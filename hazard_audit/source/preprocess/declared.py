@@ -4,14 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from hazard_audit.source.preprocess.text_search import find_word, words_of
+from hazard_audit.source.preprocess.text_search import COMMENT, LITERAL, STRING, find_word, without_comments, words_of
 
-_COMMENT = rb"//[^\n]*|/\*.*?(?:\*/|\Z)"
-_STRING = rb'"(?:[^"\\\n]|\\.)*"?'
-_RAW_STRING = rb'"(?<=R")([^\s(]{0,16})\(.*?(?:\)\1"|\Z)'
-_CHARACTER = rb"'(?<![0-9A-Fa-f]')(?:[^'\\\n]|\\[^\n]){1,8}'"
-_DIRECTIVE = rb'\#[ \t]*(?:(if|el|endif)|define[ \t]+(\w+))?(?:[^\n\\/"]+|\\[ \t\r]*.|%b|%b|/)*' % (_COMMENT, _STRING)
-_TOKEN = re.compile(b"|".join((rb"[{}]", _COMMENT, _RAW_STRING, _STRING, _CHARACTER, _DIRECTIVE)), re.DOTALL)
+_DIRECTIVE = rb'\#[ \t]*(?:(if|el|endif)|define[ \t]+(\w+))?(?:[^\n\\/"]+|\\[ \t\r]*.|%b|%b|/)*' % (COMMENT, STRING)
+_TOKEN = re.compile(b"|".join((rb"[{}]", COMMENT, LITERAL, _DIRECTIVE)), re.DOTALL)
 _HEAD = re.compile(
     rb"(?<!\w)(?!__attribute|alignas|decltype)_*[a-z]\w*\s*(\()(?:[^();]|\([^();]*\))*\)\s*(?:const\s*)?\Z"
 )
@@ -83,7 +79,7 @@ def _outer_code(text: bytes) -> bytes:
     code, macros = _stripped(text, skips_functions=True) or _stripped(text, skips_functions=False) or (text, {})
     for part in (parts := [code]):
         for name in sorted(words_of(part) & macros.keys()):
-            parts += (body.replace(b"\\", b" ") for body in macros.pop(name))
+            parts += (without_comments(body).replace(b"\\", b" ") for body in macros.pop(name))
     return b";".join(parts) + b";"
 
 

@@ -6,20 +6,20 @@ import re
 from msgspec import Struct
 
 from hazard_audit.source.preprocess.lexing import with_whole_tokens
-from hazard_audit.source.preprocess.text_search import find_word, words_of
+from hazard_audit.source.preprocess.text_search import COMMENT, find_word, without_comments, words_of
 
 _DIRECTIVE = re.compile(
     rb'#[ \t]*(?:(?:define|undef)[ \t]+(\w+)|include(?:_next)?[ \t]*(?:["<]([^">\n]+)[">]|(\w))'
     rb"|(?:el)?if(n?def)?\b((?:[^\n\\]+|\\[ \t\r]*.)*)|pragma[ \t]+p\w+_macro\W+(\w+)|(error))",
     re.DOTALL,
 )
-_GIVES_DEFAULT = re.compile(rb"\s*!\s*defined\W*\w+[\s)]*(?:/[/*].*)?")
+_GIVES_DEFAULT = re.compile(rb"\s*!\s*defined\W*\w+[\s)]*")
 _HEADER_NAME = re.compile(rb"[\w./-]*\w\.[a-zA-Z]\w*")
-DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]+|\\[ \t\r]*.)*)", re.DOTALL)
+DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:[^\n\\/]+|\\[ \t\r]*.|%b|/)*)" % COMMENT, re.DOTALL)
 _EXPLICIT = re.compile(rb"template\s*<\s*>([^;{(=]*)")
 _CALLED_OR_SPECIALISED = re.compile(rb"(\w+)\s*(?:<|$)")
 _PARTIAL = re.compile(
-    rb">\s*(?:(?:struct|class|union)\s+(?:\w+::)*(\w+)\s*<|(?:inline |static )*constexpr\s+[\w:]+\s+(\w+)\s*<[^;=(]*=)"
+    rb">\s*(?:(?:struct|class|union)\s+(?:\w+\s*::\s*)*(\w+)\s*<|(?:(?:inline|static)\s+)*constexpr\s[\w:\s]+\s(\w+)\s*<[^;=(]*=)"
 )
 _DEFINED = re.compile(rb"(\w+)\s*\([^;{}()]*\)\s*\{")
 _OPERATOR = re.compile(rb"operator\s*([-+*/%^&|~!<>=,]+)\s*\(([^;{)]*)")
@@ -34,7 +34,6 @@ _FOR_THE_LINKER = re.compile(
 _WEAK = re.compile(rb"pragma[ \t]+weak[ \t]+(\w+)")
 _RESTORES_IN_A_MACRO = re.compile(rb"[(\"] *pop_macro *\(")
 _LINKER_HINTS = (b"asm", b"alias", b"weakref", b"ifunc")
-_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _OPEN_DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)(?:[^\n\\]|\\.)*", re.DOTALL)
 _LONGEST_HEAD = 300
 
@@ -65,7 +64,8 @@ class Skim(Struct, frozen=True, array_like=True):
 
 
 def skim(stored: bytes) -> Skim:
-    data = with_whole_tokens(stored)
+    whole = with_whole_tokens(stored)
+    data = without_comments(whole)
     found = _DIRECTIVE.findall(data)
     macros = frozenset([(each[0] or each[5]).decode() for each in found if each[0] or each[5]])
     tested: set[str] = set()
@@ -83,7 +83,7 @@ def skim(stored: bytes) -> Skim:
         computes_include,
         frozenset(os.fsdecode(name) for body in bodies for name in _HEADER_NAME.findall(body)),
         any(each[6] for each in found),
-        data != stored,
+        whole != stored,
         _additions(data),
         _operators(data),
         _ENUMERATION.findall(data),
@@ -108,7 +108,7 @@ def _additions(text: bytes) -> list[Addition]:
     additions = []
     for name, start in starts.items():
         macro = _OPEN_DEFINITION.fullmatch(text, text.rfind(b"\n#", 0, start) + 1, start)
-        is_to_its_own = not macro and _declares_a_template(_COMMENT.sub(b"", text[:start]), name)
+        is_to_its_own = not macro and _declares_a_template(text[:start], name)
         additions.append(Addition(name.decode(), is_to_its_own, macro[1].decode() if macro else None))
     return additions
 

@@ -8,6 +8,18 @@ _SPACE = 32
 _LEADING_LITERAL = re.compile(rb"(?:\\b)?(\w*)(?![?*])")
 _TEST = re.compile(rb"#[ \t]*(?:el)?if\b((?:\\\r?\n|[^\n])*)")
 _DEFINED = re.compile(rb"defined[\s(]*\w+|//.*")
+COMMENT = rb"//[^\n]*|/\*.*?(?:\*/|\Z)"
+STRING = rb'"(?:[^"\\\n]|\\.)*"?'
+LITERAL = rb"""%b|%b|'(?<![0-9A-Fa-f]')(?:[^'\\\n]|\\[^\n]){1,8}'""" % (
+    rb'"(?<=R")(?P<fence>[^\s(]{0,16})\(.*?(?:\)(?P=fence)"|\Z)',
+    STRING,
+)
+_COMMENT_OR_LITERAL = re.compile(rb"%b|%b" % (COMMENT, LITERAL), re.DOTALL)
+
+
+def without_comments(data: bytes) -> bytes:
+    """Each is one space, as for the compiler."""
+    return _COMMENT_OR_LITERAL.sub(lambda found: b" " if found[0].startswith(b"/") else found[0], data)
 
 
 def words_of(data: bytes) -> set[bytes]:

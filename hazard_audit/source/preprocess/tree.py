@@ -18,7 +18,7 @@ from hazard_audit.source.preprocess.directives import Outline, directives_digest
 from hazard_audit.source.preprocess.index import Contents, Index
 from hazard_audit.source.preprocess.lexing import Lexed, Lexer, SiteKind
 from hazard_audit.source.preprocess.skim import DEFINITION, Skim, skim
-from hazard_audit.source.preprocess.text_search import words_of
+from hazard_audit.source.preprocess.text_search import without_comments, words_of
 
 DIALECT, FALLBACK = "<dialect>", "<built-in>"
 
@@ -46,6 +46,7 @@ class SourceTree:
         self.borrowed: dict[Arch, frozenset[str]] = {}  # see `borrowing`; an edit in place changes no directive
         self._lexed: dict[str, Lexed] = {}
         self._texts: dict[str, tuple[bytes, str]] = earlier._texts if earlier else {}
+        self._codes: dict[str, bytes] = {}
         self._words: dict[str, set[bytes]] = {}
         self._definitions: dict[str, dict[bytes, bytes]] = {}
         self._directives: dict[str, str] = {}
@@ -77,7 +78,7 @@ class SourceTree:
         del self._contents
         self._mentions, self._mentioners = {}, {}
         self.files.update({path: files[path] for path in edited})
-        for known in (self._lexed, self._words, self._outlines):
+        for known in (self._lexed, self._codes, self._words, self._outlines):
             for path in edited:
                 known.pop(path, None)
         return True
@@ -132,6 +133,12 @@ class SourceTree:
         if path in (DIALECT, FALLBACK):
             return read_bytes(shipped_data("grammars") / ("dialect.h" if path == DIALECT else "fallback.h"))
         return self.files[path]
+
+    def code(self, path: str) -> bytes:
+        """For searches that a comment must not mislead."""
+        if path not in self._codes:
+            self._codes[path] = without_comments(self.content(path))
+        return self._codes[path]
 
     def text(self, path: str) -> str:
         """As it is written."""

@@ -13,7 +13,7 @@ from hazard_audit.analysis.conditions import Condition
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.expansion import OVER_LIMIT
 from hazard_audit.source.preprocess.lexing import SiteMark
-from hazard_audit.source.preprocess.text_search import USES_SFPI, AnyOf, has_word
+from hazard_audit.source.preprocess.text_search import USES_SFPI, AnyOf, has_word, without_comments
 from hazard_audit.source.syntax import excerpts, nodes
 from hazard_audit.source.syntax.lower_expressions import line_of, text_of
 from hazard_audit.source.syntax.nodes import Node, Parameter, Type
@@ -51,6 +51,12 @@ class Entity:
     @cached_property
     def lines(self) -> tuple[int, int]:
         return line_of(self._template or self.tree), self.tree.end_point[0]
+
+    @property
+    def written(self) -> bytes:
+        """Its lines before any macro is expanded, without comments."""
+        first, last = map(self.file.line, self.lines)
+        return without_comments(b"\n".join(self.file.written_lines[first - 1 : last]))
 
     @cached_property
     def include_line(self) -> int | None:

@@ -250,10 +250,10 @@ class ExpressionLowering(ABC):
         text = text_of(tree)
         if text.startswith("decltype") and (constant := _VALUE_OF_TYPE.fullmatch(text)):
             return Name((constant[1],))
-        if "<" not in text and " " not in text:
+        if "<" not in text and len(text.split()) == 1:
             return _plain_name(text)
         if kind == "operator_name":
-            return Name((text.replace(" ", ""),))
+            return Name(("".join(text.split()),))
         name: Name | None = None
         while tree is not None:
             piece = tree.child_by_field_name("scope") if tree.type == "qualified_identifier" else tree
@@ -298,7 +298,7 @@ class ExpressionLowering(ABC):
         items, labels = [], []
         for child in tree.named_children:
             designator = child.child_by_field_name("designator") if child.type == "initializer_pair" else None
-            labels.append(text_of(designator).lstrip(". ") if designator else None)
+            labels.append(text_of(designator).removeprefix(".").strip() if designator else None)
             items.append(self.expression(child.child_by_field_name("value") if designator else child))
         return nodes.Braces(tuple(items), tuple(labels), of_type, line_of(tree), tree.type != "argument_list")
 

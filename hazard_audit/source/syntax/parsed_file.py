@@ -133,6 +133,10 @@ class ParsedFile:
         return _NOT_A_LINE_END.sub(b" ", found[0])
 
     @cached_property
+    def written_lines(self) -> list[bytes]:
+        return self.tree.content(self.path).splitlines()
+
+    @cached_property
     def include_lines(self) -> list[int]:
         return [piece.line for piece in self.tree.lexed(self.path).pieces if piece.keyword == "include"]
 

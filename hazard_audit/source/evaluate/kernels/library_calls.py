@@ -95,7 +95,7 @@ class LibraryCalls:
         return 0
 
     def _has_specialisations(self, path: str) -> bool:
-        return path != WHOLE_PROGRAM and bool(_SPECIALISATION.search(self._program.tree.files[path]))
+        return path != WHOLE_PROGRAM and bool(_SPECIALISATION.search(self._program.tree.code(path)))
 
     def stand_ins(
         self, frame: Frame, signature: Signature, values: Sequence[Argument]
