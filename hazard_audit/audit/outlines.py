@@ -153,7 +153,8 @@ def is_spared(
             is_touched = os.fsencode(path) in result or bool(_QUOTES_A_LINE.search(result))
             is_touched = is_touched or fingerprint(file, functions) != fingerprints[path]
         elif kind == "entity":
-            is_touched = path not in fingerprints and (key in file.entities or f"~{key}" in file.entities)
+            is_declared = key in file.entities or f"~{key}" in file.entities or key in file.garbled
+            is_touched = path not in fingerprints and is_declared
         else:
             is_touched = _may_have_new_use(file, key, functions if path in fingerprints else None)
         if is_touched:

@@ -6,6 +6,7 @@ import pytest
 
 from hazard_audit.isa.catalog import catalog
 from tests.kernels.expectations import expectations, mismatches
+from tests.source.layouts import COMMENTS, spread
 
 FOLDER = Path(__file__).parent
 KERNELS = sorted(FOLDER.rglob("*.h"))
@@ -15,6 +16,12 @@ RULE_KERNELS = sorted((FOLDER / "rules").glob("*.h"))
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda path: path.relative_to(FOLDER).as_posix())
 def test_kernel(kernel, tmp_path):
     wrong = mismatches(kernel.read_text(encoding="utf-8"), tmp_path)
+    assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("kernel", sorted((FOLDER / "cpp").glob("*.h")), ids=lambda path: path.name)
+def test_comments_between_the_tokens_change_no_verdict(kernel, tmp_path):
+    wrong = mismatches(spread(kernel.read_text(encoding="utf-8"), COMMENTS), tmp_path)
     assert not wrong, "\n".join(wrong)
 
 

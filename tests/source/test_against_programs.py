@@ -18,6 +18,7 @@ from pathlib import Path
 import pytest
 
 from tests.source.checkout import NOP, READ, WH, WRITE, check, producers
+from tests.source.layouts import COMMENTS, LINE_BREAKS, spread
 from tests.source.random_arithmetic import program
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not on PATH")
@@ -57,7 +58,7 @@ def followers(topic, folder):
     return [set(re.findall("P(?=(.))", stream)) for stream in streams]
 
 
-def verdicts_in(topic, folder):
+def verdicts_in(topic, folder, gap=""):
     """For each program and consumer: a name, whether UNCERTAIN will do, the verdict, and the true one."""
     for index, (each, seen) in enumerate(zip(programs_in(topic), followers(topic, folder), strict=True)):
         name, may_be_uncertain, files = each
@@ -65,7 +66,7 @@ def verdicts_in(topic, folder):
         assert seen <= set("ABN"), f"{name}: the producer is followed by {seen}"
         for consumer, pad in ("AB", "BA"):
             words = {"P": WRITE, consumer: READ, pad: NOP, "N": NOP}
-            texts = {f"{WH}{path}": spelled(text, words) for path, text in files.items()}
+            texts = {f"{WH}{path}": spread(spelled(text, words), gap) for path, text in files.items()}
             verdicts = set(producers(check(folder / f"{index}{consumer}", texts, arches=("wh",))))
             assert verdicts, name
             verdict = "HAZARD" if "HAZARD" in verdicts else min(verdicts - {"SAFE"}, default="SAFE")
@@ -85,6 +86,14 @@ def test_verdicts_agree_with_the_compiled_program(topic, tmp_path):
         if verdict != truth and not (may_be_uncertain and verdict.islower())
     ]
     assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("topic", TOPICS, ids=lambda path: path.stem)
+def test_the_layout_of_a_program_never_gives_a_wrong_verdict(topic, tmp_path):
+    results = list(verdicts_in(topic, tmp_path, LINE_BREAKS + COMMENTS))
+    assert not [name for name, _, verdict, truth in results if verdict != truth and verdict.isupper()]
+    doubted = [name for name, may_be_uncertain, verdict, _ in results if verdict.islower() and not may_be_uncertain]
+    assert len(doubted) <= 2, doubted
 
 
 @pytest.mark.parametrize("is_known", [True, False], ids=["known", "unknown"])

@@ -143,6 +143,29 @@ def test_an_included_overload_is_found_however_it_is_written(tmp_path, overload)
     assert producers(check(tmp_path, {f"{WH}op.h": own, f"{WH}a.h": overload})) == ["HAZARD"]
 
 
+@pytest.mark.parametrize(
+    "overload",
+    ["void pad(int) UNSEEN {}", "void pad(UNSEEN int count) {}", "DEFINE_EMPTY(pad)", 'void pad(int) asm("quick");'],
+)
+def test_an_overload_that_does_not_parse_is_not_passed_over(tmp_path, overload):
+    text = f"{overload}\ninline void pad(long) {{ {NOP} }}\n" + function(WRITE, "pad(1);", READ)
+    assert judge(tmp_path, text) in (["HAZARD"], ["unresolved-call"])
+
+
+@pytest.mark.parametrize(
+    ("members", "verdict"),
+    [
+        ("MEMBERS_OF(Guard);", "unresolved-call"),
+        ("MEMBERS", "unresolved-call"),
+        (f"UNSEEN Guard() {{ {READ} }}", "HAZARD"),
+        (f"Guard [[deprecated]] () {{ {READ} }}", "HAZARD"),
+        ("UNSEEN void other() {}", "SAFE"),
+    ],
+)
+def test_a_class_with_a_macro_that_is_out_of_sight(tmp_path, members, verdict):
+    assert judge(tmp_path, f"struct Guard {{ {members} }};\n" + function(WRITE, "Guard it;", NOP)) == [verdict]
+
+
 def test_a_macro_that_restores_another_is_not_followed(tmp_path):
     pragmas = "".join(f'#define {each.upper()} _Pragma("{each}_macro(\\"SLOW\\")")\n' for each in ("push", "pop"))
     changed = "#define SLOW 0\nPUSH\n#undef SLOW\n#define SLOW 1\nPOP\n"

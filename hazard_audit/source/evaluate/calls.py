@@ -102,6 +102,8 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
     if type(target) is Callee or (
         type(target) is Choice and all(type(each) is Callee and each.name == last for _, each in target.options)
     ):
+        if frame.program.names.has_garbled_overload(frame.entity.file.path, last):
+            return invoke_unseen(frame, last, arguments, frame.this, "has a declaration that does not parse")
         return invoke_overloads(frame, target, arguments, frame.this, is_qualified=len(name.parts) > 1)
     return call_value(frame, target, arguments)
 

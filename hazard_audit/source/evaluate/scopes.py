@@ -364,7 +364,8 @@ def type_declared_by(frame: Frame, found: Found, written: Sequence[nodes.Node] |
     if any(_is_another_definition(entity, other) for other, _ in types):
         return UNRESOLVED
     if isinstance(entity, Class):
-        return UNRESOLVED if entity.include_line else TypeName(entity.name, entity, True, arguments, outer=outer)
+        is_read = not (entity.include_line or entity.is_garbled)
+        return TypeName(entity.name, entity, True, arguments, outer=outer) if is_read else UNRESOLVED
     if program.active.count(entity) > _DEEPEST_TYPE * bool(arguments or (outer and outer.is_generic)):
         return UNRESOLVED
     program.active.append(entity)

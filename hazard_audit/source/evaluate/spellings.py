@@ -9,14 +9,14 @@ from hazard_audit.analysis.findings import Finding, Location
 from hazard_audit.analysis.reporter import passed_fault
 from hazard_audit.analysis.stream import Fault
 from hazard_audit.source.evaluate.program import Program
+from hazard_audit.source.preprocess.text_search import without_comments
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import Entity, Function, Variable
 
 WAITS = ("STALLWAIT", "SEMWAIT")
 MINUS_ONE = "LCONST_neg1"
 _DEEPEST = 6
-_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
-_PROGRAMS_MODE = re.compile(rb"(?:\.|->)\s*set\s*\(\s*(?:(?:\w+::)*(?:ADDR_MOD_)?(\d)\s*\))?")
+_PROGRAMS_MODE = re.compile(rb"(?:\.|->)\s*set\s*\(\s*(?:(?:\w+\s*::\s*)*(?:ADDR_MOD_)?(\d)\s*\))?")
 _DECLARED = re.compile(rb"l_reg\s*\[[^\]]*?([0-7])[\s)]*\]")
 _SFPU_FOLDER = re.compile(r"(?:^|/)(?:llk_)?sfpu/")
 
@@ -132,7 +132,7 @@ def _call_faults(
 @cache
 def programmed_modes(path: str, text: bytes) -> frozenset[int] | None:
     """The address modes that a file sets. None if that may be any, or if the file is none that has to."""
-    code = _COMMENT.sub(b"", text)
+    code = without_comments(text)
     modes = _PROGRAMS_MODE.findall(code) if b"addr_mod_t" in code else []
     return frozenset(map(int, modes)) if all(modes) and (modes or _SFPU_FOLDER.search(path)) else None
 
@@ -140,4 +140,4 @@ def programmed_modes(path: str, text: bytes) -> frozenset[int] | None:
 @cache
 def declared_registers(text: bytes) -> int:
     """As a mask, those that a function names through `l_reg`."""
-    return sum({1 << int(digit) for digit in _DECLARED.findall(_COMMENT.sub(b"", text))})
+    return sum({1 << int(digit) for digit in _DECLARED.findall(without_comments(text))})

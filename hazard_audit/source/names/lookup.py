@@ -210,6 +210,15 @@ class Names:
         self._memo.use("pattern", f"{word} {written.pattern.decode()}")
         return False
 
+    def has_garbled_overload(self, path: str, name: str) -> bool:
+        def search() -> bool:
+            self._memo.use("entity", name)
+            with contextlib.suppress(UserError):
+                return any(name in self.parsed(each).garbled for each in self._near(path, (name,)))
+            return False
+
+        return self._memo.get(("name", (path, name)), search)
+
     def has_namesakes(self, path: str, name: str) -> bool:
         """Whether a look-up from the file has passed over other declarations of the name."""
         return (path, name) in self._namesakes

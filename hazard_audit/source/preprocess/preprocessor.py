@@ -27,12 +27,13 @@ Fault = tuple[Literal["parse-error", "limit"], str]
 _CHANGES_MACROS = frozenset({"define", "undef", "include", "include_next", "import", "pragma"})
 # A hint starts with a literal, which is far faster to search for than the gap itself.
 _GRAMMAR_GAPS = (
-    (re.compile(r"template[ \t]+\w"), re.compile(r"(\.|->|::)[ \t]*template[ \t]"), r"\1"),
-    (re.compile(r"\{\}"), re.compile(r"=[ \t]*\{\}(?=[ \t]*[,)])"), "= __zeroed()"),
-    (re.compile(r">\("), re.compile(r"<([\w:]+ <=? [\w:]+)>\("), r"<(\1)>("),
+    (re.compile(r"operator\s*[(\[]\s"), re.compile(r"(operator\s*[(\[])(\s+)([)\]])"), r"\1\3\2"),
+    (re.compile(r"template\s+\w"), re.compile(r"(\.|->|::)(\s*)template(?=\s)"), r"\1\2"),
+    (re.compile(r"\{\s*\}"), re.compile(r"=(\s*)\{(\s*)\}(?=\s*[,)])"), r"=\1__zeroed(\2)"),
+    (re.compile(r">\s*\("), re.compile(r"<(\s*[\w:]+\s+<=?\s+[\w:]+\s*)>(?=\s*\()"), r"<(\1)>"),
     (
-        re.compile(r">=[ \t]*[\w:]+[ \t]*[,>]"),
-        re.compile(r"([<,])([ \t]*[\w:]+[ \t]*>=[ \t]*[\w:]+)(?=[ \t]*[,>])"),
+        re.compile(r">=\s*[\w:]+\s*[,>]"),
+        re.compile(r"([<,])(\s*[\w:]+\s*>=\s*[\w:]+)(?=\s*[,>])"),
         r"\1(\2)",
     ),
 )

@@ -200,6 +200,7 @@ class Class(Entity):
         self.variables: list[Variable] = []
         self.members: dict[str, list[Entity]] = {}
         self.inherited: dict[str, set[str]] = {}  # for each `using Base::name;`, the name and its bases
+        self.is_garbled = False  # it may have members that were not read
         self.has_overlays = tree.type == "union_specifier"  # or it has a nameless struct or union in it
 
     @cached_property

@@ -19,6 +19,7 @@ _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
 _UNEVALUATED = ("noexcept", "typeid", "__typeof__")
 _SEQUENCED = (",", "&&", "||", "<<", ">>")
 _PLAIN_NAMES = frozenset(["identifier", "type_identifier", "field_identifier", "primitive_type", "this"])
+_NEEDLESS_SPACE = re.compile(r"(?<!\w) | (?!\w)")
 _PASTED_SITE = re.compile(r"(TTI|TT_OP|TT)_(?:IP_)?(\w+)")
 # An `integral_constant` is evaluated as its value.
 _VALUE_OF_TYPE = re.compile(r"decltype\s*\(\s*(\w+)\s*\)\s*::\s*value")
@@ -61,6 +62,11 @@ def nameless(specifier: Tree) -> str:
     return f"the class at {specifier.start_byte}"
 
 
+def spelled(name: str) -> str:
+    """With a space only between two words."""
+    return _NEEDLESS_SPACE.sub("", " ".join(name.split()))
+
+
 def name_of(tree: Tree) -> Name | None:
     """Without template arguments."""
     if tree.type not in _NAMES:
@@ -68,7 +74,7 @@ def name_of(tree: Tree) -> Name | None:
     text = text_of(tree)
     while "<" in text and (shorter := re.sub(r"<[^<>]*>", "", text)) != text:
         text = shorter
-    return Name(tuple(" ".join(part.split()) for part in text.removeprefix("typename").split("::") if part.strip()))
+    return Name(tuple(spelled(part) for part in text.removeprefix("typename").split("::") if part.strip()))
 
 
 class ExpressionLowering(ABC):
@@ -253,7 +259,7 @@ class ExpressionLowering(ABC):
         if "<" not in text and len(text.split()) == 1:
             return _plain_name(text)
         if kind == "operator_name":
-            return Name(("".join(text.split()),))
+            return Name((spelled(text),))
         name: Name | None = None
         while tree is not None:
             piece = tree.child_by_field_name("scope") if tree.type == "qualified_identifier" else tree
@@ -263,7 +269,7 @@ class ExpressionLowering(ABC):
             if piece is not None:
                 listed = piece.child_by_field_name("arguments") if piece.type.startswith("template_") else None
                 arguments = tuple(map(self.expression, listed.named_children)) if listed else None
-                part = " ".join(text_of(piece.child_by_field_name("name") or piece).split())
+                part = spelled(text_of(piece.child_by_field_name("name") or piece))
                 prefix = name if name and (name.prefix or name.template_arguments is not None) else None
                 name = Name((*name.parts, part) if name else (part,), arguments, prefix, text.startswith("::"))
             tree = None if piece is tree else tree.child_by_field_name("name")

@@ -26,27 +26,27 @@ from hazard_audit.source.syntax.declarations import (
     Variable,
     name_in,
 )
-from hazard_audit.source.syntax.lower_expressions import name_of, nameless, text_of
+from hazard_audit.source.syntax.garbled import functions_in, is_garbled
+from hazard_audit.source.syntax.lower_expressions import name_of, nameless, spelled, text_of
 from hazard_audit.source.syntax.lower_statements import StatementLowering, condition_of
 from hazard_audit.source.syntax.usings import Usings, usings_in
 
 _CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 # The grammar takes `(base) + i * 2` for a cast of `+i`, times 2. With a second pair of brackets it cannot.
 _CAST_LOOKALIKE = re.compile(
-    rb"\( ?(?!(?:u?int|unsigned|signed|long|short|char|bool|float|double|void)\b)(?:\w+ ?:: ?)*"
-    rb"(?:[a-z_]\w*|[A-Z][A-Z0-9_]+)(?<!_t) ?\)(?=\s*[-+*&])"
+    rb"\(\s*(?!(?:u?int|unsigned|signed|long|short|char|bool|float|double|void)\b)(?:\w+\s*::\s*)*"
+    rb"(?:[a-z_]\w*|[A-Z][A-Z0-9_]+)(?<!_t)\s*\)(?=\s*[-+*&])"
 )
 # It takes `n < 1 && m >= 0` for the template `n<1 && m>`. A number, as in `n + 0 < 1`, is no template.
 _TEMPLATE_LOOKALIKE = re.compile(
-    rb"<(?<!<<)(?![<=])(?=[^<>;{}]{0,200}?(?:&&|\|\|)[^<>;{}]{0,200}(?:>=| > [-+]| > \(\w))"
+    rb"<(?<!<<)(?![<=])(?=[^<>;{}]{0,200}?(?:&&|\|\|)[^<>;{}]{0,200}(?:>=|\s>\s+(?:[-+]|\(\s*\w)))"
 )
 # It takes `void (*hook)();` for a call. After a qualifier it cannot.
-_CALL_LOOKALIKE = re.compile(rb"(?<=[;{}\n])(?=[ \t]*(?:void|bool|int|u?int\d+_t) ?\( ?\*[\w \[\]]+\) ?[(\[])")
+_CALL_LOOKALIKE = re.compile(rb"(?<=[;{}\n])[ \t]*(?=(?:void|bool|int|u?int\d+_t)\s*\(\s*\*[\w\s\[\]]+\)\s*[(\[])")
 # It takes `std::get<0>(pair) = 0;` for a pure virtual function.
-_PURE_LOOKALIKE = re.compile(rb"(?<=[;{}] |  )[\w:]+(?:<[^;<>]*>)?\([\w, ]*\)(?= = 0;)")
-_ATTRIBUTE = re.compile(
-    rb"__attribute(?:__)?\s*\(\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*\)|\[\[\s*gnu\s*::[^\]]*\]\]"
-)
+_PURE_LOOKALIKE = re.compile(rb"([;{}]\s*|  )(\w+(?:\s*::\s*\w+)*\s*(?:<[^;<>]*>\s*)?\([\w,\s]*\))(?=\s*=\s*0\s*;)")
+_CALL_HINT, _PURE_HINT = re.compile(rb"\(\s*\*"), re.compile(rb"\)\s*=\s*0\s*;")
+_ATTRIBUTE = re.compile(rb"__attribute(?:__)?\s*\(\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*\)|\[\[[^\]]*\]\]")
 _WEAK = re.compile(rb"\b_*(?:weak|weakref|alias|ifunc)_*\b")
 _AT_START = re.compile(rb"\b_*(?:con|de)structor_*\b")
 _WIDTH = re.compile(rb"\b_*mode_*\s*\(")
@@ -64,10 +64,10 @@ def _parser() -> tree_sitter.Parser:
 
 
 def _unambiguous(text: bytes) -> bytes:
-    if b"(*" in text or b"( *" in text:
+    if _CALL_HINT.search(text):
         text = _CALL_LOOKALIKE.sub(b"restrict ", text)
-    if b") = 0;" in text:
-        text = _PURE_LOOKALIKE.sub(rb"(\g<0>)", text)
+    if _PURE_HINT.search(text):
+        text = _PURE_LOOKALIKE.sub(rb"\1(\2)", text)
     return _TEMPLATE_LOOKALIKE.sub(b"+ 0 <", _CAST_LOOKALIKE.sub(rb"(\g<0>)", text))
 
 
@@ -109,6 +109,7 @@ class ParsedFile:
         self.announced: dict[str, Tree] = {}  # the parameters of each class template that it only declares
         self.instantiated: set[str] = set()  # the names in its explicit instantiations
         self.stray: list[Tree] = []  # code that does not parse, outside any function
+        self.garbled: set[str] = set()  # the functions that a declaration that does not parse may be of
         self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
         self.imported: dict[str, list[tuple[Scope, Scope]]] = {}  # likewise for `using space::name;`, by the name
         self.weak_at: list[int] = []
@@ -117,7 +118,7 @@ class ParsedFile:
         source = _unambiguous(preprocessed.text.encode(errors="replace"))
         if is_whole and not layout.is_library(path):
             source = _BARE_MACRO.sub(_as_statement, source)
-        if b"__attribute" in source or b"gnu::" in source:
+        if b"__attribute" in source or b"[[" in source:
             source = _ATTRIBUTE.sub(self._without_attribute, source)
         self.source = source
         self._syntax_tree = _parser().parse(source)
@@ -155,6 +156,10 @@ class ParsedFile:
     def _index(self, parent: Tree, scope: Scope, owner: Class | None, template: Tree | None, depth: int) -> None:
         for tree in parent.named_children if depth < limits.NESTING else ():
             field = tree.child_by_field_name
+            if is_garbled(tree):
+                self.garbled |= functions_in(tree)
+                if owner:
+                    owner.is_garbled = True
             match tree.type:
                 case "function_definition" | "declaration" | "field_declaration":
                     if (written := field("type")) and written.child_by_field_name("body"):
@@ -240,11 +245,9 @@ class ParsedFile:
         for declarator in tree.children_by_field_name("declarator"):
             value = declarator.child_by_field_name("value")
             inner, function = _innermost(declarator)
-            name = name_of(inner) or nodes.Name((text_of(inner).partition("(")[0].strip(),))
+            name = name_of(inner) or nodes.Name((spelled(text_of(inner).partition("(")[0]),))
             where, label = scope + name.parts[:-1], name.parts[-1] if name.parts else ""
-            if label.startswith("operator ") and not label[9:10].isalpha():
-                label = label.replace(" ", "")
-            elif label.startswith("operator "):
+            if label.startswith("operator "):
                 label = CONVERSION
             entity: Entity
             if value is not None and value.type == "lambda_expression" and _is_never_reassigned(tree):
@@ -257,5 +260,7 @@ class ParsedFile:
                 if owner:
                     owner.variables.append(entity)
             self._add(entity, owner)
+            if owner and label.isupper() and label.lstrip("~") != owner.name and not tree.child_by_field_name("type"):
+                owner.is_garbled = True  # a macro's call
             if isinstance(entity, Function) and entity.is_defined:
                 self.functions.append(entity)
