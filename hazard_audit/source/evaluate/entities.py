@@ -80,8 +80,15 @@ def _name(frame: Frame, name: nodes.Name) -> Argument:
         value = frame.value_of(bound)
         if type(value) is Closure:
             return replace(value, template_arguments=frame.evaluate_all(name.template_arguments))
-        return resolve_name(frame, name) if type(value) is TypeName else bound
+        return resolve_name(frame, name) if type(value) is TypeName else _misread(frame, name)
     return bound
+
+
+def _misread(frame: Frame, name: nodes.Name) -> Value:
+    """The grammar takes `a < b || c > -d` for a template's arguments and a subtraction."""
+    detail = f"a comparison with {name.parts[-1]} follows that does not parse"
+    frame.lose_sight("parse-error", detail, frame.entity.lines[0], name.parts[-1])
+    return frame.vague()
 
 
 def declared_value(frame: Frame, name: nodes.Name) -> Argument | None:
@@ -135,6 +142,8 @@ def found_value(frame: Frame, name: nodes.Name, found: Found) -> Argument | None
     if not found:
         return None
     first = found[0][0]
+    if name.template_arguments and isinstance(first, (Enumerator, Variable)) and not first.is_template:
+        return _misread(frame, name)
     if isinstance(first, Enumerator):
         values = {_enumerator(frame, each, owner) for each, owner in found if isinstance(each, Enumerator)}
         return values.pop() if len(values) == 1 else None

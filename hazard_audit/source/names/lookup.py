@@ -385,6 +385,6 @@ def _comes_after(entity: Entity, user: Entity) -> bool:
     return (
         entity.file is user.file
         and entity.owner is None
-        and entity.tree.start_byte > user.tree.end_byte
+        and entity.tree.start_byte >= user.tree.end_byte
         and not entity.is_specialisation
     )

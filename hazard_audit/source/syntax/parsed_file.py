@@ -39,12 +39,15 @@ _CAST_LOOKALIKE = re.compile(
 )
 # It takes `n < 1 && m >= 0` for the template `n<1 && m>`. A number, as in `n + 0 < 1`, is no template.
 _TEMPLATE_LOOKALIKE = re.compile(
-    rb"<(?<!<<)(?![<=])(?=[^<>;{}]{0,200}?(?:&&|\|\|)[^<>;{}]{0,200}(?:>=|\s>\s+(?:[-+]|\(\s*\w)))"
+    rb"<(?<!<<)(?![<=])(?=[^<>;{}]{0,200}?(?:&&|\|\|)[^<>;{}]{0,200}(?:>=|>[-+][\w(]|\s>\s+(?:[-+]|\(\s*\w)))"
 )
 # It takes `void (*hook)();` for a call. After a qualifier it cannot.
 _CALL_LOOKALIKE = re.compile(rb"(?<=[;{}\n])[ \t]*(?=(?:void|bool|int|u?int\d+_t)\s*\(\s*\*[\w\s\[\]]+\)\s*[(\[])")
 # It takes `std::get<0>(pair) = 0;` for a pure virtual function.
-_PURE_LOOKALIKE = re.compile(rb"([;{}]\s*|  )(\w+(?:\s*::\s*\w+)*\s*(?:<[^;<>]*>\s*)?\([\w,\s]*\))(?=\s*=\s*0\s*;)")
+_PURE_LOOKALIKE = re.compile(
+    rb"((?:[;{})]|\belse\b|#if \d+|\w:(?!:))\s*)"
+    rb"(\w+(?:\s*::\s*\w+)*\s*(?:<[^;<>]*>\s*)?\((?:[^;{}()]|\([^;{}()]*\))*\))(?=\s*=\s*0\s*;)"
+)
 _CALL_HINT, _PURE_HINT = re.compile(rb"\(\s*\*"), re.compile(rb"\)\s*=\s*0\s*;")
 _ATTRIBUTE = re.compile(rb"__attribute(?:__)?\s*\(\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*\)|\[\[[^\]]*\]\]")
 _WEAK = re.compile(rb"\b_*(?:weak|weakref|alias|ifunc)_*\b")
