@@ -49,7 +49,7 @@ _PURE_LOOKALIKE = re.compile(
     rb"(\w+(?:\s*::\s*\w+)*\s*(?:<[^;<>]*>\s*)?\((?:[^;{}()]|\([^;{}()]*\))*\))(?=\s*=\s*0\s*;)"
 )
 _CALL_HINT, _PURE_HINT = re.compile(rb"\(\s*\*"), re.compile(rb"\)\s*=\s*0\s*;")
-_ATTRIBUTE = re.compile(rb"__attribute(?:__)?\s*\(\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*\)|\[\[[^\]]*\]\]")
+_ATTRIBUTE = re.compile(rb"__attribute(?:__)?\s*\(\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*\)|\[\[[^][]*\]\]")
 _WEAK = re.compile(rb"\b_*(?:weak|weakref|alias|ifunc)_*\b")
 _AT_START = re.compile(rb"\b_*(?:con|de)structor_*\b")
 _WIDTH = re.compile(rb"\b_*mode_*\s*\(")
