@@ -210,22 +210,24 @@ class StatementLowering(ExpressionLowering):
                 if after in (tree.child_by_field_name("value"), *tree.children_by_field_name("default_value")):
                     given = after
             value = self.expression(given) if given else None
-            if declarator.type == "function_declarator" and declarator.child_by_field_name("declarator") == name:
+            is_bare = not (value or specifiers)
+            called = declarator.named_children[-1] if declarator.type == "reference_declarator" else declarator
+            if called.type == "function_declarator" and called.child_by_field_name("declarator") == name:
                 # `Guard guard(mutex);` parses as the declaration of a function.
-                listed = declarator.child_by_field_name("parameters")
+                listed = called.child_by_field_name("parameters")
                 arguments = tuple(map(self._parameter_as_argument, listed.named_children if listed else ()))
                 if listed and any(each.type.startswith("optional") for each in listed.named_children):
                     lowered.append(self._fault("unsupported", "the function gives another a default argument", tree))
-                if not arguments or (of_type.name and of_type.name.parts == ("void",)):
+                if called == declarator and (not arguments or (of_type.name and of_type.name.parts == ("void",))):
                     continue
                 value = nodes.Braces(arguments, (None,) * len(arguments), is_list=False)
-                of_type = Type(of_type.name, of_type.const, is_fixed=of_type.is_fixed)
+                of_type = Type(of_type.name, of_type.const, int(called != declarator), is_fixed=of_type.is_fixed)
             if self.short_names:
                 self.short_names = {short: parts for short, parts in self.short_names.items() if short != text_of(name)}
             variable = _variable(name, of_type, value)
             if type(variable) is Declare:
                 variable.is_static, variable.is_constexpr, variable.is_extern = is_static, is_constexpr, is_extern
-                variable.or_else = None if value or specifiers else self._as_operation(of_type.name, declarator)
+                variable.or_else = self._as_operation(of_type.name, declarator) if is_bare else None
             lowered.append(variable)
         return lowered
 

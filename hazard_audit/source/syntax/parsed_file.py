@@ -35,7 +35,7 @@ _CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 # The grammar takes `(base) + i * 2` for a cast of `+i`, times 2. With a second pair of brackets it cannot.
 _CAST_LOOKALIKE = re.compile(
     rb"\(\s*(?!(?:u?int|unsigned|signed|long|short|char|bool|float|double|void)\b)(?:\w+\s*::\s*)*"
-    rb"(?:[a-z_]\w*|[A-Z][A-Z0-9_]+)(?<!_t)\s*\)(?=\s*[-+*&])"
+    rb"[A-Za-z_]\w*(?<!_t)\s*\)(?=\s*[-+*&])"
 )
 # It takes `n < 1 && m >= 0` for the template `n<1 && m>`. A number, as in `n + 0 < 1`, is no template.
 _TEMPLATE_LOOKALIKE = re.compile(
