@@ -12,7 +12,7 @@ from hazard_audit.source.syntax.usings import OPENS_NAMESPACE
 
 # A word in so many files, such as `write`, means a namespace's member only where the namespace is named too.
 _COMMON_NAME = 40
-_PROTOTYPE = rb"[\w>*&](?<!return)(?<!else)[\s*&]+NAME\s*\([^;{}]*\)[\s\w]*;"
+_RESULT, _PARAMETERS = re.compile(rb"[\w>*&](?<!return)(?<!else)[\s*&]+\Z"), rb"\s*\([^;{}]*\)[\s\w]*;"
 _DEFINITION_AFTER_NAME = re.compile(rb"\s*\([^;{}()]*\)\s*\{")
 
 
@@ -95,12 +95,14 @@ class Mentions:
 
     def _links_to(self, name: str, path: str, home: str) -> bool:
         """Whether it has a prototype, for a definition that another source file may supply."""
-        prototype = _PROTOTYPE.replace(b"NAME", re.escape(name.encode()))
-        return (
-            not layout.is_header(home)
-            and layout.is_operation(home)
-            and bool(re.search(prototype, self._tree.code(path)))
-        )
+        if layout.is_header(home) or not layout.is_operation(home):
+            return False
+        word = re.escape(name.encode())
+        if not re.search(word + rb"\s*(?:/[*/]|\([^;{}]*;)", self._tree.files[path]):
+            return False
+        code = self._tree.code(path)
+        heads = (code[max(each.start() - 80, 0) : each.start()] for each in re.finditer(word + _PARAMETERS, code))
+        return any(map(_RESULT.search, heads))
 
     def _share_a_unit(self, header: str, home: str) -> bool:
         """Then it may lean on its includer to have included the other."""

@@ -19,6 +19,10 @@ _AFTER_DECLARED = re.compile(rb"\s*(?:[(=;{\[,)]|:(?!:))")
 _AFTER_TYPE_OR_DECLARED = re.compile(rb"\s*(?:[<A-Z_]|final\b|asm\b)")
 _AFTER_LISTED = re.compile(rb"\s*(?:[,;)}{\[]|=(?!=)|\]\s*=|__attribute)")
 _AFTER_ALIAS = re.compile(rb"\s*=")
+_AFTER_USED = re.compile(rb"\s*(?:::|[-+*|&^?>]|[!=]=|<<|\](?!\s*=))")
+_BEFORE_USED = re.compile(
+    rb"[ \t]*(?:TT(?:I_|_OP_|_SFP)\w*\([^;]*|//.*|return\b[^;]*|(?:else )?if (?:constexpr )?\([^;]*)"
+)
 _GROUP = re.compile(rb"[({\[][^(){}\[\]]*[)}\]]")
 _OPEN_INITIALISER = re.compile(rb"(?s)=[^,=]*(?:[({\[].*)?\Z")
 _LOCAL = re.compile(rb"[\w>](?<!return)(?<!else)(?<!case)(?<![- ]>)[ *&]+\Z")
@@ -26,6 +30,8 @@ _LOCAL = re.compile(rb"[\w>](?<!return)(?<!else)(?<!case)(?<![- ]>)[ *&]+\Z")
 
 def may_declare(text: bytes, name: bytes) -> bool:
     """Outside its functions. It may have a macro do that."""
+    if all(_is_plainly_used(text, at, at + len(name)) for at in _places(text, name)):
+        return False
     code = _outer_code(text)
     return any(_looks_declared(code, at, at + len(name)) and not _is_a_value(code, at) for at in _places(code, name))
 
@@ -44,6 +50,12 @@ def _places(text: bytes, name: bytes) -> Iterator[int]:
     at = -1
     while (at := find_word(text, name, at + 1)) >= 0:
         yield at
+
+
+def _is_plainly_used(text: bytes, start: int, end: int) -> bool:
+    """Enough for most files, which then need not be stripped."""
+    line = text.rfind(b"\n", max(start - _NEAR, 0), start) + 1
+    return bool(_AFTER_USED.match(text, end) or (line and _BEFORE_USED.fullmatch(text, line, start)))
 
 
 def _looks_declared(code: bytes, start: int, end: int) -> bool:
