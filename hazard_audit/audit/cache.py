@@ -149,8 +149,9 @@ class ResultCache:
         name = f"overview-{digest(self._tree_id.encode(), _own_digest()).hex()}"
         overview = self._store.read(name, _Overview)
         if overview is None:
-            issuing = issuing_files(tree := self._tree)
-            lent = [(os.fsencode(path), arch) for arch in ARCHES for path in sorted(borrowed(self._tree, arch))]
+            tree = self._tree
+            issuing = issuing_files(tree)
+            lent = [(os.fsencode(path), arch) for arch in ARCHES for path in sorted(borrowed(tree, arch))]
             restorers = list(map(ascii, tree.restorers))
             everywhere = tree.lookalike_macros(), tree.retyped, tree.linked, tree.weak, restorers
             overview = _Overview(

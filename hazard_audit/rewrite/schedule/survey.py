@@ -20,7 +20,8 @@ from hazard_audit.source.syntax.declarations import Function
 REACH = 3  # the longest gap that a rule on neighbouring instructions asks for
 SLOW_OR_IDLE = frozenset({*MAD_CLASS, "SFPSWAP", "SFPSHFT2", "SFPNOP", "NOP"})
 _MACRO_REACH = 10
-_STORES_CODE = re.compile(rb"\blltt\b|\b(?:record|replay)\s*[<(]|load_replay_buf|_REPLAY\b|\bTT(?:I|_OP)?_SFPLOADMACRO")
+USES_REPLAY = rb"\blltt\b|\b(?:record|replay)\s*[<(]|load_replay_buf|_REPLAY\b"
+_STORES_CODE = re.compile(USES_REPLAY + rb"|\bTT(?:I|_OP)?_SFPLOADMACRO")
 
 Neighbour = tuple[int, Effects | None]  # the slots in between, and the instruction; None is code out of sight
 

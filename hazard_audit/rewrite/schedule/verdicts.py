@@ -9,14 +9,13 @@ from hazard_audit.analysis.findings import SAFE
 from hazard_audit.audit.results import Audit
 from hazard_audit.common.errors import NoVerdictError
 from hazard_audit.isa.arch import Arch
+from hazard_audit.rewrite.schedule.survey import USES_REPLAY
 from hazard_audit.rewrite.sources import Sources
 
 Complaint = tuple[Arch, str, str, tuple[object, ...]]  # the architecture, path and function, and what is wrong
 Scope = list[tuple[tuple[str, ...], tuple[Arch, ...]]]
 # An audit of a file has every pair with an end in it. These can also be upset by code that lies between their ends.
-_COUNTS_SLOTS = re.compile(
-    rb"SFPLOADMACRO|PRNG_SEED|prng_seed|\blltt\b|\b(?:record|replay)\s*[<(]|load_replay_buf|_REPLAY\b"
-)
+_COUNTS_SLOTS = re.compile(rb"SFPLOADMACRO|PRNG_SEED|prng_seed|" + USES_REPLAY)
 _FILES_AT_ONCE = 8  # for more, the whole checkout would be audited
 
 

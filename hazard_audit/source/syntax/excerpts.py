@@ -12,7 +12,7 @@ from tree_sitter import Node as Tree
 
 from hazard_audit.analysis import limits
 
-_LOOP = re.compile(rb"\b(?:for|while)\s*\(")
+LOOP = re.compile(rb"\b(?:for|while)\s*\(")
 _SITE = re.compile(rb"\$|__issue_|instrn_buffer|cfg_reg_rmw_tensix|get_cfg_pointer")
 _OWN_WORK = re.compile(rb"\bTT\w*_(?:SFP(?!NOP)|REPLAY|MOP)|\blltt\b|load_replay_buf|ckernel_\w*template|\bgoto\b")
 _BLOCKS = ("compound_statement", "preproc_if", "preproc_elif", "case_statement")
@@ -21,7 +21,7 @@ _BLOCKS = ("compound_statement", "preproc_if", "preproc_elif", "case_statement")
 def is_too_long(text: bytes) -> bool:
     """Never a function with SFPU code, a recording or a MOP of its own."""
     is_long = len(text) > limits.KERNEL_BYTES and len(b"".join(text.split())) > limits.KERNEL_BYTES
-    return is_long and len(_LOOP.findall(text)) > limits.KERNEL_LOOPS and not _OWN_WORK.search(text)
+    return is_long and len(LOOP.findall(text)) > limits.KERNEL_LOOPS and not _OWN_WORK.search(text)
 
 
 def stretches(tree: Tree) -> Iterator[Sequence[Tree]]:
@@ -46,4 +46,4 @@ def _within(tree: Tree) -> Iterator[Sequence[Tree]]:
 
 
 def _is_loop_free(tree: Tree) -> bool:
-    return tree.type not in ("preproc_elif", "case_statement") and not _LOOP.search(tree.text or b"")
+    return tree.type not in ("preproc_elif", "case_statement") and not LOOP.search(tree.text or b"")
