@@ -14,8 +14,9 @@ from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.preprocess.borrowing import built_on
 from hazard_audit.source.preprocess.declared import may_declare_anywhere
+from hazard_audit.source.preprocess.macro_declarations import MacroDeclarations
 from hazard_audit.source.preprocess.memo import Dependencies, Kind
-from hazard_audit.source.preprocess.pasting import is_made_of, pasted_names
+from hazard_audit.source.preprocess.pasting import PastedNames, is_made_of
 from hazard_audit.source.preprocess.skim import Skim, skim
 from hazard_audit.source.preprocess.tree import SourceTree
 
@@ -61,9 +62,10 @@ class Changes:
             self._compare(path, _decoded(was))
         self._has_changed_macro = cache(lambda path: any(path in tree.may_mention(name) for name in self._macros))
         self._is_declared_in = cache(lambda name, path: may_declare_anywhere(tree.files[path], name.encode()))
-        self._is_pasted_in = cache(lambda name, path: is_made_of(name.encode(), pasted_names(tree).pieces[path]))
+        self._is_pasted_in = cache(lambda name, path: is_made_of(name.encode(), tree.derived(PastedNames).pieces[path]))
         self._matches = cache(lambda key, path: bool(re.search(key.partition(" ")[2].encode(), tree.code(path))))
         self._words = cache(lambda seen: {word.decode() for path in seen for word in tree.words(path)})
+        self._brought_by_macros = cache(self._find_brought_by_macros)
         self._defining = {path for path in self._present if tree.skims[path].macros}
 
     def _compare(self, path: str, was: Skim) -> None:
@@ -93,7 +95,9 @@ class Changes:
             elif kind == "use":
                 paths = self._users(key, used, self._seen(used, searched_on))
             elif kind == "entity":
-                paths = [each for each in self._seen(used, searched_on) if self._is_declared_in(key, each)]
+                seen = self._seen(used, searched_on)
+                is_written = not self._declared_by_macros([key], seen)
+                paths = [each for each in seen if is_written and self._is_declared_in(key, each)]
             else:
                 return None
             # A search depends more strictly on a name where one more file would take it past a limit.
@@ -118,7 +122,8 @@ class Changes:
         words, name_of = self._words(seen), posixpath.basename
 
         def declared(keys: list[str]) -> Iterator[str]:
-            return _in_any(self._is_declared_in, words.intersection(keys), seen)
+            yield from _in_any(self._is_declared_in, words.intersection(keys), seen)
+            yield from self._declared_by_macros(keys, seen)
 
         finders: dict[Kind, Callable[[list[str]], Iterable[str]]] = {
             "file": self.files.intersection,
@@ -142,6 +147,19 @@ class Changes:
             "pasted": lambda keys: _in_any(self._is_pasted_in, keys, self._built(self._paste_differently, arch)),
         }
         return ((kind, key) for kind, find in finders.items() if kind in used for key in find(used[kind]))
+
+    def _declared_by_macros(self, names: list[str], seen: frozenset[str]) -> set[str]:
+        """Those for which a changed file has or uses a macro that may declare them."""
+        written, pasting = self._brought_by_macros(seen)
+        return written.intersection(names).union(_in_any(self._is_pasted_in, names, pasting))
+
+    def _find_brought_by_macros(self, seen: frozenset[str]) -> tuple[set[str], list[str]]:
+        """The names that are written in those macros, and the files whose pasting may now declare others."""
+        tree, declarations = self._tree, self._tree.derived(MacroDeclarations)
+        macros = {word for path in seen for word in tree.words(path) & tree.macro_names}
+        behind = {word.decode() for word in tree.derived(PastedNames).words_behind(macros)}
+        written = {name for name in behind if not macros.isdisjoint(declarations.macros(name))}
+        return written, [path for path in self._paste_differently if path in declarations.pasting]
 
     def _has_lost_match(self, key: str) -> bool:
         path, _, pattern = key.partition("\0")
@@ -170,7 +188,7 @@ class Changes:
     @cached_property
     def _paste_differently(self) -> list[str]:
         macros = {name.encode() for path in self._defining for name in self._tree.skims[path].macros}
-        pasting = pasted_names(self._tree).pieces.items()
+        pasting = self._tree.derived(PastedNames).pieces.items()
         return [path for path, pieces in pasting if path in self.files or not macros.isdisjoint(pieces)]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from hazard_audit.common.errors import UserError
 from hazard_audit.source.evaluate.program import Program
 from hazard_audit.source.preprocess import layout
-from hazard_audit.source.preprocess.pasting import pasted_names
+from hazard_audit.source.preprocess.pasting import PastedNames
 from hazard_audit.source.preprocess.text_search import find_word, has_word
 from hazard_audit.source.syntax.usings import OPENS_NAMESPACE
 
@@ -48,7 +48,7 @@ class Mentions:
                 ):
                     paths[path] = None
         self._memo.use("pasted", name)
-        pasting = self._built(pasted_names(tree).files_that_may_make(name))
+        pasting = self._built(tree.derived(PastedNames).files_that_may_make(name))
         return list(paths | dict.fromkeys(path for path in pasting if self._may_use(path, home)))
 
     def is_common(self, name: str, space: str) -> bool:

@@ -30,6 +30,10 @@ FILES = {
     f"{WH}/init.h": function("rows_init", "lltt::record(0, 2);", NOP, STORE),
     f"{WH}/replays.h": '#include "init.h"\n' + function("rows", MAD, "lltt::replay(0, 2);"),
     f"{WH}/driver.h": '#include "replays.h"\n' + function("driver", "rows_init();", "rows();"),
+    f"{WH}/writers.h": "#define QUICK inline void rest(int) {}\n#define OWN\n#define JOIN(a, b) a##b\n",
+    f"{WH}/written.h": '#include "writers.h"\nOWN\n',
+    f"{WH}/overloaded.h": f'#include "written.h"\ninline void rest(long) {{ {NOP} }}\n'
+    + function("overloaded", MAD, "rest(1);", STORE),
     f"{WH}/unrelated.h": function("unrelated", MAD, NOP, STORE),
     f"{BH}/erratum.h": function("erratum", MAD, NOP, SWAP),
 }
@@ -54,6 +58,15 @@ EDITS = {
     "a recording": (
         {f"{WH}/init.h": function("rows_init", "lltt::record(0, 2);", STORE, NOP)},
         {"replays.h": HAZARD},
+    ),
+    "a macro that declares": ({f"{WH}/written.h": '#include "writers.h"\nQUICK\n'}, {"overloaded.h": HAZARD}),
+    "one that comes to declare": (
+        {f"{WH}/writers.h": FILES[f"{WH}/writers.h"].replace("OWN", "OWN QUICK")},
+        {"overloaded.h": HAZARD},
+    ),
+    "a pasted declaration": (
+        {f"{WH}/written.h": '#include "writers.h"\ninline void JOIN(re, st)(int) {}\n'},
+        {"overloaded.h": HAZARD},
     ),
     "a nearer header": ({f"{WH}/constant.h": "constexpr int STORED = 3;\n"}, {"uses_constant.h": HAZARD}),
     "a new caller": ({f"{WH}/new.h": function("fresh", "leaf();", STORE)}, {"leaf.h": HAZARD, "new.h": "SAFE"}),

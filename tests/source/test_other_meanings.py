@@ -16,6 +16,18 @@ BETWEEN = {
     "the same in one build": ("#ifdef FAST\n#undef TTI_SFPNOP\n#define TTI_SFPNOP (void)0\n#endif", NOP, "HAZARD"),
     "the same in a macro": ("#define PAD TTI_SFPNOP\n#undef TTI_SFPNOP\n#define TTI_SFPNOP", "PAD;", "HAZARD"),
     "a stand-in for a host": ("#ifndef TTI_SFPNOP\n#define TTI_SFPNOP\n#endif", NOP, "SAFE"),
+    "one redefined without #undef": ("#define TTI_SFPNOP (void)0", NOP, "HAZARD"),
+    "one defined as LLK does": ("#define TTI_SFPNOP INSTRUCTION_WORD(TT_OP_SFPNOP)", NOP, "SAFE"),
+    "a number called dst_reg": ("inline int dst_reg[2];", "dst_reg[0] = dst_reg[1];", "HAZARD"),
+    "one called like a constant register": ("inline float vConstant;", "vConstant = 1;", "HAZARD"),
+    "an array called like the port": ("unsigned instrn_buffer[2];", "instrn_buffer[0] = TT_OP_SFPNOP;", "HAZARD"),
+    "a type that may be volatile": ("extern Flag it;", f"if (it || !it) {{ {NOP} }}", "unknown-build"),
+    "a default that a build may replace": (
+        "#ifndef SLOW\n#define SLOW 1\n#endif",
+        f"if (SLOW) {{ {NOP} }}",
+        "unknown-build",
+    ),
+    "a guard around a part of a file": (f"#ifndef HAS_PAD\n#define HAS_PAD\n{PAD}#endif", "pad();", "SAFE"),
     "a macro that _Pragma restores": (
         '#define PAD\n_Pragma("push_macro(\\"PAD\\")")\n#undef PAD\n#define PAD TTI_SFPNOP\n'
         '_Pragma("pop_macro(\\"PAD\\")")',
@@ -125,13 +137,47 @@ def test_an_includer_may_supply_another_definition_than_the_nearest(tmp_path, op
         (f"{PAD}namespace ops {{ {PADDED} }}", f"namespace ops {{ {NO_PAD} }}"),
         (f"constexpr bool SLOW = 1;\nnamespace ops {{ {IF_SLOW} }}", "namespace ops { constexpr bool SLOW = 0; }"),
         (PAD + PADDED, "#pragma weak pad"),
+        (
+            "struct is { static constexpr bool SLOW = 1; };\nnamespace ops {"
+            + IF_SLOW.replace("SLOW", "is::SLOW")
+            + "}",
+            "namespace ops { struct is { static constexpr bool SLOW = 0; }; }",
+        ),
+        (
+            f"namespace a {{ inline void pad(long) {{ {NOP} }} }}\n" + function(WRITE, "a::pad(1);", READ),
+            "namespace a { inline void pad(int) {} }",
+        ),
+        (
+            "namespace ops {" + function(WRITE, "TTI_SFPSTORE(p_sfpu::LREG1, 0, 3, 0);", NOP) + "}",
+            "namespace ops::p_sfpu { constexpr int LREG1 = 0; }",
+        ),
     ],
-    ids=["an overload", "a function", "a constant", "a pragma"],
+    ids=["an overload", "a function", "a constant", "a pragma", "a member", "a qualified call", "a constant of LLK"],
 )
-def test_an_earlier_header_may_add_to_a_name_or_hide_it(tmp_path, own, earlier):
-    files = {f"{WH}op.h": own, f"{KERNELS}kernel.cpp": '#include "earlier.h"\n#include "op.h"\n'}
+@pytest.mark.parametrize("is_in_the_kernel", [False, True])
+def test_an_earlier_file_may_add_to_a_name_or_hide_it(tmp_path, own, earlier, is_in_the_kernel):
+    kernel, includes = f"{KERNELS}kernel.cpp", '#include "earlier.h"\n#include "op.h"\n'
+    assert producers(check(tmp_path, {f"{WH}op.h": own, kernel: includes})) == ["SAFE"]
+    added = {kernel: f"{earlier}\n{includes}"} if is_in_the_kernel else {f"{WH}earlier.h": earlier}
+    assert producers(check(tmp_path, added)) not in ([], ["SAFE"])
+
+
+@pytest.mark.parametrize(
+    ("macros", "use"),
+    [
+        ("#define PADS inline void pad(int) {}", "PADS"),
+        ("#define PADS(type) \\\n inline void pad(type) {}\n#define ALL PADS(int)", "ALL"),
+        ("#define EMPTY(name) inline void name(int) {}\n#define ALL EMPTY(pad)", "ALL"),
+        ("#define NAME pad", "inline void NAME(int) {}"),
+        ("#define EMPTY(rest) inline void p##rest(int) {}", "EMPTY(ad)"),
+        ("#define JOIN(a, b) a##b", "inline void JOIN(p, ad)(int) {}"),
+    ],
+)
+def test_a_macro_of_another_file_may_declare_an_overload(tmp_path, macros, use):
+    own = f'#include "a.h"\ninline void pad(long) {{ {NOP} }}\n' + function(WRITE, "pad(1);", READ)
+    files = {f"{WH}op.h": own, f"{WH}macros.h": macros, f"{WH}a.h": '#include "macros.h"\n'}
     assert producers(check(tmp_path, files)) == ["SAFE"]
-    assert producers(check(tmp_path, {f"{WH}earlier.h": earlier})) not in ([], ["SAFE"])
+    assert producers(check(tmp_path, {f"{WH}a.h": f'#include "macros.h"\n{use}\n'})) == ["HAZARD"]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from hazard_audit.source.evaluate import arithmetic, core_events, sfpi, words
 from hazard_audit.source.evaluate.builtin_types import UNSIGNED_SPAN, plain
 from hazard_audit.source.evaluate.classes import has_assignment, may_run_code
 from hazard_audit.source.evaluate.conversions import bind_reference, convert, may_be_an_object, runs_unseen
+from hazard_audit.source.evaluate.entities import is_ordinary_variable
 from hazard_audit.source.evaluate.expressions import overloaded
 from hazard_audit.source.evaluate.frame import Frame, evaluates
 from hazard_audit.source.evaluate.numbers import operate
@@ -43,17 +44,22 @@ _MOP_REGISTERS = [
 ]
 
 
-def _root_name(node: nodes.Node) -> str:
+def _register_named(frame: Frame, node: nodes.Node) -> str | None:
+    """The name of sfpi's that an assignment's target starts with."""
     while isinstance(node, (nodes.Index, nodes.Member, nodes.Invoke)):
         node = node.callee if isinstance(node, nodes.Invoke) else node.owner
-    return node.parts[-1] if isinstance(node, nodes.Name) else ""
+    if not isinstance(node, nodes.Name) or not (
+        node.parts[-1] in ("dst_reg", "l_reg") or node.parts[-1][:6] == "vConst"
+    ):
+        return None
+    return None if is_ordinary_variable(frame, node) else node.parts[-1]
 
 
 @evaluates(nodes.Assign)
 def _assign(frame: Frame, node: nodes.Assign) -> Argument:
     given, written, line = frame.locate(node.value), node.target, node.line
-    value, root = frame.value_of(given), _root_name(written)
-    if (root in ("dst_reg", "l_reg") or root.startswith("vConst")) and frame.locals.find(root) is None:
+    value = frame.value_of(given)
+    if root := _register_named(frame, written):
         return _assign_register(frame, node, root, value)
     if type(written) is nodes.Member and written.name.parts[-1] in _MOP_REGISTERS:
         words.configure_mop(frame, _MOP_REGISTERS.index(written.name.parts[-1]), value, line)
@@ -85,7 +91,7 @@ def _assign(frame: Frame, node: nodes.Assign) -> Argument:
     if type(target) is not Place:
         if type(written) is not nodes.Name:
             return _assign_unseen(frame, value, line)
-        target = global_place(frame, "::".join(written.parts), root, ANY_TYPE)
+        target = global_place(frame, "::".join(written.parts), written.parts[-1], ANY_TYPE)
     of_type = frame.type_at(target)
     if node.operator:
         source = nodes.Binary(node.operator, written, node.value, line)

@@ -51,6 +51,15 @@ def _declare(frame: Frame, node: nodes.Declare) -> Value:
     return 0
 
 
+@evaluates(nodes.Vexing)
+def _vexing(frame: Frame, node: nodes.Vexing) -> Value:
+    if type(local_named(frame, node.head) or declared_value(frame, node.head)) is not TypeName:
+        return frame.evaluate(node.statement)
+    for declaration in node.declared:
+        frame.evaluate(declaration)
+    return frame.evaluate(nodes.Name((node.declared[-1].name,)))  # for a condition
+
+
 def _names_a_value(frame: Frame, name: nodes.Name | None) -> bool:
     found = name and (local_named(frame, name) or declared_value(frame, name))
     return found is not None and type(found) is not TypeName

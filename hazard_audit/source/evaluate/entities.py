@@ -10,7 +10,14 @@ from hazard_audit.analysis.conditions import less
 from hazard_audit.analysis.terms import HIGHEST, LOWEST, Term, derive, term_of
 from hazard_audit.isa.ports import MOP_ADDRESS, PORT
 from hazard_audit.source.evaluate import arithmetic
-from hazard_audit.source.evaluate.builtin_types import INT_SPAN, STANDARD_TYPES, built_in, is_out_of_sight, plain
+from hazard_audit.source.evaluate.builtin_types import (
+    FLOATING,
+    INT_SPAN,
+    STANDARD_TYPES,
+    built_in,
+    is_out_of_sight,
+    plain,
+)
 from hazard_audit.source.evaluate.classes import as_callee, lineage, may_run_code
 from hazard_audit.source.evaluate.frame import Frame, evaluates
 from hazard_audit.source.evaluate.places import address_of, field_of
@@ -112,13 +119,13 @@ def _declared_value(frame: Frame, name: nodes.Name) -> Argument | None:
     parts, last = name.parts, name.parts[-1]
     if last == "this" and frame.this:
         return address_of(frame, frame.this)
-    if last in _DEVICES:
+    if last in _DEVICES and not is_ordinary_variable(frame, name):
         return _DEVICES[last]
     if last in ("TENSIX_MOP_CFG_BASE", "MOP_CFG_BASE"):
         return MOP_ADDRESS[frame.program.arch]
     if frame.program.kernels and (supplied := frame.program.kernels.host.value(frame, name)) is not None:
         return supplied
-    if last.startswith("vConst"):
+    if last.startswith("vConst") and not is_ordinary_variable(frame, name):
         return Vector(CONSTANT_REGISTER, is_float="Int" not in last)
     if of_type := built_in_here(frame, name):
         return of_type
@@ -138,6 +145,24 @@ def _declared_value(frame: Frame, name: nodes.Name) -> Argument | None:
     )
 
 
+def is_ordinary_variable(frame: Frame, name: nodes.Name) -> bool:
+    """It only has the name of one of LLK's devices or sfpi's registers."""
+    last, names = name.parts[-1], frame.program.names
+    if local_named(frame, name) is not None:
+        return True
+    if last.isupper() or not (frame.owner or names.is_declared_near(frame.entity.file.path, last)):
+        return False
+    options = look_up(frame, name)
+    found = (each for _, own in (() if isinstance(options, int) else options) for each in own)
+    variables = (variable_type(frame, each, owner) for each, owner in found if isinstance(each, Variable))
+    elements = (each.target if each.name == "[]" and each.target else each for each in variables)
+    return any(
+        each.span or each.name in FLOATING or (each.of and "sfpi" not in each.of.scope)
+        for each in elements
+        if not (each.volatile or each.reference)
+    )
+
+
 def found_value(frame: Frame, name: nodes.Name, found: Found) -> Argument | None:
     if not found:
         return None
@@ -153,7 +178,8 @@ def found_value(frame: Frame, name: nodes.Name, found: Found) -> Argument | None
     if not is_function and (of_type := type_declared_by(frame, found, name.template_arguments)):
         return of_type
     callee, user = as_callee(name.parts[-1], found, frame.evaluate_all(name.template_arguments)), frame.entity
-    rivals = frame.program.names.rivals(user.file.path, user.scope, callee.overloads) if callee.overloads else ()
+    scope, is_free = () if name.is_global else user.scope, callee.overloads and not callee.owners
+    rivals = frame.program.rivals.of(user, scope, name.parts, callee.overloads) if is_free else ()
     added = tuple(each for each in rivals if isinstance(each, Function))
     return replace(callee, added=added) if added else callee
 

@@ -64,9 +64,10 @@ def look_up(frame: Frame, name: nodes.Name) -> Options | int:
             owner = owner.outer
     elif name.prefix or frame.locals.find(parts[0]) is not None or _starts_in_class(frame, parts[0]):
         return _qualified(frame, name)
-    found = frame.program.names.find_from(entity, () if name.is_global else entity.scope, parts)
+    scope = () if name.is_global else entity.scope
+    found = frame.program.names.find_from(entity, scope, parts)
     if isinstance(found, int):
-        return found
+        return [] if frame.program.rivals.of(entity, scope, parts, ()) else found
     if (
         len(parts) > 1
         and parts[-2] not in _LIBRARIES
@@ -76,16 +77,18 @@ def look_up(frame: Frame, name: nodes.Name) -> Options | int:
         if owner is None or owner.name != parts[-2] or not all(each.owner is owner.entity for each in found):
             return _qualified(frame, name) or _as_options(frame, found)
     options = _as_options(frame, found)
-    may_be_hidden = found and len(parts) == 1 and not isinstance(found[0], Function)
-    rivals = frame.program.names.rivals(entity.file.path, entity.scope, found) if may_be_hidden else ()
-    return [(when, (*own, *((each, None) for each in rivals))) for when, own in options] if rivals else options
+    may_be_hidden = found and not isinstance(found[0], Function)
+    rivals = frame.program.rivals.of(entity, scope, parts, found) if may_be_hidden else ()
+    return [(when, (*own, *_with_owners(rivals))) for when, own in options] if rivals else options
 
 
 def _as_options(frame: Frame, found: tuple[Entity, ...]) -> Options:
     builds = frame.program.names.by_build(frame.entity.file.path, found) if found else ()
-    return [
-        (when, tuple((each, plain_class(each.owner) if each.owner else None) for each in own)) for when, own in builds
-    ]
+    return [(when, _with_owners(own)) for when, own in builds]
+
+
+def _with_owners(entities: tuple[Entity, ...]) -> Found:
+    return tuple((each, plain_class(each.owner) if each.owner else None) for each in entities)
 
 
 def plain_class(of: Class) -> TypeName | None:

@@ -6,6 +6,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hazard_audit.analysis.terms import HIGHEST, LOWEST, Atom, Term, term_of
+from hazard_audit.source.evaluate.builtin_types import is_out_of_sight
 from hazard_audit.source.evaluate.program import Instance
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
@@ -31,6 +32,7 @@ from hazard_audit.source.evaluate.values import (
     parts_of,
     symbols_in,
 )
+from hazard_audit.source.preprocess import switches
 
 Store = dict[Cell, Value]
 
@@ -178,6 +180,9 @@ class Variables:
             return self._volatile(value, place)
         for index in place.path:
             value = self._part(value, index)
+        if cell.reach > EXPOSED and type(value) is Term and not cell.type.const and is_out_of_sight(cell.type):
+            is_volatile = switches.may_hold(f"a volatile {cell.type.name}")
+            return choose([(is_volatile, self.unknown(cell.name)), (~is_volatile, value)]) or value
         return value
 
     def _volatile(self, value: Value, place: Place) -> Value:

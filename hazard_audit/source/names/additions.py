@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 from hazard_audit.source.names.lookup import Names
 from hazard_audit.source.names.scattered import Scattered
@@ -19,7 +18,6 @@ _CONVERSION = rb"NAME\s*(?:>\s*\(|\)\s*[\w(~-]|\(|\{[^}=,]+\}[;),]|;)"
 _STATIC_VARIABLE = rb"static\s(?:(?!const)[^;(){}=])*\bNAME\s*[,;={\[]"
 _NUMBER = re.compile(r"bool|float|double|void|u?int\w*|size_t|(?:un)?signed.*|char|short|long.*|v(?:Float|U?Int)\w*")
 _Entity = TypeVar("_Entity", bound=Entity)
-_SCATTERED: WeakKeyDictionary[SourceTree, Scattered] = WeakKeyDictionary()
 
 
 def _is_beside(entity: Entity, other: Entity) -> bool:
@@ -40,9 +38,7 @@ class Additions:
 
     @cached_property
     def _scattered(self) -> Scattered:
-        if self._tree not in _SCATTERED:
-            _SCATTERED[self._tree] = Scattered(self._tree)
-        return _SCATTERED[self._tree]
+        return self._tree.derived(Scattered)
 
     @cached_property
     def enumeration_operators(self) -> frozenset[str]:
@@ -75,7 +71,7 @@ class Additions:
     def _declarers(self, name: str) -> list[str]:
         def search() -> list[str]:
             self._memo.use("entity", name)
-            paths = self._usable(self._names.declarers(self._tree.may_mention(name), (name,)))
+            paths = self._usable(self._names.declarers(self._names.may_have(name), (name,)))
             return sorted(paths, key=lambda path: len(self._tree.files[path]))
 
         return self._memo.get(("name", name), search)

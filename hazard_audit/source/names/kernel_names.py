@@ -42,10 +42,10 @@ class KernelNames(Names):
         closure = self._preprocessor.includes.closure
         return self._memo.get(("reach", path), lambda: frozenset().union(*map(closure, self._halves(path))))
 
-    def _built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
+    def built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
         """Only this kernel's files. What the library's do to one another is left to its own audit."""
         others, own = frozenset(filterfalse(layout.is_library, users)), self._contexts.own
-        declarers = super()._built_with(path, others, parts)
+        declarers = super().built_with(path, others, parts)
         self._contexts.rests_on(own.intersection(declarers))
         self._contexts.rests_on_absence(each for each in declarers if each not in own)
         return [each for each in declarers if each in own]
@@ -55,7 +55,7 @@ class KernelNames(Names):
     ) -> tuple[Entity, ...]:
         if path == FALLBACK or layout.is_library(path):
             return super().find_far(path, scope, parts, opened)
-        users = self._tree.may_mention(parts[-1].lstrip("~")) - self.in_reach(path)
+        users = self.may_have(parts[-1].lstrip("~")) - self.in_reach(path)
         if found := self._nearest(
             self.named(self.declarers(users & self._contexts.own, parts), parts[-1]), path, scope, parts, opened
         ):

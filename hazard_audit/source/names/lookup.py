@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Callable, Collection, Iterable
-from functools import cache, partial
+from functools import cache
 from typing import TypeVar
 
 from hazard_audit.analysis import limits
@@ -13,6 +13,7 @@ from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_constants, builtin_macros
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.declared import may_declare
+from hazard_audit.source.preprocess.macro_declarations import MacroDeclarations
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
 from hazard_audit.source.preprocess.switches import Variants, gathered
@@ -129,36 +130,13 @@ class Names:
         is_variable = any(isinstance(each, Variable) and each.declaration.value is None for each in earlier)
         return found if not earlier or is_variable else tuple(dict.fromkeys((*earlier, *defined)))
 
-    def rivals(self, path: str, scope: Scope, found: tuple[Entity, ...]) -> tuple[Entity, ...]:
-        """What a header that is included before this one may add to the name, or hide it with."""
-        first = found[0]
-        if path == FALLBACK or not layout.is_header(path) or first.owner or scope[: len(first.scope)] != first.scope:
-            return ()
-        if len(first.scope) == len(scope) and not (isinstance(first, Function) and first.parameters):
-            return ()
-        named = self._memo.get(("name", path, first.name), partial(self._in_other_headers, path, first.name))
-        around = (
-            each for each in named if len(each.scope) >= len(first.scope) and scope[: len(each.scope)] == each.scope
-        )
-        return tuple(each for each in around if each not in found and not each.owner and not each.is_specialisation)
-
-    def _in_other_headers(self, path: str, name: str) -> list[Entity]:
-        self._memo.use("entity", name)
-        headers = frozenset(filter(layout.is_header, self._tree.may_mention(name))) - self.in_reach(path)
-        named = self.named(self._built_with(path, headers, (name,)), name)
-        return [each for each in named if not self._follows(each, path)]
-
-    def _follows(self, entity: Entity, header: str) -> bool:
-        """Whether its own file has always included the header before it."""
-        file = entity.file
-        return (
-            header in self.in_reach(file.path)
-            and file.line(entity.lines[0]) > max(file.include_lines, default=0)
-            and self._preprocessor.contexts.reads(file.path, header) == TRUE
-        )
+    def may_have(self, name: str) -> frozenset[str]:
+        """The files that name it, or in which a macro may declare it."""
+        mentioning, others = self._tree.may_mention(name), self._tree.derived(MacroDeclarations).declarers(name)
+        return mentioning | others if others else mentioning
 
     def _near(self, path: str, parts: tuple[str, ...]) -> list[str]:
-        users = self._tree.may_mention(parts[-1].lstrip("~"))
+        users = self.may_have(parts[-1].lstrip("~"))
         return [path, *self.declarers((self.in_reach(path) & users) - {path}, parts)] if path != FALLBACK else [path]
 
     def _find(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...] | int:
@@ -170,7 +148,7 @@ class Names:
             own
             and not isinstance(own[0], Function)
             and _is_always_defined(own)
-            and (_rank(own[0], scope, parts) != -1 if len(parts) > 1 else len(own[0].scope) >= len(scope))
+            and (rank_of(own[0], scope, parts) != -1 if len(parts) > 1 else len(own[0].scope) >= len(scope))
         ):
             return own
         self._memo.use("entity", name.lstrip("~"))
@@ -179,7 +157,7 @@ class Names:
         if len(in_reach) > len(near):
             self._namesakes.add((path, name))
         may_be_aliased = len(parts) > 1 and parts[-2] not in _NAMESPACES
-        is_elsewhere = may_be_aliased and near and all(_rank(each, scope, parts) == -1 for each in near)
+        is_elsewhere = may_be_aliased and near and all(rank_of(each, scope, parts) == -1 for each in near)
         if is_elsewhere and (found := self._through_alias(path, scope, parts)) != ():
             return found
         if _is_always_defined(near):
@@ -209,6 +187,11 @@ class Names:
                 return True
         self._memo.use("pattern", f"{word} {written.pattern.decode()}")
         return False
+
+    def is_declared_near(self, path: str, name: str) -> bool:
+        """In the file or in what it includes."""
+        self._memo.use("entity", name)
+        return self._memo.get(("name", "near", path, name), lambda: bool(self.named(self._near(path, (name,)), name)))
 
     def has_garbled_overload(self, path: str, name: str) -> bool:
         def search() -> bool:
@@ -250,7 +233,7 @@ class Names:
         return self._rings_around[folder]
 
     def find_far(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...]:
-        closure, users = self.in_reach(path), self._tree.may_mention(parts[-1].lstrip("~"))
+        closure, users = self.in_reach(path), self.may_have(parts[-1].lstrip("~"))
         includes = self._preprocessor.includes
         for ring in self._rings(path):
             declarers = self.declarers((ring & users) - closure, parts)
@@ -264,11 +247,11 @@ class Names:
             in_sight = [each for each in named if _is_linked(each) or includes.may_lean_on(path, each.file.path)]
             found = self._nearest(in_sight, path, scope, parts, opened)
             if any(map(_is_definition, found)):
-                rivals = self.named(self._built_with(path, users - closure - ring, parts), parts[-1])
+                rivals = self.named(self.built_with(path, users - closure - ring, parts), parts[-1])
                 return self._nearest([*found, *rivals], path, scope, parts, opened) if rivals else found
         return ()
 
-    def _built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
+    def built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
         """Those that may declare the name in some translation unit that holds the file."""
         declarers = self.declarers(list(filter(self.is_built, users)), parts)
         return [each for each in declarers if self._preprocessor.includes.share_a_unit(path, each)]
@@ -276,13 +259,14 @@ class Names:
     def declarers(self, paths: Collection[str], parts: tuple[str, ...]) -> list[str]:
         known = self._declares.setdefault(parts[-2:], {})
         *qualifier, name = (part.lstrip("~").encode() for part in parts[-2:])
+        by_macros = self._tree.derived(MacroDeclarations).declarers(name.decode())
         for path in paths:
             if path not in known:
                 text = self._tree.files[path]
                 known[path] = (
                     name in text and (not qualifier or has_word(text, qualifier[0])) and may_declare(text, name)
                 )
-        return sorted([path for path in paths if known[path]])
+        return sorted([path for path in paths if known[path] or path in by_macros])
 
     def named(self, paths: Iterable[str], name: str) -> list[Entity]:
         named: list[Entity] = []
@@ -296,7 +280,7 @@ class Names:
     def _nearest(
         self, named: list[Entity], path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened
     ) -> tuple[Entity, ...]:
-        ranked = [(rank, each) for each in named if (rank := _rank(each, scope, parts)) is not None]
+        ranked = [(rank, each) for each in named if (rank := rank_of(each, scope, parts)) is not None]
         if len(ranked) > 1 and any(rank < 0 for rank, _ in ranked):
             files = dict.fromkeys((self.parsed(path), *(each.file for _, each in ranked)))
             ranked = [
@@ -348,7 +332,7 @@ def _is_always_defined(found: Iterable[Entity]) -> bool:
     return any_of(each.condition for each in found if _is_definition(each)) is TRUE
 
 
-def _rank(entity: Entity, scope: Scope, parts: tuple[str, ...]) -> int | None:
+def rank_of(entity: Entity, scope: Scope, parts: tuple[str, ...]) -> int | None:
     """Higher for a declaration in a nearer scope. None if the name cannot reach it."""
     qualifiers = parts[:-1]
     split = len(entity.scope) - len(qualifiers)

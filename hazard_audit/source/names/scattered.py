@@ -2,11 +2,12 @@
 
 from functools import cached_property
 
-from hazard_audit.source.preprocess.tree import SourceTree
+from hazard_audit.source.preprocess.tree import Derived, SourceTree
 
 
-class Scattered:
+class Scattered(Derived):
     def __init__(self, tree: SourceTree) -> None:
+        super().__init__(tree)
         self.additions: dict[str, list[str]] = {}  # for a name, the files that may add to its declarations
         self.adders: set[str] = set()  # those of them that do not declare it first
         self.macros: dict[str, list[str]] = {}  # for a name, the macros that add to it

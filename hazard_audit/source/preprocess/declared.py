@@ -1,7 +1,7 @@
 """Tells the few files that may declare a name from the many that use it, without parsing them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 
 from hazard_audit.source.preprocess.text_search import COMMENT, LITERAL, STRING, find_word, without_comments, words_of
@@ -44,6 +44,10 @@ def may_declare_anywhere(text: bytes, name: bytes) -> bool:
         if is_code and _LOCAL.search(line[-20:]) and _AFTER_DECLARED.match(text, at + len(name)):
             return True
     return may_declare(text, name)
+
+
+def is_named_outside_functions(text: bytes, names: Set[bytes]) -> bool:
+    return not names.isdisjoint(words_of(_outer_code(text)))
 
 
 def _places(text: bytes, name: bytes) -> Iterator[int]:

@@ -79,12 +79,19 @@ class Environment:
         return self.predefined.get(name, _LEFT_TO_THE_BUILD)
 
     def may_supply(self, name: str, is_given_a_default: bool) -> Condition:
-        """The builds that choose it. A default stands, unless some other `#if` shows it to be an option."""
+        """The builds that choose it. It is in doubt whether any replaces a default that no other `#if` tests."""
+        if _FOREIGN.fullmatch(name):
+            return FALSE
         if is_given_a_default:
             self.memo.use("tested", name)
-        if _FOREIGN.fullmatch(name) or (is_given_a_default and name not in self.tree.testers):
-            return FALSE
+            if name not in self.tree.testers:
+                return FALSE if self._is_a_guard(name) else switches.may_hold(f"a build that sets {name}")
         return switches.may_hold(f"a toolchain with {name}") if name.startswith("__") else TRUE
+
+    def _is_a_guard(self, name: str) -> bool:
+        outlines = map(self.outline, self.definers(name))
+        pieces = (each.pieces[at] for each in outlines for at in each.changes.get(name, ()))
+        return all(each.text == name for each in pieces) or name.rstrip("_").endswith(("_H", "_HPP", "_INCLUDED"))
 
     def is_guarded(self, path: str) -> bool:
         guard = self.outline(path).guard

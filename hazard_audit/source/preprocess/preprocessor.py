@@ -14,10 +14,10 @@ from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.borrowing import built_on
 from hazard_audit.source.preprocess.build import Builds
 from hazard_audit.source.preprocess.contexts import Contexts
-from hazard_audit.source.preprocess.directives import Arm
+from hazard_audit.source.preprocess.directives import Arm, Outline
 from hazard_audit.source.preprocess.environment import Definition, Environment
 from hazard_audit.source.preprocess.expansion import Code, Expansion, Group, LookUp
-from hazard_audit.source.preprocess.macros import THREAD_WRAPPERS
+from hazard_audit.source.preprocess.macros import THREAD_WRAPPERS, parse_definition
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.switches import Variants, gathered
 from hazard_audit.source.preprocess.tree import SourceTree
@@ -150,11 +150,29 @@ class Preprocessor:
         return gathered((when, macro or usual) for when, macro in self.contexts.in_sight(path, name, position))
 
     def _instruction(self, path: str, name: str, position: int) -> Variants[Definition]:
-        """It is no macro, unless some file takes back the definition in the encodings' header."""
+        """It is no macro, unless some file overrides the definition in the encodings' header."""
         outlines = map(self.environment.outline, self.environment.definers(name))
-        if any(each.pieces[at].keyword == "undef" for each in outlines for at in each.changes.get(name, ())):
+        if any(_overrides(each, name, at) for each in outlines for at in each.changes.get(name, ())):
             return self.contexts.in_sight(path, name, position)
         return ((TRUE, None),)
+
+
+def _overrides(outline: Outline, name: str, position: int) -> bool:
+    """Not a stand-in for a missing definition, nor one that is written as the encodings' header has it."""
+    piece, arm = outline.pieces[position], outline.arm_at[position]
+    if piece.keyword != "define":
+        return piece.keyword == "undef"
+    while arm and arm.gives_default is None:
+        arm = arm.outer
+    if arm and (arm.gives_default or "").startswith(("TTI_", "TT_")):
+        return False
+    macro = parse_definition(piece.text)
+    body = re.sub(r"\s|\$\d+", "", macro.body or "")
+    if name.startswith("TT_OP_"):
+        return not body.startswith("TT_OP(")
+    operands = "" if macro.parameters is None else f"({','.join(macro.parameters)})"
+    word = re.escape(f"TT_OP_{name.partition('_')[2]}{operands}")
+    return not re.fullmatch(rf"(INSTRUCTION_WORD|TTI?_INSN)\({word}\)|(ckernel::)?instrn_buffer\[0\]={word}", body)
 
 
 def _unvarying(items: list[Text], compiles: Condition, fault: Fault | None) -> Preprocessed:

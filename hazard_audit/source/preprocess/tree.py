@@ -3,8 +3,10 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import TypeVar, cast
+from weakref import proxy
 
 from hazard_audit.common.digests import digest
 from hazard_audit.common.errors import UserError
@@ -30,6 +32,20 @@ def _definitions(data: bytes) -> dict[bytes, bytes]:
     return bodies
 
 
+class Derived:
+    """An index that is worked out from a tree, and kept with it."""
+
+    def __init__(self, tree: "SourceTree") -> None:
+        self._tree = tree
+
+    def outlasts(self, edited: Collection[str]) -> bool:
+        """Edits in place, which change no skim, no macro and no file's use of one."""
+        return True
+
+
+_Derived = TypeVar("_Derived", bound=Derived)
+
+
 class SourceTree:
     """`files` maps POSIX paths, relative to the checkout's root, to content in an ASCII-compatible encoding."""
 
@@ -44,6 +60,7 @@ class SourceTree:
             self.digests = earlier._digests_of(files)
         self.lexer = Lexer(self._is_site)
         self.borrowed: dict[Arch, frozenset[str]] = {}  # see `borrowing`; an edit in place changes no directive
+        self._derived: dict[type[Derived], Derived] = {}
         self._lexed: dict[str, Lexed] = {}
         self._texts: dict[str, tuple[bytes, str]] = earlier._texts if earlier else {}
         self._codes: dict[str, bytes] = {}
@@ -55,6 +72,11 @@ class SourceTree:
         self._outlines: dict[str, Outline] = {}
         self._included: dict[tuple[str, str, Arch], list[str]] = {}
         self._encodings: dict[Arch, dict[str, Encoding] | None] = {}
+
+    def derived(self, kind: type[_Derived]) -> _Derived:
+        if kind not in self._derived:
+            self._derived[kind] = kind(proxy(self))  # a cycle would keep the tree until a garbage collection
+        return cast(_Derived, self._derived[kind])
 
     def _index_to_pass_on(self) -> Callable[[], Index | None] | None:
         index = self._contents.index if "_contents" in vars(self) else None
@@ -75,6 +97,7 @@ class SourceTree:
             return False
         self.earlier_index = self._index_to_pass_on()
         self.digests, self.stored = self.digests | {path: digest(files[path]) for path in edited}, files
+        self._derived = {kind: each for kind, each in self._derived.items() if each.outlasts(edited)}
         del self._contents
         self._mentions, self._mentioners = {}, {}
         self.files.update({path: files[path] for path in edited})

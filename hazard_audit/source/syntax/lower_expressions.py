@@ -149,7 +149,7 @@ class ExpressionLowering(ABC):
                 return self._cast(tree)
             case "initializer_list" | "argument_list":
                 return self.braces(tree, None)
-            case "compound_literal_expression":
+            case "compound_literal_expression" if not text_of(tree).startswith("enum "):
                 return self.braces(field("value") or tree, Type(self.name(field("type"))))
             case "type_descriptor":
                 return self._type_as_expression(tree)
@@ -170,7 +170,7 @@ class ExpressionLowering(ABC):
                 return nodes.SizeOf(lower(field("value") or field("type")), "..." in text_of(tree))
             case "compound_statement":
                 return self.statement(tree)
-            case "ERROR":
+            case "ERROR" | "compound_literal_expression":
                 return nodes.Broken("parse-error", "code that does not parse follows", line)
             case "new_expression" | "delete_expression":
                 unseen = nodes.Broken("unsupported", f"a `{kind.partition('_')[0]}` follows", line, is_implicit=True)

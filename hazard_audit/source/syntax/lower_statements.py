@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 from tree_sitter import Node as Tree
@@ -16,6 +17,7 @@ from hazard_audit.source.syntax.excerpts import stretches
 from hazard_audit.source.syntax.lower_expressions import ExpressionLowering, line_of, nameless, names_in, text_of
 from hazard_audit.source.syntax.nodes import Compound, Declare, Node, Type
 from hazard_audit.source.syntax.usings import usings_in
+from hazard_audit.source.syntax.vexing import as_declarations
 
 _NOTHING = Compound(())
 _LONGEST_PERIOD = 8
@@ -41,9 +43,7 @@ class StatementLowering(ExpressionLowering):
             return _NOTHING
         kind = tree.type
         if kind == "expression_statement":
-            inner = tree.named_children
-            node = self.expression(inner[0]) if inner else _NOTHING
-            return _as_statement(node, line_of(tree))
+            return self._expression_statement(tree.named_children[0]) if tree.named_children else _NOTHING
         self.depth += 1
         try:
             if self.depth > limits.NESTING:
@@ -52,10 +52,19 @@ class StatementLowering(ExpressionLowering):
         finally:
             self.depth -= 1
 
+    def _expression_statement(self, tree: Tree) -> Node:
+        node, line = self.expression(tree), line_of(tree)
+        declared = as_declarations(node, line)
+        head = declared[0].type.name if declared else None
+        if head is None or head.parts[-1].startswith("__") or (tree.text or b"").startswith(b"("):
+            return _as_statement(node, line)
+        return nodes.Vexing(replace(head, template_arguments=None), _as_statement(node, line), declared)
+
     def _substatement(self, tree: Tree | None) -> Node:
         """It is a scope of its own, with braces or without."""
         node = self.statement(tree)
-        return Compound((node,)) if tree is not None and tree.type == "declaration" else node
+        may_declare = type(node) in (nodes.Vexing, Declare) or (type(node) is Compound and not node.scoped)
+        return Compound((node,)) if may_declare else node
 
     def _compound_statement(self, tree: Tree, kind: str) -> Node:
         field = tree.child_by_field_name
@@ -114,7 +123,7 @@ class StatementLowering(ExpressionLowering):
             return _NOTHING
         if kind.endswith("_statement") or kind == "function_definition":
             return self._fault("unsupported", f"the function has a {kind.replace('_', ' ')} that is not followed", tree)
-        return self.expression(tree)
+        return self._expression_statement(tree)
 
     def _local_type(self, statement: Tree, defined: Tree) -> Node:
         """A class declared inside a function is not followed, but it hides any other of its name."""
@@ -260,6 +269,9 @@ class StatementLowering(ExpressionLowering):
             declared = self.declarations(value)
             last = declared[-1] if declared else None
             return first + declared, nodes.Name((last.name,)) if isinstance(last, Declare) else nodes.Unknown()
+        if value is not None and value.type == "assignment_expression":
+            test = self._expression_statement(value)
+            return [*first, _NOTHING] if type(test) is nodes.Vexing else first, test  # it needs a scope
         return first, self.expression(value)
 
     def _if(self, tree: Tree) -> Node:
@@ -281,9 +293,13 @@ class StatementLowering(ExpressionLowering):
         field = tree.child_by_field_name
         start, test, update, body = field("initializer"), field("condition"), field("update"), field("body")
         first, condition = self._condition(test) if test else ([], None)
-        if first and condition:
-            condition = nodes.Binary(",", Compound(tuple(first), scoped=False), condition, line_of(tree))
         step = self.expression(update) if update else None
+        if first and condition:
+            if step:
+                return self._fault("unsupported", "the function has a `for` whose test declares a variable", tree)
+            # The variable ends with each pass.
+            each_pass = Compound((*first, nodes.If(condition, self._substatement(body), nodes.Jump("break"))))
+            return Compound((self.statement(start), nodes.Loop(None, None, each_pass, True, None, 1, line_of(tree))))
         text = text_of(body) if body else ""
         counter = None
         if isinstance(step, nodes.Assign) and isinstance(step.target, nodes.Name):
@@ -321,10 +337,14 @@ class StatementLowering(ExpressionLowering):
                 cases[-1][1].append(part)  # the grammar ends a case at an #if
             elif part.type != "expression_statement":
                 first.append(self.statement(part))
-        arms = (
-            (self.expression(label) if label else None, Compound(tuple(self._sequence(own)), scoped=False))
-            for label, own in cases
-        )
+        outer, arms, declared = self.short_names, [], set[str]()
+        for label, own in cases:
+            if any(not declared.isdisjoint(names_in(each)) for each in own):
+                self._fault("unsupported", "the function has a `case` that uses what an earlier one declares", own[0])
+            statements = self._sequence(own)
+            declared.update(_names_declared(statements))
+            arms.append((self.expression(label) if label else None, Compound(tuple(statements), scoped=False)))
+        self.short_names = outer
         return Compound((*first, nodes.Switch(subject, tuple(arms))))
 
 
@@ -366,6 +386,14 @@ def _declares(group: Tree) -> bool:
         _declares(each) if each.type == "preproc_if" else not each.type.endswith(_DECLARES_NOTHING)
         for each in statements
     )
+
+
+def _names_declared(statements: Iterable[Node]) -> Iterator[str]:
+    for each in statements:
+        if isinstance(each, (Declare, nodes.Alias, nodes.Enumerate)):
+            yield from (each.name, *(name for name, _ in getattr(each, "members", ())))
+        elif type(each) is Compound and not each.scoped:
+            yield from _names_declared(each.statements)
 
 
 def _variable(name: Tree, of_type: Type, value: Node | None) -> Declare | nodes.Unpack:

@@ -248,6 +248,14 @@ class Discard(Node):
     line: int
 
 
+class Vexing(Node):
+    """A statement that is a declaration if `head` names a type."""
+
+    head: Name
+    statement: Node
+    declared: list[Declare]  # a list, which `walk` passes over
+
+
 class If(Node):
     condition: Node
     then: Node

@@ -46,7 +46,7 @@ _CALL_LOOKALIKE = re.compile(rb"(?<=[;{}\n])[ \t]*(?=(?:void|bool|int|u?int\d+_t
 # It takes `std::get<0>(pair) = 0;` for a pure virtual function.
 _PURE_LOOKALIKE = re.compile(
     rb"((?:[;{})]|\belse\b|#if \d+|\w:(?!:))\s*)"
-    rb"(\w+(?:\s*::\s*\w+)*\s*(?:<[^;<>]*>\s*)?\((?:[^;{}()]|\([^;{}()]*\))*\))(?=\s*=\s*0\s*;)"
+    rb"(\w+(?:\s*::\s*\w+)*\s*(?:<[^;<>]*>\s*)?\((?:[^;{}()]|\([^;{}()]*\))*\))(\s*=\s*)0(?=\s*;)"
 )
 _CALL_HINT, _PURE_HINT = re.compile(rb"\(\s*\*"), re.compile(rb"\)\s*=\s*0\s*;")
 _ATTRIBUTE = re.compile(rb"__attribute(?:__)?\s*\(\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*\)|\[\[[^][]*\]\]")
@@ -70,7 +70,7 @@ def _unambiguous(text: bytes) -> bytes:
     if _CALL_HINT.search(text):
         text = _CALL_LOOKALIKE.sub(b"restrict ", text)
     if _PURE_HINT.search(text):
-        text = _PURE_LOOKALIKE.sub(rb"\1(\2)", text)
+        text = _PURE_LOOKALIKE.sub(rb"\1\2\3(0)", text)
     return _TEMPLATE_LOOKALIKE.sub(b"+ 0 <", _CAST_LOOKALIKE.sub(rb"(\g<0>)", text))
 
 
