@@ -5,7 +5,7 @@ from hazard_audit.analysis.terms import Term
 from hazard_audit.isa.units import CONFIG_LOAD
 from hazard_audit.source.evaluate import core_events, sfpi
 from hazard_audit.source.evaluate.builtin_types import plain
-from hazard_audit.source.evaluate.classes import lineage
+from hazard_audit.source.evaluate.classes import as_class, lineage
 from hazard_audit.source.evaluate.conversions import (
     convert,
     may_be_an_object,
@@ -18,9 +18,9 @@ from hazard_audit.source.evaluate.frame import Frame, evaluates
 from hazard_audit.source.evaluate.invocation import invoke_unseen
 from hazard_audit.source.evaluate.objects import construct
 from hazard_audit.source.evaluate.operators import apply_operator
-from hazard_audit.source.evaluate.places import field_of, view
+from hazard_audit.source.evaluate.places import as_place, field_of, in_memory, view
 from hazard_audit.source.evaluate.scopes import members, resolve, resolve_name
-from hazard_audit.source.evaluate.static_types import type_of
+from hazard_audit.source.evaluate.static_types import as_declared, type_of
 from hazard_audit.source.evaluate.unknowns import unknown_of
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
@@ -71,7 +71,7 @@ def object_of(frame: Frame, node: nodes.Member) -> Argument:
     """What stands before the `.`, or what that before the `->` leads to."""
     written = node.owner
     if not node.through_pointer:
-        return frame.locate(written)
+        return as_declared(frame, frame.locate(written), written)
     if frame.this and type(written) is nodes.Name and written.parts == ("this",):
         return frame.this
     owner, line = frame.locate(written), frame.entity.lines[0]
@@ -88,7 +88,10 @@ def object_of(frame: Frame, node: nodes.Member) -> Argument:
 
 @evaluates(nodes.Member)
 def _member(frame: Frame, node: nodes.Member) -> Argument:
-    return member_of(frame, object_of(frame, node), node.name)
+    holder = object_of(frame, node)
+    if node.is_static and type(frame.value_of(holder)) is not Record:
+        return holder  # an `integral_constant` is evaluated as its value
+    return member_of(frame, holder, node.name)
 
 
 def class_named(frame: Frame, record: Record, name: nodes.Name) -> TypeName:
@@ -98,6 +101,14 @@ def class_named(frame: Frame, record: Record, name: nodes.Name) -> TypeName:
     written = name.prefix or nodes.Name(name.parts[:-1])
     inherited = (each for each in lineage(frame, record.layout.type) if (each.name,) == written.parts)
     return (None if written.template_arguments else next(inherited, None)) or plain(resolve_name(frame, written))
+
+
+def part_named(frame: Frame, holder: Argument, name: nodes.Name) -> Argument:
+    """The base of an object that `Base::member` lies in. Another of its bases may have the member too."""
+    record = frame.value_of(holder)
+    if len(name.parts) == 1 or type(record) is not Record:
+        return holder
+    return as_class(frame, as_place(holder), class_named(frame, record, name)) or holder
 
 
 def member_of(frame: Frame, holder: Argument, name: nodes.Name) -> Argument:
@@ -110,7 +121,7 @@ def member_of(frame: Frame, holder: Argument, name: nodes.Name) -> Argument:
             return view(frame.vague(last), ANY_TYPE, holder)
         entity, declared_in = options[0][1][0]
         if isinstance(entity, Variable) and not entity.declaration.is_static:
-            return field_of(frame, holder, last, declared_in)
+            return field_of(frame, part_named(frame, holder, name), last, declared_in)
         value = found_value(frame, name, options[0][1])
         return frame.unknown(last) if value is None else value
     if type(owner) is int and last == "value":
@@ -123,6 +134,9 @@ def member_of(frame: Frame, holder: Argument, name: nodes.Name) -> Argument:
             ANY_TYPE,
             holder,
         )
+    held = frame.type_at(holder).arguments if type(holder) is Place else ()
+    if any(type(each) is TypeName and each.reference for each in held):  # as in a pair of references
+        return in_memory(frame, frame.vague(last), 0, ANY_TYPE)
     return field_of(frame, holder, last, None)
 
 

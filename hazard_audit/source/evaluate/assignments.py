@@ -10,7 +10,7 @@ from hazard_audit.analysis.terms import Term
 from hazard_audit.source.evaluate import arithmetic, core_events, sfpi, words
 from hazard_audit.source.evaluate.builtin_types import UNSIGNED_SPAN, plain
 from hazard_audit.source.evaluate.classes import has_assignment, may_run_code
-from hazard_audit.source.evaluate.conversions import bind_reference, convert, may_be_an_object, runs_unseen
+from hazard_audit.source.evaluate.conversions import bind_reference, convert, copied_unseen, may_be_an_object
 from hazard_audit.source.evaluate.entities import is_ordinary_variable
 from hazard_audit.source.evaluate.expressions import overloaded
 from hazard_audit.source.evaluate.frame import Frame, evaluates
@@ -108,6 +108,8 @@ def _assign(frame: Frame, node: nodes.Assign) -> Argument:
         value = Vector(is_float=old.is_float, made_by=value.made_by if isinstance(value, Vector) else None)
     elif type(old) is Record:
         value = _assigned_object(frame, old.layout.type, given, line)
+    elif type(old) is Array and may_run_code(frame, of_type, has_assignment):
+        value = copied_unseen(frame, given, "the `operator=` of an element", line)
     else:
         if type(value) is Vector and target.cell.reach:
             sfpi.compute(frame, [value], line)
@@ -126,9 +128,10 @@ def _assign(frame: Frame, node: nodes.Assign) -> Argument:
 
 def _assigned_object(frame: Frame, of_type: TypeName, given: Argument, line: int) -> Value:
     """For a class with no `operator=` of its own that takes it."""
+    source = bind_reference(frame, given, replace(plain(of_type), const=True, reference=1), line)
     if may_run_code(frame, of_type, has_assignment):
-        runs_unseen(frame, "the `operator=` of a base or a member", line)
-    return frame.load(bind_reference(frame, given, replace(plain(of_type), const=True, reference=1), line))
+        return copied_unseen(frame, source, "the `operator=` of a base or a member", line)
+    return frame.load(source)
 
 
 def _assign_unseen(frame: Frame, value: Value, line: int) -> Value:

@@ -21,6 +21,11 @@ _OTHER_NAMES = {
     "intptr_t": "int",
     "ptrdiff_t": "int",
     "char8_t": "unsigned char",
+    "char16_t": "unsigned short",
+    "char32_t": "unsigned long",
+    "wchar_t": "int",
+    "intmax_t": "long long",
+    "uintmax_t": "unsigned long long",
 }
 FLOATING = ("float", "double")
 STANDARD_TYPES = frozenset(

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.terms import Term
 from hazard_audit.source.evaluate import intrinsics, sfpi
-from hazard_audit.source.evaluate.access import cast, class_named, member_of, object_of
-from hazard_audit.source.evaluate.classes import methods
+from hazard_audit.source.evaluate.access import cast, class_named, member_of, object_of, part_named
+from hazard_audit.source.evaluate.classes import has_assignment, has_constructor, may_run_code, methods, only_templates
 from hazard_audit.source.evaluate.conversions import convert
 from hazard_audit.source.evaluate.dispatch import either, invoke_overloads
 from hazard_audit.source.evaluate.entities import declared_value, local_named
@@ -89,7 +89,9 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
     target = None if last.startswith("__builtin") else declared_value(frame, name)
     if (override := intrinsics.OVERRIDES.get(("lltt", last))) and _is_from_lltt(frame, target):
         return override(_use(frame, name, arguments))
-    is_open = (len(name.parts) == 1 or name.is_imported) and not name.is_global and arguments.values
+    is_open = (
+        (len(name.parts) == 1 or name.is_imported) and not (name.is_global or name.is_bracketed) and arguments.values
+    )
     if is_open and (target is None or (type(target) is Callee and not target.owners)):
         types = _types_that_bring_functions(frame, last, target, arguments)
         known_ones = target.overloads if target else ()
@@ -218,7 +220,9 @@ def _method(frame: Frame, member: nodes.Member, holder: Argument, arguments: Arg
             frame, name, arguments, place, "depends on a type" if of_type and not of_type.is_known else OUT_OF_SIGHT
         )
     if callee := methods(frame, class_named(frame, owner, member.name), name, templates):
-        return invoke_overloads(frame, callee, arguments, place, is_qualified=len(member.name.parts) > 1)
+        callee = only_templates(callee) if member.name.template_arguments == () and type(callee) is Callee else callee
+        this = part_named(frame, place, member.name)
+        return invoke_overloads(frame, callee, arguments, as_place(this), is_qualified=len(member.name.parts) > 1)
     field = member_of(frame, place, member.name)
     if type(frame.value_of(field)) is Term:
         return invoke_unseen(frame, name, arguments, place)
@@ -236,10 +240,12 @@ def _array_method(frame: Frame, place: Place, array: Array, name: str, arguments
             return place.part(0 if name == "front" else length - 1)
         case "at", [index]:
             return element(frame, place, frame.value_of(index), ANY_TYPE) or 0
-        case "fill", [value]:
+        case "fill", [value] if not may_run_code(frame, frame.type_at(place), has_assignment):
             item: Value = frame.value_of(convert(frame, value, frame.type_at(place.part(0)), arguments.line))
             frame.write(place, Array((item,) * length))
         case _:
+            if any(may_run_code(frame, frame.type_at(place), each) for each in (has_assignment, has_constructor)):
+                return invoke_unseen(frame, name, arguments, place, "is not looked into")
             frame.expose(place, *arguments.values)
             frame.memory_may_change()
-    return frame.unknown()
+    return frame.vague()

@@ -23,6 +23,8 @@ class Candidate(Signature):
     is_weak: bool = False
     is_added: bool = False  # from a file that the build may or may not have
     specialisations: list[Function] = field(default_factory=list)
+    has_namesakes: bool = False  # other templates, so only the parameters' types say whose a specialisation is
+    contested: list[Function] = field(default_factory=list)  # those that even the types leave in doubt
 
 
 class _Overload(Struct):
@@ -59,9 +61,15 @@ def _candidates(frame: Frame, callee: Callee) -> list[Candidate]:
             old.is_added &= new.is_added
         candidates += [new] * (not same)
     for function in (each.function for each in listed if _is_specialisation(each.function)):
-        for general in candidates:
-            if general.templates and (len(general.parameters) == len(function.parameters) or general.needs_types):
-                general.specialisations.append(function)
+        count = len(function.parameters)
+        generals = [
+            each for each in candidates if each.templates and (len(each.parameters) == count or each.needs_types)
+        ]
+        deducing = [each for each in generals if each.deducible]
+        for general in generals:
+            general.specialisations.append(function)
+            general.contested += [function] * (len(deducing) > 1)
+            general.has_namesakes |= len(generals) > 1
     return candidates
 
 
@@ -94,7 +102,7 @@ def _candidate(function: Function, owner: TypeName | None, is_added: bool) -> Ca
 
 def _merged(own: tuple[Parameter, ...], declared: tuple[Parameter, ...]) -> tuple[Parameter, ...]:
     pairs = list(zip(own, declared, strict=True))
-    renamed = {theirs.name for mine, theirs in pairs if mine.name != theirs.name}
+    renamed = {each.name for mine, theirs in pairs if mine.name != theirs.name for each in (mine, theirs)}
     return tuple(
         replace(
             mine,

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from hazard_audit.source.evaluate.builtin_types import is_out_of_sight, plain
 from hazard_audit.source.evaluate.frame import Frame
 from hazard_audit.source.evaluate.scopes import Found, bases_of, members, resolve, versions
 from hazard_audit.source.evaluate.templates import bind_class
 from hazard_audit.source.evaluate.values import ANY_TYPE, Callee, Choice, Layout, Place, Record, TypeName, Value, choose
-from hazard_audit.source.syntax.declarations import Class, Function
+from hazard_audit.source.preprocess.text_search import has_word
+from hazard_audit.source.syntax import nodes
+from hazard_audit.source.syntax.declarations import Class, Function, TypeAlias
 
 _MOST_PARTS = 256
 
@@ -56,6 +60,13 @@ def as_callee(name: str, found: Found, template_arguments: tuple[Value, ...] = (
     return Callee(name, functions, template_arguments, owners if any(owners) else ())
 
 
+def only_templates(callee: Callee) -> Callee:
+    """For a call with `<>`."""
+    kept = [at for at, each in enumerate(callee.overloads) if each.is_template or each.has_type_parameters]
+    overloads, owners = (tuple(listed[at] for at in kept if listed) for listed in (callee.overloads, callee.owners))
+    return replace(callee, overloads=overloads, owners=owners)
+
+
 def methods(frame: Frame, owner: TypeName, name: str, templates: tuple[Value, ...] = ()) -> Callee | Choice | None:
     options = members(frame, plain(owner), name)
     if not any(isinstance(each, Function) for _, found in options for each, _ in found):
@@ -69,7 +80,8 @@ def _written(of: Class, name: str) -> list[Function]:
 
 
 def has_constructor(of: Class) -> bool:
-    return bool(_written(of, of.name) or any(getattr(base, "parts", ("",))[-1] in of.inherited for base in of.bases))
+    inherits = (base.parts[-1] in of.inherited if type(base) is nodes.Name else bool(of.inherited) for base in of.bases)
+    return bool(_written(of, of.name)) or any(inherits)
 
 
 def has_destructor(of: Class) -> bool:
@@ -81,11 +93,29 @@ def has_assignment(of: Class) -> bool:
 
 
 def has_copy_constructor(of: Class) -> bool:
-    firsts = ((each, each.parameters[0].type) for each in _written(of, of.name) if each.parameters)
-    return any(
-        first.reference and (each.is_template or not first.name or first.name.parts[-1] == of.name)
-        for each, first in firsts
-    )
+    """Or one that may be chosen for a copy."""
+    return any(map(is_copy_constructor, _written(of, of.name))) or may_copy_with_another(of)
+
+
+def is_copy_constructor(constructor: Function) -> bool:
+    first = constructor.parameters[0].type if constructor.parameters else nodes.Type()
+    return bool(first.reference and first.name and first.name.parts[-1] == constructor.name)
+
+
+def may_copy_with_another(of: Class) -> bool:
+    """With a template that takes what is not `const`, or with one that names the class by an alias."""
+    for constructor in (each for each in _written(of, of.name) if each.parameters and not is_copy_constructor(each)):
+        first = constructor.parameters[0].type
+        name = first.name.parts[-1] if first.name else None
+        if name is None or name in (each.name for each in constructor.template_parameters):
+            if first.reference and not first.const:
+                return True
+        elif any(
+            type(each) is TypeAlias and has_word(each.tree.text or b"", of.name.encode())
+            for each in of.file.entities.get(name, ())
+        ):
+            return True
+    return False
 
 
 def has_initialising_code(of: Class) -> bool:

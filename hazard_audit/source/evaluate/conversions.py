@@ -9,10 +9,12 @@ from hazard_audit.source.evaluate import arithmetic
 from hazard_audit.source.evaluate.builtin_types import BOOL, FLOATING, INT_SPAN, UNSIGNED_SPAN, plain, vector_named
 from hazard_audit.source.evaluate.classes import as_class
 from hazard_audit.source.evaluate.frame import Frame, Locals
-from hazard_audit.source.evaluate.places import as_place, device_at, pointer_to_start, view
+from hazard_audit.source.evaluate.places import as_place, device_at, in_memory, pointer_to_start, view
 from hazard_audit.source.evaluate.static_types import exact, wrapped
 from hazard_audit.source.evaluate.unknowns import unknown_of
 from hazard_audit.source.evaluate.values import (
+    ANY_TYPE,
+    UNRESOLVED,
     Argument,
     Array,
     Callee,
@@ -32,6 +34,8 @@ from hazard_audit.source.evaluate.values import (
 from hazard_audit.source.evaluate.variables import is_constant
 from hazard_audit.source.syntax import nodes
 
+REFERRING = ("std::span", "std::reference_wrapper")
+
 
 class Construction(nodes.Node):
     """Evaluates to a new object or array, or to what an object's conversion function gives."""
@@ -47,6 +51,21 @@ def runs_unseen(frame: Frame, what: str, line: int, in_sight: bool = True) -> No
         "unresolved-call", f"{what} follows, which is not looked into", line, what, in_sight, is_implicit=True
     )
     frame.memory_may_change()
+
+
+def copied_unseen(frame: Frame, original: Argument, what: str, line: int) -> Value:
+    """By code that may make something else of it, and change the original."""
+    runs_unseen(frame, what, line)
+    if type(original) is Place:
+        frame.forget(original, frame.vague)
+    return frame.scrambled(frame.value_of(original), ANY_TYPE, "a copy", frame.vague)
+
+
+def referring_to(frame: Frame, name: str, *given: Argument) -> Value:
+    """An object of the standard library's, any use of which may change these."""
+    lists = (each.cell.listed for each in given if type(each) is Place and type(each.cell) is Temporary)
+    frame.expose(*given, *(each for listed in lists if listed for each in listed.values))
+    return unknown_of(frame, TypeName(name, is_known=False), name, frame.vague)
 
 
 def may_be_an_object(frame: Frame, value: Value, what: str, line: int, even_if_named: bool = False) -> bool:
@@ -85,6 +104,10 @@ def convert(frame: Frame, given: Argument, to: TypeName, line: int, written: nod
             if to.name == "bool"
             else wrapped(frame, value, span)
         )
+    if to.name in REFERRING:
+        return referring_to(frame, to.name, given)
+    if type(value) is Closure and (to.name == "std::function" or (to.name == "*" and value.node.is_generic)):
+        value, given = replace(copy_of_closure(frame, value), has_other_types=True), 0
     if to.of or type(value) is Record or (type(value) is Array and not _decays(frame, given, to)):
         return frame.locate(Construction(given, to, line, written))
     if span:
@@ -103,6 +126,14 @@ def convert(frame: Frame, given: Argument, to: TypeName, line: int, written: nod
         frame.expose(value)
         return frame.vague()
     return copy_of_closure(frame, value) if type(value) is Closure and type(given) is Place else value
+
+
+def of_any_width(frame: Frame, given: Argument) -> Argument:
+    """After a conversion to a type that is not worked out, which may also be a reference."""
+    value = frame.value_of(given)
+    if type(value) not in (int, Term, Choice) or (type(given) is not Place and arithmetic.is_within(value, 0, 1)):
+        return given
+    return view(frame.vague("a converted value"), UNRESOLVED, given)
 
 
 def copy_of_closure(frame: Frame, closure: Closure) -> Closure:
@@ -218,15 +249,24 @@ def bind_reference(frame: Frame, given: Argument, to: TypeName, line: int, writt
     """To the place itself if it has the type, and otherwise to a temporary that has."""
     if type(given) is Record:
         given = Place(Cell("a temporary", given.layout.type, given))  # whole, even if a base is wanted
-    if type(given) is Place and not (type(given.cell) is Temporary and given.cell.listed):
-        if place := retyped(frame, given, to):
+    if type(given) is Place and not (type(given.cell) is Temporary and given.cell.listed and not given.path):
+        if (place := retyped(frame, given, to)) and not (to.const and _are_other_numbers(frame.type_at(given), to)):
             return frame.refer_to(replace(place, const=True) if to.const else place)
+        if frame.type_at(given).name in REFERRING and to.span:
+            return in_memory(frame, frame.vague(), 0, to)
         if not to.const and to.reference == 1 and type(frame.load(given)) is not Record:
             return frame.refer_to(reinterpreted(frame, given, to))
-    value = convert(frame, given, plain(to), line, written)
+    if type(frame.value_of(given)) is Record and to.span:
+        value = frame.locate(Construction(given, to, line, written))  # an `operator T&` gives a place
+    else:
+        value = convert(frame, given, plain(to), line, written)
     if type(value) is Place:
         return replace(frame.refer_to(value), const=to.const)
     return Place(Cell("a temporary", replace(to, reference=0), value))
+
+
+def _are_other_numbers(one: TypeName, other: TypeName) -> bool:
+    return bool(one.span and other.span) and one.name != other.name and "int32_t" not in one.name + other.name
 
 
 def reinterpreted(frame: Frame, place: Place, to: TypeName) -> Place:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from hazard_audit.source.evaluate.builtin_types import constant, plain
 from hazard_audit.source.evaluate.classes import is_foreign_class
-from hazard_audit.source.evaluate.conversions import bind_reference, convert, new_variable, runs_unseen
+from hazard_audit.source.evaluate.conversions import bind_reference, convert, new_variable, of_any_width, runs_unseen
 from hazard_audit.source.evaluate.entities import declared_value, local_named
 from hazard_audit.source.evaluate.frame import Frame, Locals, evaluates
 from hazard_audit.source.evaluate.lifetimes import destroy, needs_destroying, taken_over
@@ -14,10 +14,12 @@ from hazard_audit.source.evaluate.objects import construct
 from hazard_audit.source.evaluate.parameters import Initialised, has_auto, with_deduced
 from hazard_audit.source.evaluate.places import field_of, view
 from hazard_audit.source.evaluate.scopes import resolve
-from hazard_audit.source.evaluate.static_types import type_of, value_type
+from hazard_audit.source.evaluate.static_types import as_declared, type_of, value_type
 from hazard_audit.source.evaluate.unknowns import global_place, unknown_of
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
+    GLOBAL,
+    UNRESOLVED,
     Argument,
     Arguments,
     Array,
@@ -43,9 +45,9 @@ def _declare(frame: Frame, node: nodes.Declare) -> Value:
         return frame.evaluate(node.or_else)
     of_type = resolve(frame, node.type)
     if node.is_static and not node.is_constexpr:
-        frame.locals.names[node.name] = _static(frame, node, of_type)
+        frame.bind(node.name, _static(frame, node, of_type), of_type)
     else:
-        frame.locals.names[node.name] = _variable(frame, node, of_type)
+        frame.bind(node.name, _variable(frame, node, of_type), of_type)
         if node.is_constexpr:
             frame.constants.add(node.name)
     return 0
@@ -87,8 +89,12 @@ def _variable(frame: Frame, node: nodes.Declare, of_type: TypeName) -> Place:
     ):
         written = written.items[0]
     given = frame.locate(written)
+    given = as_declared(frame, given, written) if of_type.reference else given
     if has_auto(of_type):
         of_type = with_deduced(of_type, _deduced(frame, given, written))
+    if of_type.name == UNRESOLVED.name and type(either := of_any_width(frame, given)) is Place and either is not given:
+        convert(frame, given, of_type, line, written)
+        return frame.refer_to(either)
     if not of_type.reference:
         place = new_variable(frame, node.name, of_type, convert(frame, given, of_type, line, written))
         return _owned(frame, place, line, is_built=type(written) is nodes.Braces)
@@ -122,6 +128,8 @@ def _owned(frame: Frame, place: Place, line: int, is_built: bool = False) -> Pla
 @evaluates(Initialised)
 def _initialised(frame: Frame, node: Initialised) -> Argument:
     value = frame.value_of(node.given)
+    if node.type.name == UNRESOLVED.name and (either := of_any_width(frame, node.given)) is not node.given:
+        return frame.refer_to(either) if type(either) is Place else Place(Cell(node.name, node.type, either))
     if not node.type.is_known and type(value) is not Record:
         return Place(Cell(node.name, node.type, value))
     return _owned(
@@ -203,6 +211,8 @@ def _lambda(frame: Frame, node: nodes.Lambda) -> Value:
     scope, this = Locals(frame.locals.as_it_is()), frame.this
     for name in node.copied if node.copied is not None else node.named.difference(node.shared):
         place = frame.locals.find(name)
+        if type(place) is Place and place.cell.reach == GLOBAL and (name, place.cell) not in frame.references:
+            continue  # a static variable is not captured
         if type(place) is Place and not is_constant(place.cell):
             scope.names[name] = _copy(frame, name, place, node)
         elif type(place) is Pack:
@@ -218,7 +228,7 @@ def _lambda(frame: Frame, node: nodes.Lambda) -> Value:
     if len(frame.cleanups) > cleanups:
         frame.cleanups[cleanups:] = [partial(runs_unseen, frame, "the destructor of a capture", node.line)]
         frame.temporaries.append(frame.cleanups[-1])
-    return Closure(node, scope, frame.entity, this, frame.owner)
+    return Closure(node, scope, frame.entity, this, frame.owner, frame.references)
 
 
 def _copy(frame: Frame, name: str, place: Place, node: nodes.Lambda) -> Place:

@@ -23,7 +23,7 @@ from hazard_audit.source.evaluate.invocation import invoke, invoke_unseen, types
 from hazard_audit.source.evaluate.overloads import Chosen, select
 from hazard_audit.source.evaluate.places import as_place, one_place, view
 from hazard_audit.source.evaluate.scopes import bases_of, is_in_build
-from hazard_audit.source.evaluate.templates import Matcher, is_same_type
+from hazard_audit.source.evaluate.templates import Matcher, are_defaults, is_same_type, takes_values_of_any_type
 from hazard_audit.source.evaluate.unknowns import unknown_of
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
@@ -138,7 +138,14 @@ def _replacements(frame: Frame, general: Candidate, templates: tuple[Value, ...]
         other = replace(general, function=special, templates=(), parameters=_with_defaults(special, general))
         with frame.inside(special, general.owner):
             holds &= Matcher(frame, ()).match_all(special.specialised_for or (), templates)
-        if general.deducible and holds is not FALSE:
+        with frame.inside(function, general.owner):
+            enter_signature(frame, general, templates)
+            holds &= are_defaults(
+                frame, general.templates, templates, len(special.specialised_for or ()), general.deducible
+            )
+        if special in general.contested or takes_values_of_any_type(general.templates, special.specialised_for or ()):
+            holds &= frame.perhaps()
+        if (general.deducible or general.has_namesakes) and holds is not FALSE:
             for pair in zip(wanted, parameter_types(frame, other), strict=False):
                 holds &= is_same_type(frame, *(each if each.reference else decayed(each) for each in pair))
         found.append((holds, other))

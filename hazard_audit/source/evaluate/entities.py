@@ -18,12 +18,13 @@ from hazard_audit.source.evaluate.builtin_types import (
     is_out_of_sight,
     plain,
 )
-from hazard_audit.source.evaluate.classes import as_callee, lineage, may_run_code
+from hazard_audit.source.evaluate.classes import as_callee, lineage, may_run_code, only_templates
 from hazard_audit.source.evaluate.frame import Frame, evaluates
 from hazard_audit.source.evaluate.places import address_of, field_of
 from hazard_audit.source.evaluate.program import Instance
 from hazard_audit.source.evaluate.scopes import (
     Found,
+    IsUnsigned,
     built_in_here,
     depends_on_arguments,
     look_up,
@@ -150,7 +151,7 @@ def is_ordinary_variable(frame: Frame, name: nodes.Name) -> bool:
     last, names = name.parts[-1], frame.program.names
     if local_named(frame, name) is not None:
         return True
-    if last.isupper() or not (frame.owner or names.is_declared_near(frame.entity.file.path, last)):
+    if last.isupper() or not (frame.owner or names.declared_near(frame.entity.file.path, last)):
         return False
     options = look_up(frame, name)
     found = (each for _, own in (() if isinstance(options, int) else options) for each in own)
@@ -178,6 +179,7 @@ def found_value(frame: Frame, name: nodes.Name, found: Found) -> Argument | None
     if not is_function and (of_type := type_declared_by(frame, found, name.template_arguments)):
         return of_type
     callee, user = as_callee(name.parts[-1], found, frame.evaluate_all(name.template_arguments)), frame.entity
+    callee = only_templates(callee) if name.template_arguments == () else callee
     scope, is_free = () if name.is_global else user.scope, callee.overloads and not callee.owners
     rivals = frame.program.rivals.of(user, scope, name.parts, callee.overloads) if is_free else ()
     added = tuple(each for each in rivals if isinstance(each, Function))
@@ -367,6 +369,15 @@ def _enumerator(frame: Frame, member: Enumerator, owner: TypeName | None) -> Val
     value = enumerator_values(frame, member.enumeration, owner)[member.index]
     # An unknown there may stand for a parameter, and would pass for the same one in every instantiation.
     return value if isinstance(value, int) or owner or not member.owner else frame.unknown(member.name)
+
+
+@evaluates(IsUnsigned)
+def _is_unsigned(frame: Frame, node: IsUnsigned) -> Value:
+    declared = node.enumeration.declaration
+    if declared.base or declared.is_scoped or not any(value for _, value in declared.members):
+        return 0
+    values = enumerator_values(frame, node.enumeration, node.owner)
+    return int(any(type(each) is int and each > INT_SPAN[1] for each in values))
 
 
 def enumerator_values(user: Frame, enumeration: Enumeration, owner: TypeName | None) -> list[Value]:

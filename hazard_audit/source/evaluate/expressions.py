@@ -7,10 +7,12 @@ from msgspec.structs import replace
 from hazard_audit.analysis.conditions import FALSE, TRUE
 from hazard_audit.analysis.terms import HIGHEST, Term
 from hazard_audit.source.evaluate import arithmetic, sfpi
-from hazard_audit.source.evaluate.builtin_types import plain, promoted
+from hazard_audit.source.evaluate.builtin_types import is_enumeration, plain, promoted
+from hazard_audit.source.evaluate.classes import has_copy_constructor, may_run_code
 from hazard_audit.source.evaluate.conversions import (
     as_test,
     convert,
+    copied_unseen,
     holds,
     may_be_an_object,
 )
@@ -19,7 +21,7 @@ from hazard_audit.source.evaluate.invocation import invoke_unseen
 from hazard_audit.source.evaluate.numbers import operate
 from hazard_audit.source.evaluate.operators import apply_operator, converted, has_enumeration
 from hazard_audit.source.evaluate.places import address_of, element, pointer_to_start, view
-from hazard_audit.source.evaluate.static_types import target_of, type_of, wrapped
+from hazard_audit.source.evaluate.static_types import is_written_as_lvalue, target_of, type_of, wrapped
 from hazard_audit.source.evaluate.unknowns import unknown_of
 from hazard_audit.source.evaluate.unordered import in_any_order
 from hazard_audit.source.evaluate.values import (
@@ -72,7 +74,9 @@ def _broken(frame: Frame, node: nodes.Broken) -> Value:
     frame.lose_sight(
         node.reason_code, node.detail, node.line, "unread code", in_sight=True, is_implicit=node.is_implicit
     )
-    return frame.unknown()
+    if node.is_implicit:
+        frame.memory_may_change()
+    return frame.vague()
 
 
 def overloaded(frame: Frame, symbol: str, operands: Arguments, node: nodes.Node) -> Argument | None:
@@ -212,7 +216,10 @@ def _logical(frame: Frame, node: nodes.Binary) -> Argument:
     left = frame.value_of(first)
     if type(left) is Vector:
         return operate(frame, left, frame.evaluate(node.right), node)
-    if type(left) is Record and frame.program.additions.defines_operator(f"operator{node.operator}"):
+    additions = frame.program.additions
+    if (type(left) is Record and additions.defines_operator(f"operator{node.operator}")) or (
+        node.operator in additions.enumeration_operators and is_enumeration(type_of(frame, node.left))
+    ):
         operands = Arguments([first, frame.locate(node.right)], node.line, [node.left, node.right])
         result = apply_operator(frame, node.operator, operands, node)
         return (
@@ -261,4 +268,12 @@ def _ternary(frame: Frame, node: nodes.Ternary) -> Argument:
         and not span[0]
     ):
         return wrapped(frame, value, span)
+    if type(value) is Record and type(given) is Place and not (given.cell.is_temporary or is_written_as_lvalue(node)):
+        if may_run_code(frame, value.layout.type, has_copy_constructor):
+            return copied_unseen(frame, given, "the copy of an arm of `?:`", frame.entity.lines[0])
+        return view(value, value.layout.type, given)
+    if type(given) is Place and type(value) in (int, Term, Choice):
+        one, other = (plain(type_of(frame, each)) for each in (first, node.if_false))
+        if is_written_as_lvalue(node) is False or (one.span and other.span and one.span != other.span):
+            return value
     return given

@@ -109,10 +109,17 @@ class Frame(Variables):
         # Where C++ leaves the order of operands open: whether several issue something, and what several change.
         self.unordered: dict[nodes.Node, tuple[bool, list[Cell]]] = {}
         self.constants: set[str] = set()  # the names of its `constexpr` variables
+        self.references: dict[tuple[str, Cell], int] = {}  # the number of `&` of each name that has any
         self.is_predicated = False  # within a `v_if`
         self.first_local = self.own_steps = self.forks = self.general_loops = 0
         self._paths_overlap = False  # a path's condition has been given up, so it no longer tells it from the others
         self._stand_ins: dict[Condition, Condition] = {}
+
+    def bind(self, name: str, place: Argument, of_type: TypeName) -> None:
+        self.locals.names[name] = place
+        if of_type.reference and type(place) is Place:
+            is_forwarded = of_type.name == "auto" and not place.cell.is_temporary
+            self.references[name, place.cell] = 1 if is_forwarded else of_type.reference
 
     def evaluate(self, node: nodes.Node) -> Value:
         if type(node) is nodes.Number:

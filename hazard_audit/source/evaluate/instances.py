@@ -10,7 +10,7 @@ from hazard_audit.source.evaluate.frame import Frame
 from hazard_audit.source.evaluate.parameters import bind, unknown_argument
 from hazard_audit.source.evaluate.places import one_place
 from hazard_audit.source.evaluate.program import Instance, Program
-from hazard_audit.source.evaluate.scopes import resolve
+from hazard_audit.source.evaluate.scopes import members, resolve
 from hazard_audit.source.evaluate.templates import bind_class, bind_templates
 from hazard_audit.source.evaluate.values import (
     Argument,
@@ -68,6 +68,9 @@ def enter_signature(frame: Frame, signature: Signature, templates: tuple[Value, 
     function, owner = signature.function, signature.owner
     if owner:
         bind_class(frame, owner)
+        for parameter in owner.of.template_parameters if owner.of and owner.of.bases else ():
+            if members(frame, owner, parameter.name, unqualified=True):  # a base's member hides it
+                frame.locals.names.pop(parameter.name, None)
         if function.class_pattern:
             bind_templates(frame, function.class_parameters, owner.arguments if owner.bound is None else owner.bound)
     return bind_templates(frame, signature.templates, templates) if signature.templates else ()

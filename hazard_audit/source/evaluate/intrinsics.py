@@ -10,11 +10,12 @@ from hazard_audit.analysis.conditions import FALSE
 from hazard_audit.analysis.terms import Term, derive
 from hazard_audit.isa import units
 from hazard_audit.source.evaluate import arithmetic, core_events, inline_assembly, sfpi, words
-from hazard_audit.source.evaluate.builtin_types import BOOL, INT, plain, vector_named
-from hazard_audit.source.evaluate.conversions import convert
+from hazard_audit.source.evaluate.builtin_types import BOOL, INT, constant, decayed, is_enumeration, plain, vector_named
+from hazard_audit.source.evaluate.conversions import convert, referring_to
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.invocation import invoke_unseen
-from hazard_audit.source.evaluate.places import element
+from hazard_audit.source.evaluate.invocation import invoke_unseen, types_of
+from hazard_audit.source.evaluate.objects import construct
+from hazard_audit.source.evaluate.places import address_of, element, view
 from hazard_audit.source.evaluate.static_types import argument_type, exact
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
@@ -143,21 +144,30 @@ def _extreme(use: Use) -> Argument:
     of_type = (
         use.templates[0] if use.templates and type(use.templates[0]) is TypeName else argument_type(frame, arguments, 0)
     )
+    if is_enumeration(of_type) and "<" in frame.program.additions.enumeration_operators:
+        return invoke_unseen(frame, use.name, arguments, why="is not looked into")
     left, right = (
         exact(frame, frame.value_of(convert(frame, each, plain(of_type), use.line)), nodes.Known(0, of_type))
         for each in use.values
     )
     is_less = frame.truth(frame.or_unknown(arithmetic.binary("<", left, right)))
     frame.result_type = plain(of_type)
-    return frame.or_unknown(
-        choose([(is_less, left), (~is_less, right)] if use.name == "min" else [(is_less, right), (~is_less, left)])
-    )
+    chosen = choose([(is_less, left), (~is_less, right)] if use.name == "min" else [(is_less, right), (~is_less, left)])
+    return view(frame.or_unknown(chosen), constant(frame.result_type), *arguments.values)  # it gives a reference
 
 
 def is_constant_to_the_compiler(frame: Frame, call: nodes.Invoke) -> Value:
     """`__builtin_constant_p`, which does not evaluate its operand. For all but a literal, the optimiser decides."""
     frame.result_type = INT
     return 1 if all(type(each) is nodes.Number for each in call.arguments) else arithmetic.as_boolean(frame.perhaps())
+
+
+def _make_tuple(use: Use) -> Argument:
+    types = tuple(map(decayed, types_of(use.frame, use.arguments)))
+    of_type = TypeName(use.name.removeprefix("make_"), arguments=types)
+    made = construct(use.frame, of_type, use.arguments)
+    use.frame.result_type = of_type
+    return made
 
 
 def _unreachable(use: Use) -> Value:
@@ -235,8 +245,8 @@ OVERRIDES: dict[tuple[str, ...], Callable[[Use], Argument]] = {
         len(use.values[0].items) if use.values and isinstance(use.values[0], Array) else use.frame.unknown()
     ),
     ("std", "invoke"): lambda use: use.call(use.arguments.values[0], use.arguments.values[1:]) if use.values else 0,
-    ("std", "make_pair"): lambda use: Array(tuple(use.values)),
-    ("std", "make_tuple"): lambda use: Array(tuple(use.values)),
+    ("std", "make_pair"): _make_tuple,
+    ("std", "make_tuple"): _make_tuple,
 }
 
 # All that the tree's definitions of these may issue.
@@ -268,12 +278,16 @@ def library_call(use: Use, parts: tuple[str, ...]) -> Argument | None:
             replace(arguments[0], const=True)
             if name == "as_const" and type(arguments[0]) is Place
             else values[0]
-            if name == "to_underlying"
+            if name in ("to_underlying", "__builtin_expect")
             else arguments[0]
         )
     if parts == ("std", "get") and len(values) == len(use.templates) == 1 and type(values[0]) is Array:
         return element(frame, arguments[0], use.templates[0], ANY_TYPE)
     places = [each for each in arguments if isinstance(each, Place)]
+    if parts in (("std", "ref"), ("std", "cref")):
+        return referring_to(frame, "std::reference_wrapper", *arguments)
+    if name.endswith("addressof") and len(places) == 1:
+        return address_of(frame, places[0])
     if parts == ("std", "swap") and len(places) == 2 and Record not in map(type, values):
         frame.write(places[0], values[1])
         frame.write(places[1], values[0])
@@ -325,7 +339,7 @@ def _standard_call(use: Use) -> Argument:
             frame.memory_may_change()
     elif name.startswith("__builtin_") and numbers and len(numbers) == len(values):
         return _builtin(name, numbers)
-    return frame.unknown(f"{name}()")
+    return frame.vague(f"{name}()")
 
 
 def _builtin(name: str, numbers: Sequence[int | Term]) -> Value:

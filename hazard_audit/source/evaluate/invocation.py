@@ -17,7 +17,7 @@ from hazard_audit.source.evaluate.classes import (
     has_destructor,
     may_run_code,
 )
-from hazard_audit.source.evaluate.conversions import copy_of_closure
+from hazard_audit.source.evaluate.conversions import copy_of_closure, of_any_width
 from hazard_audit.source.evaluate.deduction import deduce
 from hazard_audit.source.evaluate.frame import Frame, Locals
 from hazard_audit.source.evaluate.instances import (
@@ -38,6 +38,7 @@ from hazard_audit.source.evaluate.unknowns import unknown_of
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
     GLOBAL,
+    UNRESOLVED,
     Argument,
     Arguments,
     Array,
@@ -86,6 +87,7 @@ def invoke_unseen(
         frame.instance.escaped.add(name)
     hand_over(frame, values, line)
     wanted = parameter_types(frame, declared) if declared else []
+    make = None if why == OUT_OF_SIGHT else frame.vague  # code in sight need not give every value
     for index, each in enumerate(arguments.values):
         if type(each) is Place and (
             index >= len(wanted) or (wanted[index].reference and not wanted[index].const) or wanted[index].name == "*"
@@ -93,9 +95,9 @@ def invoke_unseen(
             if type(values[index]) in (Array, Record) or index < len(wanted):
                 frame.expose(each)
             if type(values[index]) is not Pointer:
-                frame.forget(each)
+                frame.forget(each, make)
     if this:
-        frame.forget(this)
+        frame.forget(this, make)
     frame.memory_may_change()
     frame.result_type = ANY_TYPE
     if any(isinstance(value, Vector) for value in values):
@@ -106,7 +108,9 @@ def invoke_unseen(
             result_type = resolve(frame, declared.function.return_type)
         if result_type.is_known and result_type.name != "auto":
             frame.result_type = result_type
-    return result_in(frame, frame.result_type, name)
+    if frame.result_type.reference:
+        return in_memory(frame, frame.unknown(f"{name}()"), 0, frame.result_type)
+    return unknown_of(frame, frame.result_type, f"{name}()", make)
 
 
 def hand_over(frame: Frame, values: Sequence[Value], line: int) -> None:
@@ -119,12 +123,6 @@ def hand_over(frame: Frame, values: Sequence[Value], line: int) -> None:
             frame.instance.lost_lambdas.discard(part.node)
         elif isinstance(part, Callee):
             frame.instance.escaped.add(part.name)
-
-
-def result_in(frame: Frame, of_type: TypeName, name: str) -> Argument:
-    if of_type.reference:
-        return in_memory(frame, frame.unknown(f"{name}()"), 0, of_type)
-    return unknown_of(frame, of_type, f"{name}()")
 
 
 def explore_closure(frame: Frame, closure: Closure, line: int) -> None:
@@ -259,7 +257,7 @@ def _passed(
                 or (type(value) is Record and number)
                 or type(value) is Array
                 or (written.pointer and frame.type_at(given).name == "[]")
-                or (not number and written.name and (resolved is None or resolved()[at].reference))
+                or (not number and written.name and (resolved is None or _may_refer(resolved()[at])))
             )
         ):
             value = given
@@ -267,6 +265,10 @@ def _passed(
             value = exact(frame, value, source)
         passed.append(value)
     return tuple(passed)
+
+
+def _may_refer(of_type: TypeName) -> bool:
+    return bool(of_type.reference) or of_type.name == UNRESOLVED.name
 
 
 def _has_copying_code(frame: Frame, record: Record) -> bool:
@@ -312,6 +314,9 @@ def splice(frame: Frame, instance: Instance, name: str, line: int, shares: bool 
 
 def invoke_closure(frame: Frame, closure: Closure, arguments: Arguments) -> Argument:
     program, node, line = frame.program, closure.node, arguments.line
+    if closure.has_other_types:
+        arguments = Arguments([of_any_width(frame, each) for each in arguments.values], line)
+        return of_any_width(frame, invoke_closure(frame, replace(closure, has_other_types=False), arguments))
     passed = _passed(frame, node.parameters, arguments, None)
     if program.runs_away(node) or (program.active.count(node) >= _UNKNOWN_RECURSION and frame.condition is not TRUE):
         frame.lose_sight("limit", "calls of a lambda nest deeper than can be followed", line, "lambda", in_sight=True)
@@ -324,6 +329,7 @@ def invoke_closure(frame: Frame, closure: Closure, arguments: Arguments) -> Argu
     )
     inner = Frame(program, closure.function, Instance(None), frame)
     inner.this, inner.owner, inner.locals, inner.build = closure.this, closure.owner, Locals(closure.scope), frame.build
+    inner.references |= closure.references
     program.enter(node)
     try:
         inner.first_local = next_serial()

@@ -1,5 +1,7 @@
 """Ends objects: at the end of their scope, or of the expression that made them."""
 
+from functools import partial
+
 from hazard_audit.source.evaluate.classes import has_destructor, may_run_code, methods
 from hazard_audit.source.evaluate.conversions import runs_unseen
 from hazard_audit.source.evaluate.dispatch import invoke_overloads
@@ -57,6 +59,14 @@ def expire(frame: Frame, made: Argument, of_type: TypeName, line: int) -> Argume
 
     frame.temporaries.append(end)
     return place
+
+
+def may_live_on(frame: Frame, place: Place, line: int) -> None:
+    """For what may be a temporary that a member refers to. It ends with the expression or with the scope."""
+    if type(place.cell) is Temporary and place.cell.is_temporary and needs_destroying(frame, place.cell.type):
+        place.cell.is_temporary = False
+        for ends in (frame.temporaries, frame.cleanups):
+            ends.append(partial(runs_unseen, frame, "the destructor of a temporary", line))
 
 
 def taken_over(frame: Frame, made: Argument, by: Place | None = None) -> Value:

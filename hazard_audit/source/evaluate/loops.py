@@ -14,7 +14,7 @@ from hazard_audit.source.evaluate.conversions import holds, runs_unseen
 from hazard_audit.source.evaluate.flow import Flow
 from hazard_audit.source.evaluate.frame import Frame, Locals, Target, evaluates
 from hazard_audit.source.evaluate.places import view
-from hazard_audit.source.evaluate.static_types import target_of, type_of
+from hazard_audit.source.evaluate.static_types import as_declared, target_of, type_of
 from hazard_audit.source.evaluate.unknowns import unknown_of
 from hazard_audit.source.evaluate.values import (
     Argument,
@@ -133,10 +133,11 @@ class LoopRun:
         start, emitted, departures = frame.here(), frame.flow.emitted, self._departures()
         first_symbol = len(frame.symbols)
         unrolls = self.test() if node.tests_first else True
-        passes = 0
+        passes, is_endless = 0, node.condition is None or type(node.condition) is nodes.Number
         while frame.is_alive:
             before, forks, general_loops = dict(frame.store), frame.forks, frame.general_loops
             unrolls = self.one_pass() and unrolls
+            unrolls |= is_endless and not (self.end.arrivals or frame.forks > forks)  # a known `break` may come
             passes += 1
             changed = self.changes(before)
             is_costly = frame.flow.emitted > emitted and not frame.program.marks_loops
@@ -317,7 +318,8 @@ def _any_element(frame: Frame, node: _AnyElement) -> Argument:
 
 @evaluates(nodes.RangeLoop)
 def _range_loop(frame: Frame, node: nodes.RangeLoop) -> Value:
-    given, variable, line = frame.locate(node.values), node.variable, frame.entity.lines[0]
+    given = as_declared(frame, frame.locate(node.values), node.values)
+    variable, line = node.variable, frame.entity.lines[0]
     values, place = frame.value_of(given), given if type(given) is Place else None
     frame.cleanups += frame.temporaries
     frame.temporaries = []

@@ -1,5 +1,7 @@
 """The built-in operators, on numbers, words and pointers of the types that C++ gives them."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from hazard_audit.analysis.stream import Instruction
@@ -158,8 +160,9 @@ def _size_of(frame: Frame, node: nodes.SizeOf) -> Value:
     size = bytes_in(of_type)
     if size is None and of_type.name and not of_type.is_generic and not of_type.target:
         name = "::".join((*(of_type.entity.scope if of_type.entity else ()), of_type.name))
-        return derive(f"sizeof({name})", [], 1, _LARGEST_INT)
-    return frame.unknown("a size", 0, _LARGEST_INT) if size is None else size
+        unknown = derive(f"sizeof({name})", [], 1, _LARGEST_INT)
+        return unknown if not of_type.entity else frame.read_memory(unknown, partial(frame.vague, str(unknown), 1))
+    return frame.vague("a size", 0, _LARGEST_INT) if size is None else size
 
 
 def bytes_in(of_type: TypeName) -> int | None:

@@ -25,15 +25,24 @@ from hazard_audit.source.evaluate.classes import (
     is_foreign_class,
     is_same_class,
     layout_of,
+    may_copy_with_another,
     may_run_code,
     methods,
 )
-from hazard_audit.source.evaluate.conversions import Construction, bind_reference, convert, runs_unseen
+from hazard_audit.source.evaluate.conversions import (
+    REFERRING,
+    Construction,
+    bind_reference,
+    convert,
+    copied_unseen,
+    referring_to,
+    runs_unseen,
+)
 from hazard_audit.source.evaluate.dispatch import invoke_chosen
 from hazard_audit.source.evaluate.frame import Frame, evaluates
 from hazard_audit.source.evaluate.instances import Members
 from hazard_audit.source.evaluate.invocation import invoke_unseen
-from hazard_audit.source.evaluate.lifetimes import expire, taken_over
+from hazard_audit.source.evaluate.lifetimes import expire, may_live_on, taken_over
 from hazard_audit.source.evaluate.operators import converted
 from hazard_audit.source.evaluate.overloads import select
 from hazard_audit.source.evaluate.places import as_place
@@ -99,7 +108,7 @@ def _construction(frame: Frame, node: Construction) -> Argument:
         if not listed and type(given) is Place and frame.type_at(given).name and to.of:
             return construct(frame, to, Arguments([given], line, [node.written]))
         if not listed and to.name == "array" and may_run_code(frame, to, has_copy_constructor):
-            runs_unseen(frame, "a copy constructor", line)
+            return copied_unseen(frame, given, "a copy constructor", line)
         return construct(
             frame, to, listed or Arguments(list(value.items), line), value.labels, not listed or listed.is_list
         )
@@ -107,7 +116,10 @@ def _construction(frame: Frame, node: Construction) -> Argument:
         of_type = value.layout.type
         to = of_type if to.name in ("", "auto") else to
         if base_path(frame, of_type, to) is None and (result := converted(frame, given, to, line)) is not None:
-            return result if type(frame.value_of(result)) is Record and not to.of else convert(frame, result, to, line)
+            if to.reference and type(result) is Place:
+                return bind_reference(frame, result, to, line)
+            is_another_object = type(frame.value_of(result)) is Record and not to.of
+            return result if is_another_object else convert(frame, result, plain(to), line)
         if not to.of:
             if to.span or not to.is_known:
                 runs_unseen(frame, f"a conversion to {to.name}", line)
@@ -176,12 +188,12 @@ def _initialise(
     of, source = layout.type.of, frame.value_of(values[0]) if len(values) == 1 and not labels else None
     assert of is not None
     path = base_path(frame, source.layout.type, of_type) if type(source) is Record else None
-    is_copy = (
-        path is not None and not has_copy_constructor(of) and not (path and has_constructor(of) and _takes_objects(of))
-    )
+    is_implied = not has_copy_constructor(of) and not (path and has_constructor(of) and _takes_objects(of))
+    is_copy = path is not None and (is_implied or may_copy_with_another(of))
     if is_copy:
         if may_run_code(frame, of_type, has_copy_constructor):
-            runs_unseen(frame, "the copy constructor of a base or a member", line)
+            what = "the copy constructor of a base or a member"
+            values = [copied_unseen(frame, values[0], what, line)]
         original = as_class(frame, as_place(values[0]), of_type)
         return _set(
             frame, place, frame.load(original) if original else unknown_of(frame, of_type, "a copy", frame.vague)
@@ -244,6 +256,7 @@ def _part(
         return taken_over(frame, convert(frame, given, of_type, line, written), whole)
     place = bind_reference(frame, given, of_type, line, written)
     frame.expose(place)
+    may_live_on(frame, place, line)
     return place
 
 
@@ -397,8 +410,8 @@ def _without_class(frame: Frame, of_type: TypeName, arguments: Arguments, zeroed
     items = tuple(map(frame.value_of, values))
     if name in STANDARD_TYPES:
         return _standard_object(frame, of_type, arguments, items)
-    if name.startswith("std::"):
-        frame.expose(*values if "reference" in name or "span" in name else ())
+    if name in REFERRING:
+        return referring_to(frame, name, *values)
     if len(items) == 1 and not name.endswith("initializer_list"):
         return items[0] if not name.startswith("std::") or isinstance(items[0], (Closure, Callee)) else frame.vague()
     return (

@@ -1,7 +1,7 @@
 """Overload resolution. A candidate is ruled out only if it cannot be called, or another is certain to beat it."""
 
 from collections.abc import Sequence
-from functools import partial
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,13 +25,15 @@ from hazard_audit.source.evaluate.ranks import (
     is_lvalue,
     rank_of,
 )
-from hazard_audit.source.evaluate.scopes import is_in_build
+from hazard_audit.source.evaluate.scopes import is_in_build, look_up
 from hazard_audit.source.evaluate.static_types import argument_type
 from hazard_audit.source.evaluate.templates import (
     is_more_specific,
     specificity,
 )
 from hazard_audit.source.evaluate.values import (
+    ANY_LENGTH,
+    UNRESOLVED,
     Arguments,
     Place,
     TypeName,
@@ -39,7 +41,7 @@ from hazard_audit.source.evaluate.values import (
     symbols_in,
 )
 from hazard_audit.source.syntax import nodes
-from hazard_audit.source.syntax.declarations import Entity
+from hazard_audit.source.syntax.declarations import Entity, TypeAlias
 from hazard_audit.source.syntax.nodes import Parameter
 
 _MOST_UNDECIDED = 8
@@ -63,15 +65,12 @@ def select(
 ) -> list[tuple[Condition, Chosen]]:
     """When which is called. Without `must_fit`, the only one that takes so many arguments is not looked into."""
     possible = [each for each in candidates if _takes(each, given, len(arguments.values))]
-    if len(possible) == 1 and not must_fit and not possible[0].is_added:
+    if len(possible) == 1 and not (must_fit or possible[0].is_added or arguments.through_pointer):
         templates = deduce(frame, possible[0].templates, possible[0].parameters, possible[0], given, arguments)
         return [(TRUE, Chosen(possible[0], given if templates is None else templates))]
     possible = [each for each in possible if _has_templates(each, given)] or possible
     if arguments.through_pointer:
-        templates_of = partial(deduce, frame, given=given, arguments=arguments)
-        return _any_of(
-            frame, [Chosen(each, templates_of(each.templates, each.parameters, each) or given) for each in possible]
-        )
+        return _any_of(frame, [Chosen(each, _as_the_pointer_has_them(each, given)) for each in possible])
     types = [argument_type(frame, arguments, index) for index in range(len(arguments.values))]
     general = next((each.function for each in candidates if not each.is_added), None)
     viable = []
@@ -83,6 +82,12 @@ def select(
         if chosen and chosen.holds is not FALSE:
             viable.append(chosen)
     return _best(frame, viable)
+
+
+def _as_the_pointer_has_them(candidate: Candidate, given: tuple[Value, ...]) -> tuple[Value, ...]:
+    """Its type, which is not followed, has decided the template arguments that a call's own would."""
+    rest = takewhile(lambda each: each.is_type and each.name in candidate.deducible, candidate.templates[len(given) :])
+    return *given, *(ANY_LENGTH if each.is_pack else UNRESOLVED for each in rest)
 
 
 def _takes(candidate: Candidate, given: tuple[Value, ...], count: int) -> bool:
@@ -135,7 +140,9 @@ def _ranked(
     if this and candidate.owner and b"static" not in candidate.specifiers and function.name != candidate.owner.name:
         reference = 2 if b"&&" in candidate.specifiers else 1 if b"&" in candidate.specifiers else 0
         to = TypeName("", const=b"const" in candidate.specifiers, reference=reference)
-        binding = binding_of(to, frame.type_at(this), not this.cell.is_temporary)
+        whole = this.cell.type.of if this.path else None
+        may_be_mutable = whole and whole.may_change_when_const
+        binding = None if may_be_mutable else binding_of(to, frame.type_at(this), not this.cell.is_temporary)
     ranks.append((EXACT, EXACT))
     bindings.append(binding)
     if any(best == NEVER for best, _ in ranks) or NEVER in bindings:
@@ -168,15 +175,22 @@ def _fit(
 
 def _constraints(frame: Frame, candidate: Candidate, templates: tuple[Value, ...]) -> Condition:
     function, holds = candidate.function, TRUE
-    if not function.is_template:
+    if not (function.is_template or function.has_constraints):
         return holds
     with frame.inside(function, candidate.owner):
         templates = enter_signature(frame, candidate, templates)
         for constraint in function.constraints:
             holds &= frame.truth(frame.evaluate(constraint))
+        may_fail = function.may_fail_to_substitute or any(_is_an_alias(frame, each) for each in function.names_in_head)
     given = symbols_in((*templates, *filter(None, [candidate.owner])))
     is_told = holds.symbols <= given and all(atom.symbols for atom in _atoms(holds))
-    return holds if is_told and not function.may_fail_to_substitute else frame.perhaps() & (holds if is_told else TRUE)
+    return holds if is_told and not may_fail else frame.perhaps() & (holds if is_told else TRUE)
+
+
+def _is_an_alias(frame: Frame, name: nodes.Name) -> bool:
+    """With template arguments, which it may refuse."""
+    options = look_up(frame, name) if name.template_arguments and name.parts[0] != "std" else []
+    return isinstance(options, list) and any(type(each) is TypeAlias for _, found in options for each, _ in found)
 
 
 def _atoms(condition: Condition) -> list[Atom]:

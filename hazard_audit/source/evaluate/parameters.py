@@ -63,9 +63,8 @@ def bind(frame: Frame, parameters: Sequence[Parameter], values: Sequence[Argumen
             given = (
                 frame.locate(parameter.default) if parameter.default else unknown_of(frame, declared, parameter.name)
             )
-        names[parameter.name] = _parameter(
-            frame, parameter.name, declared, given, types[index] if index < len(types) else ANY_TYPE
-        )
+        actual = types[index] if index < len(types) else ANY_TYPE
+        frame.bind(parameter.name, _parameter(frame, parameter.name, declared, given, actual), declared)
 
 
 def _parameter(frame: Frame, name: str, declared: TypeName, given: Argument, actual: TypeName) -> Place:

@@ -25,11 +25,13 @@ from hazard_audit.source.evaluate.builtin_types import (
 from hazard_audit.source.evaluate.frame import Frame, evaluates
 from hazard_audit.source.evaluate.templates import (
     Matcher,
+    are_defaults,
     bind_class,
     bind_templates,
     is_more_specific,
     mentions,
     specificity,
+    takes_values_of_any_type,
 )
 from hazard_audit.source.evaluate.values import UNRESOLVED, Choice, Pack, TypeName, Value
 from hazard_audit.source.names.additions import WHOLE_PROGRAM
@@ -51,6 +53,13 @@ class TypeOf(nodes.Node):
     """Evaluates to the type of an expression, without evaluating that."""
 
     operand: nodes.Node
+
+
+class IsUnsigned(nodes.Node):
+    """Evaluates to whether an enum has no base, and a member that is too large for an `int`."""
+
+    enumeration: Enumeration
+    owner: TypeName | None
 
 
 def look_up(frame: Frame, name: nodes.Name) -> Options | int:
@@ -142,10 +151,18 @@ def specialisations(
             holds = present & matcher.match_all(patterns, given) if present is not FALSE else FALSE
             if len(given) > len(patterns) and not any(type(each) is nodes.Spread for each in patterns):
                 holds &= FALSE if any(each.is_pack for each in general.template_parameters) else TRUE
-            if special.has_constraints:
+            if special.has_constraints or takes_values_of_any_type(
+                general.template_parameters, patterns, matcher.names
+            ):
                 holds &= frame.perhaps()
-            if holds is not FALSE:
-                fitting.append((holds, special, matcher.bound(), specificity(patterns, special.template_parameters)))
+            bound = matcher.bound()
+        if holds is not FALSE and not any(type(each) is nodes.Spread for each in patterns):
+            with frame.inside(general, outer):
+                if outer:
+                    bind_class(frame, outer)
+                holds &= are_defaults(frame, general.template_parameters, given, len(patterns))
+        if holds is not FALSE:
+            fitting.append((holds, special, bound, specificity(patterns, special.template_parameters)))
     options, left = [], TRUE
     fitting.sort(key=lambda each: -sum(each[3]))
     for index, (holds, special, bound, rank) in enumerate(fitting):
@@ -371,13 +388,15 @@ def type_declared_by(frame: Frame, found: Found, written: Sequence[nodes.Node] |
         return TypeName(entity.name, entity, True, arguments, outer=outer) if is_read else UNRESOLVED
     if program.active.count(entity) > _DEEPEST_TYPE * bool(arguments or (outer and outer.is_generic)):
         return UNRESOLVED
+    is_wide = isinstance(entity, Enumeration) and frame.evaluate(IsUnsigned(entity, outer))
     program.active.append(entity)
     try:
         with frame.inside(entity, outer):
             if outer:
                 bind_class(frame, outer)
             if isinstance(entity, Enumeration):
-                return enumeration_type(frame, entity.declaration, entity, outer)
+                of_type = enumeration_type(frame, entity.declaration, entity, outer)
+                return replace(of_type, target=UNSIGNED, span=UNSIGNED.span) if is_wide else of_type
             assert isinstance(entity, TypeAlias)
             bind_templates(frame, entity.template_parameters, arguments)
             of_type = resolve(frame, entity.target)
@@ -424,12 +443,16 @@ def _standard_type(frame: Frame, name: nodes.Name) -> TypeName:
         return chosen if type(chosen) is TypeName else UNRESOLVED
     if last == "underlying_type_t":
         # tt-llk's own repository lacks the header that has DataFormat.
+        if type(first) is TypeName and first.entity and not first.target:
+            return UNRESOLVED if any(sign in (first.entity.tree.text or b"") for sign in b"-~") else UNSIGNED
         return (first.target if type(first) is TypeName else None) or UNSIGNED
     if type(first) is TypeName:
         if last in _WITHOUT_QUALIFIERS[3:]:
             return decayed(first) if last == "decay_t" else plain(first)
         if last in _WITHOUT_QUALIFIERS:
             return replace(first, reference=0) if "reference" in last else replace(first, const=False)
+        if last == "type_identity_t":
+            return first
         if last == "array":
             return TypeName(last, arguments=tuple(others), target=first)
     is_trait = last.endswith("_t") and arguments and name.parts[0] == "std"

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
 from hazard_audit.source.evaluate import arithmetic, vector_lifetimes
-from hazard_audit.source.evaluate.builtin_types import INT, constant, plain
+from hazard_audit.source.evaluate.builtin_types import INT, INT_SPAN, UNSIGNED, constant, plain
 from hazard_audit.source.evaluate.classes import has_copy_constructor, may_run_code
-from hazard_audit.source.evaluate.conversions import bind_reference, convert, holds, runs_unseen
+from hazard_audit.source.evaluate.conversions import bind_reference, convert, copied_unseen, holds
 from hazard_audit.source.evaluate.entities import declared_value, enumerate_members, local_named
 from hazard_audit.source.evaluate.frame import Frame, Locals, Path, Target, evaluates
 from hazard_audit.source.evaluate.lifetimes import needs_destroying, taken_over
@@ -158,7 +158,7 @@ def _returned(frame: Frame, written: nodes.Node) -> Argument:
     if type(value) is Record and is_own and type(written) is nodes.Name and not of_type.span:
         # The compiler is free to copy and destroy a returned variable, or to do neither.
         if needs_destroying(frame, value.layout.type) or may_run_code(frame, value.layout.type, has_copy_constructor):
-            runs_unseen(frame, "the copy of a returned object", line)
+            value = copied_unseen(frame, value, "the copy of a returned object", line)
         given, written = value, nodes.Known(value)
     return taken_over(frame, convert(frame, given, plain(of_type), line, written))
 
@@ -195,6 +195,8 @@ def _enumerate(frame: Frame, node: nodes.Enumerate) -> Value:
     of_type, names = enumeration_type(frame, node), frame.locals.names
     with frame.nested():
         values = enumerate_members(frame, node.members)
+    if not of_type.span and any(type(each) is int and each > INT_SPAN[1] for each in values):
+        of_type = replace(of_type, target=UNSIGNED, span=UNSIGNED.span)
     names[node.name] = of_type
     for (name, _), value in zip(node.members, values, strict=True):
         place = names[f"{node.name}::{name}"] = Place(Cell(name, constant(of_type), value))

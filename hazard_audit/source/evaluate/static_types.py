@@ -26,7 +26,9 @@ from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
     Argument,
     Arguments,
+    Array,
     Callee,
+    Cell,
     Choice,
     Closure,
     Place,
@@ -78,7 +80,8 @@ def type_of(frame: Frame, node: nodes.Node) -> TypeName:
             return one if plain(one) == plain(other) or one.target or one.of else common_type(one, other)
         case nodes.Text():
             is_float = node.text.endswith("f")
-            return named("float" if is_float else "double") if node.is_number else pointer_to(constant(named("char")))
+            text = TypeName("[]", target=constant(named("char")))
+            return named("float" if is_float else "double") if node.is_number else text
         case nodes.SizeOf() | nodes.Word():
             return UNSIGNED
         case nodes.Known():
@@ -138,6 +141,14 @@ def value_type(frame: Frame, value: Argument) -> TypeName:
     return frame.program.objects.get(value, ANY_TYPE) if type(value) is Term else ANY_TYPE
 
 
+def as_declared(frame: Frame, given: Argument, written: nodes.Node) -> Argument:
+    """A constant is evaluated to its value. For an object, it matters that it is `const`."""
+    has_objects = type(given) is Record or (type(given) is Array and Record in map(type, given.items[:1]))
+    if not has_objects or not (of_type := type_of(frame, written)).const:
+        return given
+    return Place(Cell("a constant", constant(given.layout.type) if type(given) is Record else of_type, given))
+
+
 def argument_type(frame: Frame, arguments: Arguments, index: int) -> TypeName:
     value = arguments.values[index]
     written = arguments.written[index] if index < len(arguments.written) else None
@@ -149,7 +160,31 @@ def argument_type(frame: Frame, arguments: Arguments, index: int) -> TypeName:
 
 @evaluates(TypeOf)
 def _type_of(frame: Frame, node: TypeOf) -> Value:
-    return type_of(frame, node.operand)
+    operand = node.operand
+    of_type = type_of(frame, operand)
+    if type(operand) is nodes.Name:
+        bound = local_named(frame, operand)
+        count = frame.references.get((operand.parts[-1], bound.cell), 0) if type(bound) is Place else 0
+    else:
+        count = int(type(operand) is not nodes.Member and is_written_as_lvalue(operand) is True)
+    return replace(of_type, reference=count) if count and of_type.name else of_type
+
+
+def is_written_as_lvalue(node: nodes.Node) -> bool | None:
+    """None where the form of the expression does not tell."""
+    match node:
+        case nodes.Binary(operator=","):
+            return is_written_as_lvalue(node.right)
+        case nodes.Ternary():
+            arms = {is_written_as_lvalue(each) for each in (node.if_true or node.condition, node.if_false)}
+            return False if False in arms else None if None in arms else True
+        case nodes.Assign():
+            return not node.yields_old
+        case nodes.Cast():
+            return node.type.reference == 1
+        case nodes.Name() | nodes.Member() | nodes.Index() | nodes.Unary(operator="*"):
+            return True
+    return None if isinstance(node, (nodes.Invoke, nodes.Known)) else False
 
 
 def exact(frame: Frame, value: Value, node: nodes.Node) -> Value:

@@ -9,7 +9,18 @@ from hazard_audit.analysis.terms import derive
 from hazard_audit.source.evaluate import arithmetic
 from hazard_audit.source.evaluate.builtin_types import AUTO, built_in, constant, is_out_of_sight
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.values import ANY_LENGTH, ANY_TYPE, UNRESOLVED, Cell, Pack, Place, TypeName, Value
+from hazard_audit.source.evaluate.values import (
+    ANY_LENGTH,
+    ANY_TYPE,
+    ANYWHERE,
+    UNRESOLVED,
+    Cell,
+    Outside,
+    Pack,
+    Place,
+    TypeName,
+    Value,
+)
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.nodes import Parameter
 
@@ -40,10 +51,15 @@ def bind_templates(frame: Frame, parameters: Sequence[Parameter], given: Sequenc
             names[name] = value
             continue
         written = parameter.type
-        of_type = built_in(written.name.parts[-1]) if written.name and not written.pointer else None
+        of_type = (
+            built_in(written.name.parts[-1]) if written.name and not (written.pointer or written.reference) else None
+        )
         if of_type is None:
             found = frame.evaluate(nodes.TypeId(written))
             of_type = found if type(found) is TypeName and found.name != AUTO.name else ANY_TYPE
+        if of_type.reference and not of_type.const:
+            names[name] = Place(Outside(name, replace(of_type, reference=0), frame.vague(name), ANYWHERE, None))
+            continue
         if of_type.span == (0, 1) and value not in (0, 1) and (holds := arithmetic.truth(value)):
             value = arithmetic.as_boolean(holds)
         names[name] = Place(Cell(name, constant(of_type), value))
@@ -111,6 +127,27 @@ def _is_same_declaration(one: TypeName, other: TypeName) -> bool:
 
 def mentions(node: object, names: Collection[str]) -> bool:
     return any(type(each) is nodes.Name and each.parts[0] in names for each in nodes.walk(node))
+
+
+def takes_values_of_any_type(
+    parameters: Sequence[Parameter], patterns: Sequence[nodes.Node], open_names: Collection[str] = ()
+) -> bool:
+    """Whether a pattern fixes an `auto` parameter. It fits only a value of its own type, which values do not carry."""
+    pairs = zip(parameters, patterns, strict=False)
+    return any(not (each.is_type or each.type.name or each.type.of or mentions(it, open_names)) for each, it in pairs)
+
+
+def are_defaults(
+    frame: Frame, parameters: Sequence[Parameter], given: Sequence[Value], count: int, deduced: Collection[str] = ()
+) -> Condition:
+    """Whether the arguments after the first `count` are what a specialisation that leaves them out stands for."""
+    holds = TRUE
+    for index, parameter in list(enumerate(parameters[: len(given)]))[count:]:
+        if parameter.default and parameter.name not in deduced:
+            holds &= is_same(frame, bind_templates(frame, parameters[: index + 1], given[:index])[-1], given[index])
+        elif not (parameter.is_pack or parameter.name in deduced):
+            holds &= frame.perhaps()
+    return holds
 
 
 class Matcher:

@@ -196,7 +196,9 @@ class Closure(Struct, eq=False):
     function: Entity
     this: Place | None
     owner: TypeName | None
+    references: dict[tuple[str, Cell], int]
     template_arguments: tuple["Value", ...] = ()
+    has_other_types: bool = False  # it is called through a pointer or a wrapper, which converts arguments and result
 
 
 class Callee(Struct, frozen=True, cache_hash=True):

@@ -275,4 +275,6 @@ class Variables:
 def part_type(of_type: TypeName, whole: Value, index: int | None) -> TypeName:
     if type(whole) is Record and index is not None and 0 <= index < len(whole.items):
         return whole.layout.types[index]
+    if of_type.name in ("pair", "tuple") and index is not None and 0 <= index < len(of_type.arguments):
+        return part if type(part := of_type.arguments[index]) is TypeName else ANY_TYPE
     return of_type.target or ANY_TYPE

@@ -128,7 +128,7 @@ class Additions:
         return added
 
     def specialisations_of(self, general: _Entity) -> list[_Entity]:
-        own = general.owner.members[general.name] if general.owner else general.file.entities[general.name]
+        own = [each for each in general.file.entities[general.name] if each.owner in (None, general.owner)]
         beside = [each for each in own if each.scope == general.scope] + self.additions_to([general])
         return [each for each in beside if isinstance(each, type(general)) and each.specialised_for is not None]
 

@@ -11,6 +11,7 @@ from hazard_audit.analysis.conditions import FALSE, TRUE, any_of
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_constants, builtin_macros
+from hazard_audit.source.names.ranking import ELSEWHERE, rank_of, rank_with_usings
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.declared import may_declare
 from hazard_audit.source.preprocess.macro_declarations import MacroDeclarations
@@ -32,6 +33,7 @@ _KEYWORDS = frozenset(
         *("const", "constexpr", "static_cast", "reinterpret_cast"),
     }
 )
+_TYPES = (Class, Enumeration, TypeAlias)
 _MOST_FILES_SEARCHED = 12
 _NOTHING: frozenset[Entity] = frozenset()
 _Opened = tuple[Scope, ...]
@@ -115,6 +117,8 @@ class Names:
         """With the `using` directives of its own text, and without what is declared only after it."""
         path, opened = user.file.path, tuple(user.usings.namespaces)
         found = self.find(path, scope, parts, opened)
+        if user.usings.in_part and isinstance(found, tuple) and self._hangs_on_a_directive(user, scope, parts, found):
+            return ()
         if isinstance(found, int) or not any(_comes_after(each, user) for each in found):
             return found
         earlier = [each for each in found if not _comes_after(each, user)]
@@ -130,6 +134,13 @@ class Names:
         is_variable = any(isinstance(each, Variable) and each.declaration.value is None for each in earlier)
         return found if not earlier or is_variable else tuple(dict.fromkeys((*earlier, *defined)))
 
+    def _hangs_on_a_directive(self, user: Entity, scope: Scope, parts: tuple[str, ...], found: object) -> bool:
+        """On a `using namespace` that holds in only a part of the function."""
+        whole = tuple(each for each in user.usings.namespaces if each not in user.usings.in_part)
+        without = self.find(user.file.path, scope, parts, whole)
+        is_in_scope = isinstance(without, tuple) and any(rank_of(each, scope, parts) != ELSEWHERE for each in without)
+        return is_in_scope and without != found
+
     def may_have(self, name: str) -> frozenset[str]:
         """The files that name it, or in which a macro may declare it."""
         mentioning, others = self._tree.may_mention(name), self._tree.derived(MacroDeclarations).declarers(name)
@@ -142,13 +153,29 @@ class Names:
     def _find(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...] | int:
         if parts[0] == "std" or parts[0] in _KEYWORDS:
             return ()
+        found = self._search(path, scope, parts, opened)
+        if len(parts) > 1 and parts[0] not in _NAMESPACES and self._is_qualifier_hidden(path, scope, parts, found):
+            return self._through_alias(path, scope, parts)
+        return found
+
+    def _is_qualifier_hidden(
+        self, path: str, scope: Scope, parts: tuple[str, ...], found: tuple[Entity, ...] | int
+    ) -> bool:
+        """By a nearer type or alias of that name."""
+        rank = (rank_of(found[0], scope, parts) if isinstance(found, tuple) and found else None) or 0
+        if not found or rank >= len(scope):
+            return False
+        types = (each for each in self.declared_near(path, parts[0]) if isinstance(each, _TYPES))
+        return any((rank_of(each, scope, parts[:1]) or 0) > max(rank, 0) for each in types)
+
+    def _search(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...] | int:
         name = parts[-1]
         own = self._nearest(self.named([path], name), path, scope, parts, opened)
         if (
             own
             and not isinstance(own[0], Function)
             and _is_always_defined(own)
-            and (rank_of(own[0], scope, parts) != -1 if len(parts) > 1 else len(own[0].scope) >= len(scope))
+            and (rank_of(own[0], scope, parts) != ELSEWHERE if len(parts) > 1 else len(own[0].scope) >= len(scope))
         ):
             return own
         self._memo.use("entity", name.lstrip("~"))
@@ -157,7 +184,7 @@ class Names:
         if len(in_reach) > len(near):
             self._namesakes.add((path, name))
         may_be_aliased = len(parts) > 1 and parts[-2] not in _NAMESPACES
-        is_elsewhere = may_be_aliased and near and all(rank_of(each, scope, parts) == -1 for each in near)
+        is_elsewhere = may_be_aliased and near and all(rank_of(each, scope, parts) == ELSEWHERE for each in near)
         if is_elsewhere and (found := self._through_alias(path, scope, parts)) != ():
             return found
         if _is_always_defined(near):
@@ -188,10 +215,10 @@ class Names:
         self._memo.use("pattern", f"{word} {written.pattern.decode()}")
         return False
 
-    def is_declared_near(self, path: str, name: str) -> bool:
+    def declared_near(self, path: str, name: str) -> list[Entity]:
         """In the file or in what it includes."""
         self._memo.use("entity", name)
-        return self._memo.get(("name", "near", path, name), lambda: bool(self.named(self._near(path, (name,)), name)))
+        return self._memo.get(("name", "near", path, name), lambda: self.named(self._near(path, (name,)), name))
 
     def has_garbled_overload(self, path: str, name: str) -> bool:
         def search() -> bool:
@@ -280,13 +307,19 @@ class Names:
     def _nearest(
         self, named: list[Entity], path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened
     ) -> tuple[Entity, ...]:
-        ranked = [(rank, each) for each in named if (rank := rank_of(each, scope, parts)) is not None]
-        if len(ranked) > 1 and any(rank < 0 for rank, _ in ranked):
-            files = dict.fromkeys((self.parsed(path), *(each.file for _, each in ranked)))
-            ranked = [
-                (rank if rank >= 0 else _rank_by_using(each, scope, parts, opened, files), each)
-                for rank, each in ranked
+        ranks = [rank_of(each, scope, parts) for each in named]
+        if len(named) > 1 and (None in ranks or ELSEWHERE in ranks):
+            files = dict.fromkeys((self.parsed(path), *(each.file for each in named)))
+            is_member = len(parts) > 1 and len(scope) in ranks  # then no `using namespace` counts
+            ranks = [
+                rank
+                if is_member or rank not in (None, ELSEWHERE)
+                else rank_with_usings(each, scope, parts, opened, files)
+                for rank, each in zip(ranks, named, strict=True)
             ]
+        ranked = [(rank, each) for rank, each in zip(ranks, named, strict=True) if rank is not None]
+        if len(parts) > 1 and len(ranked) > 1:  # a nameless namespace is searched only if the named one has nothing
+            ranked = [each for each in ranked if not each[1].is_in_nameless_namespace] or ranked
         found: tuple[Entity, ...] = ()
         # What hides an outer declaration in some builds leaves it in sight in the others.
         for best in sorted({rank for rank, _ in ranked}, reverse=True):
@@ -314,7 +347,7 @@ class Names:
     def find_type(self, path: str, scope: Scope, parts: tuple[str, ...]) -> Class | Enumeration | TypeAlias | None:
         found = self.find(path, scope, parts)
         entities = found if isinstance(found, tuple) else ()
-        types = [each for each in entities if isinstance(each, (Class, Enumeration, TypeAlias))]
+        types = [each for each in entities if isinstance(each, _TYPES)]
         differs = len(types) > 1 and len(self.by_build(path, tuple(types))) > 1
         return None if differs or not types else types[0]
 
@@ -330,39 +363,6 @@ def _is_linked(entity: Entity) -> bool:
 
 def _is_always_defined(found: Iterable[Entity]) -> bool:
     return any_of(each.condition for each in found if _is_definition(each)) is TRUE
-
-
-def rank_of(entity: Entity, scope: Scope, parts: tuple[str, ...]) -> int | None:
-    """Higher for a declaration in a nearer scope. None if the name cannot reach it."""
-    qualifiers = parts[:-1]
-    split = len(entity.scope) - len(qualifiers)
-    if split < 0 or entity.scope[split:] != qualifiers:
-        return None
-    around = entity.scope[:split]
-    if scope[: len(around)] == around:
-        return len(around)
-    named_type = getattr(entity, "enumeration", None) or entity.owner
-    if not qualifiers and (named_type.name if named_type else entity.name) == around[-1]:
-        return None
-    return -1
-
-
-def _rank_by_using(
-    entity: Entity, scope: Scope, parts: tuple[str, ...], opened: _Opened, files: Iterable[ParsedFile]
-) -> int:
-    """A `using space::name` declares it where that stands, a `using namespace` in the scope that encloses both."""
-    around, ranks = entity.scope[: len(entity.scope) - len(parts) + 1], [-1]
-    directives = [(scope, space) for space in opened]
-    for file in files:
-        directives += file.opened
-        imports = file.imported.get(parts[0], ())
-        ranks += [
-            len(where) for where, space in imports if scope[: len(where)] == where and around[-len(space) :] == space
-        ]
-    for where, space in directives:
-        if scope[: len(where)] == where and around[-len(space) :] == space:
-            ranks.append(max(depth for depth in range(len(where) + 1) if where[:depth] == around[:depth]))
-    return max(ranks)
 
 
 def _comes_after(entity: Entity, user: Entity) -> bool:

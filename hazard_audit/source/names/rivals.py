@@ -3,7 +3,8 @@
 from functools import partial
 
 from hazard_audit.analysis.conditions import TRUE
-from hazard_audit.source.names.lookup import Names, rank_of
+from hazard_audit.source.names.lookup import Names
+from hazard_audit.source.names.ranking import rank_of
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor

@@ -59,6 +59,14 @@ class Entity:
         return without_comments(b"\n".join(self.file.written_lines[first - 1 : last]))
 
     @cached_property
+    def is_in_nameless_namespace(self) -> bool:
+        """Directly."""
+        around = self.tree.parent
+        while around and around.type not in ("namespace_definition", "field_declaration_list", "enumerator_list"):
+            around = around.parent
+        return bool(around and around.type == "namespace_definition" and not around.child_by_field_name("name"))
+
+    @cached_property
     def include_line(self) -> int | None:
         """That of an `#include` within it. What the other file adds is not followed."""
         first, last = map(self.file.line, self.lines)
@@ -128,8 +136,8 @@ class Entity:
 
     @cached_property
     def has_constraints(self) -> bool:
-        whole = self._template.parent if self._template else None
-        return whole is not None and any(each.type == "requires_clause" for each in whole.children)
+        holders = (self._template and self._template.parent, self.tree.child_by_field_name("declarator"))
+        return any(each.type == "requires_clause" for holder in holders if holder for each in holder.children)
 
     @cached_property
     def has_type_parameters(self) -> bool:
@@ -285,7 +293,14 @@ class Function(Entity):
         # A concept in the place of `typename` parses as the type of a value.
         values = {each.name for each in self.template_parameters if not each.is_type}
         has_concept = any(each.type.name and each.type.name.parts[0] in values for each in self.parameters)
-        return has_concept or bool(_SUBSTITUTED.search(head))
+        types = {each.name for each in self.template_parameters if each.is_type}
+        has_member = any(len(each.parts) > 1 and each.parts[0] in types for each in self.names_in_head)
+        return has_concept or has_member or bool(_SUBSTITUTED.search(head))
+
+    @cached_property
+    def names_in_head(self) -> list[nodes.Name]:
+        head = (self.template_parameters, tuple(each.type for each in self.parameters), self.return_type)
+        return [each for each in nodes.walk(head) if type(each) is nodes.Name]
 
     @cached_property
     def may_return_an_object(self) -> bool:
@@ -341,8 +356,7 @@ class Function(Entity):
     @cached_property
     def constraints(self) -> list[Node]:
         """The conditions of its `requires` clauses and of its uses of `enable_if`."""
-        whole = self._template.parent if self._template else None
-        conditions, todo = [], [whole] if whole else []
+        conditions, todo = [], [(self._template.parent if self._template else None) or self.tree]
         while todo:
             tree = todo.pop()
             if tree.type == "requires_clause":

@@ -224,7 +224,10 @@ class ExpressionLowering(ABC):
 
     def _name_or_word(self, tree: Tree, kind: str) -> Node:
         if kind not in _PLAIN_NAMES:
-            return self.name(tree) or nodes.Unknown()
+            name = self.name(tree)
+            if name and len(name.parts) == 1 and _VALUE_OF_TYPE.fullmatch(text_of(tree)):
+                return nodes.Member(name, Name(("value",)), False, is_static=True)
+            return name or nodes.Unknown()
         text = text_of(tree)
         if text.startswith("TT") and (site := self._site(tree, text, 0)):
             return nodes.Word(site, None, (), line_of(tree))
@@ -260,6 +263,8 @@ class ExpressionLowering(ABC):
             return _plain_name(text)
         if kind == "operator_name":
             return Name((spelled(text),))
+        if kind == "sized_type_specifier":
+            return Name((" ".join(each for each in text.split() if each not in ("const", "volatile")),))
         name: Name | None = None
         while tree is not None:
             piece = tree.child_by_field_name("scope") if tree.type == "qualified_identifier" else tree
@@ -288,7 +293,10 @@ class ExpressionLowering(ABC):
             listed = callee.child_by_field_name("arguments")
             if text_of(callee).partition("<")[0].strip() in _CASTS and listed and listed.named_children:
                 return nodes.Cast(self.type(listed.named_children[0]), arguments[0], line)
-        return nodes.Invoke(self.expression(callee), arguments, line, False, _unordered_effects(arguments))
+        called = self.expression(callee)
+        if kind == "parenthesized_expression" and type(called) is Name:
+            called = replace(called, is_bracketed=True)
+        return nodes.Invoke(called, arguments, line, False, _unordered_effects(arguments))
 
     def _word(self, macro: Tree, text: str, arguments: tuple[Node, ...], line: int) -> Node | None:
         ports = int(text.startswith("TT_IP_") and bool(arguments))
@@ -315,7 +323,9 @@ class ExpressionLowering(ABC):
         self, declaration: Tree, declarator: Tree | None, until: Tree | None = None
     ) -> tuple[Tree | None, Type]:
         """The innermost part of the declarator, which is its name if it has one, and the type that it gets."""
-        qualifiers = [child.text for child in declaration.children if child.type == "type_qualifier"]
+        written = declaration.child_by_field_name("type")
+        between = written.children if written and written.type == "sized_type_specifier" else ()
+        qualifiers = [child.text for child in (*declaration.children, *between) if child.type == "type_qualifier"]
         const, volatile = b"const" in qualifiers, b"volatile" in qualifiers
         is_fixed, is_function, references, pointers = const and not volatile, False, 0, 0
         extents: tuple[Node | None, ...] = ()
@@ -338,10 +348,12 @@ class ExpressionLowering(ABC):
             declarator = inner
         if b"constexpr" in qualifiers:
             is_fixed, const = True, const or not (pointers or references)
-        written = declaration.child_by_field_name("type")
         name, of = self.name(written), None
         if name is None and written is not None and written.type == "decltype":
-            of = self.expression(written.named_children[0] if written.named_children else None)
+            operand = written.named_children[0] if written.named_children else None
+            of = self.expression(operand)
+            if operand and operand.type == "parenthesized_expression":  # no longer the variable's declared type
+                of = nodes.Binary(",", nodes.Number(0), of, line_of(operand))
         elif name is None and written is not None and (written.text or b"").startswith(b"decltype"):
             references = 2  # `decltype(auto)` may be a reference
         pointers = pointers or int(is_function)

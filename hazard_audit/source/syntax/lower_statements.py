@@ -130,6 +130,8 @@ class StatementLowering(ExpressionLowering):
         if _has_implicit_calls(defined):
             return self._fault("unsupported", "the function has a class with a constructor or the like", statement)
         name = defined.child_by_field_name("name")
+        if defined.type == "union_specifier" and not (name or statement.child_by_field_name("declarator")):
+            return self._fault("unsupported", "the function has a union without a name", statement)
         first = (
             self.enumeration(defined)
             if defined.type == "enum_specifier"
@@ -225,8 +227,10 @@ class StatementLowering(ExpressionLowering):
                 # `Guard guard(mutex);` parses as the declaration of a function.
                 listed = called.child_by_field_name("parameters")
                 arguments = tuple(map(self._parameter_as_argument, listed.named_children if listed else ()))
-                if listed and any(each.type.startswith("optional") for each in listed.named_children):
-                    lowered.append(self._fault("unsupported", "the function gives another a default argument", tree))
+                if listed and any(map(_is_surely_a_parameter, listed.named_children)):
+                    # It hides the other overloads, and may give default arguments.
+                    lowered.append(self._fault("unsupported", "the function declares another", tree))
+                    continue
                 if called == declarator and (not arguments or (of_type.name and of_type.name.parts == ("void",))):
                     continue
                 value = nodes.Braces(arguments, (None,) * len(arguments), is_list=False)
@@ -400,6 +404,12 @@ def _variable(name: Tree, of_type: Type, value: Node | None) -> Declare | nodes.
     if name.type == "structured_binding_declarator":
         return nodes.Unpack(tuple(map(text_of, name.named_children)), value or nodes.Unknown(), of_type.reference > 0)
     return Declare(text_of(name), of_type, value, line_of(name))
+
+
+def _is_surely_a_parameter(tree: Tree) -> bool:
+    written = tree.child_by_field_name("type")
+    is_number = written is not None and written.type in ("primitive_type", "sized_type_specifier")
+    return tree.type.startswith("optional") or (is_number and b"(" not in (tree.text or b"") and tree.text != b"void")
 
 
 def _leading_macro(declaration: Tree) -> list[Node]:

@@ -20,6 +20,7 @@ class Name(Node):
     prefix: "Name | None" = None  # all but the last part, if that has template arguments in it
     is_global: bool = False  # it starts with `::`
     is_imported: bool = False  # only its last part is written, after a `using` declaration
+    is_bracketed: bool = False  # as a callee, so its arguments' namespaces are not searched
 
 
 class Type(Struct, frozen=True):
@@ -95,6 +96,7 @@ class Member(Node):
     owner: Node
     name: Name
     through_pointer: bool
+    is_static: bool = False  # written `decltype(owner)::name`
 
 
 class Index(Node):
@@ -198,6 +200,10 @@ class Lambda(Node):
     is_mutable: bool = False
     copies_this: bool = False
     named: frozenset[str] = frozenset()  # every word in it
+
+    @property
+    def is_generic(self) -> bool:
+        return bool(self.template_parameters) or any(each.type.name is None for each in self.parameters)
 
 
 class Declare(Node):

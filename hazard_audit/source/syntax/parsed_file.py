@@ -48,6 +48,7 @@ _PURE_LOOKALIKE = re.compile(
     rb"((?:[;{})]|\belse\b|#if \d+|\w:(?!:))\s*)"
     rb"(\w+(?:\s*::\s*\w+)*\s*(?:<[^;<>]*>\s*)?\((?:[^;{}()]|\([^;{}()]*\))*\))(\s*=\s*)0(?=\s*;)"
 )
+_USING_LIST = re.compile(rb"using\s(?<!\wusing\s)[\w:\s]+,[\w:\s,]+;")  # it takes only one name
 _CALL_HINT, _PURE_HINT = re.compile(rb"\(\s*\*"), re.compile(rb"\)\s*=\s*0\s*;")
 _ATTRIBUTE = re.compile(rb"__attribute(?:__)?\s*\(\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*\)|\[\[[^][]*\]\]")
 _WEAK = re.compile(rb"\b_*(?:weak|weakref|alias|ifunc)_*\b")
@@ -67,6 +68,7 @@ def _parser() -> tree_sitter.Parser:
 
 
 def _unambiguous(text: bytes) -> bytes:
+    text = _USING_LIST.sub(lambda found: found[0].replace(b",", b"; using "), text)
     if _CALL_HINT.search(text):
         text = _CALL_LOOKALIKE.sub(b"restrict ", text)
     if _PURE_HINT.search(text):
@@ -95,10 +97,10 @@ def _innermost(declarator: Tree) -> tuple[Tree, Tree | None]:
     return declarator, function
 
 
-def _is_never_reassigned(declaration: Tree) -> bool:
-    """For a variable that holds a lambda: whether it has the lambda's own type, and is no pointer to a function."""
-    written = declaration.child_by_field_name("type")
-    return written is not None and written.text == b"auto"
+def _is_like_a_function(declaration: Tree, value: Tree) -> bool:
+    """For a variable that holds a lambda: whether it has the lambda's own type, and no captures."""
+    written, captures = declaration.child_by_field_name("type"), value.child_by_field_name("captures")
+    return written is not None and written.text == b"auto" and not (captures and captures.named_children)
 
 
 class ParsedFile:
@@ -115,6 +117,8 @@ class ParsedFile:
         self.garbled: set[str] = set()  # the functions that a declaration that does not parse may be of
         self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
         self.imported: dict[str, list[tuple[Scope, Scope]]] = {}  # likewise for `using space::name;`, by the name
+        self.opened_enumerations: list[tuple[Scope, Scope]] = []  # and for `using enum`
+        self._inline: set[Scope] = set()  # namespaces
         self.weak_at: list[int] = []
         self.cleanup_at: list[int] = []
         self.at_start: list[int] = []  # the attributes that have the start-up code call a function
@@ -167,24 +171,18 @@ class ParsedFile:
                 case "function_definition" | "declaration" | "field_declaration":
                     if (written := field("type")) and written.child_by_field_name("body"):
                         self._index_type(written, scope, owner, None, depth)
-                        if (
-                            owner
-                            and written.type in _CLASSES
-                            and not (written.child_by_field_name("name") or field("declarator"))
-                        ):
-                            owner.has_overlays = True
+                        self._note_overlay(written, field("declarator"), owner)
                     self._index_declarators(tree, scope, owner, template)
                 case "template_declaration":
                     self._index(tree, scope, owner, field("parameters"), depth + 1)
                 case "namespace_definition":
-                    inner = tuple(re.findall(r"\w+", text_of(name))) if (name := field("name")) else ()
-                    if tree.children[0].type == "inline":
-                        inner = ()
-                    self._index(field("body") or tree, scope + inner, None, None, depth + 1)
+                    self._index(field("body") or tree, self._namespace(tree, scope), None, None, depth + 1)
                 case "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier":
                     self._index_type(tree, scope, owner, template, depth)
                 case "alias_declaration" | "namespace_alias_definition" | "type_definition":
                     name, written = field("name") or field("declarator"), field("type")
+                    if written and written.type == "type_descriptor":
+                        written = written.child_by_field_name("type")
                     if name and written and written.child_by_field_name("body"):
                         self._index_type(written, scope, owner, None, depth, text_of(name))
                     elif name:
@@ -209,8 +207,27 @@ class ParsedFile:
                     self.stray += [tree] * (tree.type == "ERROR")
                     self._index(tree, scope, owner, template, depth + 1)
 
+    def _note_overlay(self, of_type: Tree, declarator: Tree | None, owner: Class | None) -> None:
+        """The members of a class with neither a name nor an object belong to what is around it."""
+        if of_type.type in _CLASSES and not (of_type.child_by_field_name("name") or (declarator and declarator.text)):
+            if owner:
+                owner.has_overlays = True
+            else:
+                self.fault = "parse-error", "a union without a name stands outside any class"
+
+    def _namespace(self, definition: Tree, scope: Scope) -> Scope:
+        """What an inline one holds counts as part of the one around it."""
+        name, is_inline = definition.child_by_field_name("name"), definition.children[0].type == "inline"
+        for word in re.findall(r"\w+", text_of(name)) if name else ():
+            if is_inline:
+                self._inline.add((*scope, word))
+            is_inline = word == "inline"
+            scope += () if is_inline or (*scope, word) in self._inline else (word,)
+        return scope
+
     def _index_using(self, usings: Usings, scope: Scope, owner: Class | None) -> None:
         self.opened += [(scope, namespace) for namespace in usings.namespaces]
+        self.opened_enumerations += [(scope, each) for each in usings.enumerations]
         for name, parts in usings.short_names.items():
             if owner:
                 owner.inherited.setdefault(name, set()).update(name_in(each) for each in parts[-2:-1])
@@ -253,7 +270,7 @@ class ParsedFile:
             if label.startswith("operator "):
                 label = CONVERSION
             entity: Entity
-            if value is not None and value.type == "lambda_expression" and _is_never_reassigned(tree):
+            if value is not None and value.type == "lambda_expression" and _is_like_a_function(tree, value):
                 listed = value.child_by_field_name("template_parameters")
                 entity = Function(self, where, label, value, listed, value.child_by_field_name("declarator"))
             elif (function and value is None) or tree.type == "function_definition":
