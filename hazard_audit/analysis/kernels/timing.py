@@ -270,11 +270,15 @@ class KernelTiming(Analysis):
         timing.take(probe.summary.all_facts())
         return timing
 
-    def whole(self, routine: Routine, own: frozenset[str], builds: FindBuild, is_large: bool) -> Timing:
-        """With the kernel's own instructions, whose mnemonics are `own`."""
+    def whole(
+        self, routine: Routine, own: frozenset[str], builds: FindBuild, is_large: bool, tidy: Callable[[], None]
+    ) -> Timing:
+        """With the kernel's own instructions, whose mnemonics are `own`. `tidy` may free what earlier walks left."""
         self._own = own & {"MOP", "REPLAY", "SFPLOADMACRO"}
 
         def walk(is_thin: bool = is_large) -> Summary:
+            self._summaries.clear()
+            tidy()
             self._start()
             summary = Summary()
             try:

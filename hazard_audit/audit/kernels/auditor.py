@@ -202,7 +202,7 @@ class _KernelAudit:
                 near |= {other for each in near for other in (*each.before, *(target for _, target in each.edges))}
             tested = Branching(nodes, thread.needs).deciding(near)
             routine = blurred(routine, Elimination(lambda atom: atom is not THREAD and atom not in tested), {})
-        return thread.timing.whole(routine, own, self._builds, is_large)
+        return thread.timing.whole(routine, own, self._builds, is_large, self._tidy)
 
     def _input_of(self, symbol: Atom) -> Hashable:
         return self._program.host.buffer_of.get(symbol, symbol)
