@@ -4,7 +4,8 @@ import contextlib
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
+from itertools import starmap
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -47,6 +48,7 @@ class Workspace(Struct):
     left_out: dict[str, str] = field(default_factory=dict)  # files and folders that may hold code, and the reason
     aliases: dict[str, str] = field(default_factory=dict)  # the name that the user gave, where that was a link
     searched: list[str] = field(default_factory=list)  # the folders that -I names
+    lacks_operations: bool = False  # but for those that something includes
     # What the walks came across.
     met: set[str] = field(default_factory=set)  # files
     links: set[str] = field(default_factory=set)
@@ -73,8 +75,10 @@ def _relative(path: str, start: str) -> str:
     return (path[len(start) + 1 :] if inside else os.path.relpath(path, start)).replace(os.sep, "/")
 
 
-def discover(options: AuditOptions, overlay: Mapping[Path, bytes]) -> Workspace:
-    """The overlay's texts stand for the files' own."""
+def discover(
+    options: AuditOptions, overlay: Mapping[Path, bytes], is_kernel: Callable[[str, bytes], bool] | None = None
+) -> Workspace:
+    """The overlay's texts stand for the files' own. If each path is a kernel, other kernels' files are not read."""
     base, given, root = os.path.realpath(options.base), folders.given_paths(options), folders.checkout_of(options)
     workspace = Workspace(root, str(root) if root else folders.home_of_loose_files(given or [base]), base)
     reader = _Reader(
@@ -83,6 +87,10 @@ def discover(options: AuditOptions, overlay: Mapping[Path, bytes]) -> Workspace:
     for path in given:
         reader.request(path)
     if root and not any(root.is_relative_to(path) for path in given):
+        named = ((key, workspace.files.get(key, b"")) for key in workspace.named)
+        workspace.lacks_operations = bool(
+            is_kernel and workspace.named and workspace.requested == workspace.named and all(starmap(is_kernel, named))
+        )
         reader.add_context()
     reader.add_new_files(given)
     reader.follow_includes()
@@ -246,6 +254,8 @@ class _Reader:
     def add_context(self) -> None:
         self._followed.clear()
         for key in self._walk(".", None):
+            if self._workspace.lacks_operations and layout.is_operation(key) and not layout.is_library(key):
+                continue
             if has_source_suffix(key) and (self._options.include_tests or not layout.is_test(key)):
                 self._read(key)
 

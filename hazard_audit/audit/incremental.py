@@ -67,6 +67,17 @@ class IncrementalAudit:
         self._auditor: Auditor | None = None
         self._kernel_auditor: KernelAuditor | None = None
 
+    @classmethod
+    def of_its_paths(cls, options: AuditOptions, rules: ResolvedRules) -> "IncrementalAudit":
+        """For no other files and no edits. Compute kernels need only the library and what they include."""
+        unsaved = {path: _as_stored(text) for path, text in options.unsaved}
+        narrow = cls(options, rules, workspace=discover(options, unsaved, selection.looks_like_a_plain_kernel))
+        if not narrow.workspace.lacks_operations:
+            return narrow
+        units = narrow._own_units()
+        is_enough = bool(units) and all(unit.is_kernel for unit in units)
+        return narrow if is_enough else cls(options, rules, narrow.store, earlier=narrow.tree)
+
     def update(self, path: Path | str, text: str | None) -> None:
         """From now on `text` stands for the file's own, and with None the file is read again."""
         self.update_all({os.fspath(path): text})
@@ -161,9 +172,11 @@ class IncrementalAudit:
 
     def is_cached(self) -> bool:
         """Whether `audit()` has nothing to run."""
-        cache, workspace = self._results(), self.workspace
-        units = self._all_units(workspace, cache.kernels_among(workspace.requested), self.options.arches)
-        return not workspace.compiled and cache.has_all(units, self._parsed)
+        return not self.workspace.compiled and self._results().has_all(self._own_units(), self._parsed)
+
+    def _own_units(self) -> list[Unit]:
+        present = self._results().kernels_among(self.workspace.requested)
+        return self._all_units(self.workspace, present, self.options.arches)
 
     def _all_units(self, workspace: Workspace, present: list[str], wanted: Collection[Arch]) -> list[Unit]:
         units = [unit for arch in ARCHES if arch in (wanted or ARCHES) for unit in self._units(workspace, arch)]

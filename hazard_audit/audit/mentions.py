@@ -11,7 +11,7 @@ from hazard_audit.source.preprocess.text_search import find_word, has_word
 from hazard_audit.source.syntax.usings import OPENS_NAMESPACE
 
 # A word in so many files, such as `write`, means a namespace's member only where the namespace is named too.
-_COMMON_NAME = 40
+_COMMON_NAME = 20
 _RESULT, _PARAMETERS = re.compile(rb"[\w>*&](?<!return)(?<!else)[\s*&]+\Z"), rb"\s*\([^;{}]*\)[\s\w]*;"
 _DEFINITION_AFTER_NAME = re.compile(rb"\s*\([^;{}()]*\)\s*\{")
 

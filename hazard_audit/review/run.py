@@ -55,7 +55,7 @@ def review_configured(
     rules = rules_for(options, checkout_of(options))
     if on_rules:
         on_rules(rules)
-    auditor = IncrementalAudit(options, rules)
+    auditor = IncrementalAudit(options, rules) if open_base else IncrementalAudit.of_its_paths(options, rules)
     with ExitStack() as stack:
         base = None
         if open_base and rules.table:  # without rules, nothing can be called old or fixed

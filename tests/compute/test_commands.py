@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from hazard_audit.audit.incremental import IncrementalAudit
 from hazard_audit.audit.kernels import memory
+from hazard_audit.audit.options import AuditOptions
 from tests.compute.conftest import HEAD, TREE, kernel_text
 
 RIGHT = kernel_text("log_tile_init();\nlog_tile(0);")
@@ -221,3 +223,15 @@ def test_a_loop_in_a_shared_header_learns_nothing_from_another_kernel(audit):
         Path(f"{name}.cpp").write_text(text)
     report = json.loads(audit(".", "--kernels", "--tree", TREE, "--format=json").stdout)
     assert [each["kernel"] for each in report["findings"]] == ["a.cpp"]
+
+
+def test_a_named_kernel_reads_only_the_library_and_what_it_includes(audit, tmp_path):
+    shutil.copytree(TREE, tmp_path, dirs_exist_ok=True)
+    Path("ttnn/ops").mkdir(parents=True)
+    for name, text in {"kernel.cpp": WITH_HEADER, "own.h": HARMFUL, "other.cpp": WRONG}.items():
+        Path("ttnn/ops", name).write_text(text)
+    options = AuditOptions(paths=(Path("ttnn/ops/kernel.cpp"),), base=tmp_path, offline=True, use_cache=False)
+    whole = IncrementalAudit(options)
+    narrow = IncrementalAudit.of_its_paths(options, whole.rules)
+    assert whole.workspace.files.keys() - narrow.workspace.files.keys() == {"ttnn/ops/other.cpp"}
+    assert narrow.audit().findings == whole.audit().findings != []

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from hazard_audit.audit.discovery import Workspace
+from hazard_audit.audit.issuing import names_one
 from hazard_audit.audit.options import AuditOptions
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.preprocess import layout
@@ -56,6 +57,10 @@ def _has_entry(tree: SourceTree, path: str) -> bool:
 def _matches_entry(text: bytes) -> bool:
     """Few have a comment in that place, so the comments are taken out only for a second look."""
     return bool(ENTRY.search(text) or ENTRY.search(without_comments(text)))
+
+
+def looks_like_a_plain_kernel(path: str, text: bytes) -> bool:
+    return not layout.is_header(path) and bool(ENTRY.search(text)) and not names_one(text)
 
 
 def has_library(tree: SourceTree) -> bool:

@@ -132,8 +132,7 @@ def _call_faults(
 @cache
 def programmed_modes(path: str, text: bytes) -> frozenset[int] | None:
     """The address modes that a file sets. None if that may be any, or if the file is none that has to."""
-    code = without_comments(text)
-    modes = _PROGRAMS_MODE.findall(code) if b"addr_mod_t" in code else []
+    modes = _PROGRAMS_MODE.findall(without_comments(text)) if b"addr_mod_t" in text else []
     return frozenset(map(int, modes)) if all(modes) and (modes or _SFPU_FOLDER.search(path)) else None
 
 

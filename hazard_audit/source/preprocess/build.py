@@ -8,7 +8,7 @@ from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, cuts_of, forget, same
 from hazard_audit.analysis.findings import Build
 from hazard_audit.analysis.terms import Atom, term_of
-from hazard_audit.source.preprocess import switches
+from hazard_audit.source.preprocess import layout, switches
 from hazard_audit.source.preprocess.contexts import Contexts
 from hazard_audit.source.preprocess.environment import Environment
 from hazard_audit.source.preprocess.if_expression import calculate
@@ -37,9 +37,10 @@ class Builds:
     def _by_root(self, path: str, condition: Condition) -> Iterator[tuple[str, Condition]]:
         groups = [atom for atom in condition.symbols if isinstance(atom, Among)]
         is_read = False
-        roots = self._environment.includes.roots(path)
-        # A header that so many units include is there to be included in any way.
-        is_common = self._environment.includes.are_too_many(roots)
+        # Such a header is there to be included in any way.
+        is_common = self._environment.builds_one_kernel and layout.is_library(path) and not groups
+        roots = frozenset() if is_common else self._environment.includes.roots(path)
+        is_common = is_common or self._environment.includes.are_too_many(roots)
         if is_common and not groups:
             roots = frozenset()
         for root in sorted(roots, key=lambda each: (each != path, each)):

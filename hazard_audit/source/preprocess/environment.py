@@ -42,7 +42,7 @@ class Environment:
     ) -> None:
         self.tree, self.arch, self.memo, self.defines, self.is_built = tree, arch, memo, defines, is_built
         self.includes = IncludeGraph(tree, arch, memo, is_built)
-        self.keeps_library_defaults = False  # for a kernel: the library's own audit tries the other values
+        self.builds_one_kernel = False
         self.fixed_tests: dict[object, tuple[Condition, int]] = {}  # those on macros that no file defines
         target = {ARCH_MACROS[arch]: "1", f"__riscv_xtttensix{arch}": "1", "__has_include": "__has_include"}
         self.predefined = _thread_macros()
@@ -86,7 +86,8 @@ class Environment:
         if is_given_a_default:
             self.memo.use("tested", name)
             if name not in self.tree.testers:
-                stands = self.keeps_library_defaults and all(map(layout.is_library, self.definers(name)))
+                # The library's own audit tries its other values.
+                stands = self.builds_one_kernel and all(map(layout.is_library, self.definers(name)))
                 return FALSE if stands or self._is_a_guard(name) else switches.may_hold(f"a build that sets {name}")
         return switches.may_hold(f"a toolchain with {name}") if name.startswith("__") else TRUE
 

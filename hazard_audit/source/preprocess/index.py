@@ -1,4 +1,7 @@
-"""Which files hold which words. One index serves every version of a tree that differs from its own in a few files."""
+"""Which files hold which words outside their comments.
+
+One index serves every version of a tree that differs from its own in a few files.
+"""
 
 import os
 from array import array
@@ -9,7 +12,7 @@ from functools import partial
 from msgspec import Struct
 
 from hazard_audit.source.preprocess.lexing import with_whole_tokens
-from hazard_audit.source.preprocess.skim import Skim, skim
+from hazard_audit.source.preprocess.skim import Skim, code_of, skim
 from hazard_audit.source.preprocess.text_search import words_of
 
 _POSITIONS = "I"
@@ -30,23 +33,26 @@ class Contents:
 
     def __init__(self, files: Mapping[str, bytes], digests: Mapping[str, bytes], earlier: Index | None) -> None:
         known = dict(zip(earlier.digests, earlier.skims, strict=True)) if earlier else {}
-        self.skims = {path: known.get(digests[path]) or skim(data) for path, data in files.items()}
-        self._files = files
+        self._files, self.skims = files, dict[str, Skim]()
         indexed = dict(zip(map(os.fsdecode, earlier.paths), earlier.digests, strict=True)) if earlier else {}
         unindexed = [path for path in files if indexed.get(path) != digests[path]]
         if earlier is None or len(unindexed) > min(_MOST_UNINDEXED, len(files) // 2):
-            earlier, indexed, unindexed = self._indexed(digests), {path: digests[path] for path in files}, []
+            earlier, indexed, unindexed = self._indexed(digests, known), {path: digests[path] for path in files}, []
+        else:
+            self.skims = {path: known.get(digests[path]) or skim(data) for path, data in files.items()}
         self.index = earlier
         self._paths = [path if digests.get(path) == digest else None for path, digest in indexed.items()]
-        self._unindexed = {path: words_of(self.text(path)) for path in unindexed}
+        self._unindexed = {path: words_of(code_of(files[path])) for path in unindexed}
 
     def text(self, path: str) -> bytes:
         return with_whole_tokens(self._files[path]) if self.skims[path].splits_tokens else self._files[path]
 
-    def _indexed(self, digests: Mapping[str, bytes]) -> Index:
+    def _indexed(self, digests: Mapping[str, bytes], known: Mapping[bytes, Skim]) -> Index:
         positions: defaultdict[bytes, array[int]] = defaultdict(partial(array, _POSITIONS))
-        for position, path in enumerate(self._files):
-            for word in words_of(self.text(path)):
+        for position, (path, data) in enumerate(self._files.items()):
+            code = code_of(data)
+            self.skims[path] = known.get(digests[path]) or skim(data, code)
+            for word in words_of(code):
                 positions[word].append(position)
         return Index(
             list(map(os.fsencode, self._files)),

@@ -15,7 +15,7 @@ _Answer = TypeVar("_Answer")
 class KernelContexts(Contexts):
     def __init__(self, environment: Environment) -> None:
         super().__init__(environment)
-        environment.keeps_library_defaults = True
+        environment.builds_one_kernel = True
         self._kernel = ""
         self.own: frozenset[str] = frozenset()  # the kernel's files outside the library
         self._present: set[str] = set()  # the files that some result takes the kernel to hold

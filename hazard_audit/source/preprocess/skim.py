@@ -1,4 +1,4 @@
-"""What one file's text says at a glance. Comments count too, so it may list too much, but never too little."""
+"""What one file's text says at a glance. It may list too much, but never too little."""
 
 import os
 import re
@@ -63,9 +63,13 @@ class Skim(Struct, frozen=True, array_like=True):
     restores_in_a_macro: bool
 
 
-def skim(stored: bytes) -> Skim:
-    whole = with_whole_tokens(stored)
-    data = without_comments(whole)
+def code_of(stored: bytes) -> bytes:
+    return without_comments(with_whole_tokens(stored))
+
+
+def skim(stored: bytes, code: bytes | None = None) -> Skim:
+    """`code` spares working that out again."""
+    data = code_of(stored) if code is None else code
     found = _DIRECTIVE.findall(data)
     macros = frozenset([(each[0] or each[5]).decode() for each in found if each[0] or each[5]])
     tested: set[str] = set()
@@ -83,7 +87,7 @@ def skim(stored: bytes) -> Skim:
         computes_include,
         frozenset(os.fsdecode(name) for body in bodies for name in _HEADER_NAME.findall(body)),
         any(each[6] for each in found),
-        whole != stored,
+        with_whole_tokens(stored) != stored,
         _additions(data),
         _operators(data),
         _ENUMERATION.findall(data),

@@ -23,7 +23,7 @@ def without_comments(data: bytes) -> bytes:
 
 
 def words_of(data: bytes) -> set[bytes]:
-    """Every identifier, comments included."""
+    """Every identifier, and every word of a comment or a string."""
     return set(data.translate(_WORD_BYTES).split())
 
 

@@ -19,7 +19,7 @@ from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.directives import Outline, directives_digest, outline_of
 from hazard_audit.source.preprocess.index import Contents, Index
 from hazard_audit.source.preprocess.lexing import Lexed, Lexer, SiteKind
-from hazard_audit.source.preprocess.skim import DEFINITION, Skim, skim
+from hazard_audit.source.preprocess.skim import DEFINITION, Skim, code_of, skim
 from hazard_audit.source.preprocess.text_search import without_comments, words_of
 
 DIALECT, FALLBACK = "<dialect>", "<built-in>"
@@ -110,7 +110,7 @@ class SourceTree:
         old = self.skims.get(path)
         if old is None or old.splits_tokens or skim(data) != old:
             return False
-        if not self.macro_names.isdisjoint(words_of(data) ^ self.words(path)):
+        if not self.macro_names.isdisjoint(words_of(code_of(data)) ^ self.words(path)):
             return False
         try:
             return self.directives(path) == directives_digest(self.lexer.lex(path, decode_text(data, path)), self.lexer)
@@ -176,8 +176,9 @@ class SourceTree:
         return self._lexed[path]
 
     def words(self, path: str) -> set[bytes]:
+        """As the index has them."""
         if path not in self._words:
-            self._words[path] = words_of(self.content(path))
+            self._words[path] = words_of(without_comments(self.content(path)))
         return self._words[path]
 
     def build_indexes(self) -> None:
@@ -185,7 +186,7 @@ class SourceTree:
         _ = self.files, self.macro_names, self._naming, self.mnemonics, self._by_file_name, self.library_headers
 
     def may_mention(self, name: str) -> frozenset[str]:
-        """The files that have the name in them, if only in a comment."""
+        """The files that have the name outside their comments."""
         if name not in self._mentioners:
             self._mentioners[name] = frozenset(self._contents.having(name.encode()))
         return self._mentioners[name]
