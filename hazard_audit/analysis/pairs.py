@@ -124,6 +124,11 @@ class Pairs:
         ends = {(row, pending is None) for effects in issued for row, pending in self.is_an_end(effects)}
         return frozenset().union(*(row.other_end(is_consumer) for row, is_consumer in ends))
 
+    def opposites(self, issued: Iterable[Effects]) -> frozenset[str]:
+        """The mnemonics that could make a pair with one of these under a lasting rule."""
+        ends = {(row, pending is None) for effects in issued for row, pending in self.is_an_end(effects)}
+        return frozenset().union(*(row.opposite(is_consumer) for row, is_consumer in ends))
+
     def _reach(self, pending: Pending) -> Reach:
         row = pending.row
         changers = row.changers if row.window is None else None

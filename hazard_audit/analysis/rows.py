@@ -148,9 +148,11 @@ class Row:
 
     def other_end(self, of_consumer: bool) -> frozenset[str]:
         """Empty unless the given end is the rarer one."""
-        producers = self._producers
-        consumer_is_rarer = bool(self.pair.later.fields) or len(self.consumers) < len(producers)
-        return frozenset() if of_consumer != consumer_is_rarer else producers if of_consumer else self.consumers
+        consumer_is_rarer = bool(self.pair.later.fields) or len(self.consumers) < len(self._producers)
+        return frozenset() if of_consumer != consumer_is_rarer else self.opposite(of_consumer)
+
+    def opposite(self, of_consumer: bool) -> frozenset[str]:
+        return self._producers if of_consumer else self.consumers
 
     def may_meet(self, pending: Pending, consumer: Effects) -> bool:
         return self.judge(pending, consumer) is not None

@@ -5,9 +5,11 @@ from collections.abc import Collection, Iterable
 from functools import partial
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hazard_audit.analysis import conditions, limits
 from hazard_audit.analysis.conditions import renew_budget
+from hazard_audit.analysis.effects import Effects
 from hazard_audit.analysis.engine import Analysis, Outcome
 from hazard_audit.analysis.findings import Clearance, Finding, Location, SiteKey
 from hazard_audit.analysis.reporter import Played, Recorded, Resolved, Stored
@@ -86,6 +88,7 @@ class _OffTheWay(Struct, frozen=True, cache_hash=True):
     way: Way
     function: Function
     footprints: Footprints
+    wanted: Footprint = frozenset()
 
     def __call__(self, call: Deferred, state: State) -> bool:
         way, callees = self.way, [each for each in call.functions if isinstance(each, Function)]
@@ -95,9 +98,18 @@ class _OffTheWay(Struct, frozen=True, cache_hash=True):
             way.watches(each.producer.location, self.function) for each in state.pending
         ):
             return False
+        if self.wanted and (
+            any(each.row.lasts for each in state.pending)
+            or any(meets(self.footprints.of(each), self.wanted) for each in callees)
+        ):
+            return False
         if way.follows_kernel and not all(layout.is_library(each.file.path) for each in callees):
             return False
         return state.setup == Setup() or not any(meets(self.footprints.of(each), MAKES_SETUP) for each in callees)
+
+
+def _ends_in_a_kernel(finding: Finding) -> bool:
+    return finding.category != "timing" and not layout.is_library((finding.consumer or finding.producer).path)
 
 
 class Entry(Struct, frozen=True, cache_hash=True):
@@ -153,17 +165,22 @@ class Runner:
         try:
             entry = evaluate_entry(self.program, function)
             issued |= entry.issued
-            outcome = (
-                self.analysis.run(entry.routine, function.name, given, builds, off, is_above)
-                if entry.routine
-                else Outcome()
-            )
+            outcome = Outcome()
+            if entry.routine:
+                judge = partial(self.analysis.run, entry.routine, function.name, given, builds)
+                outcome = judge(off, is_above)
+                if off and (wanted := self._opposites(outcome)):
+                    outcome = judge(replace(off, wanted=wanted), is_above)
         except limits.LimitExceededError as error:
             return Run(issued=issued, cut_short=str(error))
         except RecursionError:
             return Run(issued=issued, cut_short="more nesting than can be followed")
         run = Run(
-            [each for each in outcome.findings if way is None or way.watches(each.producer, function)],
+            [
+                each
+                for each in outcome.findings
+                if way is None or way.watches(each.producer, function) or _ends_in_a_kernel(each)
+            ],
             is_missing_setup=outcome.is_missing_setup,
             other_ends=outcome.other_ends,
         )
@@ -193,6 +210,11 @@ class Runner:
             if instance.function and instance is not entry:
                 run.called.setdefault(instance.function, set()).add(instance.constants)
         return run
+
+    def _opposites(self, outcome: Outcome) -> Footprint:
+        """What a call that was passed over could issue to make a pair with an instruction outside the library."""
+        ends = (each for each in outcome.facts if type(each) is Effects and not layout.is_library(each.location.path))
+        return self.analysis.machine.pairs.opposites(ends)
 
     def _awaited_in(self, state: State) -> set[str]:
         setup, awaited = state.setup, set[str]()

@@ -4,7 +4,7 @@ import pytest
 
 from hazard_audit.audit.incremental import IncrementalAudit, audit
 from hazard_audit.audit.options import AuditOptions
-from tests.source.checkout import KERNELS, NOP, READ, WH, WRITE, check, producers
+from tests.source.checkout import BH, KERNELS, NOP, READ, WH, WRITE, check, function, producers
 
 SAVE = f"inline void save() {{ {READ} }}\n"
 SCALE = f"inline void scale() {{ {WRITE} }}\ninline void fine() {{ scale(); {NOP} }}\n"
@@ -237,3 +237,16 @@ def test_plain_code_that_joins_its_own_helpers_under_a_lasting_rule(tmp_path, pa
     )
     result = check(tmp_path, {"tt_metal/hw/inc/api/compute/common.h": "", path: text}, arches=("bh",))
     assert [each.rule for each in result.findings].count("GPR-SCALAR") == count
+
+
+@pytest.mark.parametrize("call", ["helper();", "op();"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_lasting_pair_between_a_kernels_plain_code_and_the_library(tmp_path, call, is_first):
+    write, read = "TTI_SETDMAREG(0, 1, 0, 8);", "TTI_WRCFG(4, 0, 10); TTI_NOP; TTI_NOP;"
+    body = f"{call} {read}" if is_first else f"{write} {call}"
+    files = {
+        f"{BH}helper.h": function(write if is_first else read, name="helper"),
+        "tt_metal/hw/inc/api/compute/op.h": '#include "helper.h"\n' + function("MATH((helper()));", name="op"),
+        f"{KERNELS}kernel.cpp": f'#include "api/compute/op.h"\nvoid kernel_main() {{ {body} }}\n',
+    }
+    assert [(each.rule, each.verdict) for each in check(tmp_path, files).findings] == [("GPR-SCALAR", "LATENCY-HAZARD")]

@@ -261,8 +261,9 @@ def _passed(
             )
         ):
             value = given
-        elif source and number and number.span != UNSIGNED_SPAN:
-            value = exact(frame, value, source)
+        elif source and type(value) in (Term, Choice) and (whole := exact(frame, value, source)) is not value:
+            wanted = number or (resolved()[at] if resolved and written.name else ANY_TYPE)
+            value = whole if wanted.is_known and wanted.span != UNSIGNED_SPAN else value
         passed.append(value)
     return tuple(passed)
 

@@ -66,9 +66,20 @@ def operate(frame: Frame, left: Value, right: Value, node: nodes.Binary) -> Valu
     ):
         return _typed(frame, left, right, node)
     result = arithmetic.binary(symbol, left, right)
+    if (
+        symbol == "<<"
+        and result is not None
+        and _is_only_unsigned(result)
+        and operation_type(frame, node).span == INT_SPAN
+    ):
+        return wrapped(frame, result, INT_SPAN)
     if result is not None and (type(result) is not Term or not _needs_a_type(result, symbol)):
         return result if type(result) is Term or type(result) is Spelled else frame.or_unknown(result)
     return _typed(frame, left, right, node)
+
+
+def _is_only_unsigned(value: Value) -> bool:
+    return arithmetic.is_within(value, *UNSIGNED_SPAN) and not arithmetic.is_within(value, *INT_SPAN)
 
 
 def _needs_a_type(result: Term, symbol: str) -> bool:
@@ -106,7 +117,7 @@ def _typed(frame: Frame, left: Value, right: Value, node: nodes.Binary) -> Value
     if span and type(result) is int and symbol not in arithmetic.COMPARISONS:
         return wrapped(frame, result, span)
     if span and type(result) is Term and _needs_a_type(result, symbol) and result not in (left, right):
-        return derive("{}", [result, *span], max(span[0], bounds(result)[0]), span[1])
+        return derive("{}", [result, *span], span[0] if symbol == "<<" else max(span[0], bounds(result)[0]), span[1])
     return frame.or_unknown(result)
 
 

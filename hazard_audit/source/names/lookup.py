@@ -117,7 +117,7 @@ class Names:
         """With the `using` directives of its own text, and without what is declared only after it."""
         path, opened = user.file.path, tuple(user.usings.namespaces)
         found = self.find(path, scope, parts, opened)
-        if user.usings.in_part and isinstance(found, tuple) and self._hangs_on_a_directive(user, scope, parts, found):
+        if isinstance(found, tuple) and self._hangs_on_a_directive(user, scope, parts, found):
             return ()
         if isinstance(found, int) or not any(_comes_after(each, user) for each in found):
             return found
@@ -134,8 +134,17 @@ class Names:
         is_variable = any(isinstance(each, Variable) and each.declaration.value is None for each in earlier)
         return found if not earlier or is_variable else tuple(dict.fromkeys((*earlier, *defined)))
 
-    def _hangs_on_a_directive(self, user: Entity, scope: Scope, parts: tuple[str, ...], found: object) -> bool:
-        """On a `using namespace` that holds in only a part of the function."""
+    def _hangs_on_a_directive(
+        self, user: Entity, scope: Scope, parts: tuple[str, ...], found: tuple[Entity, ...]
+    ) -> bool:
+        """On a `using namespace` that comes after the function, or holds in only a part of it."""
+        late = [space for space, start in user.file.first_opened.items() if start > user.tree.start_byte]
+        outside = (each for each in found if late and rank_of(each, scope, parts) == ELSEWHERE)
+        if any(each.scope[-len(space) :] == space for each in outside for space in late):
+            near = self.declared_near(user.file.path, parts[-1])
+            return any(rank_of(each, scope, parts) not in (None, ELSEWHERE) for each in near)
+        if not user.usings.in_part:
+            return False
         whole = tuple(each for each in user.usings.namespaces if each not in user.usings.in_part)
         without = self.find(user.file.path, scope, parts, whole)
         is_in_scope = isinstance(without, tuple) and any(rank_of(each, scope, parts) != ELSEWHERE for each in without)

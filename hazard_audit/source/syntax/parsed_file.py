@@ -118,6 +118,7 @@ class ParsedFile:
         self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
         self.imported: dict[str, list[tuple[Scope, Scope]]] = {}  # likewise for `using space::name;`, by the name
         self.opened_enumerations: list[tuple[Scope, Scope]] = []  # and for `using enum`
+        self.first_opened: dict[Scope, int] = {}
         self._inline: set[Scope] = set()  # namespaces
         self.weak_at: list[int] = []
         self.cleanup_at: list[int] = []
@@ -197,7 +198,7 @@ class ParsedFile:
                 case "template_instantiation":
                     self.instantiated.update(re.findall(r"\w+", text_of(tree).partition("(")[0]))
                 case "using_declaration":
-                    self._index_using(usings_in(tree.text or b""), scope, owner)
+                    self._index_using(usings_in(tree.text or b""), scope, owner, tree.start_byte)
                 case "friend_declaration" if owner:
                     first = len(self.functions)
                     self._index(tree, owner.scope, None, template, depth + 1)
@@ -225,7 +226,8 @@ class ParsedFile:
             scope += () if is_inline or (*scope, word) in self._inline else (word,)
         return scope
 
-    def _index_using(self, usings: Usings, scope: Scope, owner: Class | None) -> None:
+    def _index_using(self, usings: Usings, scope: Scope, owner: Class | None, start: int) -> None:
+        self.first_opened = dict.fromkeys(usings.namespaces, start) | self.first_opened
         self.opened += [(scope, namespace) for namespace in usings.namespaces]
         self.opened_enumerations += [(scope, each) for each in usings.enumerations]
         for name, parts in usings.short_names.items():
