@@ -249,4 +249,5 @@ def test_a_lasting_pair_between_a_kernels_plain_code_and_the_library(tmp_path, c
         "tt_metal/hw/inc/api/compute/op.h": '#include "helper.h"\n' + function("MATH((helper()));", name="op"),
         f"{KERNELS}kernel.cpp": f'#include "api/compute/op.h"\nvoid kernel_main() {{ {body} }}\n',
     }
-    assert [(each.rule, each.verdict) for each in check(tmp_path, files).findings] == [("GPR-SCALAR", "LATENCY-HAZARD")]
+    findings = check(tmp_path, files, arches=("bh",)).findings
+    assert [(each.rule, each.verdict) for each in findings] == [("GPR-SCALAR", "LATENCY-HAZARD")]

@@ -212,6 +212,13 @@ def test_a_class_with_a_macro_that_is_out_of_sight(tmp_path, members, verdict):
     assert judge(tmp_path, f"struct Guard {{ {members} }};\n" + function(WRITE, "Guard it;", NOP)) == [verdict]
 
 
+def test_a_using_directive_does_not_reach_back(tmp_path):
+    overloads = f"namespace slow {{ inline void pad(int) {{ {NOP} }} }}\ninline void pad(long) {{}}\n"
+    op, using = function(WRITE, "pad(1);", READ), "using namespace slow;\n"
+    assert judge(tmp_path, overloads + using + op) == ["SAFE"]
+    assert judge(tmp_path, overloads + op + using) in (["HAZARD"], ["unresolved-call"])
+
+
 def test_a_macro_that_restores_another_is_not_followed(tmp_path):
     pragmas = "".join(f'#define {each.upper()} _Pragma("{each}_macro(\\"SLOW\\")")\n' for each in ("push", "pop"))
     changed = "#define SLOW 0\nPUSH\n#undef SLOW\n#define SLOW 1\nPOP\n"
