@@ -38,7 +38,7 @@ def test_the_ways_forward_come_before_the_audit_and_once(project, run, monkeypat
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("hazard_audit.review.run.IncrementalAudit", interrupt)
+    monkeypatch.setattr("hazard_audit.audit.incremental.IncrementalAudit.__init__", interrupt)
     assert run("check", "--offline").stderr == said + "error: interrupted\n"
     assert (run("fix", "--offline").exit_code, run("fix", "--offline").stderr) == (3, said)
 

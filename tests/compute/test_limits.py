@@ -43,6 +43,8 @@ BAD = f"inline void bad() {{ {BARE} }}\n"
         (f"{BAD}void wrap() {{ bad(); }}\nvoid (*hook)() = wrap;", "hook();"),
         (f"{BAD}void (*hook)();", "hook = [] { bad(); }; later();"),
         (BAD, "run_all(bad);"),
+        (BAD, "SFPU_OP_CHAIN_0;"),
+        (f"{BAD}void wrap() {{ bad(); }}", "BINARY_OP(0, 1);"),
         (BAD, "struct Own { void go() { bad(); } }; Own().go();"),
         (
             f"struct A {{ virtual void go() {{}} }};\nstruct B : A {{ void go() {{ {BARE} }} }};\nextern A* it;",
@@ -57,6 +59,11 @@ def test_a_function_behind_a_call_that_is_not_followed_is_not_dead(check, before
     assert {verdict for verdict, _ in verdicts(check(kernel_text(body, before), "--arch=wh"), "SFPMULI")} == {
         "UNCERTAIN"
     }
+
+
+def test_a_literal_calls_its_operator(check):
+    text = kernel_text("2_rows;", f'int operator""_rows(unsigned long long) {{ {BARE} return 0; }}')
+    assert {verdict for verdict, _ in verdicts(check(text, "--arch=wh"), "SFPMULI")} == {"LATENCY-HAZARD"}
 
 
 def test_one_that_nothing_leads_to_is(check):

@@ -273,3 +273,9 @@ def test_the_librarys_search_path_wins_over_a_nearer_namesake(tmp_path):
 def test_a_stored_lambda_is_not_dead_code(tmp_path, body):
     body = body.replace("LAMBDA", f"[] {{ {WRITE} {READ} }}")
     assert judge(tmp_path, f"inline void (*hook)();\ninline void kernel(int n) {{ {body} }}\n") == ["unsupported"]
+
+
+def test_a_quote_in_a_character_starts_no_string(tmp_path):
+    caller = f"""inline void op(int c) {{ switch (c) {{ case'"': auto text = "/*"; leaf(); {READ} }} }}\n"""
+    files = {f"{WH}a.h": function(WRITE, name="leaf") + function("leaf();", NOP), f"{WH}b.h": caller}
+    assert producers(check(tmp_path, files)) == ["HAZARD"]

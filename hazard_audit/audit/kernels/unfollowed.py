@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from hazard_audit.audit.holders import bodies_with, holders, is_built_at_start, is_in_stray_code
 from hazard_audit.source.evaluate.program import Instance, Program
+from hazard_audit.source.preprocess import layout
 from hazard_audit.source.syntax.declarations import Entity, Function, Variable
 from hazard_audit.source.syntax.parsed_file import ParsedFile
 
@@ -14,6 +15,7 @@ class Unfollowed:
     def __init__(self, program: Program, own: Collection[str], instances: Collection[Instance]) -> None:
         self._program, self._own = program, own
         self._escaped = program.tree.linked.union(*(each.escaped for each in instances))
+        self._reached = {each.function for each in instances}
         self._skips_code = any(each.skips_code for each in instances)
 
     def may_call(self, start: Function) -> bool:
@@ -21,12 +23,24 @@ class Unfollowed:
             is_unnamed = function.owner is not None or not function.name.isidentifier()
             if function.name in self._escaped or function.file.at_start or (is_unnamed and self._skips_code):
                 return True
+            if self._may_be_for_the_host(function):
+                return True
             name = function.name.lstrip("~")
             for file in self._files_with(name):
                 if is_in_stray_code(file, name) or any(_lets_go(each, function) for each in holders(file, name, False)):
                     return True
                 order += [each for each in bodies_with(file, name) if each not in order]
         return False
+
+    def _may_be_for_the_host(self, function: Function) -> bool:
+        """Whether the kernel has a macro of the host's, and defines the function itself without ever naming it."""
+        if (
+            layout.is_header(function.file.path)
+            or function in self._reached
+            or not any(map(str.isupper, self._escaped))
+        ):
+            return False
+        return not any(bodies_with(file, function.name) for file in self._files_with(function.name))
 
     def _files_with(self, name: str) -> Iterator[ParsedFile]:
         program = self._program

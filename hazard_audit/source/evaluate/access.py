@@ -4,7 +4,7 @@ from hazard_audit.analysis import limits
 from hazard_audit.analysis.terms import Term
 from hazard_audit.isa.units import CONFIG_LOAD
 from hazard_audit.source.evaluate import core_events, sfpi
-from hazard_audit.source.evaluate.builtin_types import plain
+from hazard_audit.source.evaluate.builtin_types import LOCAL, plain
 from hazard_audit.source.evaluate.classes import as_class, lineage
 from hazard_audit.source.evaluate.conversions import (
     convert,
@@ -18,18 +18,20 @@ from hazard_audit.source.evaluate.frame import Frame, evaluates
 from hazard_audit.source.evaluate.invocation import invoke_unseen
 from hazard_audit.source.evaluate.objects import construct
 from hazard_audit.source.evaluate.operators import apply_operator
-from hazard_audit.source.evaluate.places import as_place, field_of, in_memory, view
+from hazard_audit.source.evaluate.places import as_place, field_of, view
 from hazard_audit.source.evaluate.scopes import members, resolve, resolve_name
-from hazard_audit.source.evaluate.static_types import as_declared, type_of
+from hazard_audit.source.evaluate.static_types import as_declared, type_of, value_type
 from hazard_audit.source.evaluate.unknowns import unknown_of
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
+    ANYWHERE,
     UNRESOLVED,
     Argument,
     Arguments,
     Array,
     Choice,
     Device,
+    Outside,
     Place,
     Pointer,
     Record,
@@ -134,10 +136,17 @@ def member_of(frame: Frame, holder: Argument, name: nodes.Name) -> Argument:
             ANY_TYPE,
             holder,
         )
-    held = frame.type_at(holder).arguments if type(holder) is Place else ()
-    if any(type(each) is TypeName and each.reference for each in held):  # as in a pair of references
-        return in_memory(frame, frame.vague(last), 0, ANY_TYPE)
+    if _may_hold_references(frame, holder):
+        return Place(Outside(last, ANY_TYPE, frame.vague(last), ANYWHERE, None))
     return field_of(frame, holder, last, None)
+
+
+def _may_hold_references(frame: Frame, holder: Argument) -> bool:
+    """For an object whose members are not followed."""
+    of_type = value_type(frame, holder)
+    return of_type.name.startswith(LOCAL) or any(
+        type(each) is TypeName and each.reference for each in of_type.arguments
+    )
 
 
 @evaluates(nodes.Cast)

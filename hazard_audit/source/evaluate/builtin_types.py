@@ -27,6 +27,7 @@ _OTHER_NAMES = {
     "intmax_t": "long long",
     "uintmax_t": "unsigned long long",
 }
+LOCAL = "local::"  # before the name of a class that a function declares
 FLOATING = ("float", "double")
 STANDARD_TYPES = frozenset(
     {

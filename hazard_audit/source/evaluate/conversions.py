@@ -62,7 +62,7 @@ def copied_unseen(frame: Frame, original: Argument, what: str, line: int) -> Val
 
 
 def referring_to(frame: Frame, name: str, *given: Argument) -> Value:
-    """An object of the standard library's, any use of which may change these."""
+    """An object that is not followed, any use of which may change these."""
     lists = (each.cell.listed for each in given if type(each) is Place and type(each.cell) is Temporary)
     frame.expose(*given, *(each for listed in lists if listed for each in listed.values))
     return unknown_of(frame, TypeName(name, is_known=False), name, frame.vague)

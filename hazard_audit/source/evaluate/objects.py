@@ -9,6 +9,7 @@ from hazard_audit.analysis.terms import Term, derive
 from hazard_audit.source.evaluate import arithmetic
 from hazard_audit.source.evaluate.builtin_types import (
     FLOATING,
+    LOCAL,
     STANDARD_TYPES,
     built_in,
     is_enumeration,
@@ -410,7 +411,7 @@ def _without_class(frame: Frame, of_type: TypeName, arguments: Arguments, zeroed
     items = tuple(map(frame.value_of, values))
     if name in STANDARD_TYPES:
         return _standard_object(frame, of_type, arguments, items)
-    if name in REFERRING:
+    if name in REFERRING or name.startswith(LOCAL):
         return referring_to(frame, name, *values)
     if len(items) == 1 and not name.endswith("initializer_list"):
         return items[0] if not name.startswith("std::") or isinstance(items[0], (Closure, Callee)) else frame.vague()

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
 from hazard_audit.source.evaluate import arithmetic, vector_lifetimes
-from hazard_audit.source.evaluate.builtin_types import INT, INT_SPAN, UNSIGNED, constant, plain
+from hazard_audit.source.evaluate.builtin_types import INT, INT_SPAN, LOCAL, UNSIGNED, constant, plain
 from hazard_audit.source.evaluate.classes import has_copy_constructor, may_run_code
 from hazard_audit.source.evaluate.conversions import bind_reference, convert, copied_unseen, holds
 from hazard_audit.source.evaluate.entities import declared_value, enumerate_members, local_named
@@ -56,7 +56,7 @@ def _compound(frame: Frame, node: nodes.Compound) -> Value:
 @evaluates(nodes.Discard)
 def _discard(frame: Frame, node: nodes.Discard) -> Value:
     if local_named(frame, node.name) is None and declared_value(frame, node.name) is None:
-        name = node.name.parts[-1]
+        frame.instance.escaped.add(name := node.name.parts[-1])
         frame.lose_sight(
             "unresolved-call", f"{name} follows, which may be a macro that is out of sight", node.line, name
         )
@@ -186,7 +186,7 @@ def _require(frame: Frame, node: nodes.Require) -> Value:
 @evaluates(nodes.Alias)
 def _alias(frame: Frame, node: nodes.Alias) -> Value:
     frame.instance.escaped |= node.named
-    frame.locals.names[node.name] = resolve(frame, node.target) if node.target else TypeName(f"local::{node.name}")
+    frame.locals.names[node.name] = resolve(frame, node.target) if node.target else TypeName(LOCAL + node.name)
     return 0
 
 

@@ -10,12 +10,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hazard_audit.source.preprocess.text_search import QUOTE
+
 SiteKind = Literal["TTI", "TT", "TT_OP"]
 
 _LEXEMES = re.compile(
     r"""//(?:[^\n\\]+|\\.)*|/\*.*?(?:\*/|\Z)"""
     r"""|\#[ \t]*(?:include(?:_next)?[ \t]*(?:<[^>\n]*>|"[^"\n]*")|(?:define|undef|ifn?def)[ \t]+\w+)"""
-    r"""|R"(?P<fence>[^\s()\\]{0,16})\(.*?\)(?P=fence)"|"(?:[^"\\\n]|\\.)*"|'(?<![0-9A-Fa-f]')(?:[^'\\\n]|\\.){1,8}'"""
+    r"""|R"(?P<fence>[^\s()\\]{0,16})\(.*?\)(?P=fence)"|"(?:[^"\\\n]|\\.)*"|""" + QUOTE + r"""(?:[^'\\\n]|\\.){1,8}'"""
     r"""|T(?<![\w$]T)T(?P<kind>I|_OP|_IP)?_(?P<mnemonic>[A-Z]\w*)""",
     re.DOTALL,
 )
@@ -73,7 +75,7 @@ def _rejoined(found: re.Match[bytes]) -> bytes:
 def _character_code(written: str) -> int:
     if written[0] != "\\":
         return ord(written) if len(written) == 1 else int.from_bytes(written.encode()[-4:], "big")
-    if number := re.fullmatch(r"\\(?:x([0-9a-fA-F]+)|([0-7]+))", written):
+    if number := re.fullmatch(r"\\(?:[xuU]([0-9a-fA-F]+)|([0-7]+))", written):
         return int(number[1], 16) if number[1] else int(number[2], 8)
     return ord(_ESCAPES.get(written[-1], written[-1]))
 
@@ -115,7 +117,7 @@ class Lexer:
             if lexeme[0] == "/":
                 return " " + "\\\n" * lexeme.count("\n")  # as splices, so that a directive goes on after it
             if lexeme[0] in "#'":
-                return lexeme if lexeme[0] == "#" else f"0X{_character_code(lexeme[1:-1]):08X}"
+                return lexeme if lexeme[0] == "#" else f" 0X{_character_code(lexeme[1:-1]):08X}"
             if lexeme[0] == "T":
                 kind: SiteKind = "TTI" if found["kind"] == "I" else "TT_OP" if found["kind"] == "_OP" else "TT"
                 start = found.start()

@@ -28,6 +28,7 @@ _CHANGES_MACROS = frozenset({"define", "undef", "include", "include_next", "impo
 # A hint starts with a literal, which is far faster to search for than the gap itself.
 _GRAMMAR_GAPS = (
     (re.compile(r"operator\s*[(\[]\s"), re.compile(r"(operator\s*[(\[])(\s+)([)\]])"), r"\1\3\2"),
+    (re.compile(r'operator\s*"'), re.compile(r'(operator\s*)"\d+"'), r'\1""'),  # the lexer has numbered it
     (re.compile(r"template\s+\w"), re.compile(r"(\.|->|::)(\s*)template(?=\s)"), r"\1\2"),
     (re.compile(r"\{\s*\}"), re.compile(r"=(\s*)\{(\s*)\}(?=\s*[,)])"), r"=\1__zeroed(\2)"),
     (re.compile(r">\s*\("), re.compile(r"<(\s*[\w:]+\s+<=?\s+[\w:]+\s*)>(?=\s*\()"), r"<(\1)>"),

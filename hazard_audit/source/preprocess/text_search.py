@@ -10,9 +10,11 @@ _TEST = re.compile(rb"#[ \t]*(?:el)?if\b((?:\\\r?\n|[^\n])*)")
 _DEFINED = re.compile(rb"defined[\s(]*\w+|//.*")
 COMMENT = rb"//[^\n]*|/\*.*?(?:\*/|\Z)"
 STRING = rb'"(?:[^"\\\n]|\\.)*"?'
-LITERAL = rb"""%b|%b|'(?<![0-9A-Fa-f]')(?:[^'\\\n]|\\[^\n]){1,8}'""" % (
+QUOTE = r"'(?:(?<![0-9A-Fa-f]')|(?!\w))"  # that starts a character, and separates no digits
+LITERAL = rb"""%b|%b|%b(?:[^'\\\n]|\\[^\n]){1,8}'""" % (
     rb'"(?<=R")(?P<fence>[^\s(]{0,16})\(.*?(?:\)(?P=fence)"|\Z)',
     STRING,
+    QUOTE.encode(),
 )
 _COMMENT_OR_LITERAL = re.compile(rb"%b|%b" % (COMMENT, LITERAL), re.DOTALL)
 

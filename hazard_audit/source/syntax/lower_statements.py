@@ -221,6 +221,8 @@ class StatementLowering(ExpressionLowering):
                 if after in (tree.child_by_field_name("value"), *tree.children_by_field_name("default_value")):
                     given = after
             value = self.expression(given) if given else None
+            if given and of_type.reference and given.type != "parenthesized_expression" and _is_decltype_auto(tree):
+                of_type = Type(of=value)
             is_bare = not (value or specifiers)
             called = declarator.named_children[-1] if declarator.type == "reference_declarator" else declarator
             if called.type == "function_declarator" and called.child_by_field_name("declarator") == name:
@@ -404,6 +406,11 @@ def _variable(name: Tree, of_type: Type, value: Node | None) -> Declare | nodes.
     if name.type == "structured_binding_declarator":
         return nodes.Unpack(tuple(map(text_of, name.named_children)), value or nodes.Unknown(), of_type.reference > 0)
     return Declare(text_of(name), of_type, value, line_of(name))
+
+
+def _is_decltype_auto(declaration: Tree) -> bool:
+    written = declaration.child_by_field_name("type")
+    return written is not None and written.type == "placeholder_type_specifier" and b"(" in (written.text or b"")
 
 
 def _is_surely_a_parameter(tree: Tree) -> bool:
