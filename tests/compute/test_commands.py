@@ -235,3 +235,14 @@ def test_a_named_kernel_reads_only_the_library_and_what_it_includes(audit, tmp_p
     narrow = IncrementalAudit.of_its_paths(options, whole.rules)
     assert whole.workspace.files.keys() - narrow.workspace.files.keys() == {"ttnn/ops/other.cpp"}
     assert narrow.audit().findings == whole.audit().findings != []
+
+
+def test_another_kernels_overload_is_never_called(audit, tmp_path):
+    shutil.copytree(TREE, tmp_path, dirs_exist_ok=True)
+    Path("ttnn/ops").mkdir(parents=True)
+    Path("ttnn/ops/rows.h").write_text("struct Rows { int count; };\n")
+    for name, inside in {"right.cpp": "", "wrong.cpp": "sqrt_tile_init();"}.items():
+        before = f'#include "rows.h"\nvoid prepare(Rows) {{ {inside} }}'
+        Path("ttnn/ops", name).write_text(kernel_text("log_tile_init();\nprepare(Rows{});\nlog_tile(0);", before))
+    findings = json.loads(audit("--kernels", "--format=json", "ttnn").stdout)["findings"]
+    assert [each["kernel"] for each in findings if each["kernel"]] == ["ttnn/ops/wrong.cpp"]

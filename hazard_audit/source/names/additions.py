@@ -1,7 +1,7 @@
 """What other files add to a name: specialisations, overloads, operators, and definitions of members."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TypeVar
 
@@ -71,7 +71,7 @@ class Additions:
     def _declarers(self, name: str) -> list[str]:
         def search() -> list[str]:
             self._memo.use("entity", name)
-            paths = self._usable(self._names.declarers(self._names.may_have(name), (name,)))
+            paths = self._names.usable(self._names.declarers(self._names.may_have(name), (name,)))
             return sorted(paths, key=lambda path: len(self._tree.files[path]))
 
         return self._memo.get(("name", name), search)
@@ -92,7 +92,9 @@ class Additions:
             paths = (
                 path
                 for path in self._declarers(name)
-                if path in reach or path in build or not words.isdisjoint(self._tree.words(path))
+                if path in reach
+                or path in build
+                or (not words.isdisjoint(self._tree.words(path)) and self._names.may_be_built_with(user, path))
             )
             spaces = {each.namespace for each in types}
             return tuple(each for path in paths for each in self._functions(path, name) if each.scope in spaces)
@@ -110,7 +112,7 @@ class Additions:
         self._memo.use("entity", first.name)
         for macro in self._scattered.macros.get(first.name, ()):
             self._memo.use("name", macro)
-        paths = self._usable(self._scattered.additions.get(first.name, ()))
+        paths = self._names.usable(self._scattered.additions.get(first.name, ()))
         own = {each.file.path for each in found}
         added = []
         for path in (each for each in paths if each not in own):
@@ -158,7 +160,7 @@ class Additions:
             for each, taken in declared
             if (each in reach or each in build if taken is None else not words.isdisjoint(taken))
         )
-        found = self._names.named(self._usable(list(dict.fromkeys(paths))), name)
+        found = self._names.named(self._names.usable(list(dict.fromkeys(paths))), name)
         return tuple(
             each for each in found if isinstance(each, Function) and not each.owner and not self._names.class_of(each)
         )
@@ -180,10 +182,9 @@ class Additions:
         def search() -> bool:
             self._memo.use("entity", name)
             declared = re.compile(_STATIC_VARIABLE.replace(b"NAME", re.escape(name.encode())))
-            paths = self._usable([path for path in self._tree.mentions(name) if declared.search(self._tree.code(path))])
+            paths = self._names.usable(
+                [path for path in self._tree.mentions(name) if declared.search(self._tree.code(path))]
+            )
             return any(isinstance(each, Variable) and each.owner for each in self._names.named(paths, name))
 
         return self._memo.get(("name", "static", name), search)
-
-    def _usable(self, paths: Iterable[str]) -> list[str]:
-        return list(filter(self._names.is_built, paths))

@@ -150,6 +150,15 @@ class Names:
         is_in_scope = isinstance(without, tuple) and any(rank_of(each, scope, parts) != ELSEWHERE for each in without)
         return is_in_scope and without != found
 
+    def usable(self, paths: Iterable[str]) -> list[str]:
+        """Those that may be part of the program."""
+        return list(filter(self.is_built, paths))
+
+    def may_be_built_with(self, path: str, other: str) -> bool:
+        """Two kernels' files are, only if some translation unit holds both."""
+        are_kernels = all(layout.is_operation(each) and not layout.is_library(each) for each in (path, other))
+        return not are_kernels or self._preprocessor.includes.share_a_unit(path, other)
+
     def may_have(self, name: str) -> frozenset[str]:
         """The files that name it, or in which a macro may declare it."""
         mentioning, others = self._tree.may_mention(name), self._tree.derived(MacroDeclarations).declarers(name)
