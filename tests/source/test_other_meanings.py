@@ -279,3 +279,10 @@ def test_a_quote_in_a_character_starts_no_string(tmp_path):
     caller = f"""inline void op(int c) {{ switch (c) {{ case'"': auto text = "/*"; leaf(); {READ} }} }}\n"""
     files = {f"{WH}a.h": function(WRITE, name="leaf") + function("leaf();", NOP), f"{WH}b.h": caller}
     assert producers(check(tmp_path, files)) == ["HAZARD"]
+
+
+@pytest.mark.parametrize("argument", ["static_cast<int>(it)", "same<Word>(it)", "it < 2"])
+def test_a_macro_that_nests_template_arguments(tmp_path, argument):
+    head = "using Word = int;\ntemplate <class T> constexpr T same(T it) { return it; }\n"
+    head += f"template <int N> constexpr int get() {{ return N; }}\n#define GET(it) get<{argument}>()\n"
+    assert judge(tmp_path, head + function(WRITE, f"if (GET(1)) {{ {NOP} }}", READ)) == ["SAFE"]

@@ -1,6 +1,5 @@
 """Look-up while one kernel is built: its own headers may lean on any other file of that kernel."""
 
-from collections.abc import Iterable
 from itertools import filterfalse
 
 from msgspec.structs import replace
@@ -42,14 +41,6 @@ class KernelNames(Names):
             return super().in_reach(path)
         closure = self._preprocessor.includes.closure
         return self._memo.get(("reach", path), lambda: frozenset().union(*map(closure, self._halves(path))))
-
-    def usable(self, paths: Iterable[str]) -> list[str]:
-        """No other kernel's."""
-        built, own = super().usable(paths), self._contexts.own
-        kernels = {each for each in built if layout.is_operation(each) and not layout.is_library(each)}
-        self._contexts.rests_on(kernels & own)
-        self._contexts.rests_on_absence(kernels - own)
-        return [each for each in built if each in own or each not in kernels]
 
     def built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
         """Only this kernel's files. What the library's do to one another is left to its own audit."""

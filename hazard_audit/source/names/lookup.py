@@ -151,12 +151,11 @@ class Names:
         return is_in_scope and without != found
 
     def usable(self, paths: Iterable[str]) -> list[str]:
-        """Those that may be part of the program."""
-        return list(filter(self.is_built, paths))
+        return self._preprocessor.contexts.in_the_program(paths)
 
     def may_be_built_with(self, path: str, other: str) -> bool:
         """Two kernels' files are, only if some translation unit holds both."""
-        are_kernels = all(layout.is_operation(each) and not layout.is_library(each) for each in (path, other))
+        are_kernels = layout.is_a_kernels(path) and layout.is_a_kernels(other)
         return not are_kernels or self._preprocessor.includes.share_a_unit(path, other)
 
     def may_have(self, name: str) -> frozenset[str]:
@@ -260,7 +259,7 @@ class Names:
 
     def _renamers(self, name: str) -> list[str]:
         """The files with a macro that puts the name into other files' code."""
-        return list(filter(self.is_built, self._tree.renamers.get(name, ())))
+        return self.usable(self._tree.renamers.get(name, ()))
 
     def _rings(self, path: str) -> list[frozenset[str]]:
         """What a header may lean on its includers to have included, the nearest first. That is no kernel's own file."""

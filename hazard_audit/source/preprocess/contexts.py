@@ -100,7 +100,7 @@ class Contexts:
             for each in self._environment.definers(name)
             if layout.is_header(each) and (not layout.is_operation(each) or each.rpartition("/")[0] == folder)
         ]
-        headers = [each for each in headers if self._includes.may_lean_on(path, each)]
+        headers = self.in_the_program([each for each in headers if self._includes.may_lean_on(path, each)])
         if name in THREAD_WRAPPERS:
             return self._exported(max(headers, key=partial(layout.shared_depth, path), default=FALLBACK), name)
         if not headers or self._memo.get(("declared", name), partial(self._may_be_declared, name)):
@@ -114,12 +114,18 @@ class Contexts:
             return (thread, parse_definition(f"{name}(...) __VA_ARGS__")), (~thread, parse_definition(f"{name}(...)"))
         return self._memo.get(("exported", path, name), partial(self.in_sight, path, name, END))
 
+    def in_the_program(self, paths: Iterable[str]) -> list[str]:
+        """Those of them that it may hold."""
+        return list(filter(self._environment.is_built, paths))
+
     def _may_be_declared(self, name: str) -> bool:
         """Whether the name could mean something without the macro."""
         tree = self._environment.tree
         self._memo.use("declaration", name)
         paths = filter(self._environment.is_built, tree.mentions(name))
-        declarers = [path for path in paths if may_declare_anywhere(tree.files[path], name.encode())]
+        declarers = self.in_the_program(
+            [path for path in paths if may_declare_anywhere(tree.files[path], name.encode())]
+        )
         for path in declarers:
             self._memo.use("file", path)
         return bool(declarers)

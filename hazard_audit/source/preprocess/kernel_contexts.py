@@ -39,6 +39,14 @@ class KernelContexts(Contexts):
             self._absent.add(path)
             self._memo.use("absent", path)
 
+    def in_the_program(self, paths: Iterable[str]) -> list[str]:
+        """No other kernel's."""
+        built = super().in_the_program(paths)
+        kernels = set(filter(layout.is_a_kernels, built))
+        self.rests_on(kernels & self.own)
+        self.rests_on_absence(kernels - self.own)
+        return [each for each in built if each in self.own or each not in kernels]
+
     def _everywhere(
         self,
         path: str,

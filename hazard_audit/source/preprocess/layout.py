@@ -119,5 +119,9 @@ def is_operation(path: str) -> bool:
     return bool(_OPERATIONS.search(path))
 
 
+def is_a_kernels(path: str) -> bool:
+    return is_operation(path) and not is_library(path)
+
+
 def is_header(path: str) -> bool:
     return not path.lower().endswith((".c", ".cc", ".cp", ".cpp", ".cxx", ".c++"))

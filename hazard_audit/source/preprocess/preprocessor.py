@@ -31,7 +31,11 @@ _GRAMMAR_GAPS = (
     (re.compile(r'operator\s*"'), re.compile(r'(operator\s*)"\d+"'), r'\1""'),  # the lexer has numbered it
     (re.compile(r"template\s+\w"), re.compile(r"(\.|->|::)(\s*)template(?=\s)"), r"\1\2"),
     (re.compile(r"\{\s*\}"), re.compile(r"=(\s*)\{(\s*)\}(?=\s*[,)])"), r"=\1__zeroed(\2)"),
-    (re.compile(r">\s*\("), re.compile(r"<(\s*[\w:]+\s+<=?\s+[\w:]+\s*)>(?=\s*\()"), r"<(\1)>"),
+    (
+        re.compile(r">\s*\("),
+        re.compile(r"<(\s*[\w:]+(?<!_cast)\s+<=?\s+[\w:]+(?<!_t)\s*)>(?=\s*\((?![^()]*\)\s*>))"),
+        r"<(\1)>",
+    ),
     (
         re.compile(r">=\s*[\w:]+\s*[,>]"),
         re.compile(r"([<,])(\s*[\w:]+\s*>=\s*[\w:]+)(?=\s*[,>])"),
