@@ -96,6 +96,11 @@ BEFORE_A_NOP = {
     ),
     "a variable that the linker places": ("extern volatile unsigned port;", f"port = {STORE};", "limit"),
     "such an array": ("extern volatile unsigned port[];", f"port[0] = {STORE};", "limit"),
+    "the port as the linker places it": (
+        "extern unsigned __instrn_buffer[];",
+        f"__instrn_buffer[0] = {STORE};",
+        "HAZARD",
+    ),
     "an ordinary variable": ("extern unsigned word;", f"word = {STORE};", "SAFE"),
 }
 

@@ -48,11 +48,11 @@ def _register_named(frame: Frame, node: nodes.Node) -> str | None:
     """The name of sfpi's that an assignment's target starts with."""
     while isinstance(node, (nodes.Index, nodes.Member, nodes.Invoke)):
         node = node.callee if isinstance(node, nodes.Invoke) else node.owner
-    if not isinstance(node, nodes.Name) or not (
-        node.parts[-1] in ("dst_reg", "l_reg") or node.parts[-1][:6] == "vConst"
-    ):
+    if not isinstance(node, nodes.Name):
         return None
-    return None if is_ordinary_variable(frame, node) else node.parts[-1]
+    name = node.parts[-1]
+    is_named_so = name in ("dst_reg", "l_reg") or name.startswith("vConst")
+    return name if is_named_so and not is_ordinary_variable(frame, node) else None
 
 
 @evaluates(nodes.Assign)

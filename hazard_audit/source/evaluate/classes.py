@@ -94,17 +94,17 @@ def has_assignment(of: Class) -> bool:
 
 def has_copy_constructor(of: Class) -> bool:
     """Or one that may be chosen for a copy."""
-    return any(map(is_copy_constructor, _written(of, of.name))) or may_copy_with_another(of)
+    return any(map(_is_copy_constructor, _written(of, of.name))) or may_copy_with_another(of)
 
 
-def is_copy_constructor(constructor: Function) -> bool:
+def _is_copy_constructor(constructor: Function) -> bool:
     first = constructor.parameters[0].type if constructor.parameters else nodes.Type()
     return bool(first.reference and first.name and first.name.parts[-1] == constructor.name)
 
 
 def may_copy_with_another(of: Class) -> bool:
     """With a template that takes what is not `const`, or with one that names the class by an alias."""
-    for constructor in (each for each in _written(of, of.name) if each.parameters and not is_copy_constructor(each)):
+    for constructor in (each for each in _written(of, of.name) if each.parameters and not _is_copy_constructor(each)):
         first = constructor.parameters[0].type
         name = first.name.parts[-1] if first.name else None
         if name is None or name in (each.name for each in constructor.template_parameters):

@@ -155,7 +155,9 @@ def is_ordinary_variable(frame: Frame, name: nodes.Name) -> bool:
         return False
     options = look_up(frame, name)
     found = (each for _, own in (() if isinstance(options, int) else options) for each in own)
-    variables = (variable_type(frame, each, owner) for each, owner in found if isinstance(each, Variable))
+    # The linker may put one that is only declared at the device.
+    defined = ((each, owner) for each, owner in found if isinstance(each, Variable) and not each.declaration.is_extern)
+    variables = (variable_type(frame, each, owner) for each, owner in defined)
     elements = (each.target if each.name == "[]" and each.target else each for each in variables)
     return any(
         each.span or each.name in FLOATING or (each.of and "sfpi" not in each.of.scope)

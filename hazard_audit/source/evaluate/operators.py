@@ -101,9 +101,8 @@ def converted(frame: Frame, given: Argument, to: TypeName | None, line: int) -> 
     if not fitting and not is_generic and not hides:
         fitting = [each for each in candidates if b"explicit" not in each.specifiers] or candidates
     elif any(b"explicit" in each.specifiers for each in fitting) and len(candidates) > len(fitting):
-        fitting = [
-            each for each in candidates if each in fitting or b"explicit" not in each.specifiers
-        ]  # by the context
+        # Whether it may be used depends on the context, which is not known here.
+        fitting = [each for each in candidates if each in fitting or b"explicit" not in each.specifiers]
     options = select(frame, fitting, (), arguments, this)
     if not options:
         return invoke_unseen(frame, "a conversion", arguments, this, "is not looked into", is_implicit=True)

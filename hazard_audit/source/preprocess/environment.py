@@ -86,8 +86,9 @@ class Environment:
         if is_given_a_default:
             self.memo.use("tested", name)
             if name not in self.tree.testers:
-                # The library's own audit tries its other values.
-                stands = self.builds_one_kernel and all(map(layout.is_library, self.definers(name)))
+                # These choose among the arms of LLK's templates, each of which is judged for its own file.
+                is_an_option = layout.is_library if self.builds_one_kernel else layout.is_public_api
+                stands = all(map(is_an_option, self.definers(name)))
                 return FALSE if stands or self._is_a_guard(name) else switches.may_hold(f"a build that sets {name}")
         return switches.may_hold(f"a toolchain with {name}") if name.startswith("__") else TRUE
 
