@@ -254,7 +254,7 @@ class _Reader:
     def add_context(self) -> None:
         self._followed.clear()
         for key in self._walk(".", None):
-            if self._workspace.lacks_operations and layout.is_a_kernels(key):
+            if self._workspace.lacks_operations and layout.belongs_to_a_kernel(key):
                 continue
             if has_source_suffix(key) and (self._options.include_tests or not layout.is_test(key)):
                 self._read(key)

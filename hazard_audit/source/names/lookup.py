@@ -155,7 +155,7 @@ class Names:
 
     def may_be_built_with(self, path: str, other: str) -> bool:
         """Two kernels' files are, only if some translation unit holds both."""
-        are_kernels = layout.is_a_kernels(path) and layout.is_a_kernels(other)
+        are_kernels = layout.belongs_to_a_kernel(path) and layout.belongs_to_a_kernel(other)
         return not are_kernels or self._preprocessor.includes.share_a_unit(path, other)
 
     def may_have(self, name: str) -> frozenset[str]:

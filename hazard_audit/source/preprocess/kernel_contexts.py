@@ -42,7 +42,7 @@ class KernelContexts(Contexts):
     def in_the_program(self, paths: Iterable[str]) -> list[str]:
         """No other kernel's."""
         built = super().in_the_program(paths)
-        kernels = set(filter(layout.is_a_kernels, built))
+        kernels = set(filter(layout.belongs_to_a_kernel, built))
         self.rests_on(kernels & self.own)
         self.rests_on_absence(kernels - self.own)
         return [each for each in built if each in self.own or each not in kernels]

@@ -119,7 +119,7 @@ def is_operation(path: str) -> bool:
     return bool(_OPERATIONS.search(path))
 
 
-def is_a_kernels(path: str) -> bool:
+def belongs_to_a_kernel(path: str) -> bool:
     return is_operation(path) and not is_library(path)
 
 

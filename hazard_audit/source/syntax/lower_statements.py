@@ -345,7 +345,7 @@ class StatementLowering(ExpressionLowering):
                 first.append(self.statement(part))
         outer, arms, declared = self.short_names, [], set[str]()
         for label, own in cases:
-            if any(not declared.isdisjoint(names_in(each)) for each in own):
+            if declared and any(not declared.isdisjoint(names_in(each)) for each in own):
                 self._fault("unsupported", "the function has a `case` that uses what an earlier one declares", own[0])
             statements = self._sequence(own)
             declared.update(_names_declared(statements))
