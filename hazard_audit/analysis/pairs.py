@@ -121,13 +121,15 @@ class Pairs:
 
     def other_ends(self, issued: Iterable[Effects]) -> frozenset[str]:
         """A pair is looked for from its rarer end only: these are the mnemonics of the other."""
-        ends = {(row, pending is None) for effects in issued for row, pending in self.is_an_end(effects)}
-        return frozenset().union(*(row.other_end(is_consumer) for row, is_consumer in ends))
+        return frozenset().union(*(row.other_end(is_consumer) for row, is_consumer in self._ends_among(issued)))
 
     def opposites(self, issued: Iterable[Effects]) -> frozenset[str]:
         """The mnemonics that could make a pair with one of these under a lasting rule."""
-        ends = {(row, pending is None) for effects in issued for row, pending in self.is_an_end(effects)}
-        return frozenset().union(*(row.opposite(is_consumer) for row, is_consumer in ends))
+        return frozenset().union(*(row.opposite(is_consumer) for row, is_consumer in self._ends_among(issued)))
+
+    def _ends_among(self, issued: Iterable[Effects]) -> set[tuple[Row, bool]]:
+        """Each row that one of these is an end of, and whether that end is the consumer."""
+        return {(row, pending is None) for effects in issued for row, pending in self.is_an_end(effects)}
 
     def _reach(self, pending: Pending) -> Reach:
         row = pending.row

@@ -378,8 +378,11 @@ def _is_unsigned(frame: Frame, node: IsUnsigned) -> Value:
     declared = node.enumeration.declaration
     if declared.base or declared.is_scoped or not any(value for _, value in declared.members):
         return 0
-    values = enumerator_values(frame, node.enumeration, node.owner)
-    return int(any(type(each) is int and each > INT_SPAN[1] for each in values))
+    return int(outgrow_int(enumerator_values(frame, node.enumeration, node.owner)))
+
+
+def outgrow_int(enumerators: list[Value]) -> bool:
+    return any(type(each) is int and each > INT_SPAN[1] for each in enumerators)
 
 
 def enumerator_values(user: Frame, enumeration: Enumeration, owner: TypeName | None) -> list[Value]:

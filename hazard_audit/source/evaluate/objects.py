@@ -189,9 +189,7 @@ def _initialise(
     of, source = layout.type.of, frame.value_of(values[0]) if len(values) == 1 and not labels else None
     assert of is not None
     path = base_path(frame, source.layout.type, of_type) if type(source) is Record else None
-    is_implied = not has_copy_constructor(of) and not (path and has_constructor(of) and _takes_objects(of))
-    is_copy = path is not None and (is_implied or may_copy_with_another(of))
-    if is_copy:
+    if path is not None and _is_copied_by_members(of, from_derived=bool(path)):
         if may_run_code(frame, of_type, has_copy_constructor):
             what = "the copy constructor of a base or a member"
             values = [copied_unseen(frame, values[0], what, line)]
@@ -216,6 +214,12 @@ def _initialise(
     else:
         invoke_unseen(frame, f"the constructor of {of.name}", arguments, place, "is not looked into", is_implicit=True)
     return None
+
+
+def _is_copied_by_members(of: Class, from_derived: bool) -> bool:
+    if may_copy_with_another(of):
+        return True
+    return not has_copy_constructor(of) and not (from_derived and has_constructor(of) and _takes_objects(of))
 
 
 def _takes_objects(of: Class) -> bool:

@@ -36,7 +36,15 @@ from hazard_audit.source.evaluate.templates import (
 from hazard_audit.source.evaluate.values import UNRESOLVED, Choice, Pack, TypeName, Value
 from hazard_audit.source.names.additions import WHOLE_PROGRAM
 from hazard_audit.source.syntax import nodes
-from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function, TypeAlias, Variable
+from hazard_audit.source.syntax.declarations import (
+    TYPE_KINDS,
+    Class,
+    Entity,
+    Enumeration,
+    Function,
+    TypeAlias,
+    Variable,
+)
 
 # Declarations, each with the class that it was found in; and such sets, each under the condition that selects it.
 Found = tuple[tuple[Entity, TypeName | None], ...]
@@ -45,7 +53,6 @@ _Entity = TypeVar("_Entity", bound=Entity)
 _SFPI_TYPE = re.compile(r"s(2v)?Float\w*|__\w+")
 _LIBRARIES = ("std", "sfpi", "lltt", "ckernel")
 _DEEPEST_TYPE = 24
-_TYPES = (Class, Enumeration, TypeAlias)
 _WITHOUT_QUALIFIERS = ("remove_cv_t", "remove_const_t", "remove_reference_t", "remove_cvref_t", "decay_t")
 
 
@@ -374,7 +381,7 @@ def _declared_type(frame: Frame, name: nodes.Name) -> TypeName:
 
 
 def type_declared_by(frame: Frame, found: Found, written: Sequence[nodes.Node] | None) -> TypeName | None:
-    types = [each for each in found if isinstance(each[0], _TYPES)]
+    types = [each for each in found if isinstance(each[0], TYPE_KINDS)]
     if not types:
         # Inside a class, its name and those of its bases lead to the constructors.
         built = next((owner for each, owner in found if owner and each.name == owner.name), None)

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
 from hazard_audit.source.evaluate import arithmetic, vector_lifetimes
-from hazard_audit.source.evaluate.builtin_types import INT, INT_SPAN, LOCAL, UNSIGNED, constant, plain
+from hazard_audit.source.evaluate.builtin_types import INT, LOCAL, UNSIGNED, constant, plain
 from hazard_audit.source.evaluate.classes import has_copy_constructor, may_run_code
 from hazard_audit.source.evaluate.conversions import bind_reference, convert, copied_unseen, holds
-from hazard_audit.source.evaluate.entities import declared_value, enumerate_members, local_named
+from hazard_audit.source.evaluate.entities import declared_value, enumerate_members, local_named, outgrow_int
 from hazard_audit.source.evaluate.frame import Frame, Locals, Path, Target, evaluates
 from hazard_audit.source.evaluate.lifetimes import needs_destroying, taken_over
 from hazard_audit.source.evaluate.parameters import has_auto, with_deduced
@@ -195,7 +195,7 @@ def _enumerate(frame: Frame, node: nodes.Enumerate) -> Value:
     of_type, names = enumeration_type(frame, node), frame.locals.names
     with frame.nested():
         values = enumerate_members(frame, node.members)
-    if not of_type.span and any(type(each) is int and each > INT_SPAN[1] for each in values):
+    if not of_type.span and outgrow_int(values):
         of_type = replace(of_type, target=UNSIGNED, span=UNSIGNED.span)
     names[node.name] = of_type
     for (name, _), value in zip(node.members, values, strict=True):

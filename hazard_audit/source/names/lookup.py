@@ -20,7 +20,16 @@ from hazard_audit.source.preprocess.preprocessor import Preprocessor
 from hazard_audit.source.preprocess.switches import Variants, gathered
 from hazard_audit.source.preprocess.text_search import has_word
 from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
-from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function, Scope, TypeAlias, Variable
+from hazard_audit.source.syntax.declarations import (
+    TYPE_KINDS,
+    Class,
+    Entity,
+    Enumeration,
+    Function,
+    Scope,
+    TypeAlias,
+    Variable,
+)
 from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 _OPEN_NAMESPACES = ("ckernel", "sfpi", "sfpu")
@@ -33,7 +42,6 @@ _KEYWORDS = frozenset(
         *("const", "constexpr", "static_cast", "reinterpret_cast"),
     }
 )
-_TYPES = (Class, Enumeration, TypeAlias)
 _MOST_FILES_SEARCHED = 12
 _NOTHING: frozenset[Entity] = frozenset()
 _Opened = tuple[Scope, ...]
@@ -182,7 +190,7 @@ class Names:
         rank = (rank_of(found[0], scope, parts) if isinstance(found, tuple) and found else None) or 0
         if not found or rank >= len(scope):
             return False
-        types = (each for each in self.declared_near(path, parts[0]) if isinstance(each, _TYPES))
+        types = (each for each in self.declared_near(path, parts[0]) if isinstance(each, TYPE_KINDS))
         return any((rank_of(each, scope, parts[:1]) or 0) > max(rank, 0) for each in types)
 
     def _search(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...] | int:
@@ -364,7 +372,7 @@ class Names:
     def find_type(self, path: str, scope: Scope, parts: tuple[str, ...]) -> Class | Enumeration | TypeAlias | None:
         found = self.find(path, scope, parts)
         entities = found if isinstance(found, tuple) else ()
-        types = [each for each in entities if isinstance(each, _TYPES)]
+        types = [each for each in entities if isinstance(each, TYPE_KINDS)]
         differs = len(types) > 1 and len(self.by_build(path, tuple(types))) > 1
         return None if differs or not types else types[0]
 

@@ -453,3 +453,6 @@ def _error_line(tree: Tree) -> int:
     while broken := next((child for child in tree.children if child.has_error), None):
         tree = broken
     return line_of(tree)
+
+
+TYPE_KINDS = (Class, Enumeration, TypeAlias)
