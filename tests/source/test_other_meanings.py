@@ -111,6 +111,37 @@ def test_in_one_file(tmp_path, name):
     assert judge(tmp_path, f"{head}\n" + function(WRITE, statement, READ if name in BETWEEN else NOP)) == [verdict]
 
 
+CONSTANTS = "namespace p { constexpr int k = 1; } namespace o { constexpr int k = OTHER; }"
+# What is declared, what stands under an `#ifdef`, and what is then read.
+USINGS = [
+    (f"{CONSTANTS} constexpr int k = OTHER;", "using p::k;", "k"),
+    ("namespace p { int k() { return 1; } } int k() { return OTHER; }", "using p::k;", "k()"),
+    ("namespace p { int k(int) { return 1; } } int k(long) { return OTHER; }", "using namespace p;", "k(1)"),
+    (CONSTANTS, "using p::k;\n#else\nusing o::k;", "k"),
+    (CONSTANTS, "using namespace p;\n#else\nusing namespace o;", "k"),
+    (CONSTANTS, "namespace n = p;\n#else\nnamespace n = o;", "n::k"),
+    (CONSTANTS, "namespace o = p;", "o::k"),
+]
+
+
+@pytest.mark.parametrize(("declared", "using", "read"), USINGS)
+@pytest.mark.parametrize("is_local", [True, False])
+@pytest.mark.parametrize(("other", "wrong"), [("0", "SAFE"), ("2", "HAZARD")])
+def test_a_using_that_only_some_builds_have(tmp_path, declared, using, read, is_local, other, wrong):
+    group, pair = f"#ifdef X\n{using}\n#endif\n", f"{WRITE} if ({read}) {{ {NOP} }} {READ}"
+    code = function(group, pair) if is_local else f"namespace z {{\n{group}{function(pair)}}}"
+    (verdict,) = judge(tmp_path, f"{declared.replace('OTHER', other)}\n{code}")
+    assert verdict != wrong
+
+
+def test_a_function_that_only_has_the_name_of_a_wait_is_none(tmp_path):
+    unpack = "TTI_UNPACR(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1);"
+    text = function(name="tensix_sync") + function(
+        unpack, "tensix_sync();", "get_cfg_pointer()[THCON_SEC0_REG3_Base_address_ADDR32] = 0;"
+    )
+    assert [each.rule for each in check(tmp_path, {f"{WH}kernel.h": text}).findings] == ["CFG-STORE-EARLY"]
+
+
 @pytest.mark.parametrize(
     ("declared", "included", "test"),
     [

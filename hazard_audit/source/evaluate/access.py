@@ -100,7 +100,7 @@ def class_named(frame: Frame, record: Record, name: nodes.Name) -> TypeName:
     """Where a member is looked for: in `Base` for `object.Base::member`."""
     if len(name.parts) == 1:
         return record.layout.type
-    written = name.prefix or nodes.Name(name.parts[:-1])
+    written = name.qualifier
     inherited = (each for each in lineage(frame, record.layout.type) if (each.name,) == written.parts)
     return (None if written.template_arguments else next(inherited, None)) or plain(resolve_name(frame, written))
 

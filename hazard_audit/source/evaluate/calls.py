@@ -100,7 +100,12 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
         target = _with_associated(frame, name, target, types)
     if target is None:
         known = intrinsics.library_call(_use(frame, name, arguments), name.parts)
-        return invoke_unseen(frame, last, arguments) if known is None else known
+        if known is not None:
+            return known
+        is_declared = frame.program.names.find(
+            frame.entity.file.path, frame.entity.scope, name.parts, name.opened.always
+        )
+        return invoke_unseen(frame, last, arguments, why="depends on a `using`" if is_declared else OUT_OF_SIGHT)
     if type(target) is Callee or (
         type(target) is Choice and all(type(each) is Callee and each.name == last for _, each in target.options)
     ):

@@ -15,7 +15,7 @@ from hazard_audit.source.evaluate.parameters import Initialised, has_auto, with_
 from hazard_audit.source.evaluate.places import field_of, view
 from hazard_audit.source.evaluate.scopes import resolve
 from hazard_audit.source.evaluate.static_types import as_declared, type_of, value_type
-from hazard_audit.source.evaluate.unknowns import global_place, unknown_of
+from hazard_audit.source.evaluate.unknowns import global_place, static_place, unknown_of
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
     GLOBAL,
@@ -173,7 +173,9 @@ def _static(frame: Frame, node: nodes.Declare, of_type: TypeName) -> Argument:
         frame.expose(built[0])
         return view(unknown_of(frame, of_type, node.name, frame.vague), of_type, built[0])
     return frame.refer_to(
-        global_place(frame, (node, frame.owner, frame.instantiation), node.name, replace(of_type, const=False))
+        static_place(
+            frame, frame.entity, (node, frame.owner, frame.instantiation), node.name, replace(of_type, const=False)
+        )
     )
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from hazard_audit.analysis import limits
-from hazard_audit.analysis.conditions import less
+from hazard_audit.analysis.conditions import TRUE, less
 from hazard_audit.analysis.terms import HIGHEST, LOWEST, Term, derive, term_of
 from hazard_audit.isa.ports import MOP_ADDRESS, PORT
 from hazard_audit.source.evaluate import arithmetic
@@ -35,7 +35,7 @@ from hazard_audit.source.evaluate.scopes import (
 )
 from hazard_audit.source.evaluate.sfpi import CONSTANT_REGISTER
 from hazard_audit.source.evaluate.templates import bind_class, bind_templates, is_same_type
-from hazard_audit.source.evaluate.unknowns import global_place, unknown_of
+from hazard_audit.source.evaluate.unknowns import static_place, unknown_of
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
     Argument,
@@ -48,6 +48,7 @@ from hazard_audit.source.evaluate.values import (
     Value,
     Vector,
     choose,
+    hides_a_type,
     is_self_contained,
     symbols_in,
 )
@@ -104,7 +105,7 @@ def declared_value(frame: Frame, name: nodes.Name) -> Argument | None:
     if depends_on_arguments(frame, name):
         return _declared_value(frame, name)
     return frame.program.memo.get(
-        (frame.entity, name.parts), partial(_declared_value, frame, name), _is_same_at_every_use
+        (frame.entity, name.parts, name.opened), partial(_declared_value, frame, name), _is_same_at_every_use
     )
 
 
@@ -222,7 +223,7 @@ def undeclared(frame: Frame, name: nodes.Name) -> Argument:
     ):
         return frame.vague(text)
     if name.parts[-1] == "value" and len(name.parts) > 1:
-        for base in lineage(frame, resolve_name(frame, name.prefix or nodes.Name(name.parts[:-1]))):
+        for base in lineage(frame, resolve_name(frame, name.qualifier)):
             if base.name in ("true_type", "false_type") or (base.name.endswith("_constant") and base.arguments):
                 return base.arguments[-1] if base.arguments else int(base.name == "true_type")
     types = [each for each in arguments if isinstance(each, TypeName)]
@@ -275,7 +276,7 @@ def _variable(frame: Frame, found: Found, arguments: tuple[Value, ...]) -> Argum
             built = _constant(frame, first, owner, arguments)
             of_type = replace(built[1], const=False) if built else TypeName("auto", is_known=False)
         if not (is_fixed or (written.reference and declaration.value)):
-            return global_place(frame, _identity(first, owner, arguments), first.name, of_type)
+            return static_place(frame, first, _identity(first, owner, arguments), first.name, of_type)
     if declaration.value is None:
         make = partial(frame.program.symbol, owner=first)
         return unknown_of(frame, variable_type(frame, first, owner), first.name, make)
@@ -305,11 +306,30 @@ def _value(frame: Frame, rivals: list[tuple[Variable, TypeName | None]], argumen
     constants = (
         [_constant(frame, *each, arguments) for each in rivals] if all(map(is_self_contained, arguments)) else []
     )
-    if constants and constants[0] and all(each and each[0] == constants[0][0] for each in constants):
-        value = constants[0][0]
+    value = constants[0][0] if constants and constants[0] else None
+    if value is not None and not all(each and each[0] == value for each in constants):
+        numbers = [each[0] for each in constants if each and type(each[0]) is int]
+        if len(numbers) == len(constants):
+            return frame.or_unknown(_any_of(frame, numbers))
+        value = None
+    if type(value) is int:
+        return value
+    may_be_another = first.takes_values_of_any_type or hides_a_type((owner, arguments))
+    if may_be_another and (value is None or any(each.vague for each in symbols_in([value]))):
+        return unknown_of(frame, variable_type(frame, first, owner), first.name, frame.vague)
+    if value is not None:
         return frame.current(value) if type(value) is Place else value
     of_type = variable_type(frame, first, owner)
     return frame.read_memory((first, owner, arguments), partial(unknown_of, frame, of_type, first.name))
+
+
+def _any_of(frame: Frame, values: Sequence[Value]) -> Value | None:
+    """One of them, but a hazard that needs a certain one is a doubt."""
+    options, left = [], TRUE
+    for value in values[:-1]:
+        options.append((left & frame.perhaps(), value))
+        left &= ~options[-1][0]
+    return choose([*options, (left, values[-1])])
 
 
 def constant_type(frame: Frame, variable: Variable, owner: TypeName | None) -> TypeName:

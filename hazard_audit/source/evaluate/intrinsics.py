@@ -251,17 +251,21 @@ OVERRIDES: dict[tuple[str, ...], Callable[[Use], Argument]] = {
 
 # All that the tree's definitions of these may issue.
 _MODELLED = {**dict.fromkeys(_CORE, ""), "cfg_reg_rmw_tensix": "RMWCIB", "load_replay_buf": "REPLAY"}
+_WAITING = ("tensix_sync", "semaphore_read")
+_MAY_WAIT = re.compile(rb"(?i)pc_buf")  # the only addresses at which the core waits for the coprocessor
 _RECORDS = re.compile(rb"\brecord\b|_REPLAY\$")
 
 
 def is_as_modelled(frame: Frame, name: nodes.Name) -> bool:
-    """False if the tree defines it to issue something else."""
+    """False if the tree defines it to do something else."""
     usual, user = _MODELLED.get(name.parts[-1]), frame.entity
     found = () if usual is None else frame.program.names.find(user.file.path, user.scope, name.parts)
     defined = (
         [each for each in found if isinstance(each, Function) and each.is_defined] if isinstance(found, tuple) else []
     )
     if usual == "REPLAY" and defined and not any(_RECORDS.search(each.text) for each in defined):
+        return False
+    if name.parts[-1] in _WAITING and not all(_MAY_WAIT.search(each.body_text) for each in defined):
         return False
     return all(mark.mnemonic.rstrip("0123") == usual for each in defined for mark in each.sites)
 

@@ -33,7 +33,7 @@ from hazard_audit.source.evaluate.templates import (
     specificity,
     takes_values_of_any_type,
 )
-from hazard_audit.source.evaluate.values import UNRESOLVED, Choice, Pack, TypeName, Value
+from hazard_audit.source.evaluate.values import UNRESOLVED, Choice, Pack, TypeName, Value, hides_a_type
 from hazard_audit.source.names.additions import WHOLE_PROGRAM
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import (
@@ -73,15 +73,15 @@ def look_up(frame: Frame, name: nodes.Name) -> Options | int:
     """For a name that is no local variable. A number is the value of a built-in constant."""
     entity, parts = frame.entity, name.parts
     if len(parts) == 1:
-        owner = None if name.is_global else frame.owner
+        owner = None if name.is_global or name.stands_in is not None else frame.owner
         while owner:
             if options := members(frame, owner, parts[0], unqualified=True):
                 return options
             owner = owner.outer
-    elif name.prefix or frame.locals.find(parts[0]) is not None or _starts_in_class(frame, parts[0]):
+    elif name.prefix or frame.locals.find(parts[0]) is not None or _starts_in_class(frame, name):
         return _qualified(frame, name)
-    scope = () if name.is_global else entity.scope
-    found = frame.program.names.find_from(entity, scope, parts)
+    scope = () if name.is_global else entity.scope if name.stands_in is None else name.stands_in
+    found = frame.program.names.find_from(entity, scope, parts, name.opened)
     if isinstance(found, int):
         return [] if frame.program.rivals.of(entity, scope, parts, ()) else found
     if (
@@ -113,12 +113,13 @@ def plain_class(of: Class) -> TypeName | None:
     return None if of.is_template or (of.owner and not outer) else TypeName(of.name, of, outer=outer)
 
 
-def _starts_in_class(frame: Frame, first: str) -> bool:
-    return frame.owner is not None and bool(first == frame.owner.name or members(frame, frame.owner, first, True))
+def _starts_in_class(frame: Frame, name: nodes.Name) -> bool:
+    owner, first = frame.owner if name.stands_in is None else None, name.parts[0]
+    return owner is not None and bool(first == owner.name or members(frame, owner, first, True))
 
 
 def _qualified(frame: Frame, name: nodes.Name) -> Options:
-    owner = resolve_name(frame, name.prefix or nodes.Name(name.parts[:-1], is_global=name.is_global))
+    owner = resolve_name(frame, name.qualifier)
     if isinstance(of := owner.entity, Enumeration):
         inside = (*of.scope, of.name)
         found = tuple((each, owner.outer) for each in of.file.entities.get(name.parts[-1], ()) if each.scope == inside)
@@ -191,6 +192,7 @@ def versions(frame: Frame, of_type: TypeName) -> list[tuple[Condition, TypeName]
             (when, replace(of_type, entity=chosen, arguments=given, bound=bound))
             for when, chosen, given, bound in specialisations(frame, of, of_type.arguments, of_type.outer)
         ],
+        lambda _: not hides_a_type(of_type),
     )
 
 
@@ -217,7 +219,9 @@ def members(frame: Frame, owner: TypeName, name: str, unqualified: bool = False)
     program.active.append(of)
     try:
         key = ("members", owner, name, unqualified, frame.build if owner.is_generic else None)
-        return program.memo.get(key, partial(_members, frame, owner, name, unqualified))
+        return program.memo.get(
+            key, partial(_members, frame, owner, name, unqualified), lambda _: not hides_a_type(owner)
+        )
     finally:
         program.active.pop()
 
@@ -278,6 +282,8 @@ def _own_members(frame: Frame, version: TypeName, of: Class, name: str) -> Optio
             with frame.inside(outside):
                 holds = Matcher(frame, ()).match_all(patterns, version.arguments)
             holds &= left & is_in_build(frame, outside, of)
+            if of.takes_values_of_any_type and holds is not FALSE:
+                holds &= frame.perhaps()
             others = tuple((each, version) for each in declared if _is_another_overload(each, outside))
             options.append((holds, ((outside, version), *others)))
             left &= ~holds
@@ -356,7 +362,7 @@ def _own_type(frame: Frame, name: nodes.Name) -> TypeName:
         return _standard_type(frame, name)
     if depends_on_arguments(frame, name):
         return _declared_type(frame, name)
-    return frame.program.memo.get(("type", frame.entity, parts), partial(_declared_type, frame, name))
+    return frame.program.memo.get(("type", frame.entity, parts, name.opened), partial(_declared_type, frame, name))
 
 
 def depends_on_arguments(frame: Frame, name: nodes.Name) -> bool:
@@ -365,6 +371,7 @@ def depends_on_arguments(frame: Frame, name: nodes.Name) -> bool:
         name.template_arguments is not None
         or name.prefix is not None
         or name.is_global
+        or name.stands_in is not None
         or (frame.owner is not None and frame.owner.is_generic)
         or (len(name.parts) > 1 and frame.locals.find(name.parts[0]) is not None)
     )
@@ -414,7 +421,7 @@ def type_declared_by(frame: Frame, found: Found, written: Sequence[nodes.Node] |
 
 def _is_another_definition(one: Entity, other: Entity) -> bool:
     """Each unit has one of the two."""
-    if one.file is other.file or other.specialised_for is not None:
+    if (one.file is other.file and one.scope == other.scope) or other.specialised_for is not None:
         return False
     return (one.tree.text or b"").split() != (other.tree.text or b"").split()
 

@@ -14,8 +14,9 @@ from hazard_audit.source.evaluate.frame import Frame, Locals, Path, Target, eval
 from hazard_audit.source.evaluate.lifetimes import needs_destroying, taken_over
 from hazard_audit.source.evaluate.parameters import has_auto, with_deduced
 from hazard_audit.source.evaluate.scopes import enumeration_type, resolve
-from hazard_audit.source.evaluate.static_types import exact, type_of, value_type
+from hazard_audit.source.evaluate.static_types import exact, is_written_as_lvalue, type_of, value_type
 from hazard_audit.source.evaluate.values import (
+    ANYWHERE,
     Argument,
     Cell,
     Outside,
@@ -51,6 +52,18 @@ def _compound(frame: Frame, node: nodes.Compound) -> Value:
         frame.cleanups.pop()()
     frame.locals = outer
     return value
+
+
+@evaluates(nodes.Block)
+def _block(frame: Frame, node: nodes.Block) -> Argument:
+    """g++ may bind a reference to the variable that the last statement names, or to a copy."""
+    value = frame.evaluate(node.body)
+    last = node.body.statements[-1] if type(node.body) is nodes.Compound and node.body.statements else None
+    if last is None or is_written_as_lvalue(last.name if type(last) is nodes.Discard else last) is False:
+        return value
+    named = (local_named(frame, each) for each in nodes.walk(node.body) if type(each) is nodes.Name)
+    frame.expose(*(each for each in (*named, frame.this) if type(each) is Place))
+    return Place(Outside("a block's value", value_type(frame, value), value, ANYWHERE, None))
 
 
 @evaluates(nodes.Discard)

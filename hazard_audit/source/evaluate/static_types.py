@@ -113,7 +113,9 @@ def _name_type(frame: Frame, name: nodes.Name) -> TypeName:
         return pointer_to(frame.type_at(frame.this))
     if frame.owner or depends_on_arguments(frame, name):
         return _declared_type(frame, name)
-    return frame.program.memo.get(("type of", frame.entity, name.parts), lambda: _declared_type(frame, name))
+    return frame.program.memo.get(
+        ("type of", frame.entity, name.parts, name.opened), lambda: _declared_type(frame, name)
+    )
 
 
 def _declared_type(frame: Frame, name: nodes.Name) -> TypeName:

@@ -20,6 +20,7 @@ from hazard_audit.source.evaluate.values import (
     Place,
     TypeName,
     Value,
+    hides_a_type,
 )
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.nodes import Parameter
@@ -90,7 +91,7 @@ def is_same_type(frame: Frame, one: TypeName, other: TypeName) -> Condition:
     if not one.name or not other.name or UNRESOLVED.name in (one.name, other.name):
         return frame.perhaps()
     if one == other:
-        return TRUE
+        return frame.perhaps() if hides_a_type(one) else TRUE
     if not one.is_known or not other.is_known:
         if one.arguments or other.arguments or one.target or other.target:
             return frame.perhaps()
@@ -110,7 +111,7 @@ def is_same_type(frame: Frame, one: TypeName, other: TypeName) -> Condition:
         return frame.perhaps()
     if one.entity and other.entity and not _is_same_declaration(one, other):
         return FALSE
-    holds = TRUE if len(one.arguments) == len(other.arguments) else frame.perhaps()
+    holds = TRUE if len(one.arguments) == len(other.arguments) and not hides_a_type(one) else frame.perhaps()
     pairs = [*zip(one.arguments, other.arguments, strict=False), (one.target, other.target), (one.outer, other.outer)]
     for left, right in pairs:
         holds &= TRUE if left is None or right is None else is_same(frame, left, right)
@@ -134,7 +135,7 @@ def takes_values_of_any_type(
 ) -> bool:
     """Whether a pattern fixes an `auto` parameter. It fits only a value of its own type, which values do not carry."""
     pairs = zip(parameters, patterns, strict=False)
-    return any(not (each.is_type or each.type.name or each.type.of or mentions(it, open_names)) for each, it in pairs)
+    return any(each.is_auto and not mentions(it, open_names) for each, it in pairs)
 
 
 def are_defaults(
@@ -204,7 +205,11 @@ class Matcher:
             and pattern.template_arguments
             and not pattern.prefix
         ):
-            template = frame.evaluate(nodes.Name(pattern.parts)) if pattern.parts[0] not in self.names else None
+            template = (
+                frame.evaluate(replace(pattern, template_arguments=None))
+                if pattern.parts[0] not in self.names
+                else None
+            )
             if (
                 type(template) is TypeName
                 and template.name == pattern.parts[-1]

@@ -9,6 +9,7 @@ from hazard_audit.source.evaluate.classes import is_foreign_class, layout_of
 from hazard_audit.source.evaluate.frame import Frame
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
+    ANYWHERE,
     GIVEN,
     GLOBAL,
     Layout,
@@ -18,7 +19,9 @@ from hazard_audit.source.evaluate.values import (
     Spelled,
     TypeName,
     Value,
+    hides_a_type,
 )
+from hazard_audit.source.syntax.declarations import Entity
 
 DEEPEST_MEMBER, _MOST_FIELDS = 4, 24
 
@@ -56,6 +59,13 @@ def unknown_of(
         value = derive("{}", [value, derive(of_type.name, [])])  # so that no number is the same unknown
         frame.program.objects[value] = of_type
     return value
+
+
+def static_place(frame: Frame, home: Entity, key: object, name: str, of_type: TypeName) -> Place:
+    """`home` is the variable, or the function that it is declared in."""
+    if home.takes_values_of_any_type or hides_a_type(key):  # the key may be another instance's too
+        return Place(Outside(name, of_type, unknown_of(frame, of_type, name, frame.vague), ANYWHERE, None))
+    return global_place(frame, key, name, of_type)
 
 
 def global_place(frame: Frame, key: object, name: str, of_type: TypeName) -> Place:

@@ -80,6 +80,15 @@ UNRESOLVED = TypeName("a type that is not worked out", is_known=False)
 ANY_LENGTH = TypeName("a pack", is_known=False)  # stands for a whole pack
 
 
+def hides_a_type(arguments: object) -> bool:
+    """Whether they hold a class with a value for an `auto` parameter. Equal ones may then be different classes."""
+    if type(arguments) is not TypeName:
+        return type(arguments) is tuple and any(map(hides_a_type, arguments))
+    if arguments.arguments and arguments.entity and arguments.entity.takes_values_of_any_type:
+        return True
+    return hides_a_type((arguments.arguments, arguments.target, arguments.outer))
+
+
 class Layout(Struct, eq=False):
     """The bases of a class, then its fields. If they are not followed, one nameless item tells its objects apart."""
 

@@ -30,6 +30,7 @@ from hazard_audit.source.syntax.declarations import (
     TypeAlias,
     Variable,
 )
+from hazard_audit.source.syntax.nodes import Opened
 from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 _OPEN_NAMESPACES = ("ckernel", "sfpi", "sfpu")
@@ -68,7 +69,7 @@ class Names:
         self._namesakes: set[tuple[str, str]] = set()
         self._declares: dict[tuple[str, ...], dict[str, bool]] = {}
         self._rings_around: dict[str, list[frozenset[str]]] = {}
-        self._passed_through: list[Entity | None] = []
+        self._passed_through: list[Entity] = []
         self._hidden_by: dict[Entity, frozenset[Entity]] = {}
 
     def forget(self, edited: Collection[str]) -> None:
@@ -121,12 +122,14 @@ class Names:
         """The declarations, or the value of a constant that only the built-in tables give."""
         return self._memo.get(("name", path, scope, parts, opened), lambda: self._find(path, scope, parts, opened))
 
-    def find_from(self, user: Entity, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
-        """With the `using` directives of its own text, and without what is declared only after it."""
-        path, opened = user.file.path, tuple(user.usings.namespaces)
+    def find_from(self, user: Entity, scope: Scope, parts: tuple[str, ...], blocks: Opened) -> tuple[Entity, ...] | int:
+        """With the `using` directives of the blocks around it, and without what is declared only after its user."""
+        path, opened = user.file.path, blocks.always + blocks.in_some_builds
         found = self.find(path, scope, parts, opened)
-        if isinstance(found, tuple) and self._hangs_on_a_directive(user, scope, parts, found):
-            return ()
+        if isinstance(found, tuple) and found:
+            others = self._without_directives(user, scope, parts, blocks, found)
+            if others or self._may_miss_an_import(user, scope, parts, found):
+                return () if any(isinstance(each, Function) for each in (*found, *others)) else (*found, *others)
         if isinstance(found, int) or not any(_comes_after(each, user) for each in found):
             return found
         earlier = [each for each in found if not _comes_after(each, user)]
@@ -142,21 +145,37 @@ class Names:
         is_variable = any(isinstance(each, Variable) and each.declaration.value is None for each in earlier)
         return found if not earlier or is_variable else tuple(dict.fromkeys((*earlier, *defined)))
 
-    def _hangs_on_a_directive(
+    def _without_directives(
+        self, user: Entity, scope: Scope, parts: tuple[str, ...], blocks: Opened, found: tuple[Entity, ...]
+    ) -> list[Entity]:
+        """What else it means without a `using` that comes after the function, or that some builds lack."""
+        outside = [each for each in found if rank_of(each, scope, parts) in (None, ELSEWHERE)]
+        others: Iterable[Entity] = ()
+        if any(_may_lack_its_using(each, user, len(parts)) for each in outside):
+            others = self.declared_near(user.file.path, parts[-1])
+        elif blocks.in_some_builds:
+            without = self.find(user.file.path, scope, parts, blocks.always)
+            others = without if isinstance(without, tuple) and without != found else ()
+        return [each for each in others if rank_of(each, scope, parts) not in (None, ELSEWHERE)]
+
+    def _may_miss_an_import(
         self, user: Entity, scope: Scope, parts: tuple[str, ...], found: tuple[Entity, ...]
     ) -> bool:
-        """On a `using namespace` that comes after the function, or holds in only a part of it."""
-        late = [space for space, start in user.file.first_opened.items() if start > user.tree.start_byte]
-        outside = (each for each in found if late and rank_of(each, scope, parts) == ELSEWHERE)
-        if any(each.scope[-len(space) :] == space for each in outside for space in late):
-            near = self.declared_near(user.file.path, parts[-1])
-            return any(rank_of(each, scope, parts) not in (None, ELSEWHERE) for each in near)
-        if not user.usings.in_part:
+        """`using space::name` brings in only the overloads that are declared before it."""
+        if len(found) < 2 or sum(isinstance(each, Function) and each.is_defined for each in found) < 2:
             return False
-        whole = tuple(each for each in user.usings.namespaces if each not in user.usings.in_part)
-        without = self.find(user.file.path, scope, parts, whole)
-        is_in_scope = isinstance(without, tuple) and any(rank_of(each, scope, parts) != ELSEWHERE for each in without)
-        return is_in_scope and without != found
+        importers = [file for file in {user.file, *(each.file for each in found)} if parts[-1] in file.imported_at]
+        imported = (each for each in found if importers and rank_of(each, scope, parts) in (None, ELSEWHERE))
+        return any(
+            not self._precedes(each, file, file.imported_at[parts[-1]]) for each in imported for file in importers
+        )
+
+    def _precedes(self, entity: Entity, file: ParsedFile, offset: int) -> bool:
+        """Whether it is surely declared before that place in the file."""
+        if entity.file is file:
+            return entity.tree.start_byte < offset
+        line = file.line(file.source.count(b"\n", 0, offset))
+        return entity.file.path in self.in_reach(file.path) and max(file.include_lines, default=0) < line
 
     def usable(self, paths: Iterable[str]) -> list[str]:
         return self._preprocessor.contexts.in_the_program(paths)
@@ -179,19 +198,18 @@ class Names:
         if parts[0] == "std" or parts[0] in _KEYWORDS:
             return ()
         found = self._search(path, scope, parts, opened)
-        if len(parts) > 1 and parts[0] not in _NAMESPACES and self._is_qualifier_hidden(path, scope, parts, found):
-            return self._through_alias(path, scope, parts)
+        if len(parts) > 1 and parts[0] not in _NAMESPACES and (hiders := self._hiders(path, scope, parts, found)):
+            aliased = self._through_alias(path, scope, parts)
+            return aliased if _is_always_defined(hiders) else _either([aliased, found])
         return found
 
-    def _is_qualifier_hidden(
-        self, path: str, scope: Scope, parts: tuple[str, ...], found: tuple[Entity, ...] | int
-    ) -> bool:
-        """By a nearer type or alias of that name."""
+    def _hiders(self, path: str, scope: Scope, parts: tuple[str, ...], found: tuple[Entity, ...] | int) -> list[Entity]:
+        """The nearer types and aliases that have the qualifier's name."""
         rank = (rank_of(found[0], scope, parts) if isinstance(found, tuple) and found else None) or 0
         if not found or rank >= len(scope):
-            return False
+            return []
         types = (each for each in self.declared_near(path, parts[0]) if isinstance(each, TYPE_KINDS))
-        return any((rank_of(each, scope, parts[:1]) or 0) > max(rank, 0) for each in types)
+        return [each for each in types if (rank_of(each, scope, parts[:1]) or 0) > max(rank, 0)]
 
     def _search(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...] | int:
         name = parts[-1]
@@ -357,10 +375,11 @@ class Names:
     def _through_alias(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
         """Of a namespace, or of a type whose members only the built-in tables have."""
         found = self.find(path, scope, parts[:-1])
-        alias = (
-            next((each for each in found if isinstance(each, TypeAlias)), None) if isinstance(found, tuple) else None
-        )
-        name = alias.target.name if alias and alias not in self._passed_through else None
+        aliases = [each for each in found if isinstance(each, TypeAlias)] if isinstance(found, tuple) else []
+        return _either([self._in_target(each, path, scope, parts) for each in aliases])
+
+    def _in_target(self, alias: TypeAlias, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
+        name = None if alias in self._passed_through else alias.target.name
         if name is None or name.template_arguments or name.prefix or name.parts[-1:] == parts[-2:-1]:
             return ()
         self._passed_through.append(alias)
@@ -377,6 +396,14 @@ class Names:
         return None if differs or not types else types[0]
 
 
+def _either(meanings: list[tuple[Entity, ...] | int]) -> tuple[Entity, ...] | int:
+    """What a name means where builds differ on it: nothing that is known, if one of them is not."""
+    if len(set(meanings)) == 1:
+        return meanings[0]
+    known = [each for each in meanings if isinstance(each, tuple) and each]
+    return tuple(dict.fromkeys(each for own in known for each in own)) if len(known) == len(meanings) else ()
+
+
 def _is_definition(entity: Entity) -> bool:
     return not isinstance(entity, Function) or entity.is_defined
 
@@ -388,6 +415,16 @@ def _is_linked(entity: Entity) -> bool:
 
 def _is_always_defined(found: Iterable[Entity]) -> bool:
     return any_of(each.condition for each in found if _is_definition(each)) is TRUE
+
+
+def _may_lack_its_using(entity: Entity, user: Entity, parts_written: int) -> bool:
+    whole = (*entity.scope, entity.name)
+    ends = (whole[:end] for end in range(len(whole) - parts_written, len(whole) + 1))
+    spellings = {path[start:] for path in ends for start in range(len(path))}
+    if any(user.file.first_opened.get(each, 0) > user.tree.start_byte for each in spellings):
+        return True
+    builds = [file.drawn_on[each] for file in (user.file, entity.file) for each in spellings & file.drawn_on.keys()]
+    return bool(builds) and user.condition & ~any_of(builds) is not FALSE
 
 
 def _comes_after(entity: Entity, user: Entity) -> bool:

@@ -17,7 +17,6 @@ from hazard_audit.source.preprocess.text_search import USES_SFPI, AnyOf, has_wor
 from hazard_audit.source.syntax import excerpts, nodes
 from hazard_audit.source.syntax.lower_expressions import line_of, text_of
 from hazard_audit.source.syntax.nodes import Node, Parameter, Type
-from hazard_audit.source.syntax.usings import Usings, usings_in
 
 if TYPE_CHECKING:
     from hazard_audit.source.syntax.parsed_file import ParsedFile
@@ -119,11 +118,6 @@ class Entity:
         return self.owner.enclosing_parameters.union(each.name for each in self.owner.template_parameters)
 
     @cached_property
-    def usings(self) -> Usings:
-        """Those in its own text, wherever they stand there."""
-        return usings_in(self.tree.text or b"")
-
-    @cached_property
     def specialised_for(self) -> tuple[Node, ...] | None:
         """The arguments in the name of an explicit or partial specialisation."""
         written = self._written_name() if self._template else None
@@ -156,6 +150,18 @@ class Entity:
         return written is not None and written.type == "qualified_identifier"
 
     @property
+    def _outside(self) -> Scope | None:
+        """For `T Scope::name`, the scope in which `T` is looked up."""
+        name = self.file.lowering().name(self._written_name()) if self.is_qualified else None
+        return self.scope[: len(self.scope) - len(name.parts) + 1] if name else None
+
+    @cached_property
+    def takes_values_of_any_type(self) -> bool:
+        """Whether it or a class around it has an `auto` parameter. Values carry no type, so `1` would pass for `1u`."""
+        has_own = any(each.is_auto for each in self.template_parameters)
+        return has_own or (self.owner is not None and self.owner.takes_values_of_any_type)
+
+    @property
     def namespace(self) -> Scope:
         return self.owner.namespace if self.owner else self.scope
 
@@ -172,6 +178,9 @@ class Variable(Entity):
         declared = [] if self.file.fault else self.file.lowering().declarations(self.tree)
         named = (each for each in declared if isinstance(each, nodes.Declare) and name_in(each.name) == self.name)
         whole = next(named, nodes.Declare(self.name, Type(), None, line_of(self.tree)))
+        if whole.type.name and (outside := self._outside) is not None:
+            leading = self.file.lowering().returned(self.tree, None, outside)
+            whole = replace(whole, type=replace(whole.type, name=leading.name))
         return replace(whole, type=Type(is_fixed=whole.type.is_fixed), value=None) if self.include_line else whole
 
 
@@ -372,7 +381,7 @@ class Function(Entity):
         cast = self.tree.child_by_field_name("declarator")
         if cast is not None and cast.type == "operator_cast":
             return self.file.lowering().declared(cast, cast.child_by_field_name("declarator"), self._declarator)[1]
-        return self.file.lowering().returned(self.tree, self._declarator)
+        return self.file.lowering().returned(self.tree, self._declarator, self._outside)
 
     @cached_property
     def initialisers(self) -> list[tuple[nodes.Name, nodes.Braces]]:

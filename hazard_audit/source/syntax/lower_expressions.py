@@ -92,6 +92,8 @@ class ExpressionLowering(ABC):
         self.lowered: list[SiteMark] = []
         self.depth = 0
         self.short_names: dict[str, tuple[str, ...]] = {}  # from the `using` declarations of the blocks around
+        self.opened = nodes.NOTHING_OPENED
+        self.stands_in: tuple[str, ...] | None = None
 
     @abstractmethod
     def statement(self, tree: Tree | None) -> Node: ...
@@ -169,7 +171,7 @@ class ExpressionLowering(ABC):
             case "sizeof_expression":
                 return nodes.SizeOf(lower(field("value") or field("type")), "..." in text_of(tree))
             case "compound_statement":
-                return self.statement(tree)
+                return nodes.Block(self.statement(tree))
             case "ERROR" | "compound_literal_expression":
                 return nodes.Broken("parse-error", "code that does not parse follows", line)
             case "new_expression" | "delete_expression":
@@ -231,7 +233,15 @@ class ExpressionLowering(ABC):
         text = text_of(tree)
         if text.startswith("TT") and (site := self._site(tree, text, 0)):
             return nodes.Word(site, None, (), line_of(tree))
-        return self._in_full(_plain_name(text)) if self.short_names else _plain_name(text)
+        return self._as_meant_here(_plain_name(text))
+
+    def _as_meant_here(self, name: Name) -> Name:
+        if self.short_names:
+            name = self._in_full(name)
+        if self.opened is nodes.NOTHING_OPENED and self.stands_in is None:
+            return name
+        prefix = self._as_meant_here(name.prefix) if name.prefix else None
+        return replace(name, prefix=prefix, opened=self.opened, stands_in=self.stands_in)
 
     def _in_full(self, name: Name) -> Name:
         parts = None if name.is_global else self.short_names.get(name.parts[0])
@@ -242,7 +252,7 @@ class ExpressionLowering(ABC):
 
     def name(self, tree: Tree | None) -> Name | None:
         name = self._written_name(tree)
-        return self._in_full(name) if name and self.short_names else name
+        return self._as_meant_here(name) if name else None
 
     def _written_name(self, tree: Tree | None) -> Name | None:
         if tree is None:
@@ -359,11 +369,12 @@ class ExpressionLowering(ABC):
         pointers = pointers or int(is_function)
         return declarator, Type(name, const, references, pointers, extents, volatile, is_fixed, is_function, of)
 
-    def returned(self, function: Tree, declarator: Tree | None) -> Type:
+    def returned(self, function: Tree, declarator: Tree | None, outside: tuple[str, ...] | None = None) -> Type:
         """The return type of a function or a lambda, whose parameters are in that declarator."""
         for child in declarator.named_children if declarator else ():
             if child.type == "trailing_return_type":
                 return self.type(child.named_children[0])
+        self.stands_in = outside
         return self.declared(function, function.child_by_field_name("declarator"), declarator)[1]
 
     def parameters(self, listed: Tree | None) -> tuple[Parameter, ...]:

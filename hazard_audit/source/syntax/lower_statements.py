@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tree_sitter import Node as Tree
 
 from hazard_audit.analysis import limits
-from hazard_audit.analysis.conditions import VAGUE, Condition
+from hazard_audit.analysis.conditions import TRUE, VAGUE, Condition
 from hazard_audit.source.preprocess.integers import parse_literal
 from hazard_audit.source.preprocess.lexing import Lexer
 from hazard_audit.source.preprocess.preprocessor import Preprocessed
@@ -37,6 +37,7 @@ class StatementLowering(ExpressionLowering):
         self._text = text
         self.faults: list[nodes.Broken] = []
         self._labels: list[str] = []  # those that a `goto` can be followed to from here
+        self._versions = 0
 
     def statement(self, tree: Tree | None) -> Node:
         if tree is None:
@@ -72,14 +73,17 @@ class StatementLowering(ExpressionLowering):
             return self._local_type(tree, defined)
         match kind:
             case "compound_statement":
-                outer = self.short_names
+                outer = self.short_names, self.opened
                 block = Compound(tuple(self._sequence(tree.named_children)))
-                self.short_names = outer
+                self.short_names, self.opened = outer
                 return block
             case "using_declaration" | "namespace_alias_definition":
                 if any(each.type == "enum" for each in tree.children):
                     return self._fault("unsupported", "the function has a `using enum`", tree)
-                added = usings_in(tree.text or b"").short_names
+                usings = usings_in(tree.text or b"")
+                if usings.namespaces:
+                    self.opened = replace(self.opened, always=(*self.opened.always, *usings.namespaces))
+                added = usings.short_names
                 if any(self.short_names.get(name, parts) != parts for name, parts in added.items()):
                     return self._fault("unsupported", "the function has two `using` declarations of one name", tree)
                 self.short_names = self.short_names | added
@@ -161,6 +165,8 @@ class StatementLowering(ExpressionLowering):
             for at, each in enumerate(statements):
                 if each.type == "preproc_if" and _declares(each):
                     first = list(map(self.statement, statements[:at]))
+                    if _imports_for(each, statements[at + 1 :]):
+                        return [*first, self._with_rest_in_each_arm(each, statements[at + 1 :])]
                     return [*first, _by_build(self._arms(each), self._sequence(statements[at + 1 :]))]
             return list(map(self.statement, statements))
         if len(labels) > limits.NESTING:
@@ -182,7 +188,27 @@ class StatementLowering(ExpressionLowering):
         return lowered
 
     def _arms(self, group: Tree) -> list[tuple[Condition, list[Node]]]:
-        return [(condition_of(arm, self._text), self._sequence(_statements_of(arm))) for arm in _arms_of(group)]
+        arms, before, some = [], self.opened, list(self.opened.in_some_builds)
+        outer = self.short_names
+        for arm in _arms_of(group):
+            self.short_names, self.opened = outer, before
+            arms.append((condition_of(arm, self._text), self._sequence(_statements_of(arm))))
+            some += [each for each in (*self.opened.always, *self.opened.in_some_builds) if each not in before.always]
+        self.opened = nodes.Opened(before.always, tuple(dict.fromkeys(some))) if some else before
+        self.short_names = outer
+        return arms
+
+    def _with_rest_in_each_arm(self, group: Tree, rest: list[Tree]) -> Node:
+        """The rest means something else after each arm."""
+        ways = [(condition_of(arm, self._text), _statements_of(arm)) for arm in _arms_of(group)]
+        self._versions += len(ways)
+        if self._versions > limits.VERSIONS:
+            raise limits.LimitExceededError("versions of one statement", limits.VERSIONS)
+        arms, outer = [], (self.short_names, self.opened)
+        for condition, own in (*ways, (TRUE, [])):
+            arms.append((condition, self._sequence([*own, *rest])))
+            self.short_names, self.opened = outer
+        return _by_build(arms, [], declares=False)
 
     def _repetition(self, label: str, statements: list[Tree]) -> Node:
         body = nodes.Escape(label, Compound((*self._sequence(statements), nodes.Jump("break"))))
@@ -343,14 +369,14 @@ class StatementLowering(ExpressionLowering):
                 cases[-1][1].append(part)  # the grammar ends a case at an #if
             elif part.type != "expression_statement":
                 first.append(self.statement(part))
-        outer, arms, declared = self.short_names, [], set[str]()
+        outer, arms, declared = (self.short_names, self.opened), [], set[str]()
         for label, own in cases:
             if declared and any(not declared.isdisjoint(names_in(each)) for each in own):
                 self._fault("unsupported", "the function has a `case` that uses what an earlier one declares", own[0])
             statements = self._sequence(own)
             declared.update(_names_declared(statements))
             arms.append((self.expression(label) if label else None, Compound(tuple(statements), scoped=False)))
-        self.short_names = outer
+        self.short_names, self.opened = outer
         return Compound((*first, nodes.Switch(subject, tuple(arms))))
 
 
@@ -392,6 +418,12 @@ def _declares(group: Tree) -> bool:
         _declares(each) if each.type == "preproc_if" else not each.type.endswith(_DECLARES_NOTHING)
         for each in statements
     )
+
+
+def _imports_for(group: Tree, rest: list[Tree]) -> bool:
+    """Whether an `#if` has a `using` declaration or a namespace alias of a name that the rest has."""
+    imported = usings_in(group.text or b"").short_names
+    return bool(imported) and any(not names_in(each).isdisjoint(imported) for each in rest)
 
 
 def _names_declared(statements: Iterable[Node]) -> Iterator[str]:

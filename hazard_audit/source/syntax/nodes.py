@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from hazard_audit.analysis.conditions import Condition
 from hazard_audit.source.preprocess.lexing import SiteMark
@@ -14,6 +14,16 @@ class Node(Struct, eq=False):
     pass
 
 
+class Opened(Struct, frozen=True, cache_hash=True):
+    """The namespaces that the `using` directives of the blocks around a name draw on."""
+
+    always: tuple[tuple[str, ...], ...] = ()
+    in_some_builds: tuple[tuple[str, ...], ...] = ()
+
+
+NOTHING_OPENED = Opened()
+
+
 class Name(Node):
     parts: tuple[str, ...]
     template_arguments: tuple[Node, ...] | None = None
@@ -21,6 +31,13 @@ class Name(Node):
     is_global: bool = False  # it starts with `::`
     is_imported: bool = False  # only its last part is written, after a `using` declaration
     is_bracketed: bool = False  # as a callee, so its arguments' namespaces are not searched
+    opened: Opened = NOTHING_OPENED
+    stands_in: tuple[str, ...] | None = None  # in the type before `Scope::name`, the scope outside `Scope`
+
+    @property
+    def qualifier(self) -> "Name":
+        """All but the last part."""
+        return self.prefix or replace(self, parts=self.parts[:-1], template_arguments=None, is_imported=False)
 
 
 class Type(Struct, frozen=True):
@@ -187,6 +204,10 @@ class Parameter(Struct, frozen=True):
     is_pack: bool = False
     is_type: bool = False
 
+    @property
+    def is_auto(self) -> bool:
+        return not (self.is_type or self.type.name or self.type.of)
+
 
 class Lambda(Node):
     template_parameters: tuple[Parameter, ...]
@@ -245,6 +266,12 @@ class Enumerate(Node):
 class Compound(Node):
     statements: tuple[Node, ...]
     scoped: bool = True
+
+
+class Block(Node):
+    """A statement expression."""
+
+    body: Node
 
 
 class Discard(Node):

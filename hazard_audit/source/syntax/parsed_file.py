@@ -9,7 +9,7 @@ import tree_sitter_cpp
 from tree_sitter import Node as Tree
 
 from hazard_audit.analysis import limits
-from hazard_audit.analysis.conditions import TRUE
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.preprocessor import Preprocessed
 from hazard_audit.source.preprocess.tree import SourceTree
@@ -118,7 +118,9 @@ class ParsedFile:
         self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
         self.imported: dict[str, list[tuple[Scope, Scope]]] = {}  # likewise for `using space::name;`, by the name
         self.opened_enumerations: list[tuple[Scope, Scope]] = []  # and for `using enum`
+        self.imported_at: dict[str, int] = {}  # where the first of those starts
         self.first_opened: dict[Scope, int] = {}
+        self.drawn_on: dict[Scope, Condition] = {}  # the builds that have some `using` of a namespace or of a member
         self._inline: set[Scope] = set()  # namespaces
         self.weak_at: list[int] = []
         self.cleanup_at: list[int] = []
@@ -227,7 +229,10 @@ class ParsedFile:
         return scope
 
     def _index_using(self, usings: Usings, scope: Scope, owner: Class | None, start: int) -> None:
-        self.first_opened = dict.fromkeys(usings.namespaces, start) | self.first_opened
+        for namespace in usings.namespaces:
+            self.first_opened.setdefault(namespace, start)
+        for used in (*usings.namespaces, *usings.enumerations, *(() if owner else usings.short_names.values())):
+            self.drawn_on[used] = self.drawn_on.get(used, FALSE) | self.current
         self.opened += [(scope, namespace) for namespace in usings.namespaces]
         self.opened_enumerations += [(scope, each) for each in usings.enumerations]
         for name, parts in usings.short_names.items():
@@ -235,6 +240,7 @@ class ParsedFile:
                 owner.inherited.setdefault(name, set()).update(name_in(each) for each in parts[-2:-1])
             else:
                 self.imported.setdefault(name, []).append((scope, parts[:-1]))
+                self.imported_at.setdefault(name, start)
 
     def _index_type(
         self, tree: Tree, scope: Scope, owner: Class | None, template: Tree | None, depth: int, alias: str = ""

@@ -5,7 +5,6 @@ import re
 from msgspec import Struct, field
 
 _USING = re.compile(rb"(?:using\s+(namespace\s|enum\s)?|namespace\s+(\w+)\s*=)([\w:\s<>,]+(?:operator[^;]+)?);")
-_START = re.compile(rb"[^{]*\{(?:\s*(?:using|namespace)\b[^;]*;)*")
 # Whatever lets code use `MEMBER` without writing its namespace, `NAME`.
 OPENS_NAMESPACE = (
     rb"(?:using\s+namespace\s+[\w:]*|inline\s+namespace\s+|namespace\s+\w+\s*=[\s\w:]*)\bNAME\s*[;{]"
@@ -16,14 +15,12 @@ OPENS_LLTT = re.compile(OPENS_NAMESPACE.replace(b"NAME", b"lltt").replace(b"MEMB
 
 class Usings(Struct, frozen=True):
     namespaces: list[tuple[str, ...]] = field(default_factory=list)
-    in_part: list[tuple[str, ...]] = field(default_factory=list)  # those of them that a function does not start with
     enumerations: list[tuple[str, ...]] = field(default_factory=list)
     short_names: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 def usings_in(text: bytes) -> Usings:
     usings = Usings()
-    start = _START.match(text) if b"using" in text else None
     for found in _USING.finditer(text) if b"using" in text or b"namespace" in text else ():
         kind, alias, written = found.groups(b"")
         parts = tuple("".join(part.split()) for part in written.decode().split("::") if part.strip())
@@ -31,7 +28,6 @@ def usings_in(text: bytes) -> Usings:
             usings.enumerations.append(parts)
         elif kind:
             usings.namespaces.append(parts)
-            usings.in_part.extend([parts] if start and found.start() >= start.end() else ())
         elif parts:
             usings.short_names[alias.decode() or parts[-1]] = parts
     return usings
