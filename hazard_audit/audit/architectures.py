@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from hazard_audit.audit.foreign_names import needs_another_library
 from hazard_audit.audit.units import Unit
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.evaluate.program import Program
@@ -23,6 +24,8 @@ def is_built_for(unit: Unit, program_of: Callable[[Arch], Program]) -> tuple[boo
     includers = [(unit.arch,) if path in lent else layout.folder_arches(path) for path in paths]
     if includers and None not in includers:
         return any(unit.arch in (arches or ()) for arches in includers), False
+    if needs_another_library(own, unit.path):
+        return False, True
     live, unfit = _fit(own, unit.path)
     for other in layout.folder_arches(unit.path) or ARCHES if unfit else ():
         other_live, other_unfit = _fit(program_of(other), unit.path)

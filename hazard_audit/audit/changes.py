@@ -14,6 +14,7 @@ from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.preprocess.borrowing import built_on
 from hazard_audit.source.preprocess.declared import may_declare_anywhere
+from hazard_audit.source.preprocess.layout import folder_arches
 from hazard_audit.source.preprocess.macro_declarations import MacroDeclarations
 from hazard_audit.source.preprocess.memo import Dependencies, Kind
 from hazard_audit.source.preprocess.pasting import PastedNames, is_made_of
@@ -142,11 +143,16 @@ class Changes:
             "text": lambda keys: filter(self._has_changed_macro, keys if self._macros else ()),
             "declaration": declared,
             "entity": declared,
+            "foreign": self._declared_for_one_architecture,
             "pattern": lambda keys: _in_any(self._matches, (key for key in keys if key.split()[0] in words), seen),
             "match": partial(filter, self._has_lost_match),
             "pasted": lambda keys: _in_any(self._is_pasted_in, keys, self._built(self._paste_differently, arch)),
         }
         return ((kind, key) for kind, find in finders.items() if kind in used for key in find(used[kind]))
+
+    def _declared_for_one_architecture(self, names: list[str]) -> Iterator[str]:
+        paths = frozenset(filter(folder_arches, self._present))
+        return _in_any(self._is_declared_in, self._words(paths).intersection(names), paths)
 
     def _declared_by_macros(self, names: list[str], seen: frozenset[str]) -> set[str]:
         """Those for which a changed file has or uses a macro that may declare them."""

@@ -6,6 +6,7 @@ from functools import partial
 from msgspec import Struct, field
 
 from hazard_audit.audit import seeds
+from hazard_audit.audit.foreign_names import needs_another_library
 from hazard_audit.audit.holders import (
     bodies_with,
     head_of,
@@ -224,6 +225,8 @@ class Graph:
             may_be_type = is_type or word != name
             for path in self.mentions.files_naming(word, declared_in, space if word == name else ""):
                 if may_be_type and self.mentions.is_apart(path, declared_in):
+                    continue
+                if layout.is_library(home) and needs_another_library(self._program, path):
                     continue
                 file = self._parsed(path)
                 if file is None or word in file.instantiated or file.cleanup_at or is_in_stray_code(file, word):

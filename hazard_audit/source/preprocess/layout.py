@@ -6,6 +6,7 @@ from functools import cache
 from hazard_audit.isa.arch import Arch
 
 ENCODINGS_HEADER = "ckernel_ops.h"
+WRAPPERS_HEADER = "llk_math_common_api.h"
 
 _ARCH_FOLDERS: dict[Arch, re.Pattern[str]] = {
     "wh": re.compile(r"(^|/)(tt_llk_|ckernels/|tt-1xx/|hw/inc/|hw_specific/|llk_api/)wormhole(_b0)?/"),

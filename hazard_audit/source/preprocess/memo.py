@@ -26,6 +26,7 @@ Kind = Literal[
     "pasted",  # which files may make this word by token pasting
     "issues",  # whether a file issues instructions
     "declaration",  # which files may declare it
+    "foreign",  # which files of any one architecture may declare it
     "entity",  # which files do declare it
     "present",  # that the kernel which is being built holds this file
     "absent",  # or that it does not

@@ -131,8 +131,8 @@ class ParsedFile:
         if b"__attribute" in source or b"[[" in source:
             source = _ATTRIBUTE.sub(self._without_attribute, source)
         self.source = source
-        self._syntax_tree = _parser().parse(source)
-        self._index(self._syntax_tree.root_node, (), None, None, 0)
+        self.root = _parser().parse(source).root_node
+        self._index(self.root, (), None, None, 0)
 
     def _without_attribute(self, found: re.Match[bytes]) -> bytes:
         """The grammar takes attributes in fewer places than GCC does."""
