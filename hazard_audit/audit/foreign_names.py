@@ -65,7 +65,8 @@ def _is_foreign(program: Program, qualifier: str, name: str) -> bool:
         return False
     program.memo.use("foreign", name)
     libraries = [path for path, _ in homes if layout.is_library(path) and not layout.is_test(path)]
-    declared = program.names.named(program.names.declarers(libraries, (name,)), name)
+    parts = (qualifier, name) if qualifier else (name,)
+    declared = program.names.named(program.names.declarers(libraries, parts), name)
     if not any(
         each.scope[-1:] == (qualifier,) if qualifier else isinstance(each, Function) and each.owner is None
         for each in declared

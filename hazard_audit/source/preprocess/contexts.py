@@ -123,12 +123,11 @@ class Contexts:
         tree = self._environment.tree
         self._memo.use("declaration", name)
         paths = filter(self._environment.is_built, tree.mentions(name))
-        declarers = self.in_the_program(
-            [path for path in paths if may_declare_anywhere(tree.files[path], name.encode())]
-        )
-        for path in declarers:
-            self._memo.use("file", path)
-        return bool(declarers)
+        for path in paths:
+            if may_declare_anywhere(tree.files[path], name.encode()) and self.in_the_program([path]):
+                self._memo.use("file", path)
+                return True
+        return False
 
     def _rivals(self, name: str, path: str, position: int) -> list[str]:
         """The files that could give the macro another definition here than it has when the file is run alone."""
