@@ -27,6 +27,7 @@ from hazard_audit.common.locations import shipped_data, user_cache
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.borrowing import borrowed, built_on
+from hazard_audit.source.preprocess.enclosing import Enclosing
 from hazard_audit.source.preprocess.index import Index
 from hazard_audit.source.preprocess.memo import Dependencies
 from hazard_audit.source.preprocess.tree import SourceTree
@@ -49,7 +50,9 @@ class Entry(Struct, array_like=True):
 
 class _Overview(Struct):
     issuing: list[bytes]
-    lookalikes: list[str]  # macros and types with built-in names, and symbols, which bear on every file
+    lookalikes: list[
+        str
+    ]  # macros and types with built-in names, symbols and enclosed headers, which bear on every file
     lent: list[tuple[bytes, Arch]]  # files in one architecture's folder that another includes
 
 
@@ -153,7 +156,8 @@ class ResultCache:
             issuing = issuing_files(tree)
             lent = [(os.fsencode(path), arch) for arch in ARCHES for path in sorted(borrowed(tree, arch))]
             restorers = list(map(ascii, tree.restorers))
-            everywhere = tree.lookalike_macros(), tree.retyped, tree.linked, tree.weak, restorers
+            enclosed = list(map(ascii, tree.derived(Enclosing).scopes.items()))
+            everywhere = tree.lookalike_macros(), tree.retyped, tree.linked, tree.weak, restorers, enclosed
             overview = _Overview(
                 list(map(os.fsencode, issuing)),
                 [name for each in everywhere for name in (*sorted(each), "")],

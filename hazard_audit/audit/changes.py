@@ -56,6 +56,7 @@ class Changes:
         self._included_differently = set(self._came_or_went)
         self._macros: set[str] = set()  # those that another set of files defines
         self._tested: set[str] = set()
+        self._usings: set[str] = set()
         self._has_operators = False
         self._skimmed_alike: set[str] = set()
         for path in self.files:
@@ -75,6 +76,8 @@ class Changes:
         self._skimmed_alike.update([path] if was == now and path in self._present else ())
         self._macros |= was.macros ^ now.macros
         self._tested |= was.tested ^ now.tested
+        self._usings |= was.usings ^ now.usings
+        self._usings.update(now.usings if was.macros_with_usings != now.macros_with_usings else ())
         self._has_operators |= was.operators != now.operators or was.enumerations != now.enumerations
         differing = set(was.includes).symmetric_difference(now.includes)
         if was.computes_include != now.computes_include:
@@ -133,6 +136,7 @@ class Changes:
             "file-name": self._came_or_went.intersection,
             "macro": self._macros.intersection,
             "tested": self._tested.intersection,
+            "using": self._usings.intersection,
             "issues": self._issue_differently.intersection,
             "name": words.intersection,
             "use": partial(filter, lambda key: key.partition(" ")[0] in words and self._users(key, used, seen)),

@@ -6,11 +6,12 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hazard_audit.source.evaluate.builtin_types import built_in, decayed
-from hazard_audit.source.evaluate.frame import Frame
+from hazard_audit.source.evaluate.frame import Frame, evaluates
 from hazard_audit.source.evaluate.instances import Signature, enter_signature
 from hazard_audit.source.evaluate.scopes import resolve
 from hazard_audit.source.evaluate.templates import mentions
-from hazard_audit.source.evaluate.values import Callee, TypeName, Value
+from hazard_audit.source.evaluate.values import Argument, Callee, TypeName, Value
+from hazard_audit.source.preprocess import layout
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import Function
 from hazard_audit.source.syntax.nodes import Parameter
@@ -32,6 +33,19 @@ class _Overload(Struct):
     owner: TypeName | None
 
 
+class _AsDeclared(nodes.Node):
+    """A default argument, whose names mean what they do in the declaration that gives it."""
+
+    value: nodes.Node
+    declaration: Function
+
+
+@evaluates(_AsDeclared)
+def _as_declared(frame: Frame, node: _AsDeclared) -> Argument:
+    with frame.inside(node.declaration):
+        return frame.locate(node.value)
+
+
 def candidates_of(frame: Frame, callee: Callee) -> list[Candidate]:
     key = ("candidates", callee.overloads, callee.owners, callee.added)
     return frame.program.memo.get(key, partial(_candidates, frame, callee))
@@ -42,24 +56,30 @@ def _candidates(frame: Frame, callee: Callee) -> list[Candidate]:
     listed = [_Overload(*each) for each in zip(callee.overloads, owners, strict=True)]
     if listed and not callee.owners:
         added = (*callee.added, *frame.program.additions.additions_to(callee.overloads))
-        listed += [_Overload(each, None) for each in dict.fromkeys(added) if isinstance(each, Function)]
+        new_ones = (each for each in dict.fromkeys(added) if each not in callee.overloads)
+        listed += [_Overload(each, None) for each in new_ones if isinstance(each, Function)]
     elif not listed:
         listed = [_Overload(each, None) for each in callee.added]
     candidates: list[Candidate] = []
+    announced: set[Candidate] = set()
     for each in sorted(listed, key=lambda each: not each.function.is_defined):
         function = each.function
         if _is_specialisation(function):
             continue
-        new = _candidate(function, each.owner, function not in callee.overloads)
+        new = _candidate(function, each.owner, function in callee.added or function not in callee.overloads)
         same = [] if function.is_defined else [old for old in candidates if has_same_signature(frame, old, new)]
         for old in same:
             old.templates, old.parameters = (
-                _merged(old.templates, new.templates),
-                _merged(old.parameters, new.parameters),
+                _merged(old.templates, new.templates, new),
+                _merged(old.parameters, new.parameters, new),
             )
             old.specifiers, old.is_weak = old.specifiers | new.specifiers, old.is_weak or new.is_weak
             old.is_added &= new.is_added
         candidates += [new] * (not same)
+        announced.update(same)
+    for candidate in candidates if announced else ():
+        # Another translation unit can call only those of a source file's overloads that it has declared.
+        candidate.is_added |= candidate not in announced and not layout.is_header(candidate.function.file.path)
     for function in (each.function for each in listed if _is_specialisation(each.function)):
         count = len(function.parameters)
         generals = [
@@ -100,17 +120,18 @@ def _candidate(function: Function, owner: TypeName | None, is_added: bool) -> Ca
     )
 
 
-def _merged(own: tuple[Parameter, ...], declared: tuple[Parameter, ...]) -> tuple[Parameter, ...]:
+def _merged(own: tuple[Parameter, ...], declared: tuple[Parameter, ...], by: Candidate) -> tuple[Parameter, ...]:
     pairs = list(zip(own, declared, strict=True))
     renamed = {each.name for mine, theirs in pairs if mine.name != theirs.name for each in (mine, theirs)}
-    return tuple(
-        replace(
-            mine,
-            default=mine.default
-            or (nodes.Unknown() if renamed and mentions(theirs.default, renamed) else theirs.default),
-        )
-        for mine, theirs in pairs
-    )
+    merged, bound = [], {each.name for each in by.templates}
+    for mine, theirs in pairs:
+        # Two defaults belong to two translation units.
+        is_open = theirs.default and (mine.default or (renamed and mentions(theirs.default, renamed)))
+        default = nodes.Unknown() if is_open else mine.default or theirs.default
+        if default and default is theirs.default and not (by.owner or theirs.is_type or mentions(default, bound)):
+            default = default if type(default) is nodes.Number else _AsDeclared(default, by.function)
+        merged.append(replace(mine, default=default))
+    return tuple(merged)
 
 
 def parameter_types(frame: Frame, signature: Signature, templates: tuple[Value, ...] = ()) -> list[TypeName]:

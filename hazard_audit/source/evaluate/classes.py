@@ -5,9 +5,10 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from hazard_audit.analysis.conditions import TRUE, Condition
 from hazard_audit.source.evaluate.builtin_types import is_out_of_sight, plain
 from hazard_audit.source.evaluate.frame import Frame
-from hazard_audit.source.evaluate.scopes import Found, bases_of, members, resolve, versions
+from hazard_audit.source.evaluate.scopes import Found, bases_of, lacking, members, resolve, versions
 from hazard_audit.source.evaluate.templates import bind_class
 from hazard_audit.source.evaluate.values import ANY_TYPE, Callee, Choice, Layout, Place, Record, TypeName, Value, choose
 from hazard_audit.source.preprocess.text_search import has_word
@@ -73,6 +74,16 @@ def methods(frame: Frame, owner: TypeName, name: str, templates: tuple[Value, ..
         return None
     callee = choose((when, as_callee(name, found, templates)) for when, found in options)
     return callee if isinstance(callee, (Callee, Choice)) else Callee(name, ())
+
+
+def may_lack(frame: Frame, present: Condition) -> bool:
+    """Whether this code is also built without a declaration."""
+    return present is not TRUE and (frame.condition & frame.entity.condition).meets(~present)
+
+
+def has_method_when(frame: Frame, owner: TypeName, name: str) -> Condition:
+    """For one that the class has in some build. In the others, the language may stand in for it."""
+    return ~lacking(members(frame, plain(owner), name))
 
 
 def _written(of: Class, name: str) -> list[Function]:

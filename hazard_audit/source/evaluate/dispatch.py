@@ -38,6 +38,7 @@ from hazard_audit.source.evaluate.values import (
     Value,
     next_serial,
 )
+from hazard_audit.source.preprocess import layout
 from hazard_audit.source.syntax.declarations import Function
 from hazard_audit.source.syntax.nodes import Parameter
 
@@ -106,6 +107,9 @@ def _dispatch(frame: Frame, chosen: Chosen, arguments: Arguments, this: Place | 
         )
         this = replace(this, const=b"const" in candidate.specifiers)
     run = partial(invoke, frame, candidate, chosen.templates, arguments, this)
+    path = candidate.function.file.path
+    if not layout.is_header(path) and not frame.program.names.is_in_every_unit_of(path, frame.entity.file.path):
+        run = partial(_in_another_unit, frame, run)
     if not candidate.specialisations and not candidate.is_weak:
         return run()
     arms: _Arms = []
@@ -116,6 +120,14 @@ def _dispatch(frame: Frame, chosen: Chosen, arguments: Arguments, this: Place | 
     if candidate.is_weak and not arms:
         return invoke_unseen(frame, name, arguments, this, "is weak", candidate)
     return either(frame, [*arms, (general, run)])
+
+
+def _in_another_unit(frame: Frame, run: Callable[[], Argument]) -> Argument:
+    """That has its own copy of each `static` variable of a header."""
+    frame.memory_may_change()
+    result = run()
+    frame.memory_may_change()
+    return result
 
 
 def _replacements(frame: Frame, general: Candidate, templates: tuple[Value, ...]) -> list[tuple[Condition, Candidate]]:

@@ -20,7 +20,7 @@ from hazard_audit.source.evaluate.builtin_types import (
 )
 from hazard_audit.source.evaluate.classes import as_callee, lineage, may_run_code, only_templates
 from hazard_audit.source.evaluate.frame import Frame, evaluates
-from hazard_audit.source.evaluate.places import address_of, field_of
+from hazard_audit.source.evaluate.places import address_of, field_of, view
 from hazard_audit.source.evaluate.program import Instance
 from hazard_audit.source.evaluate.scopes import (
     Found,
@@ -38,6 +38,7 @@ from hazard_audit.source.evaluate.templates import bind_class, bind_templates, i
 from hazard_audit.source.evaluate.unknowns import static_place, unknown_of
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
+    UNRESOLVED,
     Argument,
     Callee,
     Choice,
@@ -141,10 +142,11 @@ def _declared_value(frame: Frame, name: nodes.Name) -> Argument | None:
         return resolve_name(frame, name) if parts[0] == "std" and is_type else None
     if len(options) == 1:
         return found_value(frame, name, options[0][1])
-    values = ((when, found_value(frame, name, found)) for when, found in options)
-    return frame.or_unknown(
-        choose((when, frame.vague() if each is None else frame.value_of(each)) for when, each in values)
-    )
+    meant = [(when, found_value(frame, name, found)) for when, found in options]
+    value = frame.or_unknown(choose((when, frame.vague() if it is None else frame.value_of(it)) for when, it in meant))
+    places = [each for _, each in meant if type(each) is Place]
+    types = set(map(frame.type_at, places))
+    return view(value, types.pop() if len(types) == 1 else UNRESOLVED, *places)
 
 
 def is_ordinary_variable(frame: Frame, name: nodes.Name) -> bool:
@@ -173,6 +175,8 @@ def found_value(frame: Frame, name: nodes.Name, found: Found) -> Argument | None
     first = found[0][0]
     if name.template_arguments and isinstance(first, (Enumerator, Variable)) and not first.is_template:
         return _misread(frame, name)
+    if len(found) > 1 and {Enumerator, Variable} <= {type(each) for each, _ in found}:
+        return frame.vague(name.parts[-1])
     if isinstance(first, Enumerator):
         values = {_enumerator(frame, each, owner) for each, owner in found if isinstance(each, Enumerator)}
         return values.pop() if len(values) == 1 else None
@@ -186,7 +190,18 @@ def found_value(frame: Frame, name: nodes.Name, found: Found) -> Argument | None
     scope, is_free = () if name.is_global else user.scope, callee.overloads and not callee.owners
     rivals = frame.program.rivals.of(user, scope, name.parts, callee.overloads) if is_free else ()
     added = tuple(each for each in rivals if isinstance(each, Function))
+    if is_free and len(callee.overloads) > 1:
+        added += _leaned_on(frame, callee.overloads)
     return replace(callee, added=added) if added else callee
+
+
+def _leaned_on(frame: Frame, overloads: tuple[Function, ...]) -> tuple[Function, ...]:
+    """Those that this file does not include, and that its includer may declare only after it."""
+    homes = {each.file.path for each in overloads if each.is_defined}
+    path, names = frame.entity.file.path, frame.program.names
+    if len(homes) == 1 and path not in names.in_reach(min(homes)):
+        return ()
+    return tuple(each for each in overloads if not names.is_surely_read(each, path))
 
 
 def _supplied_value(frame: Frame, name: str) -> Value:
@@ -201,6 +216,12 @@ def _supplied_value(frame: Frame, name: str) -> Value:
     return frame.or_unknown(choose(options))
 
 
+def _is_unresolved_class(frame: Frame, name: nodes.Name) -> bool:
+    """It is in sight, but builds differ on it or it does not parse."""
+    options = look_up(frame, name)
+    return isinstance(options, list) and bool(options) and resolve_name(frame, name) is UNRESOLVED
+
+
 def undeclared(frame: Frame, name: nodes.Name) -> Argument:
     """Most likely a constant from a generated header, so it is the same everywhere."""
     text = "::".join(name.parts)
@@ -213,6 +234,8 @@ def undeclared(frame: Frame, name: nodes.Name) -> Argument:
     each: nodes.Name | None = name
     while each:
         arguments, each = frame.evaluate_all(each.template_arguments) + arguments, each.prefix
+    if type(first) is not TypeName and len(name.parts) > 1 and _is_unresolved_class(frame, name.qualifier):
+        return frame.vague(text)
     if not arguments:
         is_switch = text in names_compared_in_directives(frame.program.tree.content(frame.entity.file.path))
         return _supplied_value(frame, text) if is_switch else frame.program.symbol(text, LOWEST, HIGHEST)
@@ -298,7 +321,10 @@ def _identity(variable: Variable, owner: TypeName | None, arguments: tuple[Value
     name, declared = "::".join((*variable.scope, variable.name)), variable.declaration
     if arguments or (owner and owner.is_generic):
         return name, owner, arguments
-    return (name, variable.file.path) if declared.is_static and not (declared.is_extern or owner) else name
+    if variable.has_c_linkage and not declared.is_static:
+        return variable.name
+    is_private = variable.is_in_nameless_namespace or (declared.is_static and not (declared.is_extern or owner))
+    return (name, variable.file.path) if is_private else name
 
 
 def _value(frame: Frame, rivals: list[tuple[Variable, TypeName | None]], arguments: tuple[Value, ...]) -> Argument:

@@ -55,7 +55,8 @@ class Members(nodes.Node):
 
 
 def instance_for(program: Program, signature: Signature, request: Request) -> Instance:
-    key = ("instance", signature.function, signature.owner, request)
+    omitted = (*signature.templates[len(request.templates) :], *signature.parameters[len(request.values) :])
+    key = ("instance", signature.function, signature.owner, request, *(each.default for each in omitted))
     return program.memo.get(key, partial(evaluate_function, program, signature, request, None, None), _is_worth_keeping)
 
 

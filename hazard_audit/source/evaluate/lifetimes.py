@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from hazard_audit.source.evaluate.classes import has_destructor, may_run_code, methods
+from hazard_audit.source.evaluate.classes import has_destructor, has_method_when, may_run_code, methods
 from hazard_audit.source.evaluate.conversions import runs_unseen
-from hazard_audit.source.evaluate.dispatch import invoke_overloads
+from hazard_audit.source.evaluate.dispatch import either, invoke_overloads
 from hazard_audit.source.evaluate.frame import Frame
 from hazard_audit.source.evaluate.places import as_place
 from hazard_audit.source.evaluate.values import (
@@ -29,7 +29,9 @@ def destroy(frame: Frame, place: Place, of_type: TypeName, line: int) -> None:
     if type(value) is Record and (of := value.layout.type.of):
         layout = value.layout
         if has_destructor(of) and (destructor := methods(frame, layout.type, f"~{of.name}")):
-            invoke_overloads(frame, destructor, Arguments([], line), Place(place.cell, place.path), is_qualified=True)
+            run = partial(invoke_overloads, frame, destructor, Arguments([], line), Place(place.cell, place.path), True)
+            present = has_method_when(frame, layout.type, f"~{of.name}")
+            either(frame, [(present, run), (~present, lambda: 0)])
         if not layout.is_followed and may_run_code(
             frame, layout.type, lambda each: each is not of and has_destructor(each)
         ):

@@ -23,10 +23,12 @@ from hazard_audit.source.evaluate.classes import (
     has_constructor,
     has_copy_constructor,
     has_initialising_code,
+    has_method_when,
     is_foreign_class,
     is_same_class,
     layout_of,
     may_copy_with_another,
+    may_lack,
     may_run_code,
     methods,
 )
@@ -198,7 +200,8 @@ def _initialise(
             frame, place, frame.load(original) if original else unknown_of(frame, of_type, "a copy", frame.vague)
         )
     callee = methods(frame, layout.type, of.name) if has_constructor(of) or not layout.is_followed else None
-    candidates = candidates_of(frame, callee) if type(callee) is Callee else []
+    is_sure = type(callee) is Callee and not may_lack(frame, has_method_when(frame, layout.type, of.name))
+    candidates = candidates_of(frame, callee) if is_sure and type(callee) is Callee else []
     is_defaulted = not values and any(each.function.is_defaulted and not each.parameters for each in candidates)
     if (not has_constructor(of) and not callee) or is_defaulted:
         return _aggregate(frame, place, layout, deque(_items(arguments)), labels, zeroed, line)

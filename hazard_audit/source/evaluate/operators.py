@@ -4,10 +4,10 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from hazard_audit.analysis.conditions import TRUE
+from hazard_audit.analysis.conditions import TRUE, any_of
 from hazard_audit.source.evaluate.builtin_types import is_enumeration, plain
 from hazard_audit.source.evaluate.candidates import candidates_of
-from hazard_audit.source.evaluate.classes import methods
+from hazard_audit.source.evaluate.classes import has_method_when, may_lack, methods
 from hazard_audit.source.evaluate.dispatch import either, invoke_chosen, invoke_overloads
 from hazard_audit.source.evaluate.frame import Frame
 from hazard_audit.source.evaluate.instances import enter_signature
@@ -23,6 +23,7 @@ from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import CONVERSION
 
 _ONLY_MEMBERS = ("=", "()", "[]", "->")
+_IN_SOME_BUILDS = "some builds may lack"
 
 
 def apply_operator(frame: Frame, symbol: str, operands: Arguments, node: nodes.Node | None = None) -> Argument | None:
@@ -31,6 +32,8 @@ def apply_operator(frame: Frame, symbol: str, operands: Arguments, node: nodes.N
     runs = []
     if type(first) is Record and (callee := methods(frame, first.layout.type, name)):
         this, rest = as_place(operands.values[0]), Arguments(operands.values[1:], operands.line, operands.written[1:])
+        if may_lack(frame, has_method_when(frame, first.layout.type, name)):
+            return invoke_unseen(frame, name, operands, why=_IN_SOME_BUILDS)
         if type(callee) is Choice:
             runs.append(partial(invoke_overloads, frame, callee, rest, this))
         elif type(callee) is Callee:
@@ -48,6 +51,10 @@ def apply_operator(frame: Frame, symbol: str, operands: Arguments, node: nodes.N
                 )
                 if not is_sure:
                     return invoke_unseen(frame, name, operands, why="may be overloaded")
+                # Without it, only an enum or an object that converts to a number still compiles.
+                is_needed = any(each.of and not methods(frame, each, CONVERSION) for each in types)
+                if not is_needed and may_lack(frame, any_of(when for when, _ in options)):
+                    return invoke_unseen(frame, name, operands, why=_IN_SOME_BUILDS)
                 runs.append(partial(invoke_chosen, frame, options, operands, None))
     if not runs:
         return None

@@ -40,8 +40,10 @@ from hazard_audit.source.evaluate.values import (
     Value,
     symbols_in,
 )
+from hazard_audit.source.names.order import follows
+from hazard_audit.source.preprocess import layout
 from hazard_audit.source.syntax import nodes
-from hazard_audit.source.syntax.declarations import Entity, TypeAlias
+from hazard_audit.source.syntax.declarations import Entity, Function, TypeAlias
 from hazard_audit.source.syntax.nodes import Parameter
 
 _MOST_UNDECIDED = 8
@@ -72,16 +74,29 @@ def select(
     if arguments.through_pointer:
         return _any_of(frame, [Chosen(each, _as_the_pointer_has_them(each, given)) for each in possible])
     types = [argument_type(frame, arguments, index) for index in range(len(arguments.values))]
-    general = next((each.function for each in candidates if not each.is_added), None)
+    known = (each.function for each in candidates if not each.is_added)
+    general = next((each for each in known if layout.is_header(each.file.path)), frame.entity)
     viable = []
     for candidate in possible:
         templates = deduce(frame, candidate.templates, candidate.parameters, candidate, given, arguments)
         chosen = None if templates is None else _ranked(frame, candidate, templates, arguments, types, this)
         if chosen and candidate.is_added:
-            chosen.holds &= is_in_build(frame, candidate.function, general or frame.entity)
+            chosen.holds &= _is_in_sight(frame, candidate.function, general, types)
         if chosen and chosen.holds is not FALSE:
             viable.append(chosen)
     return _best(frame, viable)
+
+
+def _is_in_sight(frame: Frame, added: Function, general: Entity, types: Sequence[TypeName]) -> Condition:
+    """For a function that the look-up of its name did not give."""
+    user, names, related = frame.entity, frame.program.names, associated_types(frame, types)
+    present = is_in_build(frame, added, general, *related)
+    is_generic = user.is_template or user.has_type_parameters or (frame.owner and frame.owner.is_generic)
+    is_late = not (is_generic or added.friend_of) and follows(names, user)(added)
+    is_beside = user.scope[: len(added.scope)] == added.scope or any(each.namespace == added.scope for each in related)
+    # Where two headers include each other, either may be read first.
+    is_open = added.file is not user.file and user.file.path in names.in_reach(added.file.path) and not is_generic
+    return present & frame.perhaps() if is_late or is_open or not is_beside else present
 
 
 def _as_the_pointer_has_them(candidate: Candidate, given: tuple[Value, ...]) -> tuple[Value, ...]:

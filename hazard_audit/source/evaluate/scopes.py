@@ -35,6 +35,7 @@ from hazard_audit.source.evaluate.templates import (
 )
 from hazard_audit.source.evaluate.values import UNRESOLVED, Choice, Pack, TypeName, Value, hides_a_type
 from hazard_audit.source.names.additions import WHOLE_PROGRAM
+from hazard_audit.source.names.order import find_from
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import (
     TYPE_KINDS,
@@ -71,17 +72,54 @@ class IsUnsigned(nodes.Node):
 
 def look_up(frame: Frame, name: nodes.Name) -> Options | int:
     """For a name that is no local variable. A number is the value of a built-in constant."""
-    entity, parts = frame.entity, name.parts
-    if len(parts) == 1:
-        owner = None if name.is_global or name.stands_in is not None else frame.owner
-        while owner:
-            if options := members(frame, owner, parts[0], unqualified=True):
-                return options
-            owner = owner.outer
-    elif name.prefix or frame.locals.find(parts[0]) is not None or _starts_in_class(frame, name):
+    if len(name.parts) == 1:
+        return _outwards(frame, name, None if name.is_global or name.stands_in is not None else frame.owner)
+    if name.prefix or frame.locals.find(name.parts[0]) is not None or _starts_in_class(frame, name):
         return _qualified(frame, name)
+    return _in_namespaces(frame, name)
+
+
+def _outwards(frame: Frame, name: nodes.Name, owner: TypeName | None) -> Options | int:
+    if owner is None:
+        return _in_namespaces(frame, name)
+    options = members(frame, owner, name.parts[0], unqualified=True)
+    if not options:
+        return _outwards(frame, name, _around(frame, owner))
+    missing = lacking(options) & frame.entity.condition
+    outer = [] if missing is FALSE else _outwards(frame, name, _around(frame, owner))
+    return _or_else(options, missing, [(TRUE, ())] if isinstance(outer, int) else outer)
+
+
+def _around(frame: Frame, nested: TypeName) -> TypeName | None:
+    """The class that it is a member of, even if it is defined outside that."""
+    of = nested.of
+    if nested.outer or of is None or not of.is_qualified:
+        return nested.outer
+    outer = frame.program.names.find_type(of.file.path, of.scope[:-1], of.scope[-1:])
+    return plain_class(outer) if isinstance(outer, Class) else None
+
+
+def lacking(options: Options) -> Condition:
+    """The builds whose class has none of these members."""
+    return any_of(
+        when & ~any_of(each.condition for each, _ in found) & (found[0][0].owner or found[0][0]).condition
+        for when, found in options
+        if found
+    )
+
+
+def _or_else(options: Options, missing: Condition, others: Options) -> Options:
+    """A build that has neither does not compile."""
+    if not others:
+        return options
+    both = (*((when & ~missing, found) for when, found in options), *((when & missing, it) for when, it in others))
+    return [each for each in both if each[0] is not FALSE]
+
+
+def _in_namespaces(frame: Frame, name: nodes.Name) -> Options | int:
+    entity, parts = frame.entity, name.parts
     scope = () if name.is_global else entity.scope if name.stands_in is None else name.stands_in
-    found = frame.program.names.find_from(entity, scope, parts, name.opened)
+    found = find_from(frame.program.names, entity, scope, name)
     if isinstance(found, int):
         return [] if frame.program.rivals.of(entity, scope, parts, ()) else found
     if (
@@ -90,7 +128,8 @@ def look_up(frame: Frame, name: nodes.Name) -> Options | int:
         and (not found or any(each.owner or each.class_pattern is not None for each in found))
     ):
         owner = plain_class(found[0].owner) if found and found[0].owner else None
-        if owner is None or owner.name != parts[-2] or not all(each.owner is owner.entity for each in found):
+        is_own = owner and all(each.owner is owner.entity and each.condition is TRUE for each in found)
+        if owner is None or owner.name != parts[-2] or not is_own or (owner.of and parts[-1] in owner.of.inherited):
             return _qualified(frame, name) or _as_options(frame, found)
     options = _as_options(frame, found)
     may_be_hidden = found and not isinstance(found[0], Function)
@@ -127,15 +166,13 @@ def _qualified(frame: Frame, name: nodes.Name) -> Options:
     return members(frame, plain(owner), name.parts[-1])
 
 
-def is_in_build(frame: Frame, entity: Entity, beside: Entity) -> Condition:
+def is_in_build(frame: Frame, entity: Entity, *beside: Entity) -> Condition:
     """For a declaration that adds to another from a file of its own."""
     path, names = entity.file.path, frame.program.names
-    if (
-        path in frame.build
-        or path in names.in_reach(frame.entity.file.path)
-        or path in names.in_reach(beside.file.path)
-    ):
-        return entity.condition
+    if reaching := [each.file.path for each in (frame.entity, *beside) if path in names.in_reach(each.file.path)]:
+        return entity.condition & any_of(names.included_when(each, path) for each in reaching)
+    if path in frame.build:
+        return entity.condition & (TRUE if frame.program.additions.is_always_included(path) else frame.perhaps())
     return (
         FALSE
         if WHOLE_PROGRAM in frame.build and frame.program.additions.adds_to_others(path)
@@ -150,7 +187,7 @@ def specialisations(
     with frame.inside(general, outer):
         if outer:
             bind_class(frame, outer)
-        given = bind_templates(frame, general.template_parameters, given)
+        given = bind_templates(frame, general.template_parameters, given, has_defaults=True)
     fitting = []
     for special in frame.program.additions.specialisations_of(general):
         patterns, present = special.specialised_for or (), is_in_build(frame, special, general)
@@ -232,7 +269,12 @@ def _members(frame: Frame, owner: TypeName, name: str, unqualified: bool) -> Opt
         of = version.of
         assert of is not None
         own = _by_build(frame, of, _own_members(frame, version, of, name))
-        if name in of.inherited or not own[0][1]:
+        # The builds in which the bases are searched too.
+        is_open = (lacking(own) if own[0][1] else TRUE) | of.inherits_when.get(name, FALSE)
+        is_open = TRUE if of.condition & ~is_open is FALSE else is_open
+        if is_open is not FALSE and of.bases:
+            alone, missing = own, lacking(own)
+            own = _or_else(own, missing, [(TRUE, ())])
             parameters = of.enclosing_parameters.union(each.name for each in of.template_parameters)
             for written, base in zip(of.bases, bases_of(frame, version), strict=True):
                 is_hidden = unqualified and name not in of.inherited and mentions(written, parameters)
@@ -241,6 +283,8 @@ def _members(frame: Frame, owner: TypeName, name: str, unqualified: bool) -> Opt
                 )
                 if not is_hidden and (inherited := members(frame, plain(base), name, unqualified)):
                     own = [(mine & theirs, found + more) for mine, found in own for theirs, more in inherited]
+            has_more = any(found for when, found in own if when.meets(missing))
+            own = _or_else(alone, is_open if has_more else is_open & ~missing, own)
         options += [(when & also, found) for also, found in own]
     return options if any(found for _, found in options) else []
 

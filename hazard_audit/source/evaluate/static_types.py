@@ -24,6 +24,7 @@ from hazard_audit.source.evaluate.frame import Frame, evaluates
 from hazard_audit.source.evaluate.scopes import TypeOf, depends_on_arguments, look_up, resolve, type_declared_by
 from hazard_audit.source.evaluate.values import (
     ANY_TYPE,
+    UNRESOLVED,
     Argument,
     Arguments,
     Array,
@@ -38,7 +39,7 @@ from hazard_audit.source.evaluate.values import (
     Value,
 )
 from hazard_audit.source.syntax import nodes
-from hazard_audit.source.syntax.declarations import Enumerator, Variable
+from hazard_audit.source.syntax.declarations import Entity, Enumerator, Variable
 
 _TESTS = frozenset({*arithmetic.COMPARISONS, "&&", "||"})
 
@@ -120,7 +121,12 @@ def _name_type(frame: Frame, name: nodes.Name) -> TypeName:
 
 def _declared_type(frame: Frame, name: nodes.Name) -> TypeName:
     options = look_up(frame, name)
-    entity, owner = options[0][1][0] if isinstance(options, list) and options and options[0][1] else (None, None)
+    first = dict.fromkeys(found[0] for _, found in options if found) if isinstance(options, list) else {}
+    types = {_type_of_entity(frame, *each) for each in first}
+    return UNRESOLVED if len(types) > 1 else next(iter(types), ANY_TYPE)
+
+
+def _type_of_entity(frame: Frame, entity: Entity, owner: TypeName | None) -> TypeName:
     if isinstance(entity, Enumerator):
         return type_declared_by(frame, ((entity.enumeration, owner),), None) or ANY_TYPE
     if isinstance(entity, Variable):

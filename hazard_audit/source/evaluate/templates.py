@@ -28,8 +28,10 @@ from hazard_audit.source.syntax.nodes import Parameter
 _LIKE_LONG = ("int32_t", "uint32_t")
 
 
-def bind_templates(frame: Frame, parameters: Sequence[Parameter], given: Sequence[Value]) -> tuple[Value, ...]:
-    """Gives the arguments with their defaults. One that has neither is unknown."""
+def bind_templates(
+    frame: Frame, parameters: Sequence[Parameter], given: Sequence[Value], has_defaults: bool = False
+) -> tuple[Value, ...]:
+    """Gives the arguments with their defaults. One that has neither is unknown, or has a default out of sight."""
     values, names = list(given), frame.locals.names
     for index, parameter in enumerate(parameters):
         name = parameter.name
@@ -42,8 +44,10 @@ def bind_templates(frame: Frame, parameters: Sequence[Parameter], given: Sequenc
         if index == len(values):
             if parameter.default:
                 values.append(frame.evaluate(parameter.default))
+            elif parameter.is_type:
+                values.append(TypeName(name, is_known=False))
             else:
-                values.append(TypeName(name, is_known=False) if parameter.is_type else frame.unknown(name))
+                values.append(frame.vague(name) if has_defaults else frame.unknown(name))
         value = values[index]
         if parameter.is_type and type(value) not in (TypeName, Pack):
             # The grammar cannot tell a type that is out of sight from a constant.

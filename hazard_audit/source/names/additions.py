@@ -9,6 +9,7 @@ from hazard_audit.source.names.lookup import Names
 from hazard_audit.source.names.scattered import Scattered
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Memo
+from hazard_audit.source.preprocess.switches import THREAD
 from hazard_audit.source.preprocess.text_search import find_word
 from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
 from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function, Variable
@@ -17,6 +18,7 @@ WHOLE_PROGRAM = "<nothing else>"  # in a build: it starts from a source file, wh
 _CONVERSION = rb"NAME\s*(?:>\s*\(|\)\s*[\w(~-]|\(|\{[^}=,]+\}[;),]|;)"
 _STATIC_VARIABLE = rb"static\s(?:(?!const)[^;(){}=])*\bNAME\s*[,;={\[]"
 _NUMBER = re.compile(r"bool|float|double|void|u?int\w*|size_t|(?:un)?signed.*|char|short|long.*|v(?:Float|U?Int)\w*")
+_MOST_INCLUDERS = 64
 _Entity = TypeVar("_Entity", bound=Entity)
 
 
@@ -59,6 +61,21 @@ class Additions:
         if path not in build and path != FALLBACK:
             build = build | self._names.in_reach(path)
         return self._interned.setdefault(build, build)
+
+    def is_always_included(self, path: str) -> bool:
+        """On the thread that is concerned, by each file that leads to it."""
+        names = self._names
+
+        def search() -> bool:
+            for included in (order := [path]):
+                includers = [] if layout.is_public_api(included) else names.includers(included)
+                tested = (names.included_when(each, included).symbols for each in includers)
+                if len(order) + len(includers) > _MOST_INCLUDERS or not all(each <= THREAD.symbols for each in tested):
+                    return False
+                order += [each for each in includers if each not in order]
+            return True
+
+        return self._memo.get(("name", "always", path), search)
 
     def adds_to_others(self, path: str) -> bool:
         return path in self._scattered.adders

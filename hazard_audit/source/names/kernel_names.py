@@ -56,7 +56,7 @@ class KernelNames(Names):
         if path == FALLBACK or layout.is_library(path):
             return super().find_far(path, scope, parts, opened)
         users = self.may_have(parts[-1].lstrip("~")) - self.in_reach(path)
-        if found := self._nearest(
+        if found := self.nearest(
             self.named(self.declarers(users & self._contexts.own, parts), parts[-1]), path, scope, parts, opened
         ):
             self._contexts.rests_on(each.file.path for each in found)

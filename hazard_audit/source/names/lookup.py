@@ -3,21 +3,22 @@
 import contextlib
 import re
 from collections.abc import Callable, Collection, Iterable
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 from hazard_audit.analysis import limits
-from hazard_audit.analysis.conditions import FALSE, TRUE, any_of
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_constants, builtin_macros
-from hazard_audit.source.names.ranking import ELSEWHERE, rank_of, rank_with_usings
+from hazard_audit.source.names.ranking import ELSEWHERE, homes_of, rank_of, rank_with_usings, spellings_of
+from hazard_audit.source.names.scattered import Scattered
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.declared import may_declare
 from hazard_audit.source.preprocess.macro_declarations import MacroDeclarations
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
-from hazard_audit.source.preprocess.switches import Variants, gathered
+from hazard_audit.source.preprocess.switches import Inclusion, Variants, gathered
 from hazard_audit.source.preprocess.text_search import has_word
 from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
 from hazard_audit.source.syntax.declarations import (
@@ -28,9 +29,7 @@ from hazard_audit.source.syntax.declarations import (
     Function,
     Scope,
     TypeAlias,
-    Variable,
 )
-from hazard_audit.source.syntax.nodes import Opened
 from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 _OPEN_NAMESPACES = ("ckernel", "sfpi", "sfpu")
@@ -70,7 +69,7 @@ class Names:
         self._declares: dict[tuple[str, ...], dict[str, bool]] = {}
         self._rings_around: dict[str, list[frozenset[str]]] = {}
         self._passed_through: list[Entity] = []
-        self._hidden_by: dict[Entity, frozenset[Entity]] = {}
+        self._hidden_by: dict[tuple[str, Entity], frozenset[Entity]] = {}
 
     def forget(self, edited: Collection[str]) -> None:
         for known in self._declares.values():
@@ -90,6 +89,8 @@ class Names:
         return self._memo.get(("by build", path, found), lambda: self._by_build(path, found))
 
     def _by_build(self, path: str, found: tuple[_Entity, ...]) -> Variants[tuple[_Entity, ...]]:
+        if any(type(atom) is Inclusion for each in found if each.file.path != path for atom in each.condition.symbols):
+            return ((TRUE, found),)  # a build has what each reading of the file declares
         definers = {each.file.path for each in found if _is_definition(each)}
         included = definers & self._preprocessor.includes.closure(path) if len(definers) > 1 else ()
         read = {each: self._preprocessor.contexts.reads(path, each) for each in included}
@@ -102,17 +103,15 @@ class Names:
             )
             if len(builds) > limits.VERSIONS:
                 return ((TRUE, found),)
-        options = gathered((when, self._present(own)) for when, own in builds if own) or ((TRUE, found),)
+        options = gathered((when, self._present(path, own)) for when, own in builds if own) or ((TRUE, found),)
         return (*options[:-1], (~any_of(when for when, _ in options[:-1]), options[-1][1]))
 
-    def _present(self, present: tuple[tuple[_Entity, bool], ...]) -> tuple[_Entity, ...]:
+    def _present(self, path: str, present: tuple[tuple[_Entity, bool], ...]) -> tuple[_Entity, ...]:
         """A file that the build does not include counts only where nothing else defines the name."""
         has_own = any(is_read and _is_definition(entity) for entity, is_read in present)
         entities = [entity for entity, is_read in present if is_read or not has_own]
-        hidden_by = self._hidden_by
-        return tuple(
-            each for at, each in enumerate(entities) if hidden_by.get(each, _NOTHING).isdisjoint(entities[:at])
-        )
+        hiders = (self._hidden_by.get((path, each), _NOTHING) for each in entities)
+        return tuple(each for each, own in zip(entities, hiders, strict=True) if own.isdisjoint(entities))
 
     def in_reach(self, path: str) -> frozenset[str]:
         """The file and all that it may include."""
@@ -122,60 +121,65 @@ class Names:
         """The declarations, or the value of a constant that only the built-in tables give."""
         return self._memo.get(("name", path, scope, parts, opened), lambda: self._find(path, scope, parts, opened))
 
-    def find_from(self, user: Entity, scope: Scope, parts: tuple[str, ...], blocks: Opened) -> tuple[Entity, ...] | int:
-        """With the `using` directives of the blocks around it, and without what is declared only after its user."""
-        path, opened = user.file.path, blocks.always + blocks.in_some_builds
-        found = self.find(path, scope, parts, opened)
-        if isinstance(found, tuple) and found:
-            others = self._without_directives(user, scope, parts, blocks, found)
-            if others or self._may_miss_an_import(user, scope, parts, found):
-                return () if any(isinstance(each, Function) for each in (*found, *others)) else (*found, *others)
-        if isinstance(found, int) or not any(_comes_after(each, user) for each in found):
-            return found
-        earlier = [each for each in found if not _comes_after(each, user)]
-        if not earlier:
-            others = [each for each in self.named(self._near(path, parts), parts[-1]) if not _comes_after(each, user)]
-            earlier = list(self._nearest(others, path, scope, parts, opened))
-        declared = {
-            (each.scope, len(each.parameters)) for each in earlier if isinstance(each, Function) and not each.is_defined
-        }
-        defined = (
-            each for each in found if isinstance(each, Function) and (each.scope, len(each.parameters)) in declared
-        )
-        is_variable = any(isinstance(each, Variable) and each.declaration.value is None for each in earlier)
-        return found if not earlier or is_variable else tuple(dict.fromkeys((*earlier, *defined)))
+    def includers(self, path: str) -> list[str]:
+        return self._preprocessor.includes.includers(path)
 
-    def _without_directives(
-        self, user: Entity, scope: Scope, parts: tuple[str, ...], blocks: Opened, found: tuple[Entity, ...]
-    ) -> list[Entity]:
-        """What else it means without a `using` that comes after the function, or that some builds lack."""
-        outside = [each for each in found if rank_of(each, scope, parts) in (None, ELSEWHERE)]
-        others: Iterable[Entity] = ()
-        if any(_may_lack_its_using(each, user, len(parts)) for each in outside):
-            others = self.declared_near(user.file.path, parts[-1])
-        elif blocks.in_some_builds:
-            without = self.find(user.file.path, scope, parts, blocks.always)
-            others = without if isinstance(without, tuple) and without != found else ()
-        return [each for each in others if rank_of(each, scope, parts) not in (None, ELSEWHERE)]
+    def included_when(self, path: str, other: str) -> Condition:
+        """The builds in which the file includes the other. TRUE for one that it leaves to its includers."""
+        if other == path or other not in self._preprocessor.includes.closure(path):
+            return TRUE
+        return self._memo.get(("name", "reads", path, other), partial(self._preprocessor.contexts.reads, path, other))
 
-    def _may_miss_an_import(
-        self, user: Entity, scope: Scope, parts: tuple[str, ...], found: tuple[Entity, ...]
-    ) -> bool:
-        """`using space::name` brings in only the overloads that are declared before it."""
-        if len(found) < 2 or sum(isinstance(each, Function) and each.is_defined for each in found) < 2:
-            return False
-        importers = [file for file in {user.file, *(each.file for each in found)} if parts[-1] in file.imported_at]
-        imported = (each for each in found if importers and rank_of(each, scope, parts) in (None, ELSEWHERE))
-        return any(
-            not self._precedes(each, file, file.imported_at[parts[-1]]) for each in imported for file in importers
+    def included_only_after(self, path: str, line: int) -> frozenset[str]:
+        environment = self._preprocessor.environment
+        pieces = environment.outline(path).pieces
+        early, late = {path}, set[str]()
+        for at, named in environment.includes_of(path):
+            if named is None and pieces[at].line <= line:
+                return frozenset()
+            included = (self._preprocessor.includes.closure(each) for _, each in named or () if each)
+            (early if pieces[at].line <= line else late).update(*included)
+        return frozenset(late - early)
+
+    def is_surely_read(self, entity: Entity, path: str) -> bool:
+        """Before the code of a file that may lean on its includers, in the builds that include it."""
+        home = entity.file.path
+        return home in (path, FALLBACK) or (
+            home in self.in_reach(path) and (path not in self.in_reach(home) or not layout.is_header(path))
         )
 
-    def _precedes(self, entity: Entity, file: ParsedFile, offset: int) -> bool:
-        """Whether it is surely declared before that place in the file."""
-        if entity.file is file:
-            return entity.tree.start_byte < offset
-        line = file.line(file.source.count(b"\n", 0, offset))
-        return entity.file.path in self.in_reach(file.path) and max(file.include_lines, default=0) < line
+    def importers(self, name: str, namespace: Scope) -> set[str]:
+        """The files that may have a `using` declaration of it."""
+        used = f"{namespace[-1] if namespace else ''}::{name}"
+        self._memo.use("using", used)
+        return self._tree.derived(Scattered).usings.get(used, set())
+
+    def with_usings_of(self, name: str, space: str) -> set[str]:
+        """The files that may have a `using` of the namespace, or of this member of it."""
+        self._memo.use("using", space)
+        tree = self._tree
+        found = self.importers(name, (space,)).union(tree.derived(Scattered).usings.get(space, ()))
+        for macro in [each for path in found for each in tree.skims[path].macros_with_usings]:
+            self._memo.use("name", macro)
+            found.update(tree.mentions(macro))
+        return found
+
+    def drawing_on(self, path: str, entity: Entity) -> list[ParsedFile]:
+        """The file, the entity's, and those that the file includes with a `using` that may lead to the entity."""
+        return self._memo.get(("name", "usings", path, entity), partial(self._drawing_on, path, entity))
+
+    def _drawing_on(self, path: str, entity: Entity) -> list[ParsedFile]:
+        files, searched = dict.fromkeys((self.parsed(path), entity.file)), set[str]()
+        while True:
+            homes = homes_of(entity, files)
+            spaces = {each[-1] if each else "" for home in homes for each in spellings_of(home.scope, files)} - searched
+            if not spaces:
+                return list(files)
+            searched |= spaces
+            users = set().union(*(self.with_usings_of(entity.name, space) for space in spaces))
+            for each in sorted(users & self.in_reach(path)):
+                with contextlib.suppress(UserError):
+                    files[self.parsed(each)] = None
 
     def usable(self, paths: Iterable[str]) -> list[str]:
         return self._preprocessor.contexts.in_the_program(paths)
@@ -184,6 +188,13 @@ class Names:
         """Two kernels' files are, only if some translation unit holds both."""
         are_kernels = layout.belongs_to_a_kernel(path) and layout.belongs_to_a_kernel(other)
         return not are_kernels or self._preprocessor.includes.share_a_unit(path, other)
+
+    def is_in_a_unit_with(self, path: str, other: str) -> bool:
+        return bool(self.usable([other])) and self._preprocessor.includes.share_a_unit(path, other)
+
+    def is_in_every_unit_of(self, path: str, other: str) -> bool:
+        roots = self._preprocessor.includes.roots
+        return path == other or roots(other) <= roots(path)
 
     def may_have(self, name: str) -> frozenset[str]:
         """The files that name it, or in which a macro may declare it."""
@@ -213,17 +224,13 @@ class Names:
 
     def _search(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...] | int:
         name = parts[-1]
-        own = self._nearest(self.named([path], name), path, scope, parts, opened)
-        if (
-            own
-            and not isinstance(own[0], Function)
-            and _is_always_defined(own)
-            and (rank_of(own[0], scope, parts) != ELSEWHERE if len(parts) > 1 else len(own[0].scope) >= len(scope))
-        ):
+        own = self.nearest(self.named([path], name), path, scope, parts, opened)
+        is_innermost = own and rank_of(own[0], scope, parts) == len(scope) and not own[0].is_in_nameless_namespace
+        if is_innermost and not isinstance(own[0], Function) and _is_always_defined(own):
             return own
         self._memo.use("entity", name.lstrip("~"))
         in_reach = self.named(self._near(path, parts), name)
-        near = self._nearest(in_reach, path, scope, parts, opened)
+        near = self.nearest(in_reach, path, scope, parts, opened)
         if len(in_reach) > len(near):
             self._namesakes.add((path, name))
         may_be_aliased = len(parts) > 1 and parts[-2] not in _NAMESPACES
@@ -234,19 +241,31 @@ class Names:
             return near
         is_outside = parts[0] in _OUTSIDE_NAMESPACES and parts in _builtins(self._arch)
         if not is_outside and (far := self.find_far(path, scope, parts, opened)):
-            return far + near
+            is_announced = any(isinstance(each, Function) for each in near)
+            return far + (self._linked_instead(path, scope, parts, far) if is_announced else ()) + near
         if any(map(_is_definition, near)):
             return near
         if may_be_aliased and (found := self._through_alias(path, scope, parts)) != ():
             return found
-        if renamed := self._nearest(self.named(self._renamers(name), name), path, scope, parts, opened):
+        if renamed := self.nearest(self.named(self._renamers(name), name), path, scope, parts, opened):
             return renamed
         value = _builtins(self._arch).get(parts[1:] if parts[:2] == ("ckernel", "sfpi") else parts)
         return (
             value
             if value is not None
-            else self._nearest(self.named([FALLBACK], name), path, scope, parts, opened) or near
+            else self.nearest(self.named([FALLBACK], name), path, scope, parts, opened) or near
         )
+
+    def _linked_instead(
+        self, path: str, scope: Scope, parts: tuple[str, ...], found: tuple[Entity, ...]
+    ) -> tuple[Entity, ...]:
+        """For a prototype: source files' definitions, if those found are in headers that its unit does not hold."""
+        homes = {each.file.path for each in found}
+        if any(not layout.is_header(each) or self.is_in_a_unit_with(path, each) for each in homes):
+            return ()
+        sources = self.usable(each for each in self.may_have(parts[-1].lstrip("~")) if not layout.is_header(each))
+        linked = [each for each in self.named(self.declarers(sources, parts), parts[-1]) if _is_linked(each)]
+        return tuple(each for each in self.nearest(linked, path, scope, parts, ()) if _is_definition(each))
 
     def is_written(self, word: str, pattern: bytes, is_wanted: Callable[[str], bool] = bool) -> bool:
         """Whether some file on the architecture has the pattern, in which `NAME` stands for the word."""
@@ -315,10 +334,10 @@ class Names:
                 break
             named = self.named(declarers, parts[-1])
             in_sight = [each for each in named if _is_linked(each) or includes.may_lean_on(path, each.file.path)]
-            found = self._nearest(in_sight, path, scope, parts, opened)
+            found = self.nearest(in_sight, path, scope, parts, opened)
             if any(map(_is_definition, found)):
                 rivals = self.named(self.built_with(path, users - closure - ring, parts), parts[-1])
-                return self._nearest([*found, *rivals], path, scope, parts, opened) if rivals else found
+                return self.nearest([*found, *rivals], path, scope, parts, opened) if rivals else found
         return ()
 
     def built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
@@ -347,30 +366,48 @@ class Names:
             self._memo.use("function", name)
         return named
 
-    def _nearest(
+    def nearest(
         self, named: list[Entity], path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened
     ) -> tuple[Entity, ...]:
-        ranks = [rank_of(each, scope, parts) for each in named]
-        if len(named) > 1 and (None in ranks or ELSEWHERE in ranks):
-            files = dict.fromkeys((self.parsed(path), *(each.file for each in named)))
-            is_member = len(parts) > 1 and len(scope) in ranks  # then no `using namespace` counts
-            ranks = [
-                rank
-                if is_member or rank not in (None, ELSEWHERE)
-                else rank_with_usings(each, scope, parts, opened, files)
-                for rank, each in zip(ranks, named, strict=True)
-            ]
+        ranks = self._ranks(named, path, scope, parts, opened)
         ranked = [(rank, each) for rank, each in zip(ranks, named, strict=True) if rank is not None]
         if len(parts) > 1 and len(ranked) > 1:  # a nameless namespace is searched only if the named one has nothing
             ranked = [each for each in ranked if not each[1].is_in_nameless_namespace] or ranked
         found: tuple[Entity, ...] = ()
         # What hides an outer declaration in some builds leaves it in sight in the others.
         for best in sorted({rank for rank, _ in ranked}, reverse=True):
-            if any_of(each.condition for each in found) is not TRUE:
+            hiders = [each for each in found if best == ELSEWHERE or self.is_surely_read(each, path)]
+            if any_of(each.condition & self.included_when(path, each.file.path) for each in hiders) is not TRUE:
                 further = tuple(each for rank, each in ranked if rank == best)
-                self._hidden_by.update(dict.fromkeys(further if found else (), frozenset(found)))
+                self._hidden_by.update({(path, each): frozenset(hiders) for each in further if found})
                 found += further
         return found
+
+    def _ranks(
+        self, named: list[Entity], path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened
+    ) -> list[int | None]:
+        ranks = [rank_of(each, scope, parts) for each in named]
+        if len(named) < 2:
+            return ranks
+        best = max((each for each in ranks if each is not None), default=ELSEWHERE)
+        # A `using` may bring in one that is out of sight, or make an outer one as near as the nearest.
+        movable = [
+            each
+            for rank, each in zip(ranks, named, strict=True)
+            if rank in (None, ELSEWHERE) or (rank != best and self.importers(each.name, each.scope))
+        ]
+        if not movable:
+            return ranks
+        files = dict.fromkeys((self.parsed(path), *(each.file for each in named)))
+        if best != ELSEWHERE:
+            files |= dict.fromkeys(file for each in movable if not each.owner for file in self.drawing_on(path, each))
+        members = (each for rank, each in zip(ranks, named, strict=True) if rank == len(scope))
+        # No `using namespace` counts for a qualified name that the scope has itself.
+        is_member = len(parts) > 1 and any_of(each.condition for each in members) is TRUE
+        return [
+            rank_with_usings(each, scope, parts, opened, files, is_member) if each in movable else rank
+            for rank, each in zip(ranks, named, strict=True)
+        ]
 
     def _through_alias(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
         """Of a namespace, or of a type whose members only the built-in tables have."""
@@ -415,22 +452,3 @@ def _is_linked(entity: Entity) -> bool:
 
 def _is_always_defined(found: Iterable[Entity]) -> bool:
     return any_of(each.condition for each in found if _is_definition(each)) is TRUE
-
-
-def _may_lack_its_using(entity: Entity, user: Entity, parts_written: int) -> bool:
-    whole = (*entity.scope, entity.name)
-    ends = (whole[:end] for end in range(len(whole) - parts_written, len(whole) + 1))
-    spellings = {path[start:] for path in ends for start in range(len(path))}
-    if any(user.file.first_opened.get(each, 0) > user.tree.start_byte for each in spellings):
-        return True
-    builds = [file.drawn_on[each] for file in (user.file, entity.file) for each in spellings & file.drawn_on.keys()]
-    return bool(builds) and user.condition & ~any_of(builds) is not FALSE
-
-
-def _comes_after(entity: Entity, user: Entity) -> bool:
-    return (
-        entity.file is user.file
-        and entity.owner is None
-        and entity.tree.start_byte >= user.tree.end_byte
-        and not entity.is_specialisation
-    )

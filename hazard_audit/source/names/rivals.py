@@ -4,7 +4,7 @@ from functools import partial
 
 from hazard_audit.analysis.conditions import TRUE
 from hazard_audit.source.names.lookup import Names
-from hazard_audit.source.names.ranking import rank_of
+from hazard_audit.source.names.ranking import ELSEWHERE, rank_of
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
@@ -29,9 +29,20 @@ class Rivals:
         return tuple(
             each
             for each in earlier
-            if (rank := rank_of(each, scope, parts)) is not None and rank >= lowest
+            if (rank := rank_of(each, scope, parts)) is not None
+            if rank >= lowest or (rank == ELSEWHERE and first and self._is_brought_in(each, path))
             if each not in found and not each.is_specialisation and not (each.owner and len(parts) == 1)
         )
+
+    def _is_brought_in(self, entity: Entity, header: str) -> bool:
+        """By a `using` in a file that may be read before the header."""
+        names, files = self._names, self._tree.files
+        for path in sorted(names.with_usings_of(entity.name, entity.scope[-1])):
+            is_ahead = layout.is_header(path) or files[path].find(b"using") < files[path].rfind(b"include")
+            if is_ahead and path != header and names.is_in_a_unit_with(header, path):
+                self._memo.use("file", path)
+                return True
+        return False
 
     def _earlier(self, path: str, parts: tuple[str, ...]) -> list[Entity]:
         names = self._names

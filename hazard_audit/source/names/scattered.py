@@ -12,6 +12,7 @@ class Scattered(Derived):
         self.adders: set[str] = set()  # those of them that do not declare it first
         self.macros: dict[str, list[str]] = {}  # for a name, the macros that add to it
         self.operators: dict[str, list[tuple[str, set[bytes] | None]]] = {}
+        self.usings: dict[str, set[str]] = {}
         self._enumerations: set[bytes] = set()
         for path, skimmed in tree.skims.items():
             for each in skimmed.additions:
@@ -21,6 +22,8 @@ class Scattered(Derived):
                 self.adders.update(() if each.is_to_its_own else paths)
             for name, words in skimmed.operators:
                 self.operators.setdefault(name, []).append((path, words))
+            for used in skimmed.usings:
+                self.usings.setdefault(used, set()).add(path)
             self._enumerations.update(skimmed.enumerations)
 
     @cached_property

@@ -196,7 +196,7 @@ class Contexts:
         for number, visit in enumerate(visits, 1):
             later = any_of(each.entered for each in visits[number:])
             # Where a build reads the file again, a choice of its own says which reading is meant.
-            meant = rest & visit.entered & (~later | switches.holds(f"inclusion {number} of {path}"))
+            meant = rest & visit.entered & (~later | switches.is_inclusion(number, path))
             options += [(meant & when, value) for when, value in question(unit, visit)]
             rest &= ~meant
         found = gathered(options)

@@ -18,6 +18,7 @@ Kind = Literal[
     "file-name",  # whether a file of this name exists
     "macro",  # which files define it
     "tested",  # whether an `#if` tests it
+    "using",  # which files have this among their skim's `usings`
     "name",  # which files have this word
     "use",  # which files have this word in their code or macros; after a space, one that they must have too
     "pattern",  # whether a file has a match: a word that every match holds, a space, and the regular expression

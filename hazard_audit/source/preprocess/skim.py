@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterator
 
 from msgspec import Struct
 
 from hazard_audit.source.preprocess.lexing import with_whole_tokens
-from hazard_audit.source.preprocess.text_search import COMMENT, find_word, without_comments, words_of
+from hazard_audit.source.preprocess.text_search import COMMENT, LITERAL, find_word, without_comments, words_of
 
 _DIRECTIVE = re.compile(
     rb'#[ \t]*(?:(?:define|undef)[ \t]+(\w+)|include(?:_next)?[ \t]*(?:["<]([^">\n]+)[">]|(\w))'
@@ -35,7 +36,14 @@ _WEAK = re.compile(rb"pragma[ \t]+weak[ \t]+(\w+)")
 _RESTORES_IN_A_MACRO = re.compile(rb"[(\"] *pop_macro *\(")
 _LINKER_HINTS = (b"asm", b"alias", b"weakref", b"ifunc")
 _OPEN_DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)(?:[^\n\\]|\\.)*", re.DOTALL)
+_USING = re.compile(rb"using\s+(namespace\s|enum\s)?([\w:\s,]+?)(?:;|\s*\n\s*#)")
+_RENAMED = re.compile(rb"namespace\s+(?:(?<=inline namespace )(\w+)|\w+\s*=[\w:\s]*?(\w+)\s*;)")
+_BLOCK_OR_INCLUDE = re.compile(
+    rb'(?P<inline>inline\s+)?namespace\b(?P<names>[\w:\s]*)\{|extern\s*"C\+*"\s*\{|[{}]'
+    rb'|#[ \t]*(?:include[ \t]*["<](?P<file>[^">\n]+).|(?P<keyword>if|el|endif)|define(?:[^\n\\]|\\\s*)*)|%b' % LITERAL
+)
 _LONGEST_HEAD = 300
+OTHER_BLOCK = "{"  # in a scope, for a class, a function or an initialiser
 
 
 class Addition(Struct, frozen=True, array_like=True):
@@ -61,6 +69,9 @@ class Skim(Struct, frozen=True, array_like=True):
     linked: list[bytes]  # the symbols that an alias, an `asm` label or inline assembly names
     weak: list[bytes]  # by a pragma
     restores_in_a_macro: bool
+    usings: frozenset[str]  # each `space::name` that it imports, and each `space` that it opens or renames
+    macros_with_usings: list[str]
+    enclosed: list[tuple[str, tuple[str, ...]]]  # what it includes inside braces, and in which scope
 
 
 def code_of(stored: bytes) -> bytes:
@@ -79,7 +90,8 @@ def skim(stored: bytes, code: bytes | None = None) -> Skim:
             tested |= words - macros if form == b"ndef" or _GIVES_DEFAULT.fullmatch(test) else words
     computes_include = any(each[2] for each in found)
     includes = [each[1] for each in found if each[1]] + (_HEADER_NAME.findall(data) if computes_include else [])
-    bodies = (body for _, body in (DEFINITION.findall(data) if macros else ()) if b"." in body)
+    definitions = DEFINITION.findall(data) if macros else []
+    bodies = (body for _, body in definitions if b"." in body)
     return Skim(
         macros,
         frozenset(tested),
@@ -95,7 +107,41 @@ def skim(stored: bytes, code: bytes | None = None) -> Skim:
         _FOR_THE_LINKER.findall(data) if any(each in data for each in _LINKER_HINTS) else [],
         _WEAK.findall(data),
         b"pop_macro" in data and bool(_RESTORES_IN_A_MACRO.search(data)),
+        frozenset(_usings(data)),
+        [name.decode() for name, body in definitions if _USING.search(body + b";")],
+        list(_enclosed(data)),
     )
+
+
+def _usings(text: bytes) -> Iterator[str]:
+    for found in _RENAMED.finditer(text):
+        yield (found[1] or found[2]).decode()
+    for kind, listed in _USING.findall(text):
+        for written in listed.split(b","):
+            yield b"::".join(b"".join(written.split()).split(b"::")[-1 if kind else -2 :]).decode()
+
+
+def _enclosed(text: bytes) -> Iterator[tuple[str, tuple[str, ...]]]:
+    last_include = max(text.rfind(b"include"), 0)
+    if text.find(b"{", 0, last_include) < 0:
+        return
+    blocks: list[tuple[str, ...]] = []
+    groups: list[list[tuple[str, ...]]] = []  # the blocks that were open at each `#if`
+    for found in _BLOCK_OR_INCLUDE.finditer(text):
+        if found.start() > last_include:
+            return
+        if found[0] == b"}":
+            del blocks[-1:]
+        elif found["keyword"] == b"if":
+            groups.append(blocks.copy())
+        elif found["keyword"] and groups:
+            blocks = groups[-1].copy() if found["keyword"] == b"el" else blocks
+            del groups[len(groups) - (found["keyword"] == b"endif") :]
+        elif found[0].endswith(b"{") and not found[0].startswith(b"#"):
+            names = () if found["inline"] else tuple(re.findall(r"\w+", (found["names"] or b"").decode()))
+            blocks.append((OTHER_BLOCK,) if found[0] == b"{" else names)
+        elif found["file"] and (scope := tuple(name for each in blocks for name in each)):
+            yield os.fsdecode(found["file"]), scope
 
 
 def _additions(text: bytes) -> list[Addition]:

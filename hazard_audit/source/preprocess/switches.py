@@ -40,6 +40,10 @@ class Unseen(Switch):
     """Something that no build in sight shows, such as a header that the checkout lacks."""
 
 
+class Inclusion(Switch):
+    """Whether one reading of a file is meant, of several in one translation unit."""
+
+
 THREAD = Switch("thread", 0, len(THREADS) - 1)
 
 
@@ -85,6 +89,11 @@ def may_hold(what: str) -> Condition:
 def holds(test: str) -> Condition:
     """For a test that only the compiler, or a macro out of sight, can answer."""
     return same(term_of(Switch(test, 0, 1)), 1)
+
+
+@cache
+def is_inclusion(number: int, path: str) -> Condition:
+    return same(term_of(Inclusion(f"inclusion {number} of {path}", 0, 1)), 1)
 
 
 def gathered(options: Iterable[tuple[Condition, _Value]]) -> Variants[_Value]:

@@ -66,6 +66,31 @@ class Entity:
         return bool(around and around.type == "namespace_definition" and not around.child_by_field_name("name"))
 
     @cached_property
+    def written_namespaces(self) -> tuple[bytes, ...]:
+        """Those whose braces it stands in, with the nameless and inline ones that `scope` leaves out."""
+        names: list[bytes] = []
+        around = self.tree.parent
+        while around:
+            if around.type == "namespace_definition":
+                name = around.child_by_field_name("name")
+                names[:0] = re.findall(rb"\b(?!inline\b)\w+", name.text or b"") if name else [b""]
+            around = around.parent
+        return tuple(names)
+
+    @property
+    def outermost(self) -> "Entity":
+        """Itself, or the class at namespace scope that it lies in."""
+        return self.owner.outermost if self.owner else self
+
+    @cached_property
+    def has_c_linkage(self) -> bool:
+        """Then its namespace is no part of its identity."""
+        around = self.tree.parent
+        while around and around.type not in ("linkage_specification", "field_declaration_list"):
+            around = around.parent
+        return around is not None and around.type == "linkage_specification"
+
+    @cached_property
     def include_line(self) -> int | None:
         """That of an `#include` within it. What the other file adds is not followed."""
         first, last = map(self.file.line, self.lines)
@@ -217,6 +242,7 @@ class Class(Entity):
         self.variables: list[Variable] = []
         self.members: dict[str, list[Entity]] = {}
         self.inherited: dict[str, set[str]] = {}  # for each `using Base::name;`, the name and its bases
+        self.inherits_when: dict[str, Condition] = {}  # the builds that have such a `using`
         self.is_garbled = False  # it may have members that were not read
         self.has_overlays = tree.type == "union_specifier"  # or it has a nameless struct or union in it
 
@@ -445,8 +471,9 @@ class Function(Entity):
         if self.file.fault:
             lowering.faults.append(nodes.Broken(*self.file.fault, line))
             body = nodes.Compound((lowering.faults[-1], body))
-        if included := self.include_line:
-            lowering.faults.append(nodes.Broken("unsupported", f"the function has an #include (line {included})", line))
+        if included := self.outermost.include_line:
+            detail = f"the function{' or its class' * bool(self.owner)} has an #include (line {included})"
+            lowering.faults.append(nodes.Broken("unsupported", detail, line))
             body = nodes.Compound((lowering.faults[-1], body))
         return body, lowering.faults, lowering.lowered
 

@@ -11,6 +11,7 @@ from tree_sitter import Node as Tree
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
 from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.enclosing import Enclosing
 from hazard_audit.source.preprocess.preprocessor import Preprocessed
 from hazard_audit.source.preprocess.tree import SourceTree
 from hazard_audit.source.syntax import nodes
@@ -117,11 +118,13 @@ class ParsedFile:
         self.garbled: set[str] = set()  # the functions that a declaration that does not parse may be of
         self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
         self.imported: dict[str, list[tuple[Scope, Scope]]] = {}  # likewise for `using space::name;`, by the name
-        self.opened_enumerations: list[tuple[Scope, Scope]] = []  # and for `using enum`
+        self.merged: list[tuple[Scope, Scope]] = []  # and for a `using enum` or an inline namespace
+        self.aliases: list[tuple[str, Scope]] = []  # of namespaces
+        self.namespaces: set[Scope] = set()
         self.imported_at: dict[str, int] = {}  # where the first of those starts
         self.first_opened: dict[Scope, int] = {}
         self.drawn_on: dict[Scope, Condition] = {}  # the builds that have some `using` of a namespace or of a member
-        self._inline: set[Scope] = set()  # namespaces
+        self._inline: dict[Scope, Condition] = {}  # the builds in which a namespace is
         self.weak_at: list[int] = []
         self.cleanup_at: list[int] = []
         self.at_start: list[int] = []  # the attributes that have the start-up code call a function
@@ -132,7 +135,10 @@ class ParsedFile:
             source = _ATTRIBUTE.sub(self._without_attribute, source)
         self.source = source
         self.root = _parser().parse(source).root_node
-        self._index(self.root, (), None, None, 0)
+        scope = tree.derived(Enclosing).scopes.get(path, ())
+        if scope is None:
+            self.fault = "parse-error", "the file is included inside a class or function, or in several namespaces"
+        self._index(self.root, scope or (), None, None, 0)
 
     def _without_attribute(self, found: re.Match[bytes]) -> bytes:
         """The grammar takes attributes in fewer places than GCC does."""
@@ -184,6 +190,8 @@ class ParsedFile:
                     self._index_type(tree, scope, owner, template, depth)
                 case "alias_declaration" | "namespace_alias_definition" | "type_definition":
                     name, written = field("name") or field("declarator"), field("type")
+                    if tree.type == "namespace_alias_definition":
+                        self.aliases += usings_in(tree.text or b"").short_names.items()
                     if written and written.type == "type_descriptor":
                         written = written.child_by_field_name("type")
                     if name and written and written.child_by_field_name("body"):
@@ -222,22 +230,31 @@ class ParsedFile:
         """What an inline one holds counts as part of the one around it."""
         name, is_inline = definition.child_by_field_name("name"), definition.children[0].type == "inline"
         for word in re.findall(r"\w+", text_of(name)) if name else ():
-            if is_inline:
-                self._inline.add((*scope, word))
+            inline = self._inline.get((*scope, word), FALSE) | (self.current if is_inline else FALSE)
+            self._inline[(*scope, word)] = inline
+            if inline.meets(self.current) and (~inline).meets(self.current):
+                self.fault = "parse-error", f"the namespace {word} is inline in some builds only"
+            if inline is TRUE:  # another file may reopen it without saying so
+                self.merged.append((scope, (*scope, word)))
             is_inline = word == "inline"
-            scope += () if is_inline or (*scope, word) in self._inline else (word,)
+            scope += () if is_inline or inline.meets(self.current) else (word,)
+            self.namespaces.add(scope)
+        first, last = self.line(definition.start_point[0]), self.line(definition.end_point[0])
+        is_around = name and any(first < each < last for each in self.include_lines)
+        if is_around and b"namespace" not in self.written_lines[first - 1]:
+            self.fault = "parse-error", "a macro opens a namespace around an #include"
         return scope
 
     def _index_using(self, usings: Usings, scope: Scope, owner: Class | None, start: int) -> None:
-        for namespace in usings.namespaces:
-            self.first_opened.setdefault(namespace, start)
         for used in (*usings.namespaces, *usings.enumerations, *(() if owner else usings.short_names.values())):
+            self.first_opened.setdefault(used, start)
             self.drawn_on[used] = self.drawn_on.get(used, FALSE) | self.current
         self.opened += [(scope, namespace) for namespace in usings.namespaces]
-        self.opened_enumerations += [(scope, each) for each in usings.enumerations]
+        self.merged += [(scope, each) for each in usings.enumerations]
         for name, parts in usings.short_names.items():
             if owner:
                 owner.inherited.setdefault(name, set()).update(name_in(each) for each in parts[-2:-1])
+                owner.inherits_when[name] = owner.inherits_when.get(name, FALSE) | self.current
             else:
                 self.imported.setdefault(name, []).append((scope, parts[:-1]))
                 self.imported_at.setdefault(name, start)
