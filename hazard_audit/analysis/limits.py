@@ -16,6 +16,7 @@ CONDITION_SIZE = 400
 CONDITION_STEPS = 500_000
 VERSIONS = 64
 CONTEXT_FILES = 4000
+OPENERS = 8  # files that may have the same `using namespace` ahead of a header
 INCLUDES = 20_000
 BUILDS_TRIED = 20_000
 OUTLINE_NODES = 200_000

@@ -145,7 +145,7 @@ class Graph:
         """The bases through which the method may be called."""
         for derived in (order := [owner]):
             names = (each for each in derived.bases if isinstance(each, nodes.Name))
-            bases = (self._program.names.find_type(derived.file.path, derived.scope, each.parts) for each in names)
+            bases = (each for name in names for each in self._program.meanings.entities(derived, name))
             order += [each for each in bases if isinstance(each, Class) and each not in order]
         names_it = (base.members.get(f"~{base.name}" if method[0] == "~" else method, ()) for base in order[1:])
         is_virtual = any(
@@ -175,11 +175,19 @@ class Graph:
             words = sorted(words_of(head_of(user) + (function.body_text if user is function else b"")))
             members = [(user.name, member) for member in user.members] if isinstance(user, Class) else []
             for parts in (*((word.decode(),) for word in words if not word[:1].isdigit()), *members):
-                entities = self._program.names.find(user.file.path, user.scope, parts)
-                fresh = [each for each in entities if each not in found] if isinstance(entities, tuple) else []
+                fresh = [each for each in self._meant_by(user, parts) if each not in found]
                 found.update(dict.fromkeys(fresh))
                 order += [each for each in fresh if not isinstance(each, Function)]
         return [each for each in found if isinstance(each, Function) and each.is_defined and each is not function]
+
+    def _meant_by(self, user: Entity, parts: tuple[str, ...]) -> tuple[Entity, ...]:
+        """Most words are no names in a namespace, so what an includer may declare is not searched for each."""
+        names, path = self._program.names, user.file.path
+        nearest = names.find(path, user.scope, parts)
+        others = (
+            self._program.meanings.entities(user, nodes.Name(parts)) if names.has_namesakes(path, parts[-1]) else ()
+        )
+        return (*nearest, *others) if isinstance(nearest, tuple) else ()
 
     def is_public(self, function: Function) -> bool:
         """Users' kernels call it, so its callers in the checkout are not all that there are."""

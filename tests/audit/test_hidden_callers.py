@@ -153,7 +153,7 @@ def test_a_globals_initialiser_is_a_caller_out_of_sight(tmp_path, start):
 @pytest.mark.parametrize(
     ("user", "verdict"),
     [
-        ({"ttnn/c/kernel.cpp": '#include "../a/parts.h"\n#include "../b/join.h"\n'}, "no-caller"),
+        ({"ttnn/c/kernel.cpp": '#include "../a/parts.h"\n#include "../b/join.h"\n'}, "HAZARD"),
         ({"ttnn/b/join.h": "#include OPS_HEADER\ninline void join() { scale(); save(); }\n"}, "no-caller"),
         ({"ttnn/c/kernel.cpp": '#include "../b/join.h"\n'}, "SAFE"),
     ],
@@ -200,7 +200,7 @@ def test_the_library_may_call_a_function_of_a_kernels_header(tmp_path):
         f"{KERNELS}hooks.h": SCALE,
         f"{KERNELS}kernel.cpp": '#include "hooks.h"\n#include "op.h"\n',
     }
-    assert producers(check(tmp_path, files)) == ["no-caller"]
+    assert producers(check(tmp_path, files)) == ["HAZARD"]
 
 
 def test_a_caller_in_a_borrowed_file(tmp_path):

@@ -90,7 +90,9 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
     if (override := intrinsics.OVERRIDES.get(("lltt", last))) and _is_from_lltt(frame, target):
         return override(_use(frame, name, arguments))
     is_open = (
-        (len(name.parts) == 1 or name.is_imported) and not (name.is_global or name.is_bracketed) and arguments.values
+        (name.is_imported or (len(name.parts) == 1 and not name.is_global))
+        and not name.is_bracketed
+        and arguments.values
     )
     if is_open and (target is None or (type(target) is Callee and not target.owners)):
         types = _types_that_bring_functions(frame, last, target, arguments)
@@ -102,10 +104,7 @@ def _call_by_name(frame: Frame, name: nodes.Name, node: nodes.Invoke) -> Argumen
         known = intrinsics.library_call(_use(frame, name, arguments), name.parts)
         if known is not None:
             return known
-        is_declared = frame.program.names.find(
-            frame.entity.file.path, frame.entity.scope, name.parts, name.opened.always
-        )
-        return invoke_unseen(frame, last, arguments, why="depends on a `using`" if is_declared else OUT_OF_SIGHT)
+        return invoke_unseen(frame, last, arguments)
     if type(target) is Callee or (
         type(target) is Choice and all(type(each) is Callee and each.name == last for _, each in target.options)
     ):

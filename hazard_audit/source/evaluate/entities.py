@@ -6,7 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from hazard_audit.analysis import limits
-from hazard_audit.analysis.conditions import TRUE, less
+from hazard_audit.analysis.conditions import FALSE, TRUE, less
 from hazard_audit.analysis.terms import HIGHEST, LOWEST, Term, derive, term_of
 from hazard_audit.isa.ports import MOP_ADDRESS, PORT
 from hazard_audit.source.evaluate import arithmetic
@@ -53,6 +53,7 @@ from hazard_audit.source.evaluate.values import (
     is_self_contained,
     symbols_in,
 )
+from hazard_audit.source.names.order import end_of
 from hazard_audit.source.preprocess import switches
 from hazard_audit.source.preprocess.text_search import names_compared_in_directives
 from hazard_audit.source.syntax import nodes
@@ -179,19 +180,15 @@ def found_value(frame: Frame, name: nodes.Name, found: Found) -> Argument | None
         return frame.vague(name.parts[-1])
     if isinstance(first, Enumerator):
         values = {_enumerator(frame, each, owner) for each, owner in found if isinstance(each, Enumerator)}
-        return values.pop() if len(values) == 1 else None
+        return values.pop() if len(values) == 1 else frame.vague(name.parts[-1])
     if isinstance(first, Variable):
         return _variable(frame, found, frame.evaluate_all(name.template_arguments))
     is_function = any(isinstance(each, Function) and each.scope[-1:] != (each.name,) for each, _ in found)
     if not is_function and (of_type := type_declared_by(frame, found, name.template_arguments)):
         return of_type
-    callee, user = as_callee(name.parts[-1], found, frame.evaluate_all(name.template_arguments)), frame.entity
+    callee = as_callee(name.parts[-1], found, frame.evaluate_all(name.template_arguments))
     callee = only_templates(callee) if name.template_arguments == () else callee
-    scope, is_free = () if name.is_global else user.scope, callee.overloads and not callee.owners
-    rivals = frame.program.rivals.of(user, scope, name.parts, callee.overloads) if is_free else ()
-    added = tuple(each for each in rivals if isinstance(each, Function))
-    if is_free and len(callee.overloads) > 1:
-        added += _leaned_on(frame, callee.overloads)
+    added = _leaned_on(frame, callee.overloads) if len(callee.overloads) > 1 and not callee.owners else ()
     return replace(callee, added=added) if added else callee
 
 
@@ -201,7 +198,8 @@ def _leaned_on(frame: Frame, overloads: tuple[Function, ...]) -> tuple[Function,
     path, names = frame.entity.file.path, frame.program.names
     if len(homes) == 1 and path not in names.in_reach(min(homes)):
         return ()
-    return tuple(each for each in overloads if not names.is_surely_read(each, path))
+    place = end_of(frame.entity)
+    return tuple(each for each in overloads if frame.program.meanings.precedes(each, place) is FALSE)
 
 
 def _supplied_value(frame: Frame, name: str) -> Value:
@@ -318,7 +316,7 @@ def _variable(frame: Frame, found: Found, arguments: tuple[Value, ...]) -> Argum
 
 def _identity(variable: Variable, owner: TypeName | None, arguments: tuple[Value, ...]) -> Hashable:
     """The same for all its declarations."""
-    name, declared = "::".join((*variable.scope, variable.name)), variable.declaration
+    name, declared = "::".join((*variable.home_of(variable.scope), variable.name)), variable.declaration
     if arguments or (owner and owner.is_generic):
         return name, owner, arguments
     if variable.has_c_linkage and not declared.is_static:
@@ -340,7 +338,8 @@ def _value(frame: Frame, rivals: list[tuple[Variable, TypeName | None]], argumen
         value = None
     if type(value) is int:
         return value
-    may_be_another = first.takes_values_of_any_type or hides_a_type((owner, arguments))
+    is_misread = any(each.file.fault for each, _ in rivals)
+    may_be_another = is_misread or first.takes_values_of_any_type or hides_a_type((owner, arguments))
     if may_be_another and (value is None or any(each.vague for each in symbols_in([value]))):
         return unknown_of(frame, variable_type(frame, first, owner), first.name, frame.vague)
     if value is not None:

@@ -259,10 +259,8 @@ _RECORDS = re.compile(rb"\brecord\b|_REPLAY\$")
 def is_as_modelled(frame: Frame, name: nodes.Name) -> bool:
     """False if the tree defines it to do something else."""
     usual, user = _MODELLED.get(name.parts[-1]), frame.entity
-    found = () if usual is None else frame.program.names.find(user.file.path, user.scope, name.parts)
-    defined = (
-        [each for each in found if isinstance(each, Function) and each.is_defined] if isinstance(found, tuple) else []
-    )
+    found = () if usual is None else frame.program.meanings.entities(user, name)
+    defined = [each for each in found if isinstance(each, Function) and each.is_defined]
     if usual == "REPLAY" and defined and not any(_RECORDS.search(each.text) for each in defined):
         return False
     if name.parts[-1] in _WAITING and not all(_MAY_WAIT.search(each.body_text) for each in defined):

@@ -40,7 +40,7 @@ from hazard_audit.source.evaluate.values import (
     Value,
     symbols_in,
 )
-from hazard_audit.source.names.order import follows
+from hazard_audit.source.names.order import end_of
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import Entity, Function, TypeAlias
@@ -92,7 +92,7 @@ def _is_in_sight(frame: Frame, added: Function, general: Entity, types: Sequence
     user, names, related = frame.entity, frame.program.names, associated_types(frame, types)
     present = is_in_build(frame, added, general, *related)
     is_generic = user.is_template or user.has_type_parameters or (frame.owner and frame.owner.is_generic)
-    is_late = not (is_generic or added.friend_of) and follows(names, user)(added)
+    is_late = not (is_generic or added.friend_of) and frame.program.meanings.precedes(added, end_of(user)) is FALSE
     is_beside = user.scope[: len(added.scope)] == added.scope or any(each.namespace == added.scope for each in related)
     # Where two headers include each other, either may be read first.
     is_open = added.file is not user.file and user.file.path in names.in_reach(added.file.path) and not is_generic

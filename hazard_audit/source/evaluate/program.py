@@ -15,7 +15,7 @@ from hazard_audit.isa.arch import Arch
 from hazard_audit.source.evaluate.values import ANY_TYPE, Enumerated, TypeName, Value
 from hazard_audit.source.names.additions import Additions
 from hazard_audit.source.names.lookup import Names
-from hazard_audit.source.names.rivals import Rivals
+from hazard_audit.source.names.meanings import Meanings
 from hazard_audit.source.preprocess.lexing import SiteMark
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
@@ -78,7 +78,7 @@ class Program:
         self._runaways: set[object] = set()
         self.objects: dict[Term, TypeName] = {}  # unknowns of a type that may be a class
         self.additions = Additions(tree, self.memo, self.names)
-        self.rivals = Rivals(tree, self.memo, self.preprocessor, self.names)
+        self.meanings = Meanings(tree, self.memo, self.preprocessor, self.names)
 
         self.steps = 0
         self.forks_left = math.inf

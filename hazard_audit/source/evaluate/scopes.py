@@ -35,7 +35,7 @@ from hazard_audit.source.evaluate.templates import (
 )
 from hazard_audit.source.evaluate.values import UNRESOLVED, Choice, Pack, TypeName, Value, hides_a_type
 from hazard_audit.source.names.additions import WHOLE_PROGRAM
-from hazard_audit.source.names.order import find_from
+from hazard_audit.source.names.meanings import InType
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.declarations import (
     TYPE_KINDS,
@@ -119,9 +119,13 @@ def _or_else(options: Options, missing: Condition, others: Options) -> Options:
 def _in_namespaces(frame: Frame, name: nodes.Name) -> Options | int:
     entity, parts = frame.entity, name.parts
     scope = () if name.is_global else entity.scope if name.stands_in is None else name.stands_in
-    found = find_from(frame.program.names, entity, scope, name)
-    if isinstance(found, int):
-        return [] if frame.program.rivals.of(entity, scope, parts, ()) else found
+    meant = frame.program.meanings.of(entity, scope, name)
+    if isinstance(meant, int):
+        return meant
+    options = [(when & also, found) for when, own in meant for also, found in _options_for(frame, name, own)]
+    if any(type(own) is InType for _, own in meant):
+        return options if any(found for _, found in options) else []
+    found = [each for _, own in options for each, _ in own]
     if (
         len(parts) > 1
         and parts[-2] not in _LIBRARIES
@@ -130,16 +134,15 @@ def _in_namespaces(frame: Frame, name: nodes.Name) -> Options | int:
         owner = plain_class(found[0].owner) if found and found[0].owner else None
         is_own = owner and all(each.owner is owner.entity and each.condition is TRUE for each in found)
         if owner is None or owner.name != parts[-2] or not is_own or (owner.of and parts[-1] in owner.of.inherited):
-            return _qualified(frame, name) or _as_options(frame, found)
-    options = _as_options(frame, found)
-    may_be_hidden = found and not isinstance(found[0], Function)
-    rivals = frame.program.rivals.of(entity, scope, parts, found) if may_be_hidden else ()
-    return [(when, (*own, *_with_owners(rivals))) for when, own in options] if rivals else options
+            return _qualified(frame, name) or options
+    return options
 
 
-def _as_options(frame: Frame, found: tuple[Entity, ...]) -> Options:
-    builds = frame.program.names.by_build(frame.entity.file.path, found) if found else ()
-    return [(when, _with_owners(own)) for when, own in builds]
+def _options_for(frame: Frame, name: nodes.Name, meant: tuple[Entity, ...] | InType) -> Options:
+    if isinstance(meant, tuple):
+        return [(TRUE, _with_owners(meant))]
+    owner = type_declared_by(frame, _with_owners(meant.declarations), None) if meant.is_last else None
+    return _in_type(frame, owner or resolve_name(frame, name.qualifier), name.parts[-1]) or [(TRUE, ())]
 
 
 def _with_owners(entities: tuple[Entity, ...]) -> Found:
@@ -158,12 +161,15 @@ def _starts_in_class(frame: Frame, name: nodes.Name) -> bool:
 
 
 def _qualified(frame: Frame, name: nodes.Name) -> Options:
-    owner = resolve_name(frame, name.qualifier)
+    return _in_type(frame, resolve_name(frame, name.qualifier), name.parts[-1])
+
+
+def _in_type(frame: Frame, owner: TypeName, name: str) -> Options:
     if isinstance(of := owner.entity, Enumeration):
         inside = (*of.scope, of.name)
-        found = tuple((each, owner.outer) for each in of.file.entities.get(name.parts[-1], ()) if each.scope == inside)
+        found = tuple((each, owner.outer) for each in of.file.entities.get(name, ()) if each.scope == inside)
         return _by_build(frame, of, [(TRUE, found)]) if found else []
-    return members(frame, plain(owner), name.parts[-1])
+    return members(frame, plain(owner), name)
 
 
 def is_in_build(frame: Frame, entity: Entity, *beside: Entity) -> Condition:

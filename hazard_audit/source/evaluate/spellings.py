@@ -59,8 +59,8 @@ def names_in(program: Program, user: Entity, node: nodes.Node, line: int, passed
             if isinstance(user, Function) and len(node.parts) == 1
             else None
         )
-        found = program.names.find(user.file.path, user.scope, node.parts) if local is None else ()
-        constants = (each for each in found if isinstance(each, Variable)) if isinstance(found, tuple) else ()
+        found = program.meanings.entities(user, node) if local is None else ()
+        constants = (each for each in found if isinstance(each, Variable))
         parts = [(user, each) for each in local or ()]
         parts += [(each, each.declaration.value) for each in constants if each.declaration.value]
         depth += 1
@@ -110,9 +110,9 @@ def _call_faults(
         [names_in(program, user, each, call.line, passed) for each in written]
         for written in (call.callee.template_arguments or (), call.arguments)
     ]
-    found = program.names.find(user.file.path, user.scope, call.callee.parts) if any(map(any, lists)) else ()
+    found = program.meanings.entities(user, call.callee) if any(map(any, lists)) else ()
     faults = []
-    for callee in (each for each in found if isinstance(each, Function)) if isinstance(found, tuple) else ():
+    for callee in (each for each in found if isinstance(each, Function)):
         listed = (
             *zip(callee.template_parameters, lists[0], strict=False),
             *zip(callee.parameters, lists[1], strict=False),

@@ -112,8 +112,8 @@ def _may_issue_raw(program: Program, function: Function, seen: set[Function]) ->
         return True
     seen.add(function)
     for written in dict.fromkeys(_CALLED.findall(function.body_text)):
-        found = program.names.find(function.file.path, function.scope, tuple(written.decode().split("::")))
-        callees = [each for each in found if isinstance(each, Function)] if isinstance(found, tuple) else []
+        found = program.meanings.entities(function, nodes.Name(tuple(written.decode().split("::"))))
+        callees = [each for each in found if isinstance(each, Function)]
         if any(each not in seen and _may_issue_raw(program, each, seen) for each in callees):
             return True
     return False

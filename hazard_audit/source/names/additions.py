@@ -124,7 +124,7 @@ class Additions:
         return self._memo.get(("name", name, known), lambda: any(map(_takes_a_declared_type, others)))
 
     def additions_to(self, found: Sequence[Entity]) -> list[Entity]:
-        """Specialisations of these, and overloads that a file declares before it includes them."""
+        """The specialisations of these in other files."""
         first = found[0]
         self._memo.use("entity", first.name)
         for macro in self._scattered.macros.get(first.name, ()):
@@ -136,14 +136,7 @@ class Additions:
             named = [each for each in self._names.named([path], first.name) if _is_beside(each, first)]
             starts_its_own = any(each.is_template and not each.is_specialisation for each in named)
             if not own.isdisjoint(self._names.in_reach(path)) or not starts_its_own:
-                last_include = (
-                    max(named[0].file.include_lines, default=0)
-                    if named and not own.isdisjoint(self._names.in_reach(path))
-                    else 0
-                )
-                added += [
-                    each for each in named if each.is_specialisation or each.file.line(each.lines[0]) < last_include
-                ]
+                added += [each for each in named if each.is_specialisation]
         return added
 
     def specialisations_of(self, general: _Entity) -> list[_Entity]:
@@ -159,7 +152,7 @@ class Additions:
         if not any(each.owner is None for each in listed) and any(
             isinstance(each, Function) and not each.is_defined and not each.is_defaulted for each in inside
         ):
-            listed += self._names.find_far(of.file.path, of.scope, (of.name, name), ())
+            listed += self._names.find_far(of.file.path, of.scope, (of.name, name))
         return [each for each in dict.fromkeys(listed) if each.owner is None and _is_beside(each, inside[0])]
 
     def defines_operator(self, name: str) -> bool:

@@ -1,5 +1,6 @@
 """Look-up while one kernel is built: its own headers may lean on any other file of that kernel."""
 
+from collections.abc import Iterator
 from itertools import filterfalse
 
 from msgspec.structs import replace
@@ -44,27 +45,30 @@ class KernelNames(Names):
 
     def built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
         """Only this kernel's files. What the library's do to one another is left to its own audit."""
-        others, own = frozenset(filterfalse(layout.is_library, users)), self._contexts.own
-        declarers = super().built_with(path, others, parts)
-        self._contexts.rests_on(own.intersection(declarers))
-        self._contexts.rests_on_absence(each for each in declarers if each not in own)
-        return [each for each in declarers if each in own]
+        return self._own(super().built_with(path, frozenset(filterfalse(layout.is_library, users)), parts))
 
-    def find_far(
-        self, path: str, scope: Scope, parts: tuple[str, ...], opened: tuple[Scope, ...]
-    ) -> tuple[Entity, ...]:
+    def ahead_of(self, path: str, others: list[str]) -> Iterator[str]:
+        return iter(self._own(list(super().ahead_of(path, list(filterfalse(layout.is_library, others))))))
+
+    def _own(self, paths: list[str]) -> list[str]:
+        own = self._contexts.own
+        self._contexts.rests_on(own.intersection(paths))
+        self._contexts.rests_on_absence(each for each in paths if each not in own)
+        return [each for each in paths if each in own]
+
+    def find_far(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...]:
         if path == FALLBACK or layout.is_library(path):
-            return super().find_far(path, scope, parts, opened)
+            return super().find_far(path, scope, parts)
         users = self.may_have(parts[-1].lstrip("~")) - self.in_reach(path)
         if found := self.nearest(
-            self.named(self.declarers(users & self._contexts.own, parts), parts[-1]), path, scope, parts, opened
+            self.named(self.declarers(users & self._contexts.own, parts), parts[-1]), path, scope, parts
         ):
             self._contexts.rests_on(each.file.path for each in found)
             return found
         if layout.is_header(path):
             others = [each for each in users - self._contexts.own if not layout.is_library(each)]
             self._contexts.rests_on_absence(self.declarers(others, parts))
-        found = super().find_far(path, scope, parts, opened)
+        found = super().find_far(path, scope, parts)
         return tuple(each for each in found if layout.is_library(each.file.path))
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
 from typing import TypeVar
 
@@ -11,8 +11,7 @@ from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_constants, builtin_macros
-from hazard_audit.source.names.ranking import ELSEWHERE, homes_of, rank_of, rank_with_usings, spellings_of
-from hazard_audit.source.names.scattered import Scattered
+from hazard_audit.source.names.ranking import ELSEWHERE, rank_of
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.declared import may_declare
 from hazard_audit.source.preprocess.macro_declarations import MacroDeclarations
@@ -34,7 +33,7 @@ from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 _OPEN_NAMESPACES = ("ckernel", "sfpi", "sfpu")
 _OUTSIDE_NAMESPACES = ("std", "sfpi", "lltt")
-_NAMESPACES = frozenset({*_OPEN_NAMESPACES, *_OUTSIDE_NAMESPACES})
+NAMESPACES = frozenset({*_OPEN_NAMESPACES, *_OUTSIDE_NAMESPACES})
 # Code that does not parse may ask for these, and nearly every file would seem to declare them.
 _KEYWORDS = frozenset(
     {
@@ -43,8 +42,6 @@ _KEYWORDS = frozenset(
     }
 )
 _MOST_FILES_SEARCHED = 12
-_NOTHING: frozenset[Entity] = frozenset()
-_Opened = tuple[Scope, ...]
 _Entity = TypeVar("_Entity", bound=Entity)
 
 
@@ -69,7 +66,6 @@ class Names:
         self._declares: dict[tuple[str, ...], dict[str, bool]] = {}
         self._rings_around: dict[str, list[frozenset[str]]] = {}
         self._passed_through: list[Entity] = []
-        self._hidden_by: dict[tuple[str, Entity], frozenset[Entity]] = {}
 
     def forget(self, edited: Collection[str]) -> None:
         for known in self._declares.values():
@@ -103,23 +99,21 @@ class Names:
             )
             if len(builds) > limits.VERSIONS:
                 return ((TRUE, found),)
-        options = gathered((when, self._present(path, own)) for when, own in builds if own) or ((TRUE, found),)
+        options = gathered((when, self._present(own)) for when, own in builds if own) or ((TRUE, found),)
         return (*options[:-1], (~any_of(when for when, _ in options[:-1]), options[-1][1]))
 
-    def _present(self, path: str, present: tuple[tuple[_Entity, bool], ...]) -> tuple[_Entity, ...]:
+    def _present(self, present: tuple[tuple[_Entity, bool], ...]) -> tuple[_Entity, ...]:
         """A file that the build does not include counts only where nothing else defines the name."""
         has_own = any(is_read and _is_definition(entity) for entity, is_read in present)
-        entities = [entity for entity, is_read in present if is_read or not has_own]
-        hiders = (self._hidden_by.get((path, each), _NOTHING) for each in entities)
-        return tuple(each for each, own in zip(entities, hiders, strict=True) if own.isdisjoint(entities))
+        return tuple(entity for entity, is_read in present if is_read or not has_own)
 
     def in_reach(self, path: str) -> frozenset[str]:
         """The file and all that it may include."""
         return self._preprocessor.includes.closure(path)
 
-    def find(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened = ()) -> tuple[Entity, ...] | int:
-        """The declarations, or the value of a constant that only the built-in tables give."""
-        return self._memo.get(("name", path, scope, parts, opened), lambda: self._find(path, scope, parts, opened))
+    def find(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
+        """The nearest declarations, whatever their order and the `using`s, or the value of a built-in constant."""
+        return self._memo.get(("name", path, scope, parts), lambda: self._search(path, scope, parts))
 
     def includers(self, path: str) -> list[str]:
         return self._preprocessor.includes.includers(path)
@@ -130,56 +124,12 @@ class Names:
             return TRUE
         return self._memo.get(("name", "reads", path, other), partial(self._preprocessor.contexts.reads, path, other))
 
-    def included_only_after(self, path: str, line: int) -> frozenset[str]:
-        environment = self._preprocessor.environment
-        pieces = environment.outline(path).pieces
-        early, late = {path}, set[str]()
-        for at, named in environment.includes_of(path):
-            if named is None and pieces[at].line <= line:
-                return frozenset()
-            included = (self._preprocessor.includes.closure(each) for _, each in named or () if each)
-            (early if pieces[at].line <= line else late).update(*included)
-        return frozenset(late - early)
-
     def is_surely_read(self, entity: Entity, path: str) -> bool:
         """Before the code of a file that may lean on its includers, in the builds that include it."""
         home = entity.file.path
         return home in (path, FALLBACK) or (
             home in self.in_reach(path) and (path not in self.in_reach(home) or not layout.is_header(path))
         )
-
-    def importers(self, name: str, namespace: Scope) -> set[str]:
-        """The files that may have a `using` declaration of it."""
-        used = f"{namespace[-1] if namespace else ''}::{name}"
-        self._memo.use("using", used)
-        return self._tree.derived(Scattered).usings.get(used, set())
-
-    def with_usings_of(self, name: str, space: str) -> set[str]:
-        """The files that may have a `using` of the namespace, or of this member of it."""
-        self._memo.use("using", space)
-        tree = self._tree
-        found = self.importers(name, (space,)).union(tree.derived(Scattered).usings.get(space, ()))
-        for macro in [each for path in found for each in tree.skims[path].macros_with_usings]:
-            self._memo.use("name", macro)
-            found.update(tree.mentions(macro))
-        return found
-
-    def drawing_on(self, path: str, entity: Entity) -> list[ParsedFile]:
-        """The file, the entity's, and those that the file includes with a `using` that may lead to the entity."""
-        return self._memo.get(("name", "usings", path, entity), partial(self._drawing_on, path, entity))
-
-    def _drawing_on(self, path: str, entity: Entity) -> list[ParsedFile]:
-        files, searched = dict.fromkeys((self.parsed(path), entity.file)), set[str]()
-        while True:
-            homes = homes_of(entity, files)
-            spaces = {each[-1] if each else "" for home in homes for each in spellings_of(home.scope, files)} - searched
-            if not spaces:
-                return list(files)
-            searched |= spaces
-            users = set().union(*(self.with_usings_of(entity.name, space) for space in spaces))
-            for each in sorted(users & self.in_reach(path)):
-                with contextlib.suppress(UserError):
-                    files[self.parsed(each)] = None
 
     def usable(self, paths: Iterable[str]) -> list[str]:
         return self._preprocessor.contexts.in_the_program(paths)
@@ -191,6 +141,10 @@ class Names:
 
     def is_in_a_unit_with(self, path: str, other: str) -> bool:
         return bool(self.usable([other])) and self._preprocessor.includes.share_a_unit(path, other)
+
+    def ahead_of(self, path: str, others: list[str]) -> Iterator[str]:
+        """Those that some translation unit may read before the file."""
+        return (each for each in others if self.is_built(each) and self._preprocessor.includes.share_a_unit(path, each))
 
     def is_in_every_unit_of(self, path: str, other: str) -> bool:
         roots = self._preprocessor.includes.roots
@@ -205,56 +159,37 @@ class Names:
         users = self.may_have(parts[-1].lstrip("~"))
         return [path, *self.declarers((self.in_reach(path) & users) - {path}, parts)] if path != FALLBACK else [path]
 
-    def _find(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...] | int:
+    def _search(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
         if parts[0] == "std" or parts[0] in _KEYWORDS:
             return ()
-        found = self._search(path, scope, parts, opened)
-        if len(parts) > 1 and parts[0] not in _NAMESPACES and (hiders := self._hiders(path, scope, parts, found)):
-            aliased = self._through_alias(path, scope, parts)
-            return aliased if _is_always_defined(hiders) else _either([aliased, found])
-        return found
-
-    def _hiders(self, path: str, scope: Scope, parts: tuple[str, ...], found: tuple[Entity, ...] | int) -> list[Entity]:
-        """The nearer types and aliases that have the qualifier's name."""
-        rank = (rank_of(found[0], scope, parts) if isinstance(found, tuple) and found else None) or 0
-        if not found or rank >= len(scope):
-            return []
-        types = (each for each in self.declared_near(path, parts[0]) if isinstance(each, TYPE_KINDS))
-        return [each for each in types if (rank_of(each, scope, parts[:1]) or 0) > max(rank, 0)]
-
-    def _search(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...] | int:
         name = parts[-1]
-        own = self.nearest(self.named([path], name), path, scope, parts, opened)
-        is_innermost = own and rank_of(own[0], scope, parts) == len(scope) and not own[0].is_in_nameless_namespace
+        own = self.nearest(self.named([path], name), path, scope, parts)
+        is_innermost = own and rank_of(own[0], scope, parts) == len(scope)
         if is_innermost and not isinstance(own[0], Function) and _is_always_defined(own):
             return own
         self._memo.use("entity", name.lstrip("~"))
         in_reach = self.named(self._near(path, parts), name)
-        near = self.nearest(in_reach, path, scope, parts, opened)
-        if len(in_reach) > len(near):
+        near = self.nearest(in_reach, path, scope, parts)
+        if len(in_reach) > len(near) or len({each.scope for each in near}) > 1:
             self._namesakes.add((path, name))
-        may_be_aliased = len(parts) > 1 and parts[-2] not in _NAMESPACES
+        may_be_aliased = len(parts) > 1 and parts[-2] not in NAMESPACES
         is_elsewhere = may_be_aliased and near and all(rank_of(each, scope, parts) == ELSEWHERE for each in near)
         if is_elsewhere and (found := self._through_alias(path, scope, parts)) != ():
             return found
         if _is_always_defined(near):
             return near
         is_outside = parts[0] in _OUTSIDE_NAMESPACES and parts in _builtins(self._arch)
-        if not is_outside and (far := self.find_far(path, scope, parts, opened)):
+        if not is_outside and (far := self.find_far(path, scope, parts)):
             is_announced = any(isinstance(each, Function) for each in near)
             return far + (self._linked_instead(path, scope, parts, far) if is_announced else ()) + near
         if any(map(_is_definition, near)):
             return near
         if may_be_aliased and (found := self._through_alias(path, scope, parts)) != ():
             return found
-        if renamed := self.nearest(self.named(self._renamers(name), name), path, scope, parts, opened):
+        if renamed := self.nearest(self.named(self._renamers(name), name), path, scope, parts):
             return renamed
         value = _builtins(self._arch).get(parts[1:] if parts[:2] == ("ckernel", "sfpi") else parts)
-        return (
-            value
-            if value is not None
-            else self.nearest(self.named([FALLBACK], name), path, scope, parts, opened) or near
-        )
+        return value if value is not None else self.nearest(self.named([FALLBACK], name), path, scope, parts) or near
 
     def _linked_instead(
         self, path: str, scope: Scope, parts: tuple[str, ...], found: tuple[Entity, ...]
@@ -265,7 +200,16 @@ class Names:
             return ()
         sources = self.usable(each for each in self.may_have(parts[-1].lstrip("~")) if not layout.is_header(each))
         linked = [each for each in self.named(self.declarers(sources, parts), parts[-1]) if _is_linked(each)]
-        return tuple(each for each in self.nearest(linked, path, scope, parts, ()) if _is_definition(each))
+        return tuple(each for each in self.nearest(linked, path, scope, parts) if _is_definition(each))
+
+    def linked_with(self, path: str, name: str) -> list[Entity]:
+        """What has that name in a unit that holds the file, or in a source file that may be linked with one."""
+        self._memo.use("entity", name)
+        paths = self.usable(self.declarers(self.may_have(name), (name,)))
+        inside = [each for each in paths if self.is_in_a_unit_with(path, each)]
+        sources = [each for each in paths if each not in inside and not layout.is_header(each)]
+        linked = self.named([each for each in sources if self.may_be_built_with(path, each)], name)
+        return [*self.named(inside, name), *filter(_is_linked, linked)]
 
     def is_written(self, word: str, pattern: bytes, is_wanted: Callable[[str], bool] = bool) -> bool:
         """Whether some file on the architecture has the pattern, in which `NAME` stands for the word."""
@@ -277,10 +221,14 @@ class Names:
         self._memo.use("pattern", f"{word} {written.pattern.decode()}")
         return False
 
-    def declared_near(self, path: str, name: str) -> list[Entity]:
-        """In the file or in what it includes."""
-        self._memo.use("entity", name)
-        return self._memo.get(("name", "near", path, name), lambda: self.named(self._near(path, (name,)), name))
+    def declared_near(self, path: str, *parts: str) -> list[Entity]:
+        """In the file or in what it includes. A qualifier spares the files that lack that word."""
+
+        def search() -> list[Entity]:
+            self._memo.use("entity", parts[-1])
+            return self.named(self._near(path, parts), parts[-1])
+
+        return self._memo.get(("name", "near", path, parts), search)
 
     def has_garbled_overload(self, path: str, name: str) -> bool:
         def search() -> bool:
@@ -321,7 +269,7 @@ class Names:
             self._rings_around[folder] = [frozenset(by_depth[depth]) for depth in sorted(by_depth, reverse=True)]
         return self._rings_around[folder]
 
-    def find_far(self, path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened) -> tuple[Entity, ...]:
+    def find_far(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...]:
         closure, users = self.in_reach(path), self.may_have(parts[-1].lstrip("~"))
         includes = self._preprocessor.includes
         for ring in self._rings(path):
@@ -334,10 +282,10 @@ class Names:
                 break
             named = self.named(declarers, parts[-1])
             in_sight = [each for each in named if _is_linked(each) or includes.may_lean_on(path, each.file.path)]
-            found = self.nearest(in_sight, path, scope, parts, opened)
+            found = self.nearest(in_sight, path, scope, parts)
             if any(map(_is_definition, found)):
                 rivals = self.named(self.built_with(path, users - closure - ring, parts), parts[-1])
-                return self.nearest([*found, *rivals], path, scope, parts, opened) if rivals else found
+                return self.nearest([*found, *rivals], path, scope, parts) if rivals else found
         return ()
 
     def built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
@@ -366,48 +314,15 @@ class Names:
             self._memo.use("function", name)
         return named
 
-    def nearest(
-        self, named: list[Entity], path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened
-    ) -> tuple[Entity, ...]:
-        ranks = self._ranks(named, path, scope, parts, opened)
-        ranked = [(rank, each) for rank, each in zip(ranks, named, strict=True) if rank is not None]
-        if len(parts) > 1 and len(ranked) > 1:  # a nameless namespace is searched only if the named one has nothing
-            ranked = [each for each in ranked if not each[1].is_in_nameless_namespace] or ranked
+    def nearest(self, named: list[Entity], path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...]:
+        ranked = [(rank, each) for each in named if (rank := rank_of(each, scope, parts)) is not None]
         found: tuple[Entity, ...] = ()
         # What hides an outer declaration in some builds leaves it in sight in the others.
         for best in sorted({rank for rank, _ in ranked}, reverse=True):
             hiders = [each for each in found if best == ELSEWHERE or self.is_surely_read(each, path)]
             if any_of(each.condition & self.included_when(path, each.file.path) for each in hiders) is not TRUE:
-                further = tuple(each for rank, each in ranked if rank == best)
-                self._hidden_by.update({(path, each): frozenset(hiders) for each in further if found})
-                found += further
+                found += tuple(each for rank, each in ranked if rank == best)
         return found
-
-    def _ranks(
-        self, named: list[Entity], path: str, scope: Scope, parts: tuple[str, ...], opened: _Opened
-    ) -> list[int | None]:
-        ranks = [rank_of(each, scope, parts) for each in named]
-        if len(named) < 2:
-            return ranks
-        best = max((each for each in ranks if each is not None), default=ELSEWHERE)
-        # A `using` may bring in one that is out of sight, or make an outer one as near as the nearest.
-        movable = [
-            each
-            for rank, each in zip(ranks, named, strict=True)
-            if rank in (None, ELSEWHERE) or (rank != best and self.importers(each.name, each.scope))
-        ]
-        if not movable:
-            return ranks
-        files = dict.fromkeys((self.parsed(path), *(each.file for each in named)))
-        if best != ELSEWHERE:
-            files |= dict.fromkeys(file for each in movable if not each.owner for file in self.drawing_on(path, each))
-        members = (each for rank, each in zip(ranks, named, strict=True) if rank == len(scope))
-        # No `using namespace` counts for a qualified name that the scope has itself.
-        is_member = len(parts) > 1 and any_of(each.condition for each in members) is TRUE
-        return [
-            rank_with_usings(each, scope, parts, opened, files, is_member) if each in movable else rank
-            for rank, each in zip(ranks, named, strict=True)
-        ]
 
     def _through_alias(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...] | int:
         """Of a namespace, or of a type whose members only the built-in tables have."""
@@ -447,7 +362,8 @@ def _is_definition(entity: Entity) -> bool:
 
 def _is_linked(entity: Entity) -> bool:
     """Whether other translation units may use this definition."""
-    return entity.is_qualified or (isinstance(entity, Function) and b"static" not in entity.specifiers)
+    is_shared = entity.is_qualified or (isinstance(entity, Function) and b"static" not in entity.specifiers)
+    return is_shared and not entity.is_in_nameless_namespace
 
 
 def _is_always_defined(found: Iterable[Entity]) -> bool:

@@ -15,7 +15,7 @@ from hazard_audit.source.preprocess.directives import Arm
 from hazard_audit.source.preprocess.environment import Definition, Environment
 from hazard_audit.source.preprocess.macros import NO_MACRO, THREAD_WRAPPERS, parse_definition
 from hazard_audit.source.preprocess.switches import Variants, gathered
-from hazard_audit.source.preprocess.translation import END, Translation, Visit
+from hazard_audit.source.preprocess.translation import END, Time, Translation, Visit
 from hazard_audit.source.preprocess.tree import FALLBACK
 
 _Answer = TypeVar("_Answer")
@@ -51,6 +51,31 @@ class Contexts:
     def reads(self, path: str, other: str) -> Condition:
         """The builds that hold `other`, of those that hold `path`."""
         return self._when(path, lambda unit, _: any_of(visit.entered for visit in unit.visits(other)))
+
+    def precedes(self, other: str, theirs: int, path: str, own: int) -> Condition:
+        """The builds that read a stretch of `other` before one of `path`. Each has so many includes before it."""
+
+        def time_of(visit: Visit, includes: int) -> Time:
+            return *visit.time, (-1, *self._environment.outline(visit.path).includes)[includes], END
+
+        def question(unit: Translation, visit: Visit) -> Variants[bool]:
+            now = time_of(visit, own)
+            return _either_way(any_of(each.entered for each in unit.visits(other) if time_of(each, theirs) < now))
+
+        answers = self._everywhere(path, question, lambda: (True, False))
+        is_sure = answers == ((TRUE, True),) and path not in self._includes.closure(other)
+        if not is_sure and self._includes.includers(path):
+            answers = self._with_includers(path, other, question, answers)
+        return any_of(when for when, holds in answers if holds)
+
+    def _with_includers(
+        self, path: str, other: str, question: _Question[bool], alone: Variants[bool]
+    ) -> Variants[bool]:
+        if (answers := self._across(path, {other}, question, alone)) is not None:
+            return answers
+        is_first = switches.may_hold(f"{other.rpartition('/')[2]} read before {path.rpartition('/')[2]}")
+        is_cyclic = path in self._includes.closure(other)
+        return _either_way(is_first | any_of(when for when, holds in alone if holds and not is_cyclic))
 
     def refused(self, path: str) -> Condition:
         return self._when(path, lambda unit, visit: unit.refused(visit._replace(entered=TRUE)))
@@ -167,12 +192,17 @@ class Contexts:
         alone.reads = set()
         answer = question(alone, alone.start)
         rivals = {rival for read in tuple(alone.reads) for rival in self._rivals(*read)}
-        if not rivals:
-            return answer
+        answers = self._across(path, rivals, question, answer) if rivals else answer
+        return _in_doubt(answer, possible(), path) if answers is None else answers
+
+    def _across(
+        self, path: str, rivals: set[str], question: _Question[_Answer], answer: Variants[_Answer]
+    ) -> Variants[_Answer] | None:
+        """With the answers of the units that hold a rival. None if they are too many."""
         roots = self._includes.roots(path)
         differing = roots & frozenset().union(*map(self._includes.roots, rivals)) - {path}
         if self._includes.are_too_many(differing):
-            return _in_doubt(answer, possible(), path)
+            return None
         by_answer: dict[Variants[_Answer], set[str]] = {}
         for root in sorted(differing):
             if there := self._within(root, path, question):

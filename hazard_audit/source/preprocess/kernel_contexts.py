@@ -47,6 +47,14 @@ class KernelContexts(Contexts):
         self.rests_on_absence(kernels - self.own)
         return [each for each in built if each in self.own or each not in kernels]
 
+    def _with_includers(
+        self, path: str, other: str, question: Callable[[Translation, Visit], Variants[bool]], alone: Variants[bool]
+    ) -> Variants[bool]:
+        if layout.is_library(path) and layout.is_library(other):
+            return alone
+        self.rests_on([self._kernel])
+        return self._within(self._kernel, path, question) or alone
+
     def _everywhere(
         self,
         path: str,

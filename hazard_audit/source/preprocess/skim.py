@@ -43,6 +43,8 @@ _BLOCK_OR_INCLUDE = re.compile(
     rb'|#[ \t]*(?:include[ \t]*["<](?P<file>[^">\n]+).|(?P<keyword>if|el|endif)|define(?:[^\n\\]|\\\s*)*)|%b' % LITERAL
 )
 _LONGEST_HEAD = 300
+# A skim has a `using` again behind these, if an include follows it, and unless it is a directive outside all braces.
+AHEAD, NESTED = "<", "{"
 OTHER_BLOCK = "{"  # in a scope, for a class, a function or an initialiser
 
 
@@ -114,11 +116,15 @@ def skim(stored: bytes, code: bytes | None = None) -> Skim:
 
 
 def _usings(text: bytes) -> Iterator[str]:
-    for found in _RENAMED.finditer(text):
-        yield (found[1] or found[2]).decode()
-    for kind, listed in _USING.findall(text):
-        for written in listed.split(b","):
-            yield b"::".join(b"".join(written.split()).split(b"::")[-1 if kind else -2 :]).decode()
+    keys = [(found.start(), found[1] or found[2]) for found in _RENAMED.finditer(text)]
+    for found in _USING.finditer(text):
+        for written in found[2].split(b","):
+            keys.append((found.start(), b"::".join(b"".join(written.split()).split(b"::")[-1 if found[1] else -2 :])))
+    last_include, depth, done = text.rfind(b"include"), 0, 0
+    for at, key in sorted(keys):
+        depth, done = depth + text.count(b"{", done, at) - text.count(b"}", done, at), at
+        is_plain = not depth and text.startswith(b"using namespace", at)
+        yield from (mark + key.decode() for mark in ("", *AHEAD * (at < last_include), *NESTED * (not is_plain)))
 
 
 def _enclosed(text: bytes) -> Iterator[tuple[str, tuple[str, ...]]]:

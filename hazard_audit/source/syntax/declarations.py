@@ -17,6 +17,7 @@ from hazard_audit.source.preprocess.text_search import USES_SFPI, AnyOf, has_wor
 from hazard_audit.source.syntax import excerpts, nodes
 from hazard_audit.source.syntax.lower_expressions import line_of, text_of
 from hazard_audit.source.syntax.nodes import Node, Parameter, Type
+from hazard_audit.source.syntax.usings import NAMELESS
 
 if TYPE_CHECKING:
     from hazard_audit.source.syntax.parsed_file import ParsedFile
@@ -37,6 +38,7 @@ class Entity:
         self.file, self.scope, self.name, self.tree, self._template = file, scope, name, tree, template
         self.owner: Class | None = None
         self.condition: Condition = file.current  # the builds that have it
+        self._around, self._depth = file.around, file.depth
 
     @cached_property
     def without_enumerations(self) -> set[Node]:
@@ -57,25 +59,19 @@ class Entity:
         first, last = map(self.file.line, self.lines)
         return without_comments(b"\n".join(self.file.written_lines[first - 1 : last]))
 
-    @cached_property
-    def is_in_nameless_namespace(self) -> bool:
-        """Directly."""
-        around = self.tree.parent
-        while around and around.type not in ("namespace_definition", "field_declaration_list", "enumerator_list"):
-            around = around.parent
-        return bool(around and around.type == "namespace_definition" and not around.child_by_field_name("name"))
+    @property
+    def home(self) -> Scope | None:
+        """The namespace that it is declared directly in, as written, with the inline and nameless ones."""
+        is_direct = len(self.scope) == self._depth and self.tree.type != "namespace_alias_definition"
+        return self._around if is_direct and not self.owner else None
 
-    @cached_property
-    def written_namespaces(self) -> tuple[bytes, ...]:
-        """Those whose braces it stands in, with the nameless and inline ones that `scope` leaves out."""
-        names: list[bytes] = []
-        around = self.tree.parent
-        while around:
-            if around.type == "namespace_definition":
-                name = around.child_by_field_name("name")
-                names[:0] = re.findall(rb"\b(?!inline\b)\w+", name.text or b"") if name else [b""]
-            around = around.parent
-        return tuple(names)
+    def home_of(self, scope: Scope) -> Scope:
+        """One of its scopes in that form."""
+        return (*self._around, *scope[self._depth :]) if len(scope) >= self._depth else scope
+
+    @property
+    def is_in_nameless_namespace(self) -> bool:
+        return NAMELESS in self._around
 
     @property
     def outermost(self) -> "Entity":

@@ -14,6 +14,7 @@ from hazard_audit.source.preprocess.lexing import Lexer, SiteMark
 from hazard_audit.source.preprocess.text_search import words_of
 from hazard_audit.source.syntax import nodes
 from hazard_audit.source.syntax.nodes import Name, Node, Parameter, Type
+from hazard_audit.source.syntax.usings import GLOBAL
 
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
 _UNEVALUATED = ("noexcept", "typeid", "__typeof__")
@@ -92,7 +93,7 @@ class ExpressionLowering(ABC):
         self.lowered: list[SiteMark] = []
         self.depth = 0
         self.short_names: dict[str, tuple[str, ...]] = {}  # from the `using` declarations of the blocks around
-        self.opened = nodes.NOTHING_OPENED
+        self.opened: nodes.Opened = ()
         self.stands_in: tuple[str, ...] | None = None
 
     @abstractmethod
@@ -238,7 +239,7 @@ class ExpressionLowering(ABC):
     def _as_meant_here(self, name: Name) -> Name:
         if self.short_names:
             name = self._in_full(name)
-        if self.opened is nodes.NOTHING_OPENED and self.stands_in is None:
+        if not self.opened and self.stands_in is None:
             return name
         prefix = self._as_meant_here(name.prefix) if name.prefix else None
         return replace(name, prefix=prefix, opened=self.opened, stands_in=self.stands_in)
@@ -248,7 +249,9 @@ class ExpressionLowering(ABC):
         if parts is None:
             return name
         prefix = self._in_full(name.prefix) if name.prefix else None
-        return Name(parts + name.parts[1:], name.template_arguments, prefix, is_imported=len(name.parts) == 1)
+        is_global = parts[0] == GLOBAL
+        whole = parts[is_global:] + name.parts[1:]
+        return Name(whole, name.template_arguments, prefix, is_global, is_imported=len(name.parts) == 1)
 
     def name(self, tree: Tree | None) -> Name | None:
         name = self._written_name(tree)

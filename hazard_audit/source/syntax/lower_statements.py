@@ -81,8 +81,7 @@ class StatementLowering(ExpressionLowering):
                 if any(each.type == "enum" for each in tree.children):
                     return self._fault("unsupported", "the function has a `using enum`", tree)
                 usings = usings_in(tree.text or b"")
-                if usings.namespaces:
-                    self.opened = replace(self.opened, always=(*self.opened.always, *usings.namespaces))
+                self.opened += tuple((each, TRUE) for each in usings.namespaces)
                 added = usings.short_names
                 if any(self.short_names.get(name, parts) != parts for name, parts in added.items()):
                     return self._fault("unsupported", "the function has two `using` declarations of one name", tree)
@@ -188,14 +187,14 @@ class StatementLowering(ExpressionLowering):
         return lowered
 
     def _arms(self, group: Tree) -> list[tuple[Condition, list[Node]]]:
-        arms, before, some = [], self.opened, list(self.opened.in_some_builds)
+        arms, before, after = [], self.opened, self.opened
         outer = self.short_names
         for arm in _arms_of(group):
             self.short_names, self.opened = outer, before
-            arms.append((condition_of(arm, self._text), self._sequence(_statements_of(arm))))
-            some += [each for each in (*self.opened.always, *self.opened.in_some_builds) if each not in before.always]
-        self.opened = nodes.Opened(before.always, tuple(dict.fromkeys(some))) if some else before
-        self.short_names = outer
+            condition = condition_of(arm, self._text)
+            arms.append((condition, self._sequence(_statements_of(arm))))
+            after += tuple((space, when & condition) for space, when in self.opened[len(before) :])
+        self.short_names, self.opened = outer, after
         return arms
 
     def _with_rest_in_each_arm(self, group: Tree, rest: list[Tree]) -> Node:

@@ -14,14 +14,8 @@ class Node(Struct, eq=False):
     pass
 
 
-class Opened(Struct, frozen=True, cache_hash=True):
-    """The namespaces that the `using` directives of the blocks around a name draw on."""
-
-    always: tuple[tuple[str, ...], ...] = ()
-    in_some_builds: tuple[tuple[str, ...], ...] = ()
-
-
-NOTHING_OPENED = Opened()
+# The namespaces that the `using` directives of the blocks around a name draw on, each with the builds that have it.
+Opened = tuple[tuple[tuple[str, ...], Condition], ...]
 
 
 class Name(Node):
@@ -31,7 +25,7 @@ class Name(Node):
     is_global: bool = False  # it starts with `::`
     is_imported: bool = False  # only its last part is written, after a `using` declaration
     is_bracketed: bool = False  # as a callee, so its arguments' namespaces are not searched
-    opened: Opened = NOTHING_OPENED
+    opened: Opened = ()
     stands_in: tuple[str, ...] | None = None  # in the type before `Scope::name`, the scope outside `Scope`
 
     @property

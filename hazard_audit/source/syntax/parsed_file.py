@@ -30,7 +30,7 @@ from hazard_audit.source.syntax.declarations import (
 from hazard_audit.source.syntax.garbled import functions_in, is_garbled
 from hazard_audit.source.syntax.lower_expressions import name_of, nameless, spelled, text_of
 from hazard_audit.source.syntax.lower_statements import StatementLowering, condition_of
-from hazard_audit.source.syntax.usings import Usings, usings_in
+from hazard_audit.source.syntax.usings import NAMELESS, Link, LinkKind, usings_in
 
 _CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 # The grammar takes `(base) + i * 2` for a cast of `+i`, times 2. With a second pair of brackets it cannot.
@@ -116,14 +116,9 @@ class ParsedFile:
         self.instantiated: set[str] = set()  # the names in its explicit instantiations
         self.stray: list[Tree] = []  # code that does not parse, outside any function
         self.garbled: set[str] = set()  # the functions that a declaration that does not parse may be of
-        self.opened: list[tuple[Scope, Scope]] = []  # where a `using` stands, and the namespace that it draws on
-        self.imported: dict[str, list[tuple[Scope, Scope]]] = {}  # likewise for `using space::name;`, by the name
-        self.merged: list[tuple[Scope, Scope]] = []  # and for a `using enum` or an inline namespace
-        self.aliases: list[tuple[str, Scope]] = []  # of namespaces
-        self.namespaces: set[Scope] = set()
-        self.imported_at: dict[str, int] = {}  # where the first of those starts
-        self.first_opened: dict[Scope, int] = {}
-        self.drawn_on: dict[Scope, Condition] = {}  # the builds that have some `using` of a namespace or of a member
+        self.links: list[Link] = []
+        self.around: Scope = ()  # the namespaces of what is being listed, with the inline and nameless ones
+        self.depth = 0  # how many of them its scope has
         self._inline: dict[Scope, Condition] = {}  # the builds in which a namespace is
         self.weak_at: list[int] = []
         self.cleanup_at: list[int] = []
@@ -138,6 +133,9 @@ class ParsedFile:
         scope = tree.derived(Enclosing).scopes.get(path, ())
         if scope is None:
             self.fault = "parse-error", "the file is included inside a class or function, or in several namespaces"
+        for word in scope or ():
+            self._enter(word, self.root)
+        self.depth = len(self.around)
         self._index(self.root, scope or (), None, None, 0)
 
     def _without_attribute(self, found: re.Match[bytes]) -> bytes:
@@ -185,13 +183,13 @@ class ParsedFile:
                 case "template_declaration":
                     self._index(tree, scope, owner, field("parameters"), depth + 1)
                 case "namespace_definition":
-                    self._index(field("body") or tree, self._namespace(tree, scope), None, None, depth + 1)
+                    self._index_namespace(tree, scope, depth)
                 case "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier":
                     self._index_type(tree, scope, owner, template, depth)
                 case "alias_declaration" | "namespace_alias_definition" | "type_definition":
                     name, written = field("name") or field("declarator"), field("type")
                     if tree.type == "namespace_alias_definition":
-                        self.aliases += usings_in(tree.text or b"").short_names.items()
+                        self._index_using(tree, None)
                     if written and written.type == "type_descriptor":
                         written = written.child_by_field_name("type")
                     if name and written and written.child_by_field_name("body"):
@@ -208,7 +206,7 @@ class ParsedFile:
                 case "template_instantiation":
                     self.instantiated.update(re.findall(r"\w+", text_of(tree).partition("(")[0]))
                 case "using_declaration":
-                    self._index_using(usings_in(tree.text or b""), scope, owner, tree.start_byte)
+                    self._index_using(tree, owner)
                 case "friend_declaration" if owner:
                     first = len(self.functions)
                     self._index(tree, owner.scope, None, template, depth + 1)
@@ -226,38 +224,54 @@ class ParsedFile:
             else:
                 self.fault = "parse-error", "a union without a name stands outside any class"
 
-    def _namespace(self, definition: Tree, scope: Scope) -> Scope:
-        """What an inline one holds counts as part of the one around it."""
+    def _link(self, kind: LinkKind, name: str, target: Scope, tree: Tree) -> None:
+        self.links.append(Link(kind, self.around, name, target, self, tree, self.current))
+
+    def _enter(self, word: str, tree: Tree, is_inline: bool = False) -> None:
+        self._link(LinkKind.NAMESPACE, word, (), tree)
+        if is_inline:
+            self._link(LinkKind.INLINE, "", (word,), tree)
+        elif word == NAMELESS:
+            self._link(LinkKind.DIRECTIVE, "", (word,), tree)
+        self.around += (word,)
+
+    def _index_namespace(self, definition: Tree, scope: Scope, depth: int) -> None:
+        """In a scope, what an inline or nameless one holds counts as part of the one around it."""
         name, is_inline = definition.child_by_field_name("name"), definition.children[0].type == "inline"
+        outer = self.around, self.depth
         for word in re.findall(r"\w+", text_of(name)) if name else ():
+            if word == "inline":
+                is_inline = True
+                continue
             inline = self._inline.get((*scope, word), FALSE) | (self.current if is_inline else FALSE)
             self._inline[(*scope, word)] = inline
             if inline.meets(self.current) and (~inline).meets(self.current):
                 self.fault = "parse-error", f"the namespace {word} is inline in some builds only"
-            if inline is TRUE:  # another file may reopen it without saying so
-                self.merged.append((scope, (*scope, word)))
-            is_inline = word == "inline"
-            scope += () if is_inline or inline.meets(self.current) else (word,)
-            self.namespaces.add(scope)
+            self._enter(word, definition, is_inline)
+            scope, is_inline = scope if inline.meets(self.current) else (*scope, word), False
+        if not name:
+            self._enter(NAMELESS, definition, is_inline)
         first, last = self.line(definition.start_point[0]), self.line(definition.end_point[0])
         is_around = name and any(first < each < last for each in self.include_lines)
         if is_around and b"namespace" not in self.written_lines[first - 1]:
             self.fault = "parse-error", "a macro opens a namespace around an #include"
-        return scope
+        self.depth = len(scope)
+        self._index(definition.child_by_field_name("body") or definition, scope, None, None, depth + 1)
+        self.around, self.depth = outer
 
-    def _index_using(self, usings: Usings, scope: Scope, owner: Class | None, start: int) -> None:
-        for used in (*usings.namespaces, *usings.enumerations, *(() if owner else usings.short_names.values())):
-            self.first_opened.setdefault(used, start)
-            self.drawn_on[used] = self.drawn_on.get(used, FALSE) | self.current
-        self.opened += [(scope, namespace) for namespace in usings.namespaces]
-        self.merged += [(scope, each) for each in usings.enumerations]
+    def _index_using(self, tree: Tree, owner: Class | None) -> None:
+        usings = usings_in(tree.text or b"")
+        for kind, targets in ((LinkKind.DIRECTIVE, usings.namespaces), (LinkKind.ENUMERATION, usings.enumerations)):
+            home = owner.home_of((*owner.scope, owner.name)) if owner else self.around
+            self.links += [Link(kind, home, "", each, self, tree, self.current) for each in targets]
         for name, parts in usings.short_names.items():
             if owner:
                 owner.inherited.setdefault(name, set()).update(name_in(each) for each in parts[-2:-1])
                 owner.inherits_when[name] = owner.inherits_when.get(name, FALSE) | self.current
             else:
-                self.imported.setdefault(name, []).append((scope, parts[:-1]))
-                self.imported_at.setdefault(name, start)
+                self._link(
+                    LinkKind.DECLARATION if tree.type == "using_declaration" else LinkKind.ALIAS, name, parts, tree
+                )
 
     def _index_type(
         self, tree: Tree, scope: Scope, owner: Class | None, template: Tree | None, depth: int, alias: str = ""

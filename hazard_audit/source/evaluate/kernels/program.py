@@ -20,7 +20,7 @@ from hazard_audit.source.evaluate.templates import bind_templates
 from hazard_audit.source.evaluate.values import Arguments, Record, TypeName, Value
 from hazard_audit.source.names.additions import Additions
 from hazard_audit.source.names.kernel_names import KernelNames
-from hazard_audit.source.names.rivals import Rivals
+from hazard_audit.source.names.meanings import Meanings
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.kernel_contexts import KernelContexts
 from hazard_audit.source.preprocess.kernel_memo import KernelMemo
@@ -38,7 +38,7 @@ class KernelProgram(Program):
         self.contexts = self.preprocessor.contexts = KernelContexts(self.preprocessor.environment)
         self.names = KernelNames(tree, arch, self.memo, self.preprocessor, self.contexts)
         self.additions = Additions(tree, self.memo, self.names)
-        self.rivals = Rivals(tree, self.memo, self.preprocessor, self.names)
+        self.meanings = Meanings(tree, self.memo, self.preprocessor, self.names)
         self.host = Host(defines)
         self.calls: LibraryCalls = LibraryCalls(self, lambda tile: self._own_inits.of(tile))
         self._own_inits = OwnInits(self, self.calls)
