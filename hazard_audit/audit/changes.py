@@ -67,6 +67,7 @@ class Changes:
         self._is_pasted_in = cache(lambda name, path: is_made_of(name.encode(), tree.derived(PastedNames).pieces[path]))
         self._matches = cache(lambda key, path: bool(re.search(key.partition(" ")[2].encode(), tree.code(path))))
         self._words = cache(lambda seen: {word.decode() for path in seen for word in tree.words(path)})
+        self._declaring = cache(lambda name: tree.derived(MacroDeclarations).declaring(name))
         self._brought_by_macros = cache(self._find_brought_by_macros)
         self._defining = {path for path in self._present if tree.skims[path].macros}
 
@@ -160,16 +161,16 @@ class Changes:
 
     def _declared_by_macros(self, names: list[str], seen: frozenset[str]) -> set[str]:
         """Those for which a changed file has or uses a macro that may declare them."""
-        written, pasting = self._brought_by_macros(seen)
-        return written.intersection(names).union(_in_any(self._is_pasted_in, names, pasting))
+        behind, pasting = self._brought_by_macros(seen)
+        written = {name for name in names if name.encode() in behind and not behind.isdisjoint(self._declaring(name))}
+        return written.union(_in_any(self._is_pasted_in, names, pasting))
 
-    def _find_brought_by_macros(self, seen: frozenset[str]) -> tuple[set[str], list[str]]:
-        """The names that are written in those macros, and the files whose pasting may now declare others."""
+    def _find_brought_by_macros(self, seen: frozenset[str]) -> tuple[set[bytes], list[str]]:
+        """The macros that they use, with all the words in those, and the files whose pasting may now declare others."""
         tree, declarations = self._tree, self._tree.derived(MacroDeclarations)
         macros = {word for path in seen for word in tree.words(path) & tree.macro_names}
-        behind = {word.decode() for word in tree.derived(PastedNames).words_behind(macros)}
-        written = {name for name in behind if not macros.isdisjoint(declarations.macros(name))}
-        return written, [path for path in self._paste_differently if path in declarations.pasting]
+        behind = tree.derived(PastedNames).words_behind(macros)
+        return behind, [path for path in self._paste_differently if path in declarations.pasting]
 
     def _has_lost_match(self, key: str) -> bool:
         path, _, pattern = key.partition("\0")

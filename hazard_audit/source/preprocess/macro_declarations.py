@@ -24,13 +24,17 @@ class MacroDeclarations(Derived):
         if name not in self._declarers:
             word = name.encode()
             pasting = [path for path, pieces in self.pasting.items() if is_made_of(word, pieces)]
-            self._declarers[name] = frozenset(pasting).union(*map(self._using, self.macros(name)))
+            self._declarers[name] = frozenset(pasting).union(*map(self._using, self._macros(name)))
         return self._declarers[name]
 
-    def macros(self, name: str) -> list[bytes]:
-        """Those whose text may declare it, or is the name alone, and those that use one of them."""
+    def declaring(self, name: str) -> list[bytes]:
+        """The macros whose own text may declare it, or is the name alone."""
         word = name.encode()
-        found = [macro for macro, body in self._having(name) if body.strip() == word or may_declare(body, word)]
+        return [macro for macro, body in self._having(name) if body.strip() == word or may_declare(body, word)]
+
+    def _macros(self, name: str) -> list[bytes]:
+        """Those, and the macros that use one of them."""
+        found = self.declaring(name)
         for macro in found:
             found += [outer for outer, _ in self._having(macro.decode()) if outer not in found]
         return found
