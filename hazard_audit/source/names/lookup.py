@@ -204,6 +204,9 @@ class Names:
 
     def linked_with(self, path: str, name: str) -> list[Entity]:
         """What has that name in a unit that holds the file, or in a source file that may be linked with one."""
+        return self._memo.get(("name", "linked", path, name), partial(self._linked_with, path, name))
+
+    def _linked_with(self, path: str, name: str) -> list[Entity]:
         self._memo.use("entity", name)
         paths = self.usable(self.declarers(self.may_have(name), (name,)))
         inside = [each for each in paths if self.is_in_a_unit_with(path, each)]

@@ -49,10 +49,12 @@ class Meanings:
         path, parts = user.file.path, name.parts
         found = self._names.find(path, scope, parts)
         likely = () if isinstance(found, int) else found
+        if name.is_global and user.file.fault and user in likely:
+            return ()  # a wrapper, in a header whose namespace is not known, would seem to call itself
         use = _Use(parts, name.is_global, user.home_of(scope), end_of(user))
         if path == FALLBACK or parts[0] == "std" or self._is_plain(use, likely):
             return self._as_found(path, found)
-        options = self._by_the_rules(use, name.opened)
+        options = self._memo.get(("meaning", use, name.opened), partial(self._by_the_rules, use, name.opened))
         if not any(own for _, own in options):
             return self._as_found(path, found)
         if isinstance(found, int):
