@@ -1,6 +1,6 @@
 """Look-up while one kernel is built: its own headers may lean on any other file of that kernel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
 from msgspec.structs import replace
@@ -43,14 +43,18 @@ class KernelNames(Names):
         closure = self._preprocessor.includes.closure
         return self._memo.get(("reach", path), lambda: frozenset().union(*map(closure, self._halves(path))))
 
+    def may_come_first(self, paths: Iterable[str]) -> list[str]:
+        """What the library's files do to one another is left to its own audit."""
+        return super().may_come_first(filterfalse(layout.is_library, paths))
+
     def built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
-        """Only this kernel's files. What the library's do to one another is left to its own audit."""
-        return self._own(super().built_with(path, frozenset(filterfalse(layout.is_library, users)), parts))
+        return self._own(super().built_with(path, users, parts))
 
     def ahead_of(self, path: str, others: list[str]) -> Iterator[str]:
-        return iter(self._own(list(super().ahead_of(path, list(filterfalse(layout.is_library, others))))))
+        return iter(self._own(list(super().ahead_of(path, others))))
 
     def _own(self, paths: list[str]) -> list[str]:
+        """Only this kernel's files."""
         own = self._contexts.own
         self._contexts.rests_on(own.intersection(paths))
         self._contexts.rests_on_absence(each for each in paths if each not in own)

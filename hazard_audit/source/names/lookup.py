@@ -142,9 +142,13 @@ class Names:
     def is_in_a_unit_with(self, path: str, other: str) -> bool:
         return bool(self.usable([other])) and self._preprocessor.includes.share_a_unit(path, other)
 
+    def may_come_first(self, paths: Iterable[str]) -> list[str]:
+        """Those that count for a header which does not include them."""
+        return list(filter(self.is_built, paths))
+
     def ahead_of(self, path: str, others: list[str]) -> Iterator[str]:
         """Those that some translation unit may read before the file."""
-        return (each for each in others if self.is_built(each) and self._preprocessor.includes.share_a_unit(path, each))
+        return (each for each in self.may_come_first(others) if self._preprocessor.includes.share_a_unit(path, each))
 
     def is_in_every_unit_of(self, path: str, other: str) -> bool:
         roots = self._preprocessor.includes.roots
@@ -293,7 +297,7 @@ class Names:
 
     def built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
         """Those that may declare the name in some translation unit that holds the file."""
-        declarers = self.declarers(list(filter(self.is_built, users)), parts)
+        declarers = self.declarers(self.may_come_first(users), parts)
         return [each for each in declarers if self._preprocessor.includes.share_a_unit(path, each)]
 
     def declarers(self, paths: Collection[str], parts: tuple[str, ...]) -> list[str]:

@@ -166,7 +166,7 @@ class Meanings:
             for path in self._names.may_have(name)
             if layout.is_header(path) or files[path].find(name.encode()) < files[path].rfind(b"include")
         ]
-        return frozenset(self._names.declarers(list(filter(self._names.is_built, paths)), parts))
+        return frozenset(self._names.declarers(self._names.may_come_first(paths), parts))
 
     def _completed(self, path: str, meant: Found) -> Found:
         """With the definitions and specialisations of what is declared, wherever those stand."""
