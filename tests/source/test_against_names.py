@@ -13,8 +13,22 @@ from tests.source.checkout import KERNELS, NOP, READ, WH, WRITE, check, function
 from tests.source.random_names import with_pairs
 
 LIBRARY = Path(__file__).parents[2] / "corpora/compute/tree"
-# Each of these once got a wrong verdict.
-SEEDS = (159, 340, 366, 596, 608, 1203, 1458, 1522, 2064, 2819, 7560, *range(int(os.environ.get("KERNEL_SEEDS", "80"))))
+# Rare shapes: a type beside a namespace, late definitions, and a directive for the namespace that it stands in.
+SEEDS = (
+    22708,
+    159,
+    340,
+    366,
+    596,
+    608,
+    1203,
+    1458,
+    1522,
+    2064,
+    2819,
+    7560,
+    *range(int(os.environ.get("KERNEL_SEEDS", "80"))),
+)
 
 
 @pytest.fixture(scope="module")

@@ -65,7 +65,7 @@ class Scoping:
         hidden = FALSE
         for depth in reversed(range(len(levels))):
             around = home[:depth]
-            for space, when in self._closure({around: TRUE, **(drawn if around == home else {})}, place).items():
+            for space, when in self._closure((drawn if around == home else {}) | {around: TRUE}, place).items():
                 level = levels[sum(takewhile(bool, map(eq, around, space)))]
                 level[space] = level.get(space, FALSE) | when
             here = _merged(_only(self._in(it, name, place, is_qualifier), when) for it, when in levels[depth].items())
