@@ -50,9 +50,8 @@ class Entry(Struct, array_like=True):
 
 class _Overview(Struct):
     issuing: list[bytes]
-    lookalikes: list[
-        str
-    ]  # macros and types with built-in names, symbols and enclosed headers, which bear on every file
+    # Macros and types with built-in names, symbols and enclosed headers, which bear on every file.
+    lookalikes: list[str]
     lent: list[tuple[bytes, Arch]]  # files in one architecture's folder that another includes
 
 

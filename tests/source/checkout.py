@@ -1,6 +1,6 @@
 """Small synthetic checkouts, and the verdicts that they get."""
 
-from hazard_audit.audit.incremental import audit
+from hazard_audit.audit.incremental import IncrementalAudit, audit
 from hazard_audit.audit.options import AuditOptions
 
 WH, BH, QSR = (f"tt_metal/tt-llk/tt_llk_{name}/" for name in ("wormhole_b0", "blackhole", "quasar"))
@@ -21,6 +21,10 @@ def check(folder, files, **options):
     coverage = result.coverage
     assert coverage.sites_in_text == coverage.sites_audited + len(coverage.inactive) + len(coverage.skipped_sites)
     return result
+
+
+def audit_of(folder):
+    return IncrementalAudit(AuditOptions(base=folder, offline=True, use_cache=False, jobs=1, arches=("wh",)))
 
 
 def producers(result, path="", arch="wh"):

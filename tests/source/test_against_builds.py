@@ -13,9 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from hazard_audit.audit.incremental import IncrementalAudit
-from hazard_audit.audit.options import AuditOptions
-from tests.source.checkout import NOP, READ, WH, WRITE, check, producers
+from tests.source.checkout import NOP, READ, WH, WRITE, audit_of, check, producers
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not on PATH")
 
@@ -65,10 +63,6 @@ def test_no_program_gets_a_wrong_verdict(topic, tmp_path):
             if worst != truth and not (line.endswith("?") and worst.islower()):
                 wrong.append(f"{line} with {value}: {verdicts}")
     assert not wrong, "\n".join(wrong)
-
-
-def audit_of(folder):
-    return IncrementalAudit(AuditOptions(base=folder, offline=True, use_cache=False, jobs=1, arches=("wh",)))
 
 
 @pytest.mark.parametrize("topic", TOPICS, ids=lambda path: path.stem)

@@ -7,9 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hazard_audit.audit.incremental import IncrementalAudit
-from hazard_audit.audit.options import AuditOptions
-from tests.source.checkout import KERNELS, NOP, READ, WH, WRITE, check, function, producers
+from tests.source.checkout import KERNELS, NOP, READ, WH, WRITE, audit_of, check, function, producers
 from tests.source.random_names import with_pairs
 
 LIBRARY = Path(__file__).parents[2] / "corpora/compute/tree"
@@ -74,7 +72,7 @@ def test_after_an_edit_that_brings_a_file_its(line, programs, tmp_path):
         expected = producers(check(folder, files, arches=("wh",)))
         for name, text in files.items():
             (folder / name).write_text(re.sub(f"(?m)^{line}", "", text), encoding="utf-8")
-            held = IncrementalAudit(AuditOptions(base=folder, offline=True, use_cache=False, jobs=1, arches=("wh",)))
+            held = audit_of(folder)
             held.audit()
             held.update(name, text)
             assert producers(held.audit()) == expected, f"seed {seed}: {name}"

@@ -47,18 +47,12 @@ class KernelNames(Names):
         """What the library's files do to one another is left to its own audit."""
         return super().may_come_first(filterfalse(layout.is_library, paths))
 
-    def built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
-        return self._own(super().built_with(path, users, parts))
-
     def ahead_of(self, path: str, others: list[str]) -> Iterator[str]:
-        return iter(self._own(list(super().ahead_of(path, others))))
-
-    def _own(self, paths: list[str]) -> list[str]:
         """Only this kernel's files."""
-        own = self._contexts.own
+        paths, own = list(super().ahead_of(path, others)), self._contexts.own
         self._contexts.rests_on(own.intersection(paths))
         self._contexts.rests_on_absence(each for each in paths if each not in own)
-        return [each for each in paths if each in own]
+        return (each for each in paths if each in own)
 
     def find_far(self, path: str, scope: Scope, parts: tuple[str, ...]) -> tuple[Entity, ...]:
         if path == FALLBACK or layout.is_library(path):

@@ -17,7 +17,7 @@ from hazard_audit.source.preprocess.declared import may_declare
 from hazard_audit.source.preprocess.macro_declarations import MacroDeclarations
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
-from hazard_audit.source.preprocess.switches import Inclusion, Variants, gathered
+from hazard_audit.source.preprocess.switches import Variants, depends_on_a_reading, for_every_build, gathered
 from hazard_audit.source.preprocess.text_search import has_word
 from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
 from hazard_audit.source.syntax.declarations import (
@@ -85,8 +85,8 @@ class Names:
         return self._memo.get(("by build", path, found), lambda: self._by_build(path, found))
 
     def _by_build(self, path: str, found: tuple[_Entity, ...]) -> Variants[tuple[_Entity, ...]]:
-        if any(type(atom) is Inclusion for each in found if each.file.path != path for atom in each.condition.symbols):
-            return ((TRUE, found),)  # a build has what each reading of the file declares
+        if any(depends_on_a_reading(each.condition) for each in found if each.file.path != path):
+            return ((TRUE, found),)
         definers = {each.file.path for each in found if _is_definition(each)}
         included = definers & self._preprocessor.includes.closure(path) if len(definers) > 1 else ()
         read = {each: self._preprocessor.contexts.reads(path, each) for each in included}
@@ -100,7 +100,7 @@ class Names:
             if len(builds) > limits.VERSIONS:
                 return ((TRUE, found),)
         options = gathered((when, self._present(own)) for when, own in builds if own) or ((TRUE, found),)
-        return (*options[:-1], (~any_of(when for when, _ in options[:-1]), options[-1][1]))
+        return for_every_build(options)
 
     def _present(self, present: tuple[tuple[_Entity, bool], ...]) -> tuple[_Entity, ...]:
         """A file that the build does not include counts only where nothing else defines the name."""
@@ -297,8 +297,7 @@ class Names:
 
     def built_with(self, path: str, users: frozenset[str], parts: tuple[str, ...]) -> list[str]:
         """Those that may declare the name in some translation unit that holds the file."""
-        declarers = self.declarers(self.may_come_first(users), parts)
-        return [each for each in declarers if self._preprocessor.includes.share_a_unit(path, each)]
+        return list(self.ahead_of(path, self.declarers(self.may_come_first(users), parts)))
 
     def declarers(self, paths: Collection[str], parts: tuple[str, ...]) -> list[str]:
         known = self._declares.setdefault(parts[-2:], {})

@@ -15,7 +15,7 @@ from hazard_audit.source.names.scoping import Meant, Scoping
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
-from hazard_audit.source.preprocess.switches import Variants, gathered
+from hazard_audit.source.preprocess.switches import Variants, for_every_build, gathered
 from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
 from hazard_audit.source.syntax.declarations import TYPE_KINDS, Entity, Enumerator, Function, Scope, Variable
 from hazard_audit.source.syntax.nodes import Name, Opened
@@ -63,8 +63,7 @@ class Meanings:
         meant = {each for _, own in options if isinstance(own, tuple) for each in own}
         reach = self._names.in_reach(path)
         leaned_on = tuple(each for each in found if each.file.path not in reach and each not in meant)
-        options = gathered((when, own or leaned_on) for when, own in options if own or leaned_on)
-        return *options[:-1], (~any_of(when for when, _ in options[:-1]), options[-1][1])
+        return for_every_build(gathered((when, own or leaned_on) for when, own in options if own or leaned_on))
 
     def entities(self, user: Entity, name: Name) -> Found:
         """In any build. For a type's member, the nearest of that name."""

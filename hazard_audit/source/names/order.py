@@ -45,7 +45,7 @@ class Order:
             return condition
         if own.file.path == place.file.path:
             return condition if own.offset < place.offset else FALSE
-        if any(type(atom) is switches.Inclusion for atom in condition.symbols):
-            condition = TRUE  # a build has what each reading of the file declares
+        if switches.depends_on_a_reading(condition):
+            condition = TRUE
         key = own.file.path, own.includes, place.file.path, place.includes
         return condition & self._memo.get(("name", "order", key), partial(self._contexts.precedes, *key))

@@ -5,7 +5,7 @@ from functools import cache
 from typing import TypeVar
 
 from hazard_audit.analysis import limits
-from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, less, same
+from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of, less, same
 from hazard_audit.analysis.terms import HIGHEST, LOWEST, Atom, term_of
 
 _Value = TypeVar("_Value")
@@ -94,6 +94,16 @@ def holds(test: str) -> Condition:
 @cache
 def is_inclusion(number: int, path: str) -> Condition:
     return same(term_of(Inclusion(f"inclusion {number} of {path}", 0, 1)), 1)
+
+
+def depends_on_a_reading(condition: Condition) -> bool:
+    """Seen from another file, a build has what each reading of a file declares."""
+    return any(type(atom) is Inclusion for atom in condition.symbols)
+
+
+def for_every_build(options: Variants[_Value]) -> Variants[_Value]:
+    """The last one takes the builds that have none, which do not compile."""
+    return *options[:-1], (~any_of(when for when, _ in options[:-1]), options[-1][1])
 
 
 def gathered(options: Iterable[tuple[Condition, _Value]]) -> Variants[_Value]:
