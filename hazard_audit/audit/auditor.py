@@ -1,6 +1,5 @@
 """Audits one C++ file on one architecture."""
 
-import gc
 from collections.abc import Collection
 
 from hazard_audit.analysis import conditions
@@ -15,6 +14,7 @@ from hazard_audit.audit.plan import Plan
 from hazard_audit.audit.runs import Entry, Run, Runner
 from hazard_audit.audit.units import Settings, Unit, UnitResult
 from hazard_audit.audit.unjudged import file_problems, function_problems, stored_problems
+from hazard_audit.common import garbage
 from hazard_audit.common.errors import UserError
 from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.isa.arch import Arch
@@ -51,8 +51,7 @@ class Auditor:
     def audit(self, unit: Unit) -> tuple[UnitResult, Dependencies]:
         if self._arch not in (None, unit.arch) and not unit.is_alone:
             self._runners.clear()
-            gc.unfreeze()
-            gc.collect()
+            garbage.collect_all()
             conditions.sweep()
         self._arch = unit.arch
         for runner in self._runners.values():

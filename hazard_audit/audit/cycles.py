@@ -8,9 +8,10 @@ from msgspec import Struct, field
 from hazard_audit.analysis.cycles.bound import Bounds
 from hazard_audit.analysis.cycles.tally import Count, Counter, Gap, History, Issue, Tally
 from hazard_audit.analysis.findings import Location
-from hazard_audit.audit.incremental import IncrementalAudit, Progress, without_garbage_collection
+from hazard_audit.audit.incremental import IncrementalAudit, Progress
 from hazard_audit.audit.streams import NotFollowedError, Streams
 from hazard_audit.common.files import decode_text
+from hazard_audit.common.garbage import without_garbage_collection
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.syntax.declarations import Function
 

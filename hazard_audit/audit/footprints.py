@@ -124,7 +124,7 @@ class Footprints:
         return any(_UNSEEN in self.of(each) for each in call.functions if isinstance(each, Function))
 
     def _of(self, function: Function) -> Footprint:
-        self._program.memo.use("outline", function.file.path)
+        self._program.rests_on(function)
         self._open.append(function)
         try:
             routine = self._routine(function)

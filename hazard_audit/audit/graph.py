@@ -63,7 +63,7 @@ class Graph:
         return self._memo.get(("issues", function), partial(self._issues, function))
 
     def _issues(self, function: Function) -> bool:
-        self._memo.use("outline", function.file.path)
+        self._program.rests_on(function)
         return seeds.issues(function)
 
     def has_own_run(self, function: Function) -> bool:
@@ -78,7 +78,7 @@ class Graph:
         path = function.file.path
 
         def strings_calls_together() -> bool:
-            self._memo.use("outline", path)
+            self._program.rests_on(function)
             is_above = layout.wraps_the_library(path) if layout.is_library(path) else self._is_kernel(path)
             return is_above and not seeds.does_work(function)
 

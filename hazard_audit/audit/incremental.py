@@ -1,9 +1,8 @@
 """An audit that holds its files, indexes and results, and takes edits."""
 
-import gc
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Collection, Mapping
+from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -23,6 +22,7 @@ from hazard_audit.audit.options import AuditOptions, rules_for
 from hazard_audit.audit.results import Audit
 from hazard_audit.audit.units import Unit, UnitResult, settings_for
 from hazard_audit.common.errors import NoVerdictError, UserError
+from hazard_audit.common.garbage import without_garbage_collection
 from hazard_audit.common.stack import on_deep_stack
 from hazard_audit.compiler.table import ResolvedRules
 from hazard_audit.isa.arch import ARCHES, Arch
@@ -272,19 +272,3 @@ def _nothing_to_audit(
     lines += [f"not covered: {each}" for each in result.coverage.not_covered if "--kernels" in each]
     lines += [f"{gap.path}: left out: {gap.reason}" for gap in result.coverage.left_out]
     return NoVerdictError("\n".join(lines + result.warnings))
-
-
-@contextmanager
-def without_garbage_collection() -> Iterator[None]:
-    """Nearly everything that an audit of C++ allocates is kept, or freed by its reference count."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            if not gc.get_freeze_count():
-                # Makes it all old, or the first collection would go through every object.
-                gc.freeze()
-                gc.unfreeze()
-            gc.enable()

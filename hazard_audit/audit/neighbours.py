@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from functools import partial
 
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.stream import Call, Deferred, Op, Routine
@@ -15,7 +16,7 @@ from hazard_audit.source.syntax.declarations import Function
 class Neighbours:
     def __init__(self, runner: Runner, plan: Plan, seeds: list[Function]) -> None:
         self._runner, self._graph, self._plan, self._seeds = runner, runner.graph, plan, seeds
-        self._seen: set[Routine | Function] = set()
+        self._seen: set[Function] = set()
 
     def entries(self, path: str) -> list[Entry]:
         above = self._graph.ancestors(self._seeds)
@@ -40,7 +41,7 @@ class Neighbours:
 
     def _joined(self) -> Iterator[Function]:
         """Their plain callers, and what those call before them; also after them, if they leave something stored."""
-        graph, seeds, footprints = self._graph, self._seeds, self._runner.footprints
+        graph, seeds, memo = self._graph, self._seeds, self._runner.program.memo
         stores = any(self._runner.run(self._plan.entry(each)).stored for each in seeds)
         is_own = any(not layout.is_library(each.file.path) for each in seeds)
         # What the library leaves unfinished in other units than the SFPU is not followed into kernels.
@@ -53,12 +54,20 @@ class Neighbours:
                         continue
                     yield from self._named_in(caller)
                 elif graph.is_plain(caller):
-                    if (before := footprints.ops_beside(caller, callee, is_after=False)) is None:
+                    key = caller, callee, stores
+                    if (beside := memo.get(("beside", *key), partial(self._called_beside, *key))) is None:
                         continue
-                    after = footprints.ops_beside(caller, callee, is_after=True) if stores else None
-                    yield from (caller, *self._called_in([*before, *(after or ())]))
+                    yield from (caller, *beside)
                 if caller not in order:
                     order.append(caller)
+
+    def _called_beside(self, caller: Function, callee: Function, also_after: bool) -> set[Function] | None:
+        """None if it makes no such call."""
+        ops_beside = partial(self._runner.footprints.ops_beside, caller, callee)
+        self._runner.program.rests_on(caller)
+        if (before := ops_beside(is_after=False)) is None:
+            return None
+        return set(self._called_in([*before, *((also_after and ops_beside(is_after=True)) or ())]))
 
     def _named_in(self, kernel: Function) -> list[Function]:
         """For one that takes too long to evaluate. The library's classes move data, and issue nothing."""
@@ -72,6 +81,7 @@ class Neighbours:
 
     def _called_in(self, ops: list[Op]) -> Iterator[Function]:
         """Down to the first functions that are not plain. What the API leaves pending is followed no further."""
+        seen: set[Routine] = set()
         for op in ops:
             named = op.functions if type(op) is Deferred else (op.routine.origin,) if type(op) is Call else ()
             callees = [each for each in named if isinstance(each, Function)]
@@ -82,6 +92,6 @@ class Neighbours:
             if type(op) is Deferred:
                 with contextlib.suppress(limits.LimitExceededError, RecursionError):  # its caller's run would say so
                     routine = op.resolve()[0]
-            if routine and routine not in self._seen:
-                self._seen.add(routine)
+            if routine and routine not in seen:
+                seen.add(routine)
                 ops += [each for block in routine.blocks for each in block.ops]

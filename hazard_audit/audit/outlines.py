@@ -19,7 +19,7 @@ from hazard_audit.common.digests import digest
 from hazard_audit.source.evaluate.spellings import programmed_modes
 from hazard_audit.source.names.partners import is_outermost, preparers
 from hazard_audit.source.preprocess.memo import Dependencies, Kind
-from hazard_audit.source.preprocess.text_search import has_word
+from hazard_audit.source.preprocess.text_search import has_word, without_comments
 from hazard_audit.source.syntax.declarations import Function
 from hazard_audit.source.syntax.parsed_file import ParsedFile
 
@@ -33,12 +33,16 @@ class _Body(NamedTuple):
     lines: slice  # of the file's, between those that have its braces
 
 
+def is_free(function: Function) -> bool:
+    """Whether it can be reached by its name alone."""
+    return not (function.owner or function.friend_of or function.is_qualified) and function.name.isidentifier()
+
+
 def _body_of(function: Function) -> _Body | None:
-    """None for a function that can be reached other than by its name, or that may not end where it seems to."""
+    """None for a function that is not free, or that may not end where it seems to."""
     tree, line = function.tree, function.file.line
-    is_free = not (function.owner or function.friend_of or function.is_qualified) and function.name.isidentifier()
     body = tree.child_by_field_name("body")
-    if body is None or not is_free or tree.type != "function_definition" or tree.has_error:
+    if body is None or not is_free(function) or tree.type != "function_definition" or tree.has_error:
         return None
     opening, closing = line(body.start_point[0]), line(body.end_point[0])
     return _Body(function, body, slice(opening, max(opening, closing - 1)))
@@ -114,14 +118,19 @@ class _Outline:
         """What is learnt from all of the file at once."""
         file, tree, path = self._file, self._file.tree, self._file.path
         borders = sorted(border for each in bodies for border in (each.lines.start, each.lines.stop))
-        modes = programmed_modes(path, tree.content(path))
         return (
             [(name, len(named)) for name, named in file.entities.items()],
             (file.fault, len(file.stray), tree.directives(path)),
             [bisect(borders, piece.line - 1) for piece in tree.lexed(path).pieces if piece.keyword is not None],
-            (sorted(self._outermost), sorted(self._preparers)),
-            (modes and sorted(modes), path in tree.may_mention("p_stall")),
+            learnt_from_bodies(file),
         )
+
+
+def learnt_from_bodies(file: ParsedFile) -> tuple[object, ...]:
+    """What the bodies of a file's functions tell about its other functions."""
+    modes, preparing = programmed_modes(file.path, file.content), dict(preparers(file))
+    roles = [(is_outermost(each), each in preparing) for each in file.functions]
+    return roles, modes and sorted(modes), has_word(without_comments(file.content), b"p_stall")
 
 
 def _outline(file: ParsedFile) -> _Outline:

@@ -1,6 +1,5 @@
 """Runs one function as an entry point: any arguments, in any build."""
 
-import gc
 from collections.abc import Collection, Iterable
 from functools import partial
 
@@ -17,8 +16,10 @@ from hazard_audit.analysis.setup import Setup
 from hazard_audit.analysis.state import State
 from hazard_audit.analysis.stream import Deferred
 from hazard_audit.audit.footprints import ANYTHING, CAPTURED, MAKES_SETUP, Footprint, Footprints, meets
+from hazard_audit.audit.grafting import forget
 from hazard_audit.audit.graph import Graph
 from hazard_audit.audit.units import Settings
+from hazard_audit.common import garbage
 from hazard_audit.isa.library import is_in_library
 from hazard_audit.source.evaluate.evaluator import evaluate_entry
 from hazard_audit.source.evaluate.program import Instance, Program, lost_sites, with_callees
@@ -28,7 +29,7 @@ from hazard_audit.source.preprocess.memo import Kind
 from hazard_audit.source.syntax.declarations import Function
 
 _MOST_KEPT = 40_000  # conditions and results; past that, evaluations give up their memory
-_EDITS_KEPT = 10  # some results about a file's earlier versions linger until then
+_EDITS_KEPT = 40  # some results about a file's earlier versions linger until then
 _OUTLAST_EVALUATIONS = frozenset(
     {
         "preprocessed",
@@ -43,6 +44,7 @@ _OUTLAST_EVALUATIONS = frozenset(
         "run",
         "plain",
         "footprint",
+        "beside",
     }
 )
 Arguments = tuple[tuple[str, int], ...]
@@ -133,8 +135,8 @@ class Runner:
         return self.program.memo.get(("run", entry), partial(self._run, entry.function, entry.way))
 
     def forget(self, changed: Iterable[tuple[Kind, str]], edited: Collection[str]) -> None:
-        self.program.memo.forget(changed)
-        self.program.names.forget(edited)
+        forget(self.program, changed, edited)
+        self.program.instructions.clear()  # each knows something of the code around it
         self._lasting -= _MOST_KEPT // _EDITS_KEPT
 
     def _size(self) -> int:
@@ -144,9 +146,7 @@ class Runner:
         self.program.memo.keep_only(_OUTLAST_EVALUATIONS)
         self.program.instructions.clear()
         self.analysis = self._new_analysis()
-        if not gc.isenabled():
-            gc.collect()
-            gc.freeze()  # what has survived lasts, so the next collection need not look at it
+        garbage.collect_what_is_new()
         conditions.sweep()
         self._lasting = self._size()
 
@@ -156,7 +156,7 @@ class Runner:
 
     def _run(self, function: Function, way: Way | None) -> Run:
         renew_budget()
-        self.program.memo.use("outline", function.file.path)
+        self.program.rests_on(function)
         is_above = not is_in_library(function.file.path)
         off = _OffTheWay(way, function, self.footprints) if way and not way.follows_all else None
         given = function.condition & function.file.preprocessed.compiles

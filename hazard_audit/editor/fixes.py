@@ -4,8 +4,8 @@ from pathlib import Path
 
 from hazard_audit.analysis.findings import Finding
 from hazard_audit.audit.folders import is_excluded
-from hazard_audit.audit.incremental import without_garbage_collection
 from hazard_audit.common.files import as_source, decoded
+from hazard_audit.common.garbage import without_garbage_collection
 from hazard_audit.editor.diagnostics import placed_findings
 from hazard_audit.editor.messages import Fix, Job, Span
 from hazard_audit.editor.project import Project

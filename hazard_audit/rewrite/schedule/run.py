@@ -9,8 +9,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from msgspec import Struct, field
 
 from hazard_audit.analysis.findings import HAZARD, SAFE, Finding, Location, SiteKey
-from hazard_audit.audit.incremental import Progress, without_garbage_collection
+from hazard_audit.audit.incremental import Progress
 from hazard_audit.audit.streams import NotFollowedError
+from hazard_audit.common.garbage import without_garbage_collection
 from hazard_audit.rewrite.patch import CannotEditError, Patch, Splice
 from hazard_audit.rewrite.schedule.blocks import Block, blocks_of, lines_of
 from hazard_audit.rewrite.schedule.edits import new_lines, splices_of

@@ -82,6 +82,7 @@ def evaluate_function(
 ) -> Instance:
     """With a `caller`, the function may change that one's variables."""
     function = signature.function
+    program.rests_on(function)
     frame = Frame(program, function, Instance(function), caller)
     if request.this:
         this = Place(Cell("this", request.this.layout.type, request.this), const=b"const" in function.specifiers)

@@ -84,6 +84,11 @@ class Program:
         self.forks_left = math.inf
         self._symbols: dict[tuple[object, ...], Term] = {}
 
+    def rests_on(self, function: Function) -> None:
+        """What is being worked out depends on the function's body."""
+        self.memo.use("outline", function.file.path)
+        self.memo.use("function", function.name)
+
     def symbol(
         self, name: str, low: int, high: int, values: tuple[int, ...] | None = None, owner: object = None
     ) -> Term:

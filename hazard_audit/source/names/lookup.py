@@ -67,16 +67,20 @@ class Names:
         self._rings_around: dict[str, list[frozenset[str]]] = {}
         self._passed_through: list[Entity] = []
 
-    def forget(self, edited: Collection[str]) -> None:
-        for known in self._declares.values():
-            for path in edited:
-                known.pop(path, None)
+    def forget(self, edited: Collection[str]) -> set[str]:
+        """Gives the names that one of the files seemed to declare and no longer does, or the other way round."""
+        differing: set[str] = set()
+        for parts, known in self._declares.items():
+            for path in known.keys() & edited:
+                was, known[path] = known[path], _may_declare(self._tree.files[path], parts)
+                differing.update([parts[-1].lstrip("~")] if was != known[path] else ())
+        return differing
 
     def parsed(self, path: str) -> ParsedFile:
-        return self._memo.get(
-            ("parsed", path),
-            lambda: ParsedFile(self._tree, path, self._preprocessor.preprocess(path), self.keeps_functions_whole),
-        )
+        return self._memo.get(("parsed", path), partial(self.parse, path))
+
+    def parse(self, path: str) -> ParsedFile:
+        return ParsedFile(self._tree, path, self._preprocessor.preprocess(path), self.keeps_functions_whole)
 
     def by_build(self, path: str, found: tuple[_Entity, ...]) -> Variants[tuple[_Entity, ...]]:
         """Which of a name's declarations each build has. One that has none does not compile."""
@@ -301,14 +305,10 @@ class Names:
 
     def declarers(self, paths: Collection[str], parts: tuple[str, ...]) -> list[str]:
         known = self._declares.setdefault(parts[-2:], {})
-        *qualifier, name = (part.lstrip("~").encode() for part in parts[-2:])
-        by_macros = self._tree.derived(MacroDeclarations).declarers(name.decode())
+        by_macros = self._tree.derived(MacroDeclarations).declarers(parts[-1].lstrip("~"))
         for path in paths:
             if path not in known:
-                text = self._tree.files[path]
-                known[path] = (
-                    name in text and (not qualifier or has_word(text, qualifier[0])) and may_declare(text, name)
-                )
+                known[path] = _may_declare(self._tree.files[path], parts[-2:])
         return sorted([path for path in paths if known[path] or path in by_macros])
 
     def named(self, paths: Iterable[str], name: str) -> list[Entity]:
@@ -352,6 +352,11 @@ class Names:
         types = [each for each in entities if isinstance(each, TYPE_KINDS)]
         differs = len(types) > 1 and len(self.by_build(path, tuple(types))) > 1
         return None if differs or not types else types[0]
+
+
+def _may_declare(text: bytes, parts: tuple[str, ...]) -> bool:
+    *qualifier, name = (part.lstrip("~").encode() for part in parts)
+    return name in text and (not qualifier or has_word(text, qualifier[0])) and may_declare(text, name)
 
 
 def _either(meanings: list[tuple[Entity, ...] | int]) -> tuple[Entity, ...] | int:

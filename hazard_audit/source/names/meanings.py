@@ -54,7 +54,8 @@ class Meanings:
         use = _Use(parts, name.is_global, user.home_of(scope), end_of(user))
         if path == FALLBACK or parts[0] == "std" or self._is_plain(use, likely):
             return self._as_found(path, found)
-        options = self._memo.get(("meaning", use, name.opened), partial(self._by_the_rules, use, name.opened))
+        key = "meaning", use, name.opened, user.file.preprocessed  # a place is an offset in that text
+        options = self._memo.get(key, partial(self._by_the_rules, use, name.opened))
         if not any(own for _, own in options):
             return self._as_found(path, found)
         if isinstance(found, int):

@@ -1,18 +1,20 @@
 """The part of preprocessing that no macro affects: comments, strings, directives, and a tag on every site.
 
 A site's name gets the suffix `$<number>`, and a string's content is replaced by a number, so both keep their identity
-through macro expansion. Line numbers are kept.
+through macro expansion. Line numbers are kept. What an edit leaves in place keeps its number.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
 from hazard_audit.source.preprocess.text_search import QUOTE
 
 SiteKind = Literal["TTI", "TT", "TT_OP"]
+_Numbered = TypeVar("_Numbered")
 
 _LEXEMES = re.compile(
     r"""//(?:[^\n\\]+|\\.)*|/\*.*?(?:\*/|\Z)"""
@@ -44,7 +46,6 @@ class SiteMark(Struct, eq=False):
     mnemonic: str
     in_macro: bool = False
     operands: int | None = None  # known once it has been parsed
-    first_operand: int | None = None  # likewise, if it is a plain number and the site is in no macro
 
 
 class Piece(Struct, frozen=True):
@@ -92,6 +93,13 @@ class Lexer:
         self._is_site = is_site
         self.sites: list[SiteMark] = []
         self.strings: list[str] = []
+        self._numbers: dict[tuple[object, ...], int] = {}
+
+    def _number(self, key: tuple[object, ...], item: _Numbered, items: list[_Numbered]) -> int:
+        number = self._numbers.setdefault(key, len(items))
+        if number == len(items):
+            items.append(item)
+        return number
 
     def marks_in(self, lexed_text: str) -> list[SiteMark]:
         return [self.sites[int(tag)] for tag in _SITE_TAG.findall(lexed_text) if int(tag) < len(self.sites)]
@@ -108,7 +116,8 @@ class Lexer:
 
     def lex(self, path: str, text: str) -> Lexed:
         text = _SPACE_AFTER_BACKSLASH.sub("\\\\\n", text)
-        first_site = len(self.sites)
+        sites: list[SiteMark] = []
+        strings: Counter[str] = Counter()
         counted_to, line = 0, 1
 
         def rewrite(found: re.Match[str]) -> str:
@@ -125,12 +134,15 @@ class Lexer:
                     return lexeme
                 line += text.count("\n", counted_to, start)
                 counted_to = start
-                self.sites.append(SiteMark(path, line, start - text.rfind("\n", 0, start), kind, found["mnemonic"]))
-                return f"{lexeme}${len(self.sites) - 1}"
-            self.strings.append(_CONTINUATION.sub("", lexeme[lexeme.index('"') + 1 : -1]))
-            return f'"{len(self.strings) - 1}"' + "\\\n" * lexeme.count("\n")
+                mark = SiteMark(path, line, start - text.rfind("\n", 0, start), kind, found["mnemonic"])
+                number = self._number((path, line, mark.column, lexeme), mark, self.sites)
+                sites.append(self.sites[number])
+                return f"{lexeme}${number}"
+            strings[content := _CONTINUATION.sub("", lexeme[lexeme.index('"') + 1 : -1])] += 1
+            number = self._number((path, content, strings[content]), content, self.strings)
+            return f'"{number}"' + "\\\n" * lexeme.count("\n")
 
-        return Lexed(self._split(_LEXEMES.sub(rewrite, text)), self.sites[first_site:])
+        return Lexed(self._split(_LEXEMES.sub(rewrite, text)), sites)
 
     def _split(self, text: str) -> list[Piece]:
         pieces, line, position = [], 0, 0

@@ -65,9 +65,21 @@ class Memo:
 
     def forget(self, changed: Iterable[tuple[Kind, str]]) -> None:
         """Drops every result that rests on one of these."""
-        stale = sum({self._bits[each] for each in changed})
+        stale = sum({self._bits.get(each, 0) for each in changed})
         for key in [key for key, (used, _) in self._results.items() if used & stale]:
             del self._results[key]
+
+    def kept(self, key: Hashable) -> Any:
+        """The result, or None."""
+        return self._results.get(key, (0, None))[1]
+
+    def discard(self, key: Hashable) -> None:
+        """Unlike the results that were made from it."""
+        self._results.pop(key, None)
+
+    def rests_on_more(self, key: Hashable) -> bool:
+        """Whether `used` has something that the kept result does not rest on."""
+        return bool(self.used & ~self._results[key][0])
 
     def __len__(self) -> int:
         return len(self._results)

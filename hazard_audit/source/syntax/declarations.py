@@ -40,6 +40,10 @@ class Entity:
         self.condition: Condition = file.current  # the builds that have it
         self._around, self._depth = file.around, file.depth
 
+    def move_to(self, twin: "Entity") -> None:
+        """The same declaration in a later parse of its file."""
+        vars(self).update({name: value for name, value in vars(twin).items() if isinstance(value, Tree)})
+
     @cached_property
     def without_enumerations(self) -> set[Node]:
         """Its operators that have turned out to work on no enum."""

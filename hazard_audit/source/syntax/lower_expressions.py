@@ -316,8 +316,6 @@ class ExpressionLowering(ABC):
         operands, site = arguments[ports:], self._site(macro, text, len(arguments) - ports)
         if site is None:
             return None
-        if operands and isinstance(operands[0], nodes.Number) and not site.in_macro:
-            site.first_operand = operands[0].value
         word = nodes.Word(site, operands, tuple(map(has_effects, operands)), line)
         return nodes.Binary(",", arguments[0], word, line) if ports else word
 

@@ -1,8 +1,9 @@
 """Parses a preprocessed file and lists what it declares."""
 
 import re
+from collections.abc import Mapping
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, cast
 
 import tree_sitter
 import tree_sitter_cpp
@@ -108,6 +109,8 @@ class ParsedFile:
     def __init__(self, tree: SourceTree, path: str, preprocessed: Preprocessed, is_whole: bool = False) -> None:
         self.is_whole = is_whole  # no function is cut down to excerpts
         self.tree, self.path, self.preprocessed, self.fault = tree, path, preprocessed, preprocessed.fault
+        self.content = tree.content(path)
+        self.include_lines = [piece.line for piece in tree.lexed(path).pieces if piece.keyword == "include"]
         self.current = TRUE  # the condition of the declarations that are being listed
         self.notes: dict[object, Any] = {}  # what others have worked out about it
         self.entities: dict[str, list[Entity]] = {}
@@ -149,11 +152,18 @@ class ParsedFile:
 
     @cached_property
     def written_lines(self) -> list[bytes]:
-        return self.tree.content(self.path).splitlines()
+        return self.content.splitlines()
 
-    @cached_property
-    def include_lines(self) -> list[int]:
-        return [piece.line for piece in self.tree.lexed(self.path).pieces if piece.keyword == "include"]
+    def become(self, later: "ParsedFile", kept: Mapping[Entity, Entity]) -> None:
+        """A later parse, with the same links. Of its declarations, `kept` gives those that this one's stand for."""
+        for entity in (each for named in later.entities.values() for each in named):
+            entity.file = self
+            kept.get(entity, entity).move_to(entity)
+        for link, twin in zip(links := self.links, later.links, strict=True):
+            link.tree = twin.tree
+        self.__dict__, self.links, self.notes = vars(later), links, {}
+        self.entities = {name: [kept.get(each, each) for each in named] for name, named in self.entities.items()}
+        self.functions = [cast(Function, kept.get(each, each)) for each in self.functions]
 
     def line(self, row: int) -> int:
         return self.preprocessed.line(row)

@@ -32,7 +32,7 @@ class LinkKind(Enum):
     ENUMERATION = auto()
 
 
-class Link(Struct, frozen=True, eq=False):
+class Link(Struct, eq=False):
     """What opens a namespace, or lets one namespace find the names of another."""
 
     kind: LinkKind
