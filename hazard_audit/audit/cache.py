@@ -27,6 +27,7 @@ from hazard_audit.common.locations import shipped_data, user_cache
 from hazard_audit.isa.arch import ARCHES, Arch
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.borrowing import borrowed, built_on
+from hazard_audit.source.preprocess.declarers import Declarers, OuterCodes
 from hazard_audit.source.preprocess.enclosing import Enclosing
 from hazard_audit.source.preprocess.index import Index
 from hazard_audit.source.preprocess.memo import Dependencies
@@ -39,6 +40,7 @@ Parse = Callable[[Arch, str], "ParsedFile | None"]
 _Stored = TypeVar("_Stored")
 _VERSIONS_KEPT = 3
 _DAYS_KEPT = 30
+_OUTER_CODES_WORTH_STORING = 50
 _BYTES_IN_MEMORY = 100 << 20
 
 
@@ -46,6 +48,13 @@ class Entry(Struct, array_like=True):
     manifest: str
     dependencies: msgspec.Raw
     result: msgspec.Raw
+
+
+class Computed(Struct, array_like=True):
+    """An entry, and what was learnt of the files on the way to it."""
+
+    entry: Entry
+    outer_codes: OuterCodes
 
 
 class _Overview(Struct):
@@ -90,6 +99,9 @@ class Store:
             return None if body is None else msgspec.msgpack.decode(body, type=kind)
         return None
 
+    def has(self, name: str) -> bool:
+        return name in self._records or bool(self.folder and os.path.exists(os.path.join(self.folder, name)))
+
     def _keep(self, name: str, body: bytes) -> None:
         self._size += len(body) - len(self._records.pop(name, b""))
         self._records[name] = body
@@ -110,6 +122,10 @@ class Store:
                     os.unlink(entry.path)
 
 
+def _read_outer_codes(store: Store, name: str) -> OuterCodes:
+    return store.read(name, OuterCodes) or {}
+
+
 class ResultCache:
     """The store, as one version of the tree sees it."""
 
@@ -126,6 +142,8 @@ class ResultCache:
         self._stored_index: Index | None = None
         if store.folder and tree.earlier_index is None:
             tree.earlier_index = self._read_index
+        self._declarers, self._unstored = tree.derived(Declarers), 0
+        self._declarers.read_stored = partial(_read_outer_codes, store, f"outer-{self._index_name}")
         lent = self._overview.lent
         tree.borrowed = {arch: frozenset(os.fsdecode(path) for path, to in lent if to == arch) for arch in ARCHES}
         headers = [self._digests[path] for path in tree.named(layout.ENCODINGS_HEADER)]
@@ -219,6 +237,10 @@ class ResultCache:
             each[:] = map(self._shared.setdefault, each, each)
         return result
 
+    def never_run(self, units: Iterable[Unit]) -> list[Unit]:
+        """Those of files that are new or edited. Telling that needs no comparison of trees."""
+        return [unit for unit in units if not self._store.has(self._name(unit))]
+
     def has_all(self, units: Iterable[Unit], parsed: Parse) -> bool:
         return all(self._entry_for(unit, parsed) for unit in units)
 
@@ -238,12 +260,22 @@ class ResultCache:
             self._store.write(name, [entry, *entries[:-1]])
         return entry
 
-    def entry(self, result: UnitResult, dependencies: Dependencies) -> Entry:
-        return Entry(self._tree_id, *(msgspec.Raw(msgspec.msgpack.encode(each)) for each in (dependencies, result)))
+    def computed(self, result: UnitResult, dependencies: Dependencies) -> Computed:
+        entry = Entry(self._tree_id, *(msgspec.Raw(msgspec.msgpack.encode(each)) for each in (dependencies, result)))
+        return Computed(entry, self._declarers.take_fresh())
 
-    def store(self, unit: Unit, entry: Entry) -> None:
+    def store(self, unit: Unit, computed: Computed) -> None:
         name = self._name(unit)
-        self._store.write(name, [entry, *(self._store.read(name, list[Entry]) or ())][:_VERSIONS_KEPT])
+        self._store.write(name, [computed.entry, *(self._store.read(name, list[Entry]) or ())][:_VERSIONS_KEPT])
+        if computed.outer_codes:
+            self._declarers.codes |= computed.outer_codes
+            self._unstored += len(computed.outer_codes)
+
+    def finish_storing(self) -> None:
+        if self._unstored >= _OUTER_CODES_WORTH_STORING:
+            codes, self._unstored = self._declarers.codes, 0
+            current = {each: codes[each] for each in self._digests.values() if each in codes}
+            self._store.write(f"outer-{self._index_name}", current)
 
     def _holds(self, entry: Entry, unit: Unit, parsed: Parse) -> bool:
         if entry.manifest not in self._changes:

@@ -13,7 +13,7 @@ from msgspec import Struct
 from hazard_audit.common.errors import UserError
 from hazard_audit.isa.arch import Arch
 from hazard_audit.source.preprocess.borrowing import built_on
-from hazard_audit.source.preprocess.declared import may_declare_anywhere
+from hazard_audit.source.preprocess.declarers import Declarers
 from hazard_audit.source.preprocess.layout import folder_arches
 from hazard_audit.source.preprocess.macro_declarations import MacroDeclarations
 from hazard_audit.source.preprocess.memo import Dependencies, Kind
@@ -62,8 +62,9 @@ class Changes:
         for path in self.files:
             was = skims.get(path, _NO_FILE)
             self._compare(path, _decoded(was))
+        declarers = tree.derived(Declarers)
         self._has_changed_macro = cache(lambda path: any(path in tree.may_mention(name) for name in self._macros))
-        self._is_declared_in = cache(lambda name, path: may_declare_anywhere(tree.files[path], name.encode()))
+        self._is_declared_in = cache(lambda name, path: declarers.may_declare_anywhere(path, name.encode()))
         self._is_pasted_in = cache(lambda name, path: is_made_of(name.encode(), tree.derived(PastedNames).pieces[path]))
         self._matches = cache(lambda key, path: bool(re.search(key.partition(" ")[2].encode(), tree.code(path))))
         self._words = cache(lambda seen: {word.decode() for path in seen for word in tree.words(path)})

@@ -9,7 +9,7 @@ from hazard_audit.analysis.conditions import FALSE
 from hazard_audit.common.errors import UserError
 from hazard_audit.source.evaluate.program import Program
 from hazard_audit.source.preprocess import layout
-from hazard_audit.source.preprocess.declared import may_declare_anywhere
+from hazard_audit.source.preprocess.declarers import Declarers
 from hazard_audit.source.preprocess.switches import THREADS, on_thread
 from hazard_audit.source.syntax.declarations import Function
 from hazard_audit.source.syntax.lower_statements import condition_of
@@ -90,7 +90,7 @@ def _may_have_its_own(program: Program, path: str, name: str) -> bool:
     tree, includes = program.tree, program.preprocessor.includes
     around = (each for each in sorted(program.names.may_have(name)) if program.names.is_built(each))
     return name in tree.macro_definers or any(
-        each not in tree.may_mention(name) or may_declare_anywhere(tree.files[each], name.encode())
+        each not in tree.may_mention(name) or tree.derived(Declarers).may_declare_anywhere(each, name.encode())
         for each in around
         if each == path or includes.share_a_unit(path, each)
     )

@@ -1,7 +1,7 @@
 """An audit that holds its files, indexes and results, and takes edits."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from hazard_audit.audit.cache import Entry, ResultCache, Store
+from hazard_audit.audit.cache import Computed, ResultCache, Store
 from hazard_audit.audit.changes import Changes, manifest_of
 from hazard_audit.audit.compiled_files import CompiledFiles
 from hazard_audit.audit.coverage import account_for_kernels
@@ -210,47 +210,66 @@ class IncrementalAudit:
         self._auditor = self._auditor or Auditor(self.tree, self.settings, self.issuing)
         return self._auditor
 
+    def _held_kernel_auditor(self) -> "KernelAuditor":
+        from hazard_audit.audit.kernels.auditor import KernelAuditor
+
+        self._held_auditor()  # an edit is taken in place only with that
+        self._kernel_auditor = self._kernel_auditor or KernelAuditor(self.tree, self.settings)
+        return self._kernel_auditor
+
     def _parsed(self, arch: Arch, path: str) -> "ParsedFile | None":
         return on_deep_stack(partial(self._held_auditor().parsed, arch, path))
 
     def _run(
         self, units: list[Unit], progress: Progress | None, meanwhile: Callable[[], None] | None
     ) -> dict[Unit, UnitResult]:
-        results = self._results().load(units, self._parsed)
-        stale = {unit: _likely_cost(self.tree.stored[unit.path]) for unit in units if unit not in results}
-        if not stale:
-            return results
-        from hazard_audit.audit.workers import run_units
+        cache, results = self._results(), dict[Unit, UnitResult]()
 
-        cache, auditor = self._results(), self._held_auditor()
-        if self._kernel_auditor is None and any(unit.is_kernel for unit in stale):
-            from hazard_audit.audit.kernels.auditor import KernelAuditor
+        def stale(among: list[Unit]) -> dict[Unit, int]:
+            results.update(cache.load(among, self._parsed))
+            return {unit: _likely_cost(self.tree.stored[unit.path]) for unit in among if unit not in results}
 
-            self._kernel_auditor = KernelAuditor(self.tree, self.settings)
-        kernels = self._kernel_auditor
-        self.tree.build_indexes()
-        cache.prepare_to_store()
-
-        has_many_kernels = sum(unit.is_kernel for unit in stale) > _FEW_KERNELS
-
-        def work(unit: Unit) -> Entry | UnitResult:
-            result, dependencies = (kernels if kernels and unit.is_kernel else auditor).audit(unit)
-            try:
-                return cache.entry(result, dependencies)
-            except UnicodeError:  # a file's name is not text
-                return result
-
+        files, kernels = ([unit for unit in units if unit.is_kernel == kind] for kind in (False, True))
+        # An edited file is under way while the cached results of the others are checked against the edit.
+        first = dict.fromkeys((meanwhile and cache.never_run(files)) or files)
+        others = partial(stale, [unit for unit in files if unit not in first])
         # One kind after the other, so that a worker holds what only one of the auditors has learnt.
-        kinds = ({unit: cost for unit, cost in stale.items() if unit.is_kernel == kind} for kind in (False, True))
-        for unit, done in chain.from_iterable(
-            run_units(each, work, Entry, self.options.jobs, meanwhile, has_many_kernels) for each in kinds
+        for unit, result in chain(
+            self._computed(stale(list(first)), meanwhile, others), self._computed(stale(kernels), meanwhile)
         ):
-            if isinstance(done, Entry):
-                cache.store(unit, done)
-            results[unit] = cache.result_in(done) if isinstance(done, Entry) else done
+            results[unit] = result
             if progress:
                 progress(len(results), len(units))
         return {unit: results[unit] for unit in units}
+
+    def _computed(
+        self, stale: dict[Unit, int], meanwhile: Callable[[], None] | None, more: Callable[[], dict[Unit, int]] = dict
+    ) -> Iterator[tuple[Unit, UnitResult]]:
+        """Of one kind."""
+        if not stale:
+            if not (stale := more()):
+                return
+            more = dict
+        from hazard_audit.audit.workers import run_units
+
+        cache, are_kernels = self._results(), next(iter(stale)).is_kernel
+        auditor = self._held_kernel_auditor() if are_kernels else self._held_auditor()
+        self.tree.build_indexes()
+        cache.prepare_to_store()
+
+        def work(unit: Unit) -> Computed | UnitResult:
+            result, dependencies = auditor.audit(unit)
+            try:
+                return cache.computed(result, dependencies)
+            except UnicodeError:  # a file's name is not text
+                return result
+
+        are_many = are_kernels and len(stale) > _FEW_KERNELS
+        for unit, done in run_units(stale, work, Computed, self.options.jobs, meanwhile, are_many, more):
+            if isinstance(done, Computed):
+                cache.store(unit, done)
+            yield unit, cache.result_in(done.entry) if isinstance(done, Computed) else done
+        cache.finish_storing()
 
 
 def _as_stored(text: str) -> bytes:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hazard_audit.source.preprocess.declared import may_declare, may_declare_anywhere
+from hazard_audit.source.preprocess.declared import may_declare, may_declare_locally
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,6 @@ def test_a_mere_use_is_no_reason_to_parse_a_file(text):
 
 def test_a_local_variable_counts_only_where_it_is_asked_for():
     declared, used = b"void f() {\nint name = 1; }", b"int f() {\nreturn name; }"
-    assert may_declare_anywhere(declared, b"name")
+    assert may_declare_locally(declared, b"name")
     assert not may_declare(declared, b"name")
-    assert not may_declare_anywhere(used, b"name")
+    assert not may_declare_locally(used, b"name")

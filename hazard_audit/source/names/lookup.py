@@ -13,7 +13,7 @@ from hazard_audit.isa.arch import Arch
 from hazard_audit.isa.builtin import builtin_constants, builtin_macros
 from hazard_audit.source.names.ranking import ELSEWHERE, rank_of
 from hazard_audit.source.preprocess import layout
-from hazard_audit.source.preprocess.declared import may_declare
+from hazard_audit.source.preprocess.declarers import Declarers
 from hazard_audit.source.preprocess.macro_declarations import MacroDeclarations
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
@@ -72,7 +72,7 @@ class Names:
         differing: set[str] = set()
         for parts, known in self._declares.items():
             for path in known.keys() & edited:
-                was, known[path] = known[path], _may_declare(self._tree.files[path], parts)
+                was, known[path] = known[path], self._may_declare(path, parts)
                 differing.update([parts[-1].lstrip("~")] if was != known[path] else ())
         return differing
 
@@ -308,8 +308,13 @@ class Names:
         by_macros = self._tree.derived(MacroDeclarations).declarers(parts[-1].lstrip("~"))
         for path in paths:
             if path not in known:
-                known[path] = _may_declare(self._tree.files[path], parts[-2:])
+                known[path] = self._may_declare(path, parts[-2:])
         return sorted([path for path in paths if known[path] or path in by_macros])
+
+    def _may_declare(self, path: str, parts: tuple[str, ...]) -> bool:
+        text, name = self._tree.files[path], parts[-1].lstrip("~").encode()
+        has_words = name in text and (len(parts) == 1 or has_word(text, parts[0].encode()))
+        return has_words and self._tree.derived(Declarers).may_declare(path, name)
 
     def named(self, paths: Iterable[str], name: str) -> list[Entity]:
         named: list[Entity] = []
@@ -352,11 +357,6 @@ class Names:
         types = [each for each in entities if isinstance(each, TYPE_KINDS)]
         differs = len(types) > 1 and len(self.by_build(path, tuple(types))) > 1
         return None if differs or not types else types[0]
-
-
-def _may_declare(text: bytes, parts: tuple[str, ...]) -> bool:
-    *qualifier, name = (part.lstrip("~").encode() for part in parts)
-    return name in text and (not qualifier or has_word(text, qualifier[0])) and may_declare(text, name)
 
 
 def _either(meanings: list[tuple[Entity, ...] | int]) -> tuple[Entity, ...] | int:

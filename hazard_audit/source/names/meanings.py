@@ -159,14 +159,15 @@ class Meanings:
 
     def _leaders(self, parts: Scope) -> frozenset[str]:
         """The files that may declare it ahead of a header. A source file must include one afterwards."""
-        name, files = parts[-1], self._tree.files
+        name, tree = parts[-1], self._tree
         self._memo.use("entity", name)
-        paths = [
-            path
-            for path in self._names.may_have(name)
-            if layout.is_header(path) or files[path].find(name.encode()) < files[path].rfind(b"include")
-        ]
-        return frozenset(self._names.declarers(self._names.may_come_first(paths), parts))
+
+        def is_early(text: bytes) -> bool:
+            return text.find(name.encode()) < text.rfind(b"include")
+
+        paths = [path for path in self._names.may_have(name) if layout.is_header(path) or is_early(tree.files[path])]
+        declarers = self._names.declarers(self._names.may_come_first(paths), parts)
+        return frozenset(path for path in declarers if layout.is_header(path) or is_early(tree.code(path)))
 
     def _completed(self, path: str, meant: Found) -> Found:
         """With the definitions and specialisations of what is declared, wherever those stand."""

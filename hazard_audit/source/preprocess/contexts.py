@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
 from hazard_audit.source.preprocess import layout, switches
-from hazard_audit.source.preprocess.declared import may_declare_anywhere
+from hazard_audit.source.preprocess.declarers import Declarers
 from hazard_audit.source.preprocess.directives import Arm
 from hazard_audit.source.preprocess.environment import Definition, Environment
 from hazard_audit.source.preprocess.macros import NO_MACRO, THREAD_WRAPPERS, parse_definition
@@ -149,7 +149,7 @@ class Contexts:
         self._memo.use("declaration", name)
         paths = filter(self._environment.is_built, tree.mentions(name))
         for path in paths:
-            if may_declare_anywhere(tree.files[path], name.encode()) and self.in_the_program([path]):
+            if tree.derived(Declarers).may_declare_anywhere(path, name.encode()) and self.in_the_program([path]):
                 self._memo.use("file", path)
                 return True
         return False

@@ -1,8 +1,7 @@
 """Tells the few files that may declare a name from the many that use it, without parsing them."""
 
 import re
-from collections.abc import Iterator, Set
-from functools import lru_cache
+from collections.abc import Callable, Iterator
 
 from hazard_audit.source.preprocess.text_search import COMMENT, LITERAL, STRING, find_word, without_comments, words_of
 
@@ -28,26 +27,21 @@ _OPEN_INITIALISER = re.compile(rb"(?s)=[^,=]*(?:[({\[].*)?\Z")
 _LOCAL = re.compile(rb"[\w>](?<!return)(?<!else)(?<!case)(?<![- ]>)[ *&]+\Z")
 
 
-def may_declare(text: bytes, name: bytes) -> bool:
-    """Outside its functions. It may have a macro do that."""
+def may_declare(text: bytes, name: bytes, stripped: Callable[[], bytes] | None = None) -> bool:
+    """Outside its functions. It may have a macro do that. `stripped` gives its `outer_code`."""
     if all(_is_plainly_used(text, at, at + len(name)) for at in _places(text, name)):
         return False
-    code = _outer_code(text)
+    code = stripped() if stripped else outer_code(text)
     return any(_looks_declared(code, at, at + len(name)) and not _is_a_value(code, at) for at in _places(code, name))
 
 
-def may_declare_anywhere(text: bytes, name: bytes) -> bool:
-    """As a local variable too."""
+def may_declare_locally(text: bytes, name: bytes) -> bool:
     for at in _places(text, name):
         line = text[text.rfind(b"\n", 0, at) + 1 : at].lstrip()
         is_code = not (b"//" in line or line.startswith((b"* ", b"#")))
         if is_code and _LOCAL.search(line[-20:]) and _AFTER_DECLARED.match(text, at + len(name)):
             return True
-    return may_declare(text, name)
-
-
-def is_named_outside_functions(text: bytes, names: Set[bytes]) -> bool:
-    return not names.isdisjoint(words_of(_outer_code(text)))
+    return False
 
 
 def _places(text: bytes, name: bytes) -> Iterator[int]:
@@ -89,9 +83,8 @@ def _is_a_value(code: bytes, start: int) -> bool:
     return b"static_assert" in statement or bool(_OPEN_INITIALISER.search(statement))
 
 
-@lru_cache(maxsize=2048)
-def _outer_code(text: bytes) -> bytes:
-    """With the text of those of its macros that it uses there."""
+def outer_code(text: bytes) -> bytes:
+    """What lies outside its functions, with the text of the macros of its own that it uses there."""
     code, macros = _stripped(text, skips_functions=True) or _stripped(text, skips_functions=False) or (text, {})
     for part in (parts := [code]):
         for name in sorted(words_of(part) & macros.keys()):

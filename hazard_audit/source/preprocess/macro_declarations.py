@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 from functools import cached_property
 
-from hazard_audit.source.preprocess.declared import is_named_outside_functions, may_declare
+from hazard_audit.source.preprocess.declared import may_declare
+from hazard_audit.source.preprocess.declarers import Declarers
 from hazard_audit.source.preprocess.pasting import PastedNames, is_made_of
 from hazard_audit.source.preprocess.text_search import has_word
 from hazard_audit.source.preprocess.tree import Derived, SourceTree
@@ -50,10 +51,8 @@ class MacroDeclarations(Derived):
         ]
 
     def _using(self, macro: bytes) -> list[str]:
-        files = self._tree.files
-        return [
-            path for path in self._tree.mentions(macro.decode()) if is_named_outside_functions(files[path], {macro})
-        ]
+        names = self._tree.derived(Declarers).names_outside_functions
+        return [path for path in self._tree.mentions(macro.decode()) if names(path, {macro})]
 
     @cached_property
     def _definers(self) -> frozenset[str]:
@@ -62,9 +61,5 @@ class MacroDeclarations(Derived):
     @cached_property
     def pasting(self) -> dict[str, set[bytes]]:
         """The files that paste outside their functions, with the pieces that they have."""
-        pasted, files = self._tree.derived(PastedNames), self._tree.files
-        return {
-            path: pieces
-            for path, pieces in pasted.pieces.items()
-            if is_named_outside_functions(files[path], pasted.macros)
-        }
+        pasted, names = self._tree.derived(PastedNames), self._tree.derived(Declarers).names_outside_functions
+        return {path: pieces for path, pieces in pasted.pieces.items() if names(path, pasted.macros)}
