@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from hazard_audit.editor.documents import Document
 from hazard_audit.editor.messages import Job, Position, Reply, Setup, Span, Task
+from hazard_audit.editor.patience import Patience
 from hazard_audit.editor.process import WorkerProcess
 
 Publish = Callable[[Document, Reply], None]
@@ -18,8 +19,6 @@ Publish = Callable[[Document, Reply], None]
 _PAUSE_SECONDS = 0.3  # in the typing, before anything else gets a turn
 _POLL_SECONDS = 2.0
 _DOCUMENTS_PER_POLL = 10  # with more, the looks at the disk grow rarer
-_STALE_SECONDS = 5.0  # for which an outdated audit may go on, since a new worker has to read the checkout again
-_COLD_STALE_SECONDS = 30.0  # for a document's first audit, whose work the later ones reuse
 _IDLE_SECONDS = 120.0  # for which a checkout with no open document stays in memory
 
 
@@ -107,6 +106,7 @@ class Lane:
         self._session, self._root, self._purpose = session, root, purpose
         self._worker = WorkerProcess(session.setup)
         self._successor: tuple[WorkerProcess, asyncio.Task[None]] | None = None
+        self._patience = Patience()
         self._woken = asyncio.Event()
         self._questions: list[_Question] = []
         self.round = 0
@@ -216,11 +216,13 @@ class Lane:
         self._hand_over()
         session, edits = self._session, self._session.edits
         asking = asyncio.create_task(self._worker.ask(job))
-        stale_since, patience = None, _COLD_STALE_SECONDS if document.revision is None else _STALE_SECONDS
+        stale_since, started, is_first = None, time.monotonic(), document.revision is None
         while not (await asyncio.wait([asking], timeout=_PAUSE_SECONDS))[0]:
             stale_since = stale_since or (time.monotonic() if session.edits != edits else None)
-            if stale_since and time.monotonic() - stale_since > patience:
+            if stale_since and time.monotonic() - stale_since > self._patience.seconds(is_first):
                 asking.cancel()
+        if is_first:
+            self._patience.note_first(time.monotonic() - started, was_stopped=asking.cancelled())
         if asking.cancelled():
             self._forget_revisions()
             return None
