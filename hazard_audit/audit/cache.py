@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hazard_audit import __version__
 from hazard_audit.audit.changes import Changes, Manifest, manifest_of
@@ -57,6 +58,14 @@ class Computed(Struct, array_like=True):
     outer_codes: OuterCodes
 
 
+class _Version(Struct):
+    """Of a tree. Edits in place change only this much of its manifest."""
+
+    manifest: str
+    digests: list[bytes]
+    issuing: list[bytes]
+
+
 class _Overview(Struct):
     issuing: list[bytes]
     # Macros and types with built-in names, symbols and enclosed headers, which bear on every file.
@@ -83,10 +92,10 @@ def name_for(kind: str, inputs: object, content: bytes) -> str:
 class Store:
     """Named records. The newest of this process stay in memory, whether or not they also go to disk."""
 
-    def __init__(self, on_disk: bool) -> None:
+    def __init__(self, on_disk: bool, most_bytes: int = _BYTES_IN_MEMORY) -> None:
         self.folder = user_cache() / "verdicts" if on_disk else None
         self._records: dict[str, bytes] = {}
-        self._size = 0
+        self._size, self._most_bytes = 0, most_bytes
 
     def read(self, name: str, kind: type[_Stored]) -> _Stored | None:
         with contextlib.suppress(OSError, msgspec.MsgspecError):
@@ -105,7 +114,7 @@ class Store:
     def _keep(self, name: str, body: bytes) -> None:
         self._size += len(body) - len(self._records.pop(name, b""))
         self._records[name] = body
-        while self._size > _BYTES_IN_MEMORY:
+        while self._size > self._most_bytes:
             self._size -= len(self._records.pop(next(iter(self._records))))
 
     def write(self, name: str, value: object) -> None:
@@ -139,6 +148,7 @@ class ResultCache:
             self._overview = before_edits._overview
         searched = os.fsencode("\0".join(tree.searched))
         self._tree_id = digest(searched, os.fsencode("\0".join(self._digests)), *self._digests.values()).hex()
+        self._manifest_name: str = before_edits._manifest_name if before_edits else f"manifest-{self._tree_id}"
         self._stored_index: Index | None = None
         if store.folder and tree.earlier_index is None:
             tree.earlier_index = self._read_index
@@ -204,7 +214,10 @@ class ResultCache:
         return list(filter(built_on(self._tree, arch), self.issuing))
 
     def prepare_to_store(self) -> None:
-        self._store.write(f"tree-{self._tree_id}", manifest_of(self._tree, self.issuing))
+        if self._manifest_name.endswith(self._tree_id) or not self._store.has(self._manifest_name):
+            self._store.write(self._manifest_name, manifest_of(self._tree, self.issuing))
+        version = _Version(self._manifest_name, list(self._digests.values()), self._overview.issuing)
+        self._store.write(f"tree-{self._tree_id}", version)
         if self._tree.earlier_index == self._read_index and self._tree.index is not self._stored_index:
             self._store.write(self._index_name, self._tree.index)
         self._store.remove_old()
@@ -277,9 +290,14 @@ class ResultCache:
             current = {each: codes[each] for each in self._digests.values() if each in codes}
             self._store.write(f"outer-{self._index_name}", current)
 
+    def _manifest_of(self, tree_id: str) -> Manifest[msgspec.Raw] | None:
+        version = self._store.read(f"tree-{tree_id}", _Version)
+        first = self._store.read(version.manifest, Manifest[msgspec.Raw]) if version else None
+        return replace(first, digests=version.digests, issuing=version.issuing) if version and first else None
+
     def _holds(self, entry: Entry, unit: Unit, parsed: Parse) -> bool:
         if entry.manifest not in self._changes:
-            old = self._store.read(f"tree-{entry.manifest}", Manifest[msgspec.Raw])
+            old = self._manifest_of(entry.manifest)
             self._changes[entry.manifest] = Changes(old, self._tree, self.issuing) if old else None
         changes = self._changes[entry.manifest]
         used = msgspec.msgpack.decode(entry.dependencies, type=Dependencies)

@@ -29,7 +29,7 @@ _TASKS: dict[str, Callable[[Project, Job], object]] = {
     "lenses": lenses,
     "fix": fix,
 }
-_MOST_WASTE = 100 << 20
+_MOST_WASTE, _MOST_STORED = 100 << 20, 20 << 20
 _MOST_REVISIONS = 5000  # where memory cannot be measured
 _MOST_NEW_BLOCKS = 300_000
 
@@ -68,7 +68,7 @@ class Worker:
                 del self._projects[other]
         if scope not in self._projects:
             # Most versions of a buffer last for one keystroke, but a fix audits its version again.
-            store = Store(on_disk=job.task == "fix" and self._setup.options.use_cache)
+            store = Store(self._setup.options.use_cache) if job.task == "fix" else Store(False, _MOST_STORED)
             self._projects[scope] = Project(self._setup, scope, store)
         return self._projects[scope]
 
