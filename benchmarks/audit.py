@@ -59,17 +59,17 @@ def kernel_in(tree: Path) -> str:
     return next(path for path in found if "wormhole" in path and b"TTI_" in (tree / path).read_bytes())
 
 
-def against_base(tree: Path, rounds: int) -> list[float]:
-    """The wall time after one more line in each architecture's exp, with the base in the cache."""
-    commit_as_base(tree)
-    seconds = []
-    for file in (tree / EDITED.format(arch) for arch in ("wormhole_b0", "blackhole")):
-        text = file.read_text(encoding="utf-8")
-        for number in range(rounds):
-            file.write_text(edited(text, number), encoding="utf-8")
-            seconds.append(measure(hazard_audit("check", "--base=HEAD", *RULES), VERDICT_CODES, tree).wall_seconds)
-        file.write_text(text, encoding="utf-8")
-    return seconds
+def against_base(tree: Path, arch: str, rounds: int) -> float:
+    """The median ratio after one more line in the architecture's exp, with the base in the cache."""
+    file, ratios = tree / EDITED.format(arch), []
+    text = file.read_text(encoding="utf-8")
+    for number in range(rounds):
+        file.write_text(edited(text, number), encoding="utf-8")
+        parse = measure([sys.executable, "-c", BARE_PARSE], cwd=tree)
+        audit = measure(hazard_audit("check", "--base=HEAD", *RULES), VERDICT_CODES, tree)
+        ratios.append(audit.wall_seconds / parse.wall_seconds)
+    file.write_text(text, encoding="utf-8")
+    return statistics.median(ratios)
 
 
 def synthetic_checkout(root: Path, kernels: int) -> Path:
@@ -101,8 +101,9 @@ def main() -> int:
         ratios = sorted(full.wall_seconds / parse.wall_seconds for parse, full in rounds)
         parse, full = (min(costs, key=lambda cost: cost.wall_seconds) for costs in zip(*rounds, strict=True))
         (warm,) = best_of(given.rounds + 1, one, exit_codes=VERDICT_CODES, cwd=tree)
-        after_edit = statistics.median(against_base(tree, given.rounds))
-        typed = statistics.median(asyncio.run(session(tree, tree / FILES[0], 9))[1])
+        commit_as_base(tree)
+        after_edit = {arch: against_base(tree, arch, max(given.rounds, 5)) for arch in ("wormhole_b0", "blackhole")}
+        _, typed = asyncio.run(session(tree, tree / FILES[0], 14))
         agrees = sites(tree, kernel_in(tree)) == sites(tree, ".") != []
         small, large = (cold(cache, whole, synthetic_checkout(Path(work, str(n)), n)) for n in (300, 3000))
         python, usage = best_of(10, [sys.executable, "-c", "pass"], hazard_audit("--help"))
@@ -112,9 +113,12 @@ def main() -> int:
     met = [
         check("whole tree, cold cache, median round", statistics.median(ratios), at_most=1.5),
         check("largest process", max(full.peak_mb for _, full in rounds), at_most=500, unit=" MB"),
-        check("--base after a one-line edit, warm cache", after_edit / parse.wall_seconds, at_most=0.5),
+        *(check(f"--base after an edit for {arch}, warm", ratio, at_most=0.5) for arch, ratio in after_edit.items()),
         check("one file, warm cache", warm.wall_seconds / parse.wall_seconds, at_most=0.15),
-        check("an edit in the editor to its diagnostics", typed / parse.wall_seconds, at_most=0.1),
+        *(
+            check(f"an edit {kind} to its diagnostics", statistics.median(seconds) / parse.wall_seconds, at_most=0.1)
+            for kind, seconds in typed.items()
+        ),
         check("ten times the synthetic kernels", large.wall_seconds / small.wall_seconds, at_most=12),
         check("--help against a bare Python start", usage.wall_seconds / python.wall_seconds, at_most=8),
     ]

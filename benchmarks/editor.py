@@ -1,12 +1,15 @@
 """The time from an edit to its diagnostics, as a ratio to a bare tree-sitter parse of the tree in the same run.
 
-python benchmarks/editor.py [TREE]   # ttnn 0.81.1 by default, downloaded on first use
+python benchmarks/editor.py [TREE]       # ttnn 0.81.1 by default, downloaded on first use
+python benchmarks/editor.py --sample 40  # so many of its files with instructions, drawn with a fixed seed
 
 The real server runs in a subprocess. Every edit changes an instruction, and makes a text that it has not seen.
+Every other edit also adds a line, which moves all the functions below it.
 """
 
 import argparse
 import asyncio
+import random
 import statistics
 import sys
 import time
@@ -15,7 +18,7 @@ from pathlib import Path
 from lsprotocol import types as lsp
 from measure import best_of, check, hazard_audit
 from pygls.lsp.client import LanguageClient
-from tree import BARE_PARSE, RULES, edited
+from tree import BARE_PARSE, FIRST_INSTRUCTION, RULES, edited
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from corpora.real_trees import fetch
@@ -27,11 +30,11 @@ FILES = (
     "tt_metal/tt-llk/tt_llk_wormhole_b0/llk_lib/llk_math_matmul.h",
 )
 TYPING_SECONDS = 0.25  # between one answer and the next edit
-Timings = tuple[float, list[float]]
+Timings = tuple[float, dict[str, list[float]]]
 
 
 async def session(tree: Path, file: Path, edits: int) -> Timings:
-    """The seconds that opening the file takes, and each edit."""
+    """The seconds that opening the file takes, and each edit by its kind."""
     client, uri, text = LanguageClient("benchmark", "1"), file.as_uri(), file.read_text(encoding="utf-8")
     published: asyncio.Queue[lsp.PublishDiagnosticsParams] = asyncio.Queue()
     client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: published.put_nowait(params))
@@ -44,7 +47,7 @@ async def session(tree: Path, file: Path, edits: int) -> Timings:
         started = time.perf_counter()
         if version:
             document = lsp.VersionedTextDocumentIdentifier(version=version, uri=uri)
-            change = lsp.TextDocumentContentChangeWholeDocument(edited(text, version))
+            change = lsp.TextDocumentContentChangeWholeDocument(edited(text, version, (version + 1) // 2))
             client.text_document_did_change(lsp.DidChangeTextDocumentParams(document, [change]))
         else:
             client.text_document_did_open(lsp.DidOpenTextDocumentParams(lsp.TextDocumentItem(uri, "cpp", 0, text)))
@@ -57,25 +60,34 @@ async def session(tree: Path, file: Path, edits: int) -> Timings:
     await client.shutdown_async(None)
     client.exit(None)
     await client.stop()
-    return seconds[0], seconds[1:]
+    return seconds[0], {"within a line": seconds[2::2], "that adds a line": seconds[1::2]}
+
+
+def sample(tree: Path, count: int) -> list[str]:
+    paths = (path for path in sorted(tree.rglob("*.h")) if "wormhole" in str(path) or "blackhole" in str(path))
+    issuing = [path for path in paths if FIRST_INSTRUCTION.search(path.read_text(encoding="utf-8"))]
+    return [path.relative_to(tree).as_posix() for path in random.Random(0).sample(issuing, count)]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree", type=Path, nargs="?")
-    parser.add_argument("--edits", type=int, default=9)
+    parser.add_argument("--edits", type=int, default=14)
     parser.add_argument("--rounds", type=int, default=3, help="of the parse")
     parser.add_argument("--file", action="append", help="within the tree, in place of the usual ones")
+    parser.add_argument("--sample", type=int, default=0)
     given = parser.parse_args()
     tree = (given.tree or fetch("ttnn-0.81.1")).resolve()
     (parse,) = best_of(given.rounds, [sys.executable, "-c", BARE_PARSE], cwd=tree)
     print(f"bare parse: {parse}")
     met = []
-    for name in given.file or FILES:
+    for name in given.file or sample(tree, given.sample) or FILES:
         opening, edits = asyncio.run(session(tree, tree / name, given.edits))
-        median = statistics.median(edits)
-        print(f"{name}\nopening: {opening:.2f} s; an edit: {median:.2f} s median, {max(edits):.2f} s at most")
-        met.append(check("an edit to its diagnostics, median", median / parse.wall_seconds, at_most=0.1))
+        print(f"{name}\nopening: {opening:.2f} s")
+        for kind, seconds in edits.items():
+            median = statistics.median(seconds)
+            print(f"an edit {kind}: {median:.2f} s median, {max(seconds):.2f} s at most")
+            met.append(check("to its diagnostics, median", median / parse.wall_seconds, at_most=0.1))
     return 0 if all(met) else 1
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 RULES = ("--offline", "--sfpi", "7.69.0")
 SOURCE_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx", ".inl", ".inc", ".ipp", ".tpp")
+FIRST_INSTRUCTION = re.compile(r"^ +TTI_\w+\(", re.MULTILINE)
 BARE_PARSE = f"""
 import pathlib, tree_sitter, tree_sitter_cpp
 parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
@@ -25,8 +26,9 @@ def commit_as_base(tree: Path) -> None:
         git(tree, *command)
 
 
-def edited(text: str, number: int) -> str:
-    """With one more line before the file's first instruction."""
-    first = re.search(r"^ +TTI_\w+\(", text, re.MULTILINE)
+def edited(text: str, number: int, lines: int = 1) -> str:
+    """With one more instruction before the file's first, and so many more lines."""
+    first = FIRST_INSTRUCTION.search(text)
     assert first
-    return f"{text[: first.start()]}    TTI_SFPLOADI(7, 0, {number});\n{text[first.start() :]}"
+    instruction = f"TTI_SFPLOADI(7, 0, {number});" if "TTI_SFP" in text else f"TTI_SETDMAREG(0, {number}, 0, 126);"
+    return text[: first.start()] + f"    {instruction}" + "\n" * lines + text[first.start() :]
