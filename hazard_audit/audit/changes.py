@@ -57,6 +57,7 @@ class Changes:
         self._macros: set[str] = set()  # those that another set of files defines
         self._tested: set[str] = set()
         self._usings: set[str] = set()
+        self._namespaces: set[str] = set()
         self._has_operators = False
         self._skimmed_alike: set[str] = set()
         for path in self.files:
@@ -80,6 +81,7 @@ class Changes:
         self._tested |= was.tested ^ now.tested
         self._usings |= was.usings ^ now.usings
         self._usings.update(now.usings if was.macros_with_usings != now.macros_with_usings else ())
+        self._namespaces.update(each[-1] for each in was.namespaces ^ now.namespaces)
         self._has_operators |= was.operators != now.operators or was.enumerations != now.enumerations
         differing = set(was.includes).symmetric_difference(now.includes)
         if was.computes_include != now.computes_include:
@@ -139,6 +141,7 @@ class Changes:
             "macro": self._macros.intersection,
             "tested": self._tested.intersection,
             "using": self._usings.intersection,
+            "namespace": self._namespaces.intersection,
             "issues": self._issue_differently.intersection,
             "name": words.intersection,
             "use": partial(filter, lambda key: key.partition(" ")[0] in words and self._users(key, used, seen)),

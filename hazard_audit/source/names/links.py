@@ -2,7 +2,9 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
+
+from msgspec.structs import replace
 
 from hazard_audit.analysis import limits
 from hazard_audit.common.errors import UserError
@@ -12,7 +14,7 @@ from hazard_audit.source.preprocess import layout, switches
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.skim import AHEAD, NESTED
 from hazard_audit.source.preprocess.tree import SourceTree
-from hazard_audit.source.syntax.declarations import Entity
+from hazard_audit.source.syntax.declarations import Entity, Scope
 from hazard_audit.source.syntax.parsed_file import ParsedFile
 from hazard_audit.source.syntax.usings import GLOBAL, Link, LinkKind
 
@@ -28,13 +30,14 @@ class Links:
     def is_drawn_on(self, entity: Entity) -> bool:
         return self.is_imported(entity) or bool(self._files_with(_space_of(entity)))
 
-    def leading_to(self, declared: list[Entity], parts_written: int, path: str) -> list[Link]:
-        """Through any number of others."""
+    def leading_to(self, declared: list[Entity], parts_written: int, path: str, opened: frozenset[str]) -> list[Link]:
+        """Through any number of others. `opened` has the names in the directives of the user's own blocks."""
         files = dict.fromkeys((self._names.parsed(path), *(each.file for each in declared)))
         names = {each.name for each in declared}
         spaces = {space for each in declared for space in (GLOBAL, *each.scope)[-parts_written:]}
         searched: set[str] = set()
         assumed: list[Link] = []
+        named: set[str] = set()
         while fresh := sorted(spaces - searched):
             searched.update(fresh)
             for space in fresh:
@@ -42,9 +45,33 @@ class Links:
                     paths, are_too_many = self._in_sight(key, path)
                     files.update(dict.fromkeys(self._parsed(paths)))
                     assumed += _opened_anywhere(files, space) if are_too_many else ()
+            drawn_on = opened & spaces
             for link in (each for file in files for each in file.links if _may_draw_on(each, names, spaces)):
                 spaces.update([link.name] if link.kind is LinkKind.ALIAS else link.home[-2:] or [GLOBAL])
+                drawn_on |= {link.target[-1]} if link.kind in (LinkKind.DIRECTIVE, LinkKind.ALIAS) else set()
+            for name in sorted(drawn_on - named):
+                named.add(name)
+                for namesake, openers in self._namesakes(name, path).items():
+                    files.update(dict.fromkeys(self._parsed(openers[: limits.OPENERS])))
+                    spaces.update(namesake[-2:-1])
+                    assumed += _maybe_opened(files, namesake) if len(openers) > limits.OPENERS else ()
         return [*(each for file in files for each in file.links), *assumed]
+
+    def _namesakes(self, name: str, path: str) -> dict[Scope, list[str]]:
+        """If several namespaces of the name are in sight, a directive may mean any. With some files that open each."""
+        self._memo.use("namespace", name)
+        names, everywhere = self._names, self._tree.derived(Scattered).namespaces.get(name, {})
+        reach, in_sight = names.in_reach(path), dict[Scope, list[str]]()
+        rarest_first = sorted(everywhere, key=lambda each: len(everywhere[each]))
+        for namesake in rarest_first:
+            if not in_sight and namesake == rarest_first[-1]:
+                break
+            paths = everywhere[namesake]
+            others = [each for each in paths if each not in reach] if names.includers(path) else []
+            openers = chain(filter(reach.__contains__, paths), names.ahead_of(path, others))
+            if first := list(islice(openers, limits.OPENERS + 1)):
+                in_sight[namesake] = first
+        return in_sight if len(in_sight) > 1 else {}
 
     def _in_sight(self, key: str, path: str) -> tuple[list[str], bool]:
         """The files with such a `using`, and whether those with a plain directive were too many to list."""
@@ -84,6 +111,13 @@ def _may_draw_on(link: Link, names: set[str], spaces: set[str]) -> bool:
     if link.kind is LinkKind.DECLARATION:
         return link.name in names
     return link.kind is not LinkKind.NAMESPACE and link.target[-1] in spaces
+
+
+def _maybe_opened(files: Iterable[ParsedFile], namespace: Scope) -> list[Link]:
+    """Stands in for the files that open it and were too many to parse."""
+    links = (it for file in files for it in file.links if (*it.home, it.name) == namespace)
+    when = switches.may_hold(f"an earlier `namespace {'::'.join(namespace)}`")
+    return [replace(each, condition=when, is_assumed=True) for each in islice(links, 1)]
 
 
 def _opened_anywhere(files: Iterable[ParsedFile], space: str) -> list[Link]:

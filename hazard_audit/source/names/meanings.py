@@ -91,15 +91,15 @@ class Meanings:
 
     def _by_the_rules(self, use: _Use, opened: Opened) -> Variants[Found | InType]:
         parts, is_global, home, place = use
-        path = place.file.path
+        path, spaces = place.file.path, frozenset(written[-1] for written, _ in opened)
 
         def declared(name: str) -> list[Entity]:
             return self._declared(path, name) if name == parts[-1] else self._types(path, name)
 
         def links() -> list[Link]:
-            return self._links.leading_to([each for name in parts for each in declared(name)], len(parts), path)
+            return self._links.leading_to([each for name in parts for each in declared(name)], len(parts), path, spaces)
 
-        scoping = Scoping(declared, self._memo.get(("name", "links", path, parts), links), self.precedes)
+        scoping = Scoping(declared, self._memo.get(("name", "links", path, parts, spaces), links), self.precedes)
         drawn, start = scoping.drawn_by(opened, home, place), (GLOBAL,) * is_global
         options: list[tuple[Condition, Found | InType]] = []
         left = TRUE

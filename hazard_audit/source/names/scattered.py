@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+from hazard_audit.source.preprocess.blocks import Scope
+from hazard_audit.source.preprocess.enclosing import Enclosing
 from hazard_audit.source.preprocess.tree import Derived, SourceTree
 
 
@@ -25,6 +27,16 @@ class Scattered(Derived):
             for used in skimmed.usings:
                 self.usings.setdefault(used, set()).add(path)
             self._enumerations.update(skimmed.enumerations)
+
+    @cached_property
+    def namespaces(self) -> dict[str, dict[Scope, list[str]]]:
+        """For a name, the namespaces that have it, and the files that open each."""
+        named: dict[str, dict[Scope, list[str]]] = {}
+        enclosing = self._tree.derived(Enclosing).scopes
+        for path, skimmed in self._tree.skims.items():
+            for each in sorted(skimmed.namespaces):
+                named.setdefault(each[-1], {}).setdefault((enclosing.get(path) or ()) + each, []).append(path)
+        return named
 
     @cached_property
     def enumeration_operators(self) -> frozenset[str]:

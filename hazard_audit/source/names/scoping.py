@@ -7,9 +7,10 @@ from operator import eq
 
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition, any_of
 from hazard_audit.source.names.order import Place, place_of
+from hazard_audit.source.preprocess.blocks import NAMELESS
 from hazard_audit.source.syntax.declarations import TYPE_KINDS, Entity, Enumerator, Scope
 from hazard_audit.source.syntax.nodes import Opened
-from hazard_audit.source.syntax.usings import GLOBAL, NAMELESS, Link, LinkKind
+from hazard_audit.source.syntax.usings import GLOBAL, Link, LinkKind
 
 Target = Entity | Scope  # a scope stands for its namespace
 Meant = dict[Target, Condition]

@@ -2,10 +2,8 @@
 
 from hazard_audit.isa.arch import ARCHES
 from hazard_audit.source.preprocess import layout
-from hazard_audit.source.preprocess.skim import OTHER_BLOCK
+from hazard_audit.source.preprocess.blocks import OTHER_BLOCK, Scope
 from hazard_audit.source.preprocess.tree import Derived, SourceTree
-
-Scope = tuple[str, ...]
 
 
 class Enclosing(Derived):

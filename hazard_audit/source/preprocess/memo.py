@@ -19,6 +19,7 @@ Kind = Literal[
     "macro",  # which files define it
     "tested",  # whether an `#if` tests it
     "using",  # which files have this among their skim's `usings`
+    "namespace",  # which files open one of this name, and where
     "name",  # which files have this word
     "use",  # which files have this word in their code or macros; after a space, one that they must have too
     "pattern",  # whether a file has a match: a word that every match holds, a space, and the regular expression

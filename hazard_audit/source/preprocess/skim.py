@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from hazard_audit.source.preprocess.blocks import blocks_in
 from hazard_audit.source.preprocess.lexing import with_whole_tokens
-from hazard_audit.source.preprocess.text_search import COMMENT, LITERAL, find_word, without_comments, words_of
+from hazard_audit.source.preprocess.text_search import COMMENT, find_word, without_comments, words_of
 
 _DIRECTIVE = re.compile(
     rb'#[ \t]*(?:(?:define|undef)[ \t]+(\w+)|include(?:_next)?[ \t]*(?:["<]([^">\n]+)[">]|(\w))'
@@ -38,14 +39,9 @@ _LINKER_HINTS = (b"asm", b"alias", b"weakref", b"ifunc")
 _OPEN_DEFINITION = re.compile(rb"#[ \t]*define[ \t]+(\w+)(?:[^\n\\]|\\.)*", re.DOTALL)
 _USING = re.compile(rb"using\s+(namespace\s|enum\s)?([\w:\s,]+?)(?:;|\s*\n\s*#)")
 _RENAMED = re.compile(rb"namespace\s+(?:(?<=inline namespace )(\w+)|\w+\s*=[\w:\s]*?(\w+)\s*;)")
-_BLOCK_OR_INCLUDE = re.compile(
-    rb'(?P<inline>inline\s+)?namespace\b(?P<names>[\w:\s]*)\{|extern\s*"C\+*"\s*\{|[{}]'
-    rb'|#[ \t]*(?:include[ \t]*["<](?P<file>[^">\n]+).|(?P<keyword>if|el|endif)|define(?:[^\n\\]|\\\s*)*)|%b' % LITERAL
-)
 _LONGEST_HEAD = 300
 # A skim has a `using` again behind these, if an include follows it, and unless it is a directive outside all braces.
 AHEAD, NESTED = "<", "{"
-OTHER_BLOCK = "{"  # in a scope, for a class, a function or an initialiser
 
 
 class Addition(Struct, frozen=True, array_like=True):
@@ -74,6 +70,7 @@ class Skim(Struct, frozen=True, array_like=True):
     usings: frozenset[str]  # each `space::name` that it imports, and each `space` that it opens or renames
     macros_with_usings: list[str]
     enclosed: list[tuple[str, tuple[str, ...]]]  # what it includes inside braces, and in which scope
+    namespaces: frozenset[tuple[str, ...]]  # that it opens or gives as an alias, each with those around it
 
 
 def code_of(stored: bytes) -> bytes:
@@ -111,7 +108,7 @@ def skim(stored: bytes, code: bytes | None = None) -> Skim:
         b"pop_macro" in data and bool(_RESTORES_IN_A_MACRO.search(data)),
         frozenset(_usings(data)),
         [name.decode() for name, body in definitions if _USING.search(body + b";")],
-        list(_enclosed(data)),
+        *blocks_in(data),
     )
 
 
@@ -125,29 +122,6 @@ def _usings(text: bytes) -> Iterator[str]:
         depth, done = depth + text.count(b"{", done, at) - text.count(b"}", done, at), at
         is_plain = not depth and text.startswith(b"using namespace", at)
         yield from (mark + key.decode() for mark in ("", *AHEAD * (at < last_include), *NESTED * (not is_plain)))
-
-
-def _enclosed(text: bytes) -> Iterator[tuple[str, tuple[str, ...]]]:
-    last_include = max(text.rfind(b"include"), 0)
-    if text.find(b"{", 0, last_include) < 0:
-        return
-    blocks: list[tuple[str, ...]] = []
-    groups: list[list[tuple[str, ...]]] = []  # the blocks that were open at each `#if`
-    for found in _BLOCK_OR_INCLUDE.finditer(text):
-        if found.start() > last_include:
-            return
-        if found[0] == b"}":
-            del blocks[-1:]
-        elif found["keyword"] == b"if":
-            groups.append(blocks.copy())
-        elif found["keyword"] and groups:
-            blocks = groups[-1].copy() if found["keyword"] == b"el" else blocks
-            del groups[len(groups) - (found["keyword"] == b"endif") :]
-        elif found[0].endswith(b"{") and not found[0].startswith(b"#"):
-            names = () if found["inline"] else tuple(re.findall(r"\w+", (found["names"] or b"").decode()))
-            blocks.append((OTHER_BLOCK,) if found[0] == b"{" else names)
-        elif found["file"] and (scope := tuple(name for each in blocks for name in each)):
-            yield os.fsdecode(found["file"]), scope
 
 
 def _additions(text: bytes) -> list[Addition]:

@@ -11,13 +11,13 @@ from tree_sitter import Node as Tree
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import Condition
 from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.blocks import NAMELESS
 from hazard_audit.source.preprocess.expansion import OVER_LIMIT
 from hazard_audit.source.preprocess.lexing import SiteMark
 from hazard_audit.source.preprocess.text_search import USES_SFPI, AnyOf, has_word, without_comments
 from hazard_audit.source.syntax import excerpts, nodes
 from hazard_audit.source.syntax.lower_expressions import line_of, text_of
 from hazard_audit.source.syntax.nodes import Node, Parameter, Type
-from hazard_audit.source.syntax.usings import NAMELESS
 
 if TYPE_CHECKING:
     from hazard_audit.source.syntax.parsed_file import ParsedFile

@@ -12,6 +12,7 @@ from tree_sitter import Node as Tree
 from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import FALSE, TRUE, Condition
 from hazard_audit.source.preprocess import layout
+from hazard_audit.source.preprocess.blocks import NAMELESS
 from hazard_audit.source.preprocess.enclosing import Enclosing
 from hazard_audit.source.preprocess.preprocessor import Preprocessed
 from hazard_audit.source.preprocess.tree import SourceTree
@@ -31,7 +32,7 @@ from hazard_audit.source.syntax.declarations import (
 from hazard_audit.source.syntax.garbled import functions_in, is_garbled
 from hazard_audit.source.syntax.lower_expressions import name_of, nameless, spelled, text_of
 from hazard_audit.source.syntax.lower_statements import StatementLowering, condition_of
-from hazard_audit.source.syntax.usings import NAMELESS, Link, LinkKind, usings_in
+from hazard_audit.source.syntax.usings import Link, LinkKind, usings_in
 
 _CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 # The grammar takes `(base) + i * 2` for a cast of `+i`, times 2. With a second pair of brackets it cannot.

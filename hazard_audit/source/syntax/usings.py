@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 GLOBAL = ""  # the first part of a name that starts with `::`
-NAMELESS = "(nameless)"
 _USING = re.compile(rb"(?:using\s+(namespace\s|enum\s)?|namespace\s+(\w+)\s*=)([\w:\s<>,]+(?:operator[^;]+)?);")
 # Whatever lets code use `MEMBER` without writing its namespace, `NAME`.
 OPENS_NAMESPACE = (
