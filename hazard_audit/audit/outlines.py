@@ -19,8 +19,8 @@ from hazard_audit.common.digests import digest
 from hazard_audit.source.evaluate.spellings import programmed_modes
 from hazard_audit.source.names.partners import is_outermost, preparers
 from hazard_audit.source.preprocess.memo import Dependencies, Kind
-from hazard_audit.source.preprocess.text_search import has_word, without_comments
-from hazard_audit.source.syntax.declarations import Function
+from hazard_audit.source.preprocess.text_search import has_word, lines_without_comments, without_comments
+from hazard_audit.source.syntax.declarations import Entity, Function
 from hazard_audit.source.syntax.parsed_file import ParsedFile
 
 _DIGITS = b"0123456789"
@@ -57,11 +57,11 @@ def _around(text: Collection[object], holes: Iterable[slice]) -> Iterator[slice]
 
 
 class _Outline:
-    """Made of the text as written, and as parsed. The latter numbers sites, strings and conditions as they come."""
+    """Made of the code as written, and as parsed. The latter numbers sites, strings and conditions as they come."""
 
     def __init__(self, file: ParsedFile) -> None:
         self._file = file
-        self._lines = file.written_lines
+        self._lines = lines_without_comments(file.written_lines)
         self._bodies: dict[str, list[_Body]] = {}
         self._others: list[Function] = []
         for function in file.functions:
@@ -74,7 +74,10 @@ class _Outline:
         self._preparers = {each.name for each, _ in preparers(file)}
 
     def fingerprint(self, functions: Set[str]) -> str:
-        return digest(self._digest, *map(self._digest_of, sorted(self._held(functions)))).hex()
+        held = sorted(self._held(functions))
+        code = digest(self._digest, *map(self._digest_of, held))
+        places = digest(self._places, *(self._place(each.function) for name in held for each in self._bodies[name]))
+        return f"{code.hex()} {places.hex()[:16]}"
 
     def has_elsewhere(self, word: bytes, functions: Set[str]) -> bool:
         """Whether the word is in a body that `fingerprint` leaves out."""
@@ -91,8 +94,18 @@ class _Outline:
             held |= self._bodies.keys() & self._preparers
         return held
 
+    def _place(self, entity: Entity) -> bytes:
+        first, last = map(self._file.line, entity.lines)
+        return b"\n".join([b"%d" % first, *self._file.written_lines[first - 1 : last]])
+
+    @cached_property
+    def _places(self) -> bytes:
+        free = {each.function for named in self._bodies.values() for each in named}
+        declared = (each for named in self._file.entities.values() for each in named)
+        return digest(*(self._place(each) for each in declared if each not in free and not each.owner))
+
     def _written(self, lines: slice) -> bytes:
-        return b"\n".join(self._lines[lines])
+        return b"\n".join(filter(None, self._lines[lines]))
 
     def _digest_of(self, name: str) -> bytes:
         if name not in self._digests:
@@ -111,8 +124,9 @@ class _Outline:
         file, bodies = self._file, [each for named in self._bodies.values() for each in named]
         spans = (slice(file.line(each.lines[0]) - 1, file.line(each.lines[1])) for each in self._others)
         around = _around(file.source, (slice(*each.tree.byte_range) for each in bodies))
-        parsed = b"\0".join(file.source[each] for each in around).translate(None, _DIGITS)
-        return digest(*self._outside, *map(self._written, spans), parsed, ascii(self._traits(bodies)).encode())
+        parsed = [b" ".join(file.source[each].split()) for each in around] + [each.text for each in self._others]
+        traits = ascii(self._traits(bodies)).encode()
+        return digest(*self._outside, *map(self._written, spans), b"\0".join(parsed).translate(None, _DIGITS), traits)
 
     def _traits(self, bodies: list[_Body]) -> tuple[object, ...]:
         """What is learnt from all of the file at once."""
@@ -141,7 +155,7 @@ def _outline(file: ParsedFile) -> _Outline:
 
 
 def fingerprint(file: ParsedFile, functions: Set[str]) -> str:
-    """Of the outline and of these functions' bodies, wherever in the file they lie."""
+    """Of the outline and of these functions' bodies; and after a space, of where in the file they lie."""
     return _outline(file).fingerprint(functions)
 
 
@@ -158,9 +172,9 @@ def is_spared(
         if (file := parsed(path)) is None:
             return False
         if kind == "outline":
-            # What it says of the file may have moved to another line.
-            is_touched = os.fsencode(path) in result or bool(_QUOTES_A_LINE.search(result))
-            is_touched = is_touched or fingerprint(file, functions) != fingerprints[path]
+            now, was = fingerprint(file, functions), fingerprints[path]
+            may_quote_it = os.fsencode(path) in result or _QUOTES_A_LINE.search(result)
+            is_touched = now != was if may_quote_it else now.split()[:1] != was.split()[:1]
         elif kind == "entity":
             is_declared = key in file.entities or f"~{key}" in file.entities or key in file.garbled
             is_touched = path not in fingerprints and is_declared

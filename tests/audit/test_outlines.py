@@ -56,6 +56,21 @@ def test_only_the_callers_of_an_edited_function_are_run_again(tmp_path, computed
     assert again == {"shared.h", "direct.h"} | quoting_a_line_that_moved
 
 
+def test_an_edit_that_moves_nothing_spares_those_who_quote_the_file(tmp_path, computed):
+    assert after_edit(tmp_path, computed, shared("TTI_SFPLOADI(7, 0, 1);"))[0] == {"shared.h", "direct.h"}
+
+
+def test_a_comment_that_moves_a_quoted_instruction_sideways(tmp_path, computed):
+    text = shared(NOP).replace(f"pad()\n{{\n    {NOP}", f"pad()\n{{\n    /* late */ {NOP}")
+    assert "pads.h" in after_edit(tmp_path, computed, text)[0]
+
+
+@pytest.mark.parametrize("before", ["/* new */ ", "// new\n\n/* lines\n*/\n"])
+def test_a_comment_spares_the_files_that_quote_no_line_of_its_own(tmp_path, computed, before):
+    again, _ = after_edit(tmp_path, computed, shared(NOP, before=before))
+    assert again.isdisjoint({"constant.h", "looks_up.h", "lone.h"})
+
+
 @pytest.mark.parametrize(
     ("text", "new_hazards"),
     [
@@ -73,6 +88,14 @@ def test_only_the_callers_of_an_edited_function_are_run_again(tmp_path, computed
 )
 def test_an_edit_in_a_body_reaches_those_who_can_see_it(tmp_path, computed, text, new_hazards):
     assert after_edit(tmp_path, computed, text)[1] == new_hazards
+
+
+@pytest.mark.parametrize("text", ["// {0}\n{1}\n", "/*\n{0}\n// */ {1}\n", 'auto s = "/*"; {1} // {0} */\n'])
+def test_code_beside_a_comment_still_counts(tmp_path, computed, text):
+    four, three = (f"constexpr int chosen = {each};" for each in "43")
+    user = '#include "shared.h"\n' + function("user", MAD, "TTI_SFPSTORE(chosen, 0, 0, 0);")
+    files = {SHARED: text.format(three, four), f"{WH}/user.h": user}
+    assert after_edit(tmp_path, computed, text.format(four, three), files)[1] == {"user.h"}
 
 
 def test_a_directive_that_moves_from_one_body_to_another(tmp_path, computed):

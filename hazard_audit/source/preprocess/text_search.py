@@ -1,6 +1,7 @@
 """Quick looks at source text, which spare parsing most of it."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 _WORD_BYTES = bytes(byte if chr(byte).isascii() and (chr(byte).isalnum() or byte == 95) else 32 for byte in range(256))
@@ -22,6 +23,15 @@ _COMMENT_OR_LITERAL = re.compile(rb"%b|%b" % (COMMENT, LITERAL), re.DOTALL)
 def without_comments(data: bytes) -> bytes:
     """Each is one space, as for the compiler."""
     return _COMMENT_OR_LITERAL.sub(lambda found: b" " if found[0].startswith(b"/") else found[0], data)
+
+
+def lines_without_comments(lines: Iterable[bytes]) -> list[bytes]:
+    """Each in its place, with no space around it."""
+
+    def blank(found: re.Match[bytes]) -> bytes:
+        return b" " + b"\n" * found[0].count(b"\n") if found[0].startswith(b"/") else found[0]
+
+    return [line.strip() for line in _COMMENT_OR_LITERAL.sub(blank, b"\n".join(lines)).split(b"\n")]
 
 
 def words_of(data: bytes) -> set[bytes]:
