@@ -10,13 +10,13 @@ from hazard_audit.source.names.scattered import Scattered
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.switches import THREAD
-from hazard_audit.source.preprocess.text_search import find_word
 from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
 from hazard_audit.source.syntax.declarations import Class, Entity, Enumeration, Function, Variable
 
 WHOLE_PROGRAM = "<nothing else>"  # in a build: it starts from a source file, which no other file adds to
 _CONVERSION = rb"NAME\s*(?:>\s*\(|\)\s*[\w(~-]|\(|\{[^}=,]+\}[;),]|;)"
 _STATIC_VARIABLE = rb"static\s(?:(?!const)[^;(){}=])*\bNAME\s*[,;={\[]"
+_ONCE, _TWICE = rb"\bNAME\b", rb"(?s)\bNAME\b.*\bNAME\b"
 _NUMBER = re.compile(r"bool|float|double|void|u?int\w*|size_t|(?:un)?signed.*|char|short|long.*|v(?:Float|U?Int)\w*")
 _MOST_INCLUDERS = 64
 _Entity = TypeVar("_Entity", bound=Entity)
@@ -180,11 +180,8 @@ class Additions:
         is_made = partial(self._names.is_written, enumeration.name, _CONVERSION)
         if not enumeration.name or not user.name.isidentifier() or self._memo.get(("name", enumeration), is_made):
             return True
-        text, word = self._tree.code(user.file.path), user.name.encode()
-        self._memo.use("file", user.file.path)
-        if find_word(text, word, find_word(text, word) + 1) >= 0:
-            return True
-        return self._names.is_written(user.name, rb"\bNAME\b", lambda path: path != user.file.path)
+        is_written, own = partial(self._names.is_written, user.name), user.file.path
+        return is_written(_ONCE, own.__ne__) or is_written(_TWICE, own.__eq__)
 
     def may_be_a_static_variable(self, name: str) -> bool:
         """Whether some class may have one of that name that is no constant."""
