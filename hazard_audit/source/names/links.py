@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -51,26 +51,26 @@ class Links:
                 drawn_on |= {link.target[-1]} if link.kind in (LinkKind.DIRECTIVE, LinkKind.ALIAS) else set()
             for name in sorted(drawn_on - named):
                 named.add(name)
-                for namesake, openers in self._namesakes(name, path).items():
-                    files.update(dict.fromkeys(self._parsed(openers[: limits.OPENERS])))
+                for namesake, (paths, are_too_many) in self._namesakes(name, path).items():
+                    files.update(dict.fromkeys(self._parsed(paths)))
                     spaces.update(namesake[-2:-1])
-                    assumed += _maybe_opened(files, namesake) if len(openers) > limits.OPENERS else ()
+                    assumed += _maybe_opened(files, namesake) if are_too_many else ()
         return [*(each for file in files for each in file.links), *assumed]
 
-    def _namesakes(self, name: str, path: str) -> dict[Scope, list[str]]:
-        """If several namespaces of the name are in sight, a directive may mean any. With some files that open each."""
+    def _namesakes(self, name: str, path: str) -> dict[Scope, tuple[list[str], bool]]:
+        """If several namespaces of the name are in sight, a directive may mean any. With the files that open each."""
         self._memo.use("namespace", name)
         names, everywhere = self._names, self._tree.derived(Scattered).namespaces.get(name, {})
-        reach, in_sight = names.in_reach(path), dict[Scope, list[str]]()
+        reach, in_sight = names.in_reach(path), dict[Scope, tuple[list[str], bool]]()
         rarest_first = sorted(everywhere, key=lambda each: len(everywhere[each]))
         for namesake in rarest_first:
             if not in_sight and namesake == rarest_first[-1]:
                 break
             paths = everywhere[namesake]
             others = [each for each in paths if each not in reach] if names.includers(path) else []
-            openers = chain(filter(reach.__contains__, paths), names.ahead_of(path, others))
-            if first := list(islice(openers, limits.OPENERS + 1)):
-                in_sight[namesake] = first
+            ahead = list(islice(names.ahead_of(path, others), limits.OPENERS + 1))
+            if openers := [*filter(reach.__contains__, paths), *ahead]:
+                in_sight[namesake] = openers, len(ahead) > limits.OPENERS
         return in_sight if len(in_sight) > 1 else {}
 
     def _in_sight(self, key: str, path: str) -> tuple[list[str], bool]:
@@ -116,7 +116,7 @@ def _may_draw_on(link: Link, names: set[str], spaces: set[str]) -> bool:
 def _maybe_opened(files: Iterable[ParsedFile], namespace: Scope) -> list[Link]:
     """Stands in for the files that open it and were too many to parse."""
     links = (it for file in files for it in file.links if (*it.home, it.name) == namespace)
-    when = switches.may_hold(f"an earlier `namespace {'::'.join(namespace)}`")
+    when = switches.is_in_doubt(f"an earlier `namespace {'::'.join(namespace)}`")
     return [replace(each, condition=when, is_assumed=True) for each in islice(links, 1)]
 
 

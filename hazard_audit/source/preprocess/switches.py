@@ -86,6 +86,14 @@ def may_hold(what: str) -> Condition:
 
 
 @cache
+def is_in_doubt(what: str) -> Condition:
+    """Unlike with `may_hold`, it may also be that no build lacks it."""
+    atom = Unseen(what, 0, 1)
+    atom.vague = True
+    return same(term_of(atom), 1)
+
+
+@cache
 def holds(test: str) -> Condition:
     """For a test that only the compiler, or a macro out of sight, can answer."""
     return same(term_of(Switch(test, 0, 1)), 1)
