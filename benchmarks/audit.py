@@ -5,7 +5,6 @@ python benchmarks/audit.py --against CLONE  # also another version of hazard-aud
 """
 
 import argparse
-import asyncio
 import json
 import os
 import shutil
@@ -15,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from editor import FILES, session
+from editor import FILES, check_edits, edit_ratios
 from measure import Command, Cost, best_of, check, hazard_audit, measure
 from tree import BARE_PARSE, RULES, commit_as_base, edited
 
@@ -103,7 +102,7 @@ def main() -> int:
         (warm,) = best_of(given.rounds + 1, one, exit_codes=VERDICT_CODES, cwd=tree)
         commit_as_base(tree)
         after_edit = {arch: against_base(tree, arch, max(given.rounds, 5)) for arch in ("wormhole_b0", "blackhole")}
-        _, typed = asyncio.run(session(tree, tree / FILES[0], 14))
+        typed = edit_ratios(tree, FILES[0], 14)
         agrees = sites(tree, kernel_in(tree)) == sites(tree, ".") != []
         small, large = (cold(cache, whole, synthetic_checkout(Path(work, str(n)), n)) for n in (300, 3000))
         python, usage = best_of(10, [sys.executable, "-c", "pass"], hazard_audit("--help"))
@@ -115,10 +114,7 @@ def main() -> int:
         check("largest process", max(full.peak_mb for _, full in rounds), at_most=500, unit=" MB"),
         *(check(f"--base after an edit for {arch}, warm", ratio, at_most=0.5) for arch, ratio in after_edit.items()),
         check("one file, warm cache", warm.wall_seconds / parse.wall_seconds, at_most=0.15),
-        *(
-            check(f"an edit {kind} to its diagnostics", statistics.median(seconds) / parse.wall_seconds, at_most=0.1)
-            for kind, seconds in typed.items()
-        ),
+        *check_edits(typed),
         check("ten times the synthetic kernels", large.wall_seconds / small.wall_seconds, at_most=12),
         check("--help against a bare Python start", usage.wall_seconds / python.wall_seconds, at_most=8),
     ]

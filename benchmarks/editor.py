@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 from lsprotocol import types as lsp
-from measure import best_of, check, hazard_audit
+from measure import check, hazard_audit, measure
 from pygls.lsp.client import LanguageClient
 from tree import BARE_PARSE, FIRST_INSTRUCTION, RULES, edited
 
@@ -63,6 +63,21 @@ async def session(tree: Path, file: Path, edits: int) -> Timings:
     return seconds[0], {"within a line": seconds[2::2], "that adds a line": seconds[1::2]}
 
 
+def edit_ratios(tree: Path, name: str, edits: int) -> dict[str, float]:
+    """The median for each kind. A shared machine's speed drifts, so the parse is timed before and after."""
+    before = measure([sys.executable, "-c", BARE_PARSE], cwd=tree).wall_seconds
+    opening, kinds = asyncio.run(session(tree, tree / name, edits))
+    parse = (before + measure([sys.executable, "-c", BARE_PARSE], cwd=tree).wall_seconds) / 2
+    print(f"{name}\nbare parse: {parse:.2f} s; opening: {opening:.2f} s")
+    for kind, seconds in kinds.items():
+        print(f"an edit {kind}: {statistics.median(seconds):.2f} s median, {max(seconds):.2f} s at most")
+    return {kind: statistics.median(seconds) / parse for kind, seconds in kinds.items()}
+
+
+def check_edits(ratios: dict[str, float]) -> list[bool]:
+    return [check(f"an edit {kind} to its diagnostics", ratio, at_most=0.1) for kind, ratio in ratios.items()]
+
+
 def sample(tree: Path, count: int) -> list[str]:
     paths = (path for path in sorted(tree.rglob("*.h")) if "wormhole" in str(path) or "blackhole" in str(path))
     issuing = [path for path in paths if FIRST_INSTRUCTION.search(path.read_text(encoding="utf-8"))]
@@ -73,21 +88,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree", type=Path, nargs="?")
     parser.add_argument("--edits", type=int, default=14)
-    parser.add_argument("--rounds", type=int, default=3, help="of the parse")
     parser.add_argument("--file", action="append", help="within the tree, in place of the usual ones")
     parser.add_argument("--sample", type=int, default=0)
     given = parser.parse_args()
     tree = (given.tree or fetch("ttnn-0.81.1")).resolve()
-    (parse,) = best_of(given.rounds, [sys.executable, "-c", BARE_PARSE], cwd=tree)
-    print(f"bare parse: {parse}")
-    met = []
-    for name in given.file or sample(tree, given.sample) or FILES:
-        opening, edits = asyncio.run(session(tree, tree / name, given.edits))
-        print(f"{name}\nopening: {opening:.2f} s")
-        for kind, seconds in edits.items():
-            median = statistics.median(seconds)
-            print(f"an edit {kind}: {median:.2f} s median, {max(seconds):.2f} s at most")
-            met.append(check("to its diagnostics, median", median / parse.wall_seconds, at_most=0.1))
+    names = given.file or sample(tree, given.sample) or FILES
+    met = [each for name in names for each in check_edits(edit_ratios(tree, name, given.edits))]
     return 0 if all(met) else 1
 
 

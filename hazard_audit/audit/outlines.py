@@ -70,6 +70,7 @@ class _Outline:
             else:
                 self._others.append(function)
         self._digests: dict[str, bytes] = {}
+        self._placed: dict[Entity, bytes] = {}
         self._outermost = {each.name for each in file.functions if is_outermost(each)}
         self._preparers = {each.name for each, _ in preparers(file)}
 
@@ -95,8 +96,10 @@ class _Outline:
         return held
 
     def _place(self, entity: Entity) -> bytes:
-        first, last = map(self._file.line, entity.lines)
-        return b"\n".join([b"%d" % first, *self._file.written_lines[first - 1 : last]])
+        if entity not in self._placed:
+            first, last = map(self._file.line, entity.lines)
+            self._placed[entity] = digest(b"%d" % first, *self._file.written_lines[first - 1 : last])
+        return self._placed[entity]
 
     @cached_property
     def _places(self) -> bytes:
