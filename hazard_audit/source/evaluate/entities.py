@@ -299,7 +299,9 @@ def _variable(frame: Frame, found: Found, arguments: tuple[Value, ...]) -> Argum
         if not (is_fixed or (written.reference and declaration.value)):
             return static_place(frame, first, _identity(first, owner, arguments), first.name, of_type)
     if declaration.value is None:
-        make = partial(frame.program.symbol, owner=first)
+        # With a definition that may be linked in, not every value is possible.
+        is_defined = declaration.is_extern and frame.program.additions.may_be_given_a_value(first)
+        make = frame.vague if is_defined else partial(frame.program.symbol, owner=first)
         return unknown_of(frame, variable_type(frame, first, owner), first.name, make)
     if first.template_parameters:
         options = specialisations(frame, first, arguments, owner)
@@ -445,5 +447,5 @@ def enumerator_values(user: Frame, enumeration: Enumeration, owner: TypeName | N
             program.active.pop()
 
     if program.active.count(enumeration) > _RECURSIVE_CONSTANTS * bool(owner and owner.is_generic):
-        return [user.unknown(name) for name, _ in members] or [0]
+        return [user.vague(name) for name, _ in members] or [0]
     return program.memo.get(("enumeration", enumeration, owner), compute)

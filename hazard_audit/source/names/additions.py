@@ -93,6 +93,10 @@ class Additions:
 
         return self._memo.get(("name", name), search)
 
+    def may_be_given_a_value(self, declared: Variable) -> bool:
+        named = self._names.named(self._declarers(declared.name), declared.name)
+        return any(isinstance(it, Variable) and it.scope == declared.scope and it.declaration.value for it in named)
+
     def _functions(self, path: str, name: str) -> list[Function]:
         return [each for each in self._names.named([path], name) if isinstance(each, Function) and not each.owner]
 
