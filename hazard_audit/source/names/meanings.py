@@ -10,14 +10,22 @@ from hazard_audit.analysis import limits
 from hazard_audit.analysis.conditions import TRUE, Condition, any_of
 from hazard_audit.source.names.links import Links
 from hazard_audit.source.names.lookup import NAMESPACES, Names
-from hazard_audit.source.names.order import Order, Place, end_of
+from hazard_audit.source.names.order import Order, Place, end_of, start_of
 from hazard_audit.source.names.scoping import Meant, Scoping
 from hazard_audit.source.preprocess import layout
 from hazard_audit.source.preprocess.memo import Memo
 from hazard_audit.source.preprocess.preprocessor import Preprocessor
 from hazard_audit.source.preprocess.switches import Variants, for_every_build, gathered
 from hazard_audit.source.preprocess.tree import FALLBACK, SourceTree
-from hazard_audit.source.syntax.declarations import TYPE_KINDS, Entity, Enumerator, Function, Scope, Variable
+from hazard_audit.source.syntax.declarations import (
+    TYPE_KINDS,
+    Entity,
+    Enumeration,
+    Enumerator,
+    Function,
+    Scope,
+    Variable,
+)
 from hazard_audit.source.syntax.nodes import Name, Opened
 from hazard_audit.source.syntax.usings import GLOBAL, Link
 
@@ -51,7 +59,9 @@ class Meanings:
         likely = () if isinstance(found, int) else found
         if name.is_global and user.file.fault and user in likely:
             return ()  # a wrapper, in a header whose namespace is not known, would seem to call itself
-        use = _Use(parts, name.is_global, user.home_of(scope), end_of(user))
+        # An enum's earlier members are bound as it is evaluated, so a bare name that gets here is none of its own.
+        is_outside = isinstance(user.outermost, Enumeration) and len(parts) == 1 and not name.is_global
+        use = _Use(parts, name.is_global, user.home_of(scope), start_of(user) if is_outside else end_of(user))
         if path == FALLBACK or parts[0] == "std" or self._is_plain(use, likely):
             return self._as_found(path, found)
         key = "meaning", use, name.opened, user.file.preprocessed  # a place is an offset in that text

@@ -34,6 +34,12 @@ def end_of(user: Entity) -> Place:
     return _place(user.file, tree.end_byte, tree.end_point[0])
 
 
+def start_of(user: Entity) -> Place:
+    """From where only its own name is in sight of all that it declares."""
+    place = place_of(user)
+    return place._replace(offset=place.offset + 1)
+
+
 class Order:
     def __init__(self, memo: Memo, contexts: Contexts) -> None:
         self._memo, self._contexts = memo, contexts
