@@ -76,3 +76,4 @@ def test_a_local_variable_counts_only_where_it_is_asked_for():
     assert may_declare_locally(declared, b"name")
     assert not may_declare(declared, b"name")
     assert not may_declare_locally(used, b"name")
+    assert not may_declare(used, b"name")
