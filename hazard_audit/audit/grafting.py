@@ -4,8 +4,7 @@ It goes by the rules of `outlines`. Results quote lines, so a function that has 
 """
 
 import re
-from bisect import bisect
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from tree_sitter import Node as Tree
 
@@ -47,17 +46,13 @@ def _graft(program: Program, path: str) -> set[str] | None:
         return None
     if memo.rests_on_more(("parsed", path)) or _outline(file) != _outline(later):
         return None
-    pairs = list(zip(_declared(later), _declared(file), strict=True))
+    pairs = list(zip(later.declarations(), file.declarations(), strict=True))
     kept = {new: old for new, old in pairs if _in_its_place(new) == _in_its_place(old)}
     replaced = [new for new, _ in pairs if new not in kept]
     if not all(isinstance(each, Function) and is_free(each) for each in replaced):
         return None
     file.become(later, kept)
     return {each.name for each in replaced}
-
-
-def _declared(file: ParsedFile) -> Iterator[Entity]:
-    return (each for named in file.entities.values() for each in named)
 
 
 def _outline(file: ParsedFile) -> tuple[object, ...]:
@@ -67,16 +62,19 @@ def _outline(file: ParsedFile) -> tuple[object, ...]:
     between = (file.source[start:stop] for start, stop in zip(borders[::2], borders[1::2], strict=True))
     return (
         [_with_conditions(file, b" ".join(text.split())) for text in between],
-        [(type(it), it.name, it.scope, it.condition, it.is_weak, _stretch(file, it.tree)) for it in _declared(file)],
+        [
+            (type(it), it.name, it.scope, it.condition, it.is_weak, _stretch(file, it.tree))
+            for it in file.declarations()
+        ],
         [(it.kind, it.home, it.name, it.target, it.condition, _stretch(file, it.tree)) for it in file.links],
         (file.fault, file.preprocessed.compiles, file.garbled, file.instantiated, [it.text for it in file.stray]),
         (bool(file.at_start), bool(file.cleanup_at), learnt_from_bodies(file)),
     )
 
 
-def _stretch(file: ParsedFile, tree: Tree) -> tuple[int, ...]:
+def _stretch(file: ParsedFile, tree: Tree) -> tuple[int, int]:
     """Among the file's includes."""
-    return tuple(bisect(file.include_lines, file.line(row)) for row, _ in (tree.start_point, tree.end_point))
+    return file.includes_before(tree.start_point[0]), file.includes_before(tree.end_point[0])
 
 
 def _with_conditions(file: ParsedFile, text: bytes) -> list[object]:

@@ -160,7 +160,7 @@ class Graph:
             if found := self._program.names.find_type(path, function.scope, name.parts):
                 yield self._referrers(name.parts[-1], path, True)
             if isinstance(found, Enumeration):
-                inside = (each for named in found.file.entities.values() for each in named)
+                inside = found.file.declarations()
                 labels = (each for each in inside if isinstance(each, Enumerator) and each.enumeration is found)
                 yield from (self._referrers(each.name, path, False) for each in labels if each.scope == found.scope)
 

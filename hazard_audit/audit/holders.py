@@ -24,7 +24,7 @@ def _index(file: ParsedFile) -> _Index:
             for word in words_of(function.body_text):
                 in_bodies.setdefault(word, []).append(function)
         in_heads: dict[bytes, list[tuple[Entity, bytes]]] = {}
-        for entity in (each for named in file.entities.values() for each in named):
+        for entity in file.declarations():
             for word in words_of(head) | {_owner_name(entity).encode()} if (head := head_of(entity)) else ():
                 in_heads.setdefault(word, []).append((entity, head))
         file.notes["index"] = _Index(in_bodies, in_heads)

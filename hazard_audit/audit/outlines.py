@@ -104,8 +104,7 @@ class _Outline:
     @cached_property
     def _places(self) -> bytes:
         free = {each.function for named in self._bodies.values() for each in named}
-        declared = (each for named in self._file.entities.values() for each in named)
-        return digest(*(self._place(each) for each in declared if each not in free and not each.owner))
+        return digest(*(self._place(each) for each in self._file.declarations() if each not in free and not each.owner))
 
     def _written(self, lines: slice) -> bytes:
         return b"\n".join(filter(None, self._lines[lines]))

@@ -53,7 +53,7 @@ def _stores_config(function: Function) -> bool:
 def carriers(file: ParsedFile, arch: Arch) -> list[Entity]:
     """The declarations that give their own name to a port, a MOP, the replay buffer or an instruction word."""
     words = PORTS_AND_EXPANDERS | CONFIGURATION if arch in catalog()["CFG-STORE-USE"].arches else PORTS_AND_EXPANDERS
-    return [each for named in file.entities.values() for each in named if _carries(each, words)]
+    return [each for each in file.declarations() if _carries(each, words)]
 
 
 def _carries(entity: Entity, words: frozenset[bytes]) -> bool:

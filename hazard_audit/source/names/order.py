@@ -1,6 +1,5 @@
 """Whether the compiler has read a declaration by the time that it comes to some place."""
 
-from bisect import bisect
 from functools import partial
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ class Place(NamedTuple):
 
 
 def _place(file: ParsedFile, offset: int, row: int) -> Place:
-    return Place(file, offset, bisect(file.include_lines, file.line(row)))
+    return Place(file, offset, file.includes_before(row))
 
 
 def place_of(declared: Entity | Link) -> Place:

@@ -1,7 +1,8 @@
 """Parses a preprocessed file and lists what it declares."""
 
 import re
-from collections.abc import Mapping
+from bisect import bisect
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from typing import Any, cast
 
@@ -155,9 +156,15 @@ class ParsedFile:
     def written_lines(self) -> list[bytes]:
         return self.content.splitlines()
 
+    def declarations(self) -> Iterator[Entity]:
+        return (each for named in self.entities.values() for each in named)
+
+    def includes_before(self, row: int) -> int:
+        return bisect(self.include_lines, self.line(row))
+
     def become(self, later: "ParsedFile", kept: Mapping[Entity, Entity]) -> None:
         """A later parse, with the same links. Of its declarations, `kept` gives those that this one's stand for."""
-        for entity in (each for named in later.entities.values() for each in named):
+        for entity in later.declarations():
             entity.file = self
             kept.get(entity, entity).move_to(entity)
         for link, twin in zip(links := self.links, later.links, strict=True):
